@@ -100,11 +100,12 @@ class Browser:
     def __init__(self, address):
         parts = urlsplit(address)
         self.connection, self.headers = HTTPConnection(parts.netloc), {"origin": f"http://{parts.netloc}"}
+        self.prefix = parts.path.rstrip("/")
         if parts.query:
             self.headers["cookie"] = self._ask("GET", f"/?{parts.query}").headers["set-cookie"].partition(";")[0]
 
     def _ask(self, method, path, body=None, **headers):
-        self.connection.request(method, path, body, self.headers | headers)
+        self.connection.request(method, self.prefix + path, body, self.headers | headers)
         response = self.connection.getresponse()
         content = response.read()
         if response.status >= 400:

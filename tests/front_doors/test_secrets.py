@@ -122,12 +122,12 @@ def crawl(app, session, project):
     """Follows the app's own links, one for each kind of page."""
     waiting = ["/", "/search?q=deploy", "/part/palette?q=deploy", f"/part/code?q=deploy&project={project}"]
     waiting += [f"/part/{part}?id={session}&q=deploy" for part in ("children", "forgetting", "find", "relatable")]
-    waiting += [f"/part/message?id={session}&at={number}" for number in range(12)]
+    waiting += [f"/part/message?id={session}&number={number}" for number in range(1, 12)]
     seen = set(waiting)
     while waiting:
         text = app.request(address := waiting.pop()).text
         yield address, text
-        for link in re.findall(r'="(/(?!static|do/|part/pulse)[^"#\s]*)', html.unescape(text)):
+        for link in re.findall(rf'="{app.prefix}(/(?!static|do/|part/pulse)[^"#\s]*)', html.unescape(text)):
             if (kind := re.sub(r"=[^&]*", "", link)) not in seen:
                 seen.add(kind)
                 waiting.append(link)

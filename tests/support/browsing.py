@@ -5,7 +5,7 @@ from playwright.sync_api import expect
 
 
 def visit(page, path):
-    page.goto(path)
+    page.goto(f".{path}")
     expect(page.locator("main .loading, main [data-retry]")).to_have_count(0)
 
 

@@ -13,11 +13,13 @@ class App:
         self.process = subprocess.Popen(command, stdout=subprocess.PIPE, text=True)
         self.address = self.process.stdout.readline().strip()
         self.base, _, self.token = self.address.partition("/?token=")
-        self.port = urlsplit(self.address).port
+        self.port, self.prefix = urlsplit(self.base).port, urlsplit(self.base).path
+        self.origin = self.base.removesuffix(self.prefix)
 
-    def request(self, path, fields=None, **headers):
+    def request(self, path, fields=None, *, prefix=None, **headers):
         """Signed in and from the app's own page, unless a header says otherwise. None leaves one out."""
-        usual = {"cookie": f"backstory-{self.port}={self.token}", "origin": fields and self.base}
+        usual = {"cookie": f"backstory={self.token}", "origin": fields and self.origin}
+        path = (self.prefix if prefix is None else prefix) + path
         sent = {name.replace("_", "-"): value for name, value in (usual | headers).items() if value}
         connection = HTTPConnection("127.0.0.1", self.port, timeout=60)
         connection.request("POST" if fields else "GET", path, fields and urlencode(fields), sent)
@@ -28,4 +30,5 @@ class App:
 
     def stop(self):
         self.process.terminate()
-        self.process.communicate()
+        self.process.wait()
+        self.process.stdout.close()

@@ -52,7 +52,7 @@ def open_app(browser, start_app):
     def open_page(app=None, **options):
         app = app or start_app()
         permissions = ["clipboard-read", "clipboard-write"]
-        contexts.append(browser.new_context(base_url=app.base, permissions=permissions, **options))
+        contexts.append(browser.new_context(base_url=f"{app.base}/", permissions=permissions, **options))
         contexts[-1].set_default_timeout(PATIENCE_MS)
         page = contexts[-1].new_page()
         page.on("console", lambda message: message.type == "error" and faults.append(f"{page.url}: {message.text}"))

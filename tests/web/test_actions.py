@@ -28,7 +28,7 @@ def test_what_can_be_done_to_a_session(bench, cli, open_app, monkeypatch):
         page = open_app()
         press(page, "Done", "handled")
         assert cli.json("session", "follow-ups")["follow_ups"] == []
-        page.goto(f"/sessions/{bench.session.id}")
+        page.goto(f"./sessions/{bench.session.id}")
         more("Summarise with a model", "Summarised")
     expect(page.locator("#about")).to_contain_text("Charges now carry a key.")
     press(page, "Favourite")
@@ -63,7 +63,7 @@ def test_what_can_be_done_to_a_session(bench, cli, open_app, monkeypatch):
 
 def test_what_can_be_done_to_cards(bench, home, cli, open_app, monkeypatch):
     page = open_app()
-    page.goto("/new-card")
+    page.goto("./new-card")
     page.get_by_label("Title").fill("Pin the gateway's version")
     page.get_by_label("Body").fill("Version 3 renames\n`amount`.")
     page.get_by_label("Project").select_option(label="storefront")
@@ -99,11 +99,11 @@ def test_what_can_be_done_to_cards(bench, home, cli, open_app, monkeypatch):
     page.wait_for_url(f"**/{bench.stale.id}")
     press(page, "It still holds", "Confirmed")
     assert cli.json("cards", "stats")["stale"] == 0
-    page.goto(f"/cards/{bench.proven.id}")
+    page.goto(f"./cards/{bench.proven.id}")
     page.get_by_role("link", name="message 4").click()
     expect(page.locator(".current")).to_contain_text("expected 1 charge, found 2")
 
-    page.goto("/backups")
+    page.goto("./backups")
     press(page, "Back up cards", "Backed up")
     page.get_by_label("Folder").fill("vault")
     press(page, "Export", "full path")
@@ -115,7 +115,7 @@ def test_what_can_be_done_to_cards(bench, home, cli, open_app, monkeypatch):
     with chat_endpoint(monkeypatch) as model:
         model.answer = {"contradictions": [{"cards": pair, "explanation": "They name different limits."}]}
         cli.text("dream", "--limit", 1)
-        page.goto("/dreams")
+        page.goto("./dreams")
         assert serious_findings(page) == []
         press(page, "Both are right", "Dismissed")
         cli.text("cards", "edit", pair[0], "--importance", 4)
@@ -131,7 +131,7 @@ def test_what_can_be_done_to_cards(bench, home, cli, open_app, monkeypatch):
 
 def test_a_project_is_moved_archived_and_brought_back_only_after_its_plan(bench, home, cli, open_app):
     page, old, new = open_app(), home / "code/tile-server", home / "code/tiles"
-    page.goto("/projects/moves")
+    page.goto("./projects/moves")
     page.get_by_label("The project's folder").fill(str(old))
     page.get_by_label("Its new path").fill(str(bench.shop))
     press(page, "Show the plan")
@@ -154,7 +154,7 @@ def test_a_project_is_moved_archived_and_brought_back_only_after_its_plan(bench,
     press(page, "Go ahead", "_archive")
     assert not old.exists()
 
-    page.goto("/projects/aliases")
+    page.goto("./projects/aliases")
     page.get_by_label("Old path").fill("field-notes")
     page.get_by_label("New path").fill("storefront")
     before = cli.json("project", "alias")["aliases"]
@@ -186,14 +186,14 @@ def test_health_mends_what_it_finds(home, cli, tmp_path, open_app):
     expect(page.locator("#toast")).to_contain_text("Switched off")
     assert {session["source"] for session in cli.json("sessions", "--all")["sessions"]} == {"claude-code"}
 
-    page.goto("/health/wiring")
+    page.goto("./health/wiring")
     press(page, "Connect", "Restart")
     assert "backstory" in (home / ".claude.json").read_text()
     press(page, "Disconnect")
     page.locator("#confirm .danger").click()
     expect(page.get_by_role("button", name="Disconnect")).to_have_count(0)
 
-    page.goto("/health/settings")
+    page.goto("./health/settings")
     for typed, said in (("lots", "Bad setting"), ("2.5", "Saved")):
         page.get_by_label("Daily budget").fill(typed)
         page.keyboard.press("Enter")

@@ -71,7 +71,7 @@ def test_every_page_is_sound(bench, open_app, options):
 def test_every_page_helps_when_there_is_nothing(open_app):
     page = open_app()
     for path, (_, text) in PAGES.items():
-        page.goto(path)
+        page.goto(f".{path}")
         expect(page.locator("main")).to_contain_text(text)
 
 
@@ -79,7 +79,7 @@ def test_a_first_index_shows_progress_and_then_the_sessions(home, open_app):
     ClaudeLog(home).prompt("Mend the totals").reply("Done.")
     with exclusive(lock_path()):  # as when another process is indexing
         page = open_app()
-        page.goto("/sessions")
+        page.goto("./sessions")
         expect(page.locator("#progress")).to_contain_text("Indexing")
     expect(page.locator(".session a")).to_have_text("Mend the totals")
     expect(page.locator("#progress")).to_be_hidden()
@@ -96,7 +96,7 @@ def test_text_from_logs_and_cards_is_inert_and_masked(home, cli, open_app):
         visit(page, path)
         expect(page.locator(".step.current pre").first if "at=" in path else page.locator("main")).to_be_visible()
         assert "&lt;" in page.inner_html("main") and TOKEN not in page.content(), path
-        assert page.locator("main :is(script, img, iframe, [href^=javascript], a[href^='/do/'])").count() == 0, path
+        assert page.locator("main :is(script, img, iframe, [href^=javascript], a[href*='/do/'])").count() == 0, path
         assert page.evaluate("window.ran") is None
 
 

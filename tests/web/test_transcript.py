@@ -18,7 +18,7 @@ def test_a_long_session_is_scrolled_found_in_and_replayed(home, cli, open_app):
         log.prompt(f"Step {turn}").run("make test", output).reply(f"Did **{turn}**.", output=100_000)
     cli.text("index")
     page = open_app()
-    page.goto(f"/sessions/{log.id}")
+    page.goto(f"./sessions/{log.id}")
     expect(page.locator("#m1 .turn-cost")).to_contain_text("$1.50")
     while (shown := numbers(page))[-1] < 700:
         page.evaluate("scrollTo(0, document.body.scrollHeight)")
@@ -36,7 +36,7 @@ def test_a_long_session_is_scrolled_found_in_and_replayed(home, cli, open_app):
     expect(page.locator("#m1202.current")).to_contain_text("A Quokka appeared")
     page.wait_for_function("() => [...document.querySelectorAll('#m1202 pre')].some(block => block.scrollTop > 0)")
 
-    page.goto(f"/sessions/{log.id}")
+    page.goto(f"./sessions/{log.id}")
     press(page, "Replay")
     expect(page.locator(".stretch > :visible")).to_have_count(1)
     page.keyboard.press("ArrowRight")
@@ -52,7 +52,7 @@ def test_a_huge_paste_is_folded_and_a_traceback_keeps_its_shape(home, cli, open_
     log = ClaudeLog(home).prompt("In __init__:\n    raise *errors*").prompt("log line\n" * 20_000 + "the end")
     cli.text("index")
     page = open_app()
-    page.goto(f"/sessions/{log.id}")
+    page.goto(f"./sessions/{log.id}")
     assert page.locator("#m1 p").inner_text() == "In __init__:\n    raise *errors*"
     assert len(page.content()) < 30_000
     page.locator("#m2 summary").click()

@@ -1,12 +1,13 @@
 """Where things are in the app. Ids and paths come from logs, and may hold anything."""
 
-from pathlib import Path
+from secrets import token_hex
 from typing import Protocol
 from urllib.parse import quote, urlencode
 
-STATIC_FOLDER = Path(__file__).with_name("static")
-# The address changes with the files, so a browser can keep them without asking again.
-STATIC = f"/static/{max(file.stat().st_mtime_ns for file in STATIC_FOLDER.iterdir()):x}"
+# Every address starts with this secret, which is new for each run. A browser sends a cookie to every port of a host,
+# but only below the cookie's path, and no other server on this machine knows that path.
+PREFIX = f"/{token_hex(10)}"
+ANY_PREFIX = "/[0-9a-f]{20}"  # of this run or an earlier one, as a pattern for both Python and JavaScript
 
 
 class _InHistory(Protocol):
@@ -19,7 +20,7 @@ class _InHistory(Protocol):
 def address(path: str, /, **arguments: object) -> str:
     """Empty arguments are left out, and a tuple repeats its name."""
     query = urlencode({name: given for name, given in arguments.items() if given}, doseq=True, safe="/:")
-    return f"{path}?{query}" if query else path
+    return f"{PREFIX}{path}?{query}" if query else PREFIX + path
 
 
 def reference(session: _InHistory) -> str:

@@ -3,6 +3,7 @@
 import mimetypes
 import pkgutil
 from importlib import import_module
+from pathlib import Path
 
 from starlette.applications import Starlette
 from starlette.responses import Response
@@ -13,7 +14,6 @@ from starlette.types import ASGIApp, Scope
 from backstory.core.errors import BackstoryError
 from backstory.history.freshness import Refresher
 from backstory.web import pages
-from backstory.web.addresses import STATIC, STATIC_FOLDER
 from backstory.web.guard import Guard, Keys
 from backstory.web.routing import ROUTES, endpoint
 from backstory.web.visit import Shared, Visit
@@ -22,7 +22,7 @@ from backstory.web.visit import Shared, Visit
 class _Static(StaticFiles):
     async def get_response(self, path: str, scope: Scope) -> Response:
         response = await super().get_response(path, scope)
-        response.headers["cache-control"] = "private, max-age=31536000, immutable"
+        response.headers["cache-control"] = "private, max-age=31536000, immutable"  # each run has its own address
         return response
 
 
@@ -32,7 +32,7 @@ def build_app(keys: Keys) -> ASGIApp:
     mimetypes.add_type("text/css", ".css")
     for module in pkgutil.iter_modules(pages.__path__):
         import_module(f"{pages.__name__}.{module.name}")
-    static = Mount(STATIC, _Static(directory=STATIC_FOLDER))
+    static = Mount("/static", _Static(directory=Path(__file__).with_name("static")))
     app = Starlette(routes=[static, *ROUTES, Route("/{rest:path}", endpoint(_unknown_page))])
     app.state.shared = Shared(Refresher())
     return Guard(app, keys)

@@ -87,7 +87,7 @@ def _failure(visit: Visit, error: BackstoryError, status: int) -> Response:
     status = 200 if status < 500 and "x-backstory" in visit.request.headers else status
     if visit.request.method == "POST":
         return as_json({"error": f"{message} {remedy}".strip()}, status)
-    template = "parts/problem.html" if visit.request.url.path.startswith("/part/") else "problem.html"
+    template = "parts/problem.html" if visit.path.startswith("/part/") else "problem.html"
     response = visit.render(template, message=message, remedy=remedy, code=error.code)
     response.status_code = status
     return response

@@ -7,6 +7,7 @@ from msgspec import Meta
 
 from backstory.core.errors import BackstoryError
 from backstory.core.settings import Section
+from backstory.web.addresses import PREFIX
 from backstory.web.guard import Keys
 
 
@@ -32,9 +33,9 @@ class Server:
         # Connections inherit this. asyncio sets it only on sockets that it made, and without it answers wait 40 ms.
         self.socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         self.port: int = self.socket.getsockname()[1]
-
-    def address(self, key: str) -> str:
-        return f"http://127.0.0.1:{self.port}/?token={key}"
+        self.address = f"http://127.0.0.1:{self.port}{PREFIX}/?token={self.keys.token}"
+        # A browser's command line is visible to other users, so this one works once and holds no prefix.
+        self.address_for_browser = f"http://127.0.0.1:{self.port}/?token={self.keys.ticket}"
 
     def run(self) -> None:
         import uvicorn

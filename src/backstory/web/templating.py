@@ -35,7 +35,8 @@ def environment(say: Language) -> Environment:
     made.globals.update(
         fixed=fixed,
         say=say,
-        static=addresses.STATIC,
+        prefix=addresses.PREFIX,
+        static=addresses.address("/static"),
         address=addresses.address,
         reference=addresses.reference,
         session_address=addresses.session_address,

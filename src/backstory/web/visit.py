@@ -40,6 +40,7 @@ class Shared(Struct):
 class Visit:
     def __init__(self, request: Request, given: QueryParams) -> None:
         self.request, self.given = request, given
+        self.path: str = request.scope["path"]  # without the prefix
         self.shared: Shared = request.app.state.shared
         self.say = language_of(request)
         self.index = IndexState("ready")
@@ -99,7 +100,7 @@ class Visit:
     def link(self, path: str = "", /, **changes: object) -> str:
         """This address, or its arguments at another path, with some changed. It leads to the first page of a list."""
         kept = {name: self.texts(name) for name in self.given if name != "page"}
-        return address(path or self.request.url.path, **(kept | changes))
+        return address(path or self.path, **(kept | changes))
 
     def render(self, template: str, /, **values: Any) -> HTMLResponse:
         return HTMLResponse(environment(self.say).get_template(template).render(values, visit=self))

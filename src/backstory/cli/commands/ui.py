@@ -23,11 +23,11 @@ def ui(port: int | None, open_browser: bool) -> None:
     server = Server(port)
     if server.note:
         warn(server.note)
-    present({"url": server.address(server.keys.token), "port": server.port}, lambda answer: say(str(answer["url"])))
+    present({"url": server.address, "port": server.port}, lambda answer: say(str(answer["url"])))
     click.echo(styled("The address signs you in, so keep it to yourself. Ctrl-C stops the app.", dim=True), err=True)
     # Without a desktop, as over SSH, Python would start a text browser in this terminal.
     has_desktop = sys.platform != "linux" or {"DISPLAY", "WAYLAND_DISPLAY", "BROWSER"} & os.environ.keys()
     if open_browser and has_desktop:
-        threading.Thread(target=webbrowser.open, args=[server.address(server.keys.ticket)], daemon=True).start()
+        threading.Thread(target=webbrowser.open, args=[server.address_for_browser], daemon=True).start()
     with suppress(KeyboardInterrupt):
         server.run()

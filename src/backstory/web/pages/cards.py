@@ -22,7 +22,7 @@ from backstory.recall.lessons.projects import card_project_choices, project_name
 from backstory.recall.lessons.staleness import check_cards, confirm_cards
 from backstory.recall.lessons.tying import edit_tied, save_tied, unwatched
 from backstory.recall.upkeep.backups import back_up
-from backstory.web.addresses import card_address
+from backstory.web.addresses import address, card_address
 from backstory.web.markup import unformatted
 from backstory.web.pages.search import matches
 from backstory.web.routing import Done, action, page
@@ -132,7 +132,7 @@ def _saved(visit: Visit, card: Card) -> Done:
 @action("/do/delete-card")
 def delete(visit: Visit) -> Done:
     delete_cards([visit.text("id")])
-    return Done(visit.say("Deleted."), go="/cards")
+    return Done(visit.say("Deleted."), go=address("/cards"))
 
 
 @action("/do/confirm-card")

@@ -11,6 +11,7 @@ from backstory.relocate.records import Plan
 from backstory.relocate.recovery import check_moves
 from backstory.relocate.running import run
 from backstory.relocate.undoing import plan_undo
+from backstory.web.addresses import address
 from backstory.web.routing import Done, action, page
 from backstory.web.visit import Visit
 
@@ -40,7 +41,7 @@ def move(visit: Visit) -> Done:
     if plan.move.new != visit.text("shown"):  # an archive's category follows the folder's contents
         raise BackstoryError("plan_changed", visit.say("The plan has changed. Reload the page to see it."))
     done = run(plan, actor="web", progress=visit.progress)
-    return Done(visit.say("Done: {old} → {new}", old=done.old, new=done.new), go="/projects/moves")
+    return Done(visit.say("Done: {old} → {new}", old=done.old, new=done.new), go=address("/projects/moves"))
 
 
 def _plan(visit: Visit) -> Plan:

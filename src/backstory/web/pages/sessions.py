@@ -13,6 +13,7 @@ from backstory.history.sessions import find_session, list_sessions
 from backstory.learn.summaries import summarise_session
 from backstory.recall import export
 from backstory.recall.briefing.handoff import write_handoff
+from backstory.web.addresses import address
 from backstory.web.routing import Done, action, page
 from backstory.web.visit import Visit
 
@@ -132,4 +133,4 @@ def forget(visit: Visit) -> Done:
         *(say("This backup may still hold it: {path}", path=path) for path in gone.backups),
         *(say("The fork {id} still holds a copy of the earlier messages.", id=fork) for fork in gone.forks),
     ]
-    return Done("\n".join(lines), go="/sessions")
+    return Done("\n".join(lines), go=address("/sessions"))

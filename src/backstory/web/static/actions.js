@@ -1,6 +1,6 @@
 // Forms that change something: ask first if need be, post, then show the outcome.
 
-import { $, $$, ask, on, refresh, toast } from "./page.js";
+import { $, $$, ask, on, refresh, toast, PREFIX } from "./page.js";
 import { whileWorking } from "./pulse.js";
 
 const CARRIED = "backstory-message"; // from an action to the page that it leads to
@@ -61,7 +61,7 @@ on("change", "form[data-instant]", (form) => form.requestSubmit());
 
 on("click", "[data-star]", async (star) => {
   const isOn = star.getAttribute("aria-pressed") !== "true";
-  if (await post("/do/favourite", { id: star.dataset.star, on: Number(isOn) })) star.setAttribute("aria-pressed", isOn);
+  if (await post(`${PREFIX}/do/favourite`, { id: star.dataset.star, on: Number(isOn) })) star.setAttribute("aria-pressed", isOn);
 });
 
 on("input", "[data-guard-edits]", () => { hasUnsavedEdits = true; });

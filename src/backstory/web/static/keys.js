@@ -28,7 +28,7 @@ addEventListener("keydown", (event) => {
   else if (key === "k" || (key === "ArrowUp" && isOnRow)) moveAmongRows(-1);
   else if (key === "?") $("[data-open=keys]").click();
   else if (key === "/" && $("main .query input")) $("main .query input").select();
-  else if (key === "/") location.assign("/search");
+  else if (key === "/") $("[data-go=f]").click();
   else return;
   event.preventDefault();
 });

@@ -1,5 +1,9 @@
 // Asking the server, and putting its answers into the page.
 
+/** What every address of this run starts with. It is kept for bookmarks (guard.py), where no other port can read it. */
+export const PREFIX = document.body.dataset.prefix;
+localStorage.setItem("prefix", PREFIX);
+
 export const $ = (selector, within = document) => within.querySelector(selector);
 export const $$ = (selector, within = document) => [...within.querySelectorAll(selector)];
 

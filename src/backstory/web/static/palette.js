@@ -1,6 +1,6 @@
 // Ctrl/Cmd-K: whatever the page marks with `data-command`, then sessions and cards.
 
-import { $, $$, ask, latestOnly, parse } from "./page.js";
+import { $, $$, ask, latestOnly, parse, PREFIX } from "./page.js";
 
 const dialog = $("#palette");
 const input = $("input", dialog);
@@ -35,7 +35,7 @@ const selected = () => [...list.children].indexOf($("[aria-selected=true]", list
 let searching = null;
 
 const search = latestOnly(async (query) => {
-  const html = await ask(`/part/palette?${new URLSearchParams({ q: query })}`);
+  const html = await ask(`${PREFIX}/part/palette?${new URLSearchParams({ q: query })}`);
   if (query !== input.value.trim() || html === null) return;
   const place = Math.max(selected(), 0);
   list.replaceChildren(...commands(query.toLowerCase()), ...$$("[role=option]", parse(html)));

@@ -1,6 +1,6 @@
 // Today's figures in the tab's title, and the progress of indexing or of a long action.
 
-import { $, askJson, latestOnly, refresh } from "./page.js";
+import { $, askJson, latestOnly, refresh, PREFIX } from "./page.js";
 
 const BUSY_MS = 700;
 const CALM_MS = 15_000;
@@ -11,13 +11,13 @@ let refreshedAt = 0;
 let timer;
 
 const beat = latestOnly(async () => {
-  const pulse = await askJson("/part/pulse", { quiet: true });
+  const pulse = await askJson(`${PREFIX}/part/pulse`, { quiet: true });
   const wasIndexing = ["absent", "building"].includes($("#index").dataset.state);
   if (pulse) {
     const figures = $("#today-figures");
     const hasChanged = figures.textContent && figures.textContent !== pulse.today;
     figures.textContent = pulse.today;
-    document.title = location.pathname === "/" ? `${pulse.today} · ${title}` : `${title} · ${pulse.today}`;
+    document.title = location.pathname === `${PREFIX}/` ? `${pulse.today} · ${title}` : `${title} · ${pulse.today}`;
     showProgress(pulse.progress);
     const isInUse = $("[data-region] :focus, [data-region] [open]");
     const hasMore = wasIndexing && (!pulse.indexing || performance.now() - refreshedAt > REFRESH_MS);

@@ -1,13 +1,13 @@
 // A transcript of any length: only the stretches near the reader are in the page.
 
-import { $, $$, ask, askJson, load, on, parse } from "./page.js";
+import { $, $$, ask, askJson, load, on, parse, PREFIX } from "./page.js";
 
 export const transcript = $("#transcript");
 const SIZE = Number(transcript.dataset.size);
 const MOST_STRETCHES = 8;
 const AHEAD_PX = 2000;
 
-export const part = (name, fields) => `/part/${name}?${new URLSearchParams({ id: transcript.dataset.id, ...fields })}`;
+export const part = (name, fields) => `${PREFIX}/part/${name}?${new URLSearchParams({ id: transcript.dataset.id, ...fields })}`;
 export const message = (number) => document.getElementById(`m${number}`);
 export const numberOf = (element) => Number(element.id.slice(1));
 const first = () => Number(transcript.firstElementChild.dataset.first);
