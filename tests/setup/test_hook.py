@@ -1,4 +1,5 @@
 import json
+import os
 import subprocess
 import sys
 import time
@@ -111,6 +112,20 @@ def test_bad_input_never_fails_the_agent(cli, given):
 def test_a_damaged_store_never_fails_the_agent(cli, home, tmp_path):
     history_path().write_bytes(b"not a database" * 100)
     assert told(cli) == ""
+
+
+@pytest.mark.parametrize("spelling", [["--env=BACKSTORY_HOME={}"], ["--env", "BACKSTORY_HOME={}"]])
+def test_its_own_process_briefs_on_work_not_yet_indexed(home, worked, spelling):
+    CodexLog(home).prompt("Add coupons").reply("优惠券 work.")
+    patient = "import backstory.recall.hook as h, backstory.cli.hooking as p, backstory.__main__ as program\n"
+    patient += "h._CATCH_UP_SECONDS = p._DEADLINE_SECONDS = 60; program.main()"
+    arguments = ["hook", "copilot", *(word.format(history_path().parent) for word in spelling)]
+    environment = os.environ | {"BACKSTORY_HOME": str(home / "elsewhere")}
+    done = subprocess.run(
+        [sys.executable, "-c", patient, *arguments], input=b'{"cwd": "/srv/shop"}', capture_output=True, env=environment
+    )
+    assert (done.returncode, done.stderr) == (0, b"")
+    assert "优惠券 work." in json.loads(done.stdout)["additionalContext"]
 
 
 def test_a_locked_store_does_not_hold_the_agent_up():

@@ -1,7 +1,12 @@
 """What an agent is told without asking: a briefing when a session starts, and a known fix when a command fails."""
 
+import os
+import sys
 import threading
 import time
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
 from typing import Any
 from zlib import crc32
 
@@ -11,13 +16,13 @@ from backstory.core.folders import cache_folder
 from backstory.core.text import END_OF_NOTE, QUOTED_HISTORY, estimate_tokens
 
 BRIEFING_TOKENS = 600
-_CATCH_UP_SECONDS = 1.0
+_CATCH_UP_SECONDS = 1
 _LOCK_SECONDS = 0.5  # the agent's own MCP server may be indexing the same few logs just now
 _CLAIM_DAYS = 90
 
 
-def respond(given: dict[str, Any], agent: str = "") -> dict[str, Any] | None:
-    """The answer to a hook's input, or None if there is nothing to say."""
+def respond(given: dict[str, Any], agent: str = "", *, may_fork: bool = False) -> dict[str, Any] | None:
+    """The answer to a hook's input, or None if there is nothing to say. Only a process of our own `may_fork`."""
     event, text = read_event(given), ""
     if in_own_run(event.session):
         return None
@@ -26,22 +31,55 @@ def respond(given: dict[str, Any], agent: str = "") -> dict[str, Any] | None:
 
         text = known_fix(event.failure, event.folder)
     elif event.is_start and _is_our_turn(event, agent):
-        text = _briefing(event)
+        text = _briefing(event, may_fork)
     return answer(given, event, agent, f"{text}\n{END_OF_NOTE}") if text.startswith(QUOTED_HISTORY) else None
 
 
-def _briefing(event: Event) -> str:
-    from backstory.history.freshness import catch_up
-    from backstory.history.sync import index_state
+def _briefing(event: Event, may_fork: bool) -> str:
+    """Made while new logs are looked for, and made again if there were any."""
+    wait = _catch_up_in_child() if may_fork and sys.platform == "linux" else _catch_up_first()
+    from backstory.history.store import reader
     from backstory.recall.briefing.context import get_context
 
-    if index_state().state == "ready":
-        # A long backlog is left to the agent's MCP server, and so is what the thread has not committed by the end.
-        indexing = threading.Thread(target=lambda: catch_up(_LOCK_SECONDS, quick=True), daemon=True)
-        indexing.start()
-        indexing.join(_CATCH_UP_SECONDS)
-    tokens = BRIEFING_TOKENS - estimate_tokens(END_OF_NOTE) - 1
-    return get_context(event.folder, max_tokens=tokens, own_sessions=(event.session,) if event.session else ()).text
+    tokens, own = BRIEFING_TOKENS - estimate_tokens(END_OF_NOTE) - 1, (event.session,) if event.session else ()
+    brief = partial(get_context, event.folder, max_tokens=tokens, own_sessions=own)
+    try:
+        version, briefing = reader().pragma("data_version"), brief()
+    finally:
+        wait()
+    return (briefing if reader().pragma("data_version") == version else brief()).text
+
+
+def _catch_up() -> None:
+    """A first index or a long backlog is left to the agent's MCP server, and so is what is not committed in time."""
+    from backstory.core.database import EXPECTED_ERRORS
+    from backstory.history.freshness import catch_up
+    from backstory.history.sync import index_state
+
+    with suppress(*EXPECTED_ERRORS):  # the briefing meets the same error, and reports it
+        if index_state().state == "ready":
+            catch_up(_LOCK_SECONDS, quick=True)
+
+
+def _catch_up_first() -> Callable[[], object]:
+    indexing = threading.Thread(target=_catch_up, daemon=True)
+    indexing.start()
+    indexing.join(_CATCH_UP_SECONDS)
+    return lambda: None
+
+
+def _catch_up_in_child() -> Callable[[], object]:
+    """On another core, which a thread cannot use. Call before any store is open."""
+    assert sys.platform != "win32"
+    if child := os.fork():
+        return partial(os.waitpid, child, 0)
+    try:
+        import signal
+
+        signal.alarm(_CATCH_UP_SECONDS)
+        _catch_up()
+    finally:
+        os._exit(0)
 
 
 def _is_our_turn(event: Event, agent: str) -> bool:

@@ -1,16 +1,11 @@
-import os
 import sys
-import threading
 
 import click
 
-from backstory.agents.base.values import decode
+from backstory.cli.hooking import answer_hook, run_hook
 from backstory.cli.options import UPKEEP, command
-from backstory.cli.output import print_json, warn
 
 SECTION = UPKEEP
-
-_DEADLINE_SECONDS = 2
 
 
 @command("hook claude-code < event.json")
@@ -22,16 +17,5 @@ def hook(agent: str, variables: tuple[str, ...]) -> None:
     Reads the event as JSON on stdin. Whatever happens, it ends within two seconds with status 0.
     """
     if sys.stdout is sys.__stdout__:  # else the process is not ours to end
-        # A wait inside SQLite or on stdin cannot be interrupted. The stores are safe against an exit at any moment.
-        watchdog = threading.Timer(_DEADLINE_SECONDS, os._exit, [0])
-        watchdog.daemon = True
-        watchdog.start()
-    try:
-        from backstory.recall.hook import respond
-
-        os.environ.update(variable.partition("=")[::2] for variable in variables)
-        event = b"" if sys.stdin.isatty() else sys.stdin.buffer.read().strip()
-        if answer := respond(decode(event or b"{}"), agent):
-            print_json(answer)
-    except Exception as error:
-        warn(f"Backstory's hook had nothing to add: {error}")
+        run_hook(agent, variables)
+    answer_hook(agent, variables)
