@@ -103,7 +103,7 @@ def row(db: Database, sql: str, *values: Any) -> Any:
 
 
 def column(db: Database, sql: str, *values: Any) -> list[Any]:
-    return [first for first, *_ in db.execute(sql, values)]
+    return [cells[0] for cells in db.execute(sql, values)]
 
 
 def value(db: Database, sql: str, *values: Any) -> Any:

@@ -1,7 +1,7 @@
 """Ranking sessions by keyword: BM25 over each whole session, then a closer look at the best passages."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from heapq import nlargest
 
 from msgspec import Struct
@@ -177,18 +177,17 @@ def _best_passage(entries: Sequence[Entry], weights: dict[Term, float]) -> tuple
         ((term, weight),) = weights.items()
         return next((entry for entry in entries if Haystack(full_text(entry)).first(term)), entries[0]), weight
     haystacks = [Haystack(full_text(entry)) for entry in entries]
-    scores, own = [0.0] * len(entries), [0.0] * len(entries)
-    for term, weight in weights.items():
-        nearness = [0.0] * len(entries)
-        for at in (at for at, haystack in enumerate(haystacks) if haystack.first(term)):
-            own[at] += weight
-            for near, share in _neighbours(at, len(entries)):
-                nearness[near] = max(nearness[near], share)
-        scores = [score + weight * share for score, share in zip(scores, nearness, strict=True)]
-    best = max(range(len(entries)), key=lambda at: (own[at] > 0, scores[at]))
+    places = {term: {at for at, haystack in enumerate(haystacks) if haystack.first(term)} for term in weights}
+    scores = dict.fromkeys(sorted(set().union(*places.values())) or [0], 0.0)
+    for term, held in places.items():
+        for at, share in _nearness(held).items():
+            if at in scores:
+                scores[at] += weights[term] * share
+    best = max(scores, key=scores.__getitem__)
     return entries[best], scores[best]
 
 
-def _neighbours(at: int, count: int) -> Iterable[tuple[int, float]]:
-    reach = len(NEIGHBOUR_WEIGHTS)
-    return ((near, NEIGHBOUR_WEIGHTS[abs(near - at)]) for near in range(max(0, at - reach + 1), min(count, at + reach)))
+def _nearness(places: set[int]) -> dict[int, float]:
+    """For the messages at and around these places, the weight of the nearest."""
+    steps = reversed(list(enumerate(NEIGHBOUR_WEIGHTS)))
+    return {near: share for step, share in steps for at in places for near in (at - step, at + step)}

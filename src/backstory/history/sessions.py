@@ -6,7 +6,7 @@ from typing import Any
 from msgspec import Struct
 
 from backstory.agents.registry import all_agents
-from backstory.core.database import Database, column, rows, snapshot, value
+from backstory.core.database import Database, as_json, column, rows, snapshot, value
 from backstory.core.errors import BackstoryError
 from backstory.core.text import one_line
 from backstory.core.times import local
@@ -14,7 +14,6 @@ from backstory.history.filters import NOT_EXCLUDED, SessionFilter
 from backstory.history.order.family import HIDDEN_KEYS, IS_CHILD, children_of
 from backstory.history.order.quality import quality_score
 from backstory.history.store import reader
-from backstory.history.usage.charges import Charge, by_session, dollars, find_charges, unpriced_tokens
 
 TITLE_CHARS = 100
 SHORTEST_PREFIX = 4
@@ -68,6 +67,7 @@ class SessionList(Struct):
 
 TOP_LEVEL = f"NOT session.minor AND NOT {IS_CHILD}"
 
+_BY_KEYS = "session.key IN (SELECT value FROM json_each(?))"
 _WRITTEN = "FROM memory.session_summary AS written WHERE written.agent = session.agent AND written.id = session.id"
 # The fields of Session that come straight from SQL.
 _FIELDS = {
@@ -106,16 +106,30 @@ def list_sessions(chosen: SessionFilter, *, limit: int = 20, offset: int = 0, in
         return SessionList(total, select_sessions(db, f"{where} {order}", *values, limit or -1, offset))
 
 
-def select_sessions(db: Database, where: str, *values: Any) -> list[Session]:
+def select_sessions(db: Database, where: str, *values: Any, priced: bool = True) -> list[Session]:
+    """Pricing is half the work. Unless `priced`, `cost_usd` is None."""
     sql = f"""
         SELECT {", ".join(_FIELDS.values())} FROM session JOIN folder ON folder.key = session.folder
         LEFT JOIN memory.session_mark AS mark ON mark.agent = session.agent AND mark.id = session.id
         LEFT JOIN memory.session_link AS own_link ON own_link.agent = session.agent AND own_link.id = session.id
         WHERE {where}"""
-    found = [dict(zip(_FIELDS, cells, strict=True)) for cells in rows(db, sql, *values)]
-    keys = [str([fields["key"] for fields in found])]
-    charges = by_session(find_charges(db, "session.key IN (SELECT value FROM json_each(?))", keys))
-    return [_session(fields, charges[fields["key"]]) for fields in found]
+    sessions = [_session(dict(zip(_FIELDS, cells, strict=True))) for cells in rows(db, sql, *values)]
+    if priced:
+        _add_costs(db, sessions)
+    return sessions
+
+
+def _add_costs(db: Database, sessions: list[Session]) -> None:
+    from backstory.history.usage.charges import by_session, dollars, find_charges, unpriced_tokens
+
+    charges = by_session(find_charges(db, _BY_KEYS, [as_json([session.key for session in sessions])]))
+    for session in sessions:
+        if (own := charges[session.key]) or _counts_tokens(session):
+            session.cost_usd, session.unpriced_tokens = dollars(own), unpriced_tokens(own)
+
+
+def _counts_tokens(session: Session) -> bool:
+    return (agent := all_agents().get(session.agent)) is not None and agent.counts_tokens
 
 
 def session_titles(db: Database) -> dict[int, tuple[str, str]]:
@@ -129,24 +143,21 @@ def _title(title: str, prompt: str | None) -> str:
     return one_line(title or prompt or "", TITLE_CHARS) or "(no prompt)"
 
 
-def _session(fields: dict[str, Any], charges: list[Charge]) -> Session:
+def _session(fields: dict[str, Any]) -> Session:
     fields["title"] = _title(fields["title"], fields["first_user_text"])
     fields |= {name: local(fields[name]) for name in ("started", "ended")}
     fields |= {name: bool(fields[name]) for name in ("gone", "offloaded", "favourite", "hidden", "linked_by_hand")}
     session = Session(**fields)
-    nothing = 0 if (agent := all_agents().get(session.agent)) and agent.counts_tokens else None
-    if charges or nothing == 0:
-        session.cost_usd, session.unpriced_tokens = dollars(charges), unpriced_tokens(charges)
     if not (session.input_tokens or session.output_tokens or session.cache_read_tokens or session.cache_write_tokens):
+        nothing = 0 if _counts_tokens(session) else None
         session.input_tokens = session.output_tokens = session.cache_read_tokens = session.cache_write_tokens = nothing
     counts = (session.user_messages, session.assistant_messages, session.tool_calls)
     session.quality = quality_score(*counts, session.minutes, session.project is not None)
     return session
 
 
-def sessions_by_key(db: Database, keys: list[int]) -> dict[int, Session]:
-    found = select_sessions(db, "session.key IN (SELECT value FROM json_each(?))", str(keys))
-    return {session.key: session for session in found}
+def sessions_by_key(db: Database, keys: list[int], *, priced: bool = True) -> dict[int, Session]:
+    return {session.key: session for session in select_sessions(db, _BY_KEYS, as_json(keys), priced=priced)}
 
 
 def keys_for_id(db: Database, given: str) -> list[int]:
@@ -162,8 +173,8 @@ def keys_for_id(db: Database, given: str) -> list[int]:
 def find_session(given: str, *, even_excluded: bool = False) -> Session:
     """By its id, which may be shortened."""
     db = reader()
-    where = "session.key IN (SELECT value FROM json_each(?))" + ("" if even_excluded else f" AND {NOT_EXCLUDED}")
-    found = select_sessions(db, where, str(keys_for_id(db, given.strip())))
+    where = _BY_KEYS if even_excluded else f"{_BY_KEYS} AND {NOT_EXCLUDED}"
+    found = select_sessions(db, where, as_json(keys_for_id(db, given.strip())))
     # Some agents' children carry their parent's id as a prefix.
     ids = {session.id for session in found}
     found = [s for s in found if not (s.parent in ids and s.id.startswith(s.parent or ""))]

@@ -13,8 +13,10 @@ from pathlib import Path
 from types import ModuleType
 from typing import ClassVar, NamedTuple
 
+from msgspec import Struct
 
-class Log(NamedTuple):
+
+class Log(Struct, frozen=True, gc=False):
     """A file or database that is read as a unit. It may hold several sessions, and a session may be in several."""
 
     path: str

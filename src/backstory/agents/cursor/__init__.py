@@ -5,6 +5,8 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from backstory.agents.base.agent import Agent, Log, Machine, children, database_at, logs_below
 from backstory.agents.base.editors import user_folders, workspace_databases
 
@@ -51,7 +53,7 @@ def _transcripts(project: os.DirEntry[str], root: str, machine: Machine) -> list
     from backstory.agents.base.folders import folder_named
 
     folder = folder_named(folder_slug(project.name), folder_slug, machine.project_folders)
-    return [log._replace(stamp=f"{log.stamp} {bool(folder)}") for log in logs]
+    return [replace(log, stamp=f"{log.stamp} {bool(folder)}") for log in logs]
 
 
 AGENT = Cursor()

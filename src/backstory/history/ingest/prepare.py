@@ -13,6 +13,7 @@ from msgspec import Struct
 from backstory.agents.base.agent import Log, Machine
 from backstory.agents.base.reading import Cursor, Reading
 from backstory.agents.base.records import Call, Entry, Head
+from backstory.agents.base.tools import edits_made
 from backstory.agents.base.transcript import Transcript
 from backstory.agents.registry import agent_for
 from backstory.core.redaction import redact
@@ -23,6 +24,7 @@ from backstory.history.chunks import TALK_ROLES, full_text, unpack
 CHUNK_CHARS = 128_000
 MAX_LISTED_COMMAND = 300
 MAX_FIRST_PROMPT = 1000
+_ZSTD_LEVEL = 1  # a third less time than the default, for 6% more bytes
 
 # The log may be readable next time without having changed.
 _PASSING_FAILURES = (OSError, apsw.BusyError, apsw.LockedError, apsw.CantOpenError, apsw.ReadOnlyError)
@@ -152,7 +154,7 @@ def prepare_chunk(position: int, entries: list[Entry]) -> Chunk:
         entries[-1].number,
         (min(times, default=None), max(times, default=None), *counts, any(call.awaiting for _, call in calls)),
         crc32(packed[0]) << 31 ^ crc32(packed[1]),
-        (zstandard.compress(packed[0]), zstandard.compress(packed[1])),
+        (zstandard.compress(packed[0], _ZSTD_LEVEL), zstandard.compress(packed[1], _ZSTD_LEVEL)),
         index_terms(talk, work),
         [
             (entry.number, entry.time, call.name, call.ok, call.command * (len(call.command) <= MAX_LISTED_COMMAND))
@@ -163,10 +165,10 @@ def prepare_chunk(position: int, entries: list[Entry]) -> Chunk:
 
 
 def _touched(call: Call) -> Iterable[tuple[str, bool]]:
-    if call.ok is False or not (call.edits or call.reads):
+    if not (call.edits or call.reads):
         return ()
-    edited = {path: True for edit in call.edits for path in (edit.path, edit.moved_to) if path}
-    return (dict.fromkeys(call.reads, False) | edited).items()
+    edited = {path: True for edit in edits_made(call) for path in (edit.path, edit.moved_to) if path}
+    return (dict.fromkeys(() if call.ok is False else call.reads, False) | edited).items()
 
 
 def index_terms(talk: list[Entry], work: list[Entry]) -> tuple[bytes, bytes]:
