@@ -10,6 +10,7 @@ PATCH_START = "*** Begin Patch"
 _FILE_MARKS = ("*** Add File: ", "*** Update File: ", "*** Delete File: ")
 _MOVE_MARK = "*** Move to: "
 _SEARCH_MARK = re.compile(r" SEARCH(?<=[<-]{3} SEARCH)>?(?:(?:\n:\w+_line:.*)+\n-{7})?(?=\n)")  # Roo adds line numbers
+_FILE_HEADING = re.compile(r"(?m)^--- ([^\t\n]+).*\n\+\+\+ ([^\t\n]+).*\n(?=@@)")
 _DIVIDER = re.compile(r"\n===={0,6}(?=\n)")
 _REPLACE_MARK = re.compile(r"\n[>+]{3,9} REPLACE")
 
@@ -38,6 +39,19 @@ def diff_edits(path: str, diff: str, moved_to: str = "") -> Iterator[Edit]:
     lines = diff.replace("\r\n", "\n").removesuffix("\n").split("\n")
     first_hunk = next((number for number, line in enumerate(lines) if line.startswith("@@")), 0)
     return _hunks(path, lines[first_hunk:], moved_to)
+
+
+def unified_edits(diff: str, depth: int) -> Iterator[Edit]:
+    """A unified diff of any number of files, whose paths lose their first `depth` folders."""
+    _, *parts = _FILE_HEADING.split(diff.replace("\r\n", "\n"))
+    for before, after, body in zip(parts[::3], parts[1::3], parts[2::3], strict=True):
+        source, target = (path.split("/", depth)[-1] for path in (before, after))
+        if after == "/dev/null":
+            yield Edit(source, kind="delete")
+        elif before == "/dev/null":
+            yield from (Edit(target, new=edit.new, kind="write") for edit in diff_edits(target, body))
+        else:
+            yield from diff_edits(target, body)
 
 
 def block_edits(path: str, text: str) -> list[Edit]:

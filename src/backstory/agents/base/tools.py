@@ -30,6 +30,7 @@ _KINDS = {name: kind for kind, names in _TOOL_NAMES.items() for name in names.sp
 # Some file tools do several things, chosen by a `command` argument.
 _FILE_COMMANDS: dict[str, Kind] = {"view": "read", "create": "write", "write": "write"}
 _COMMAND_KEYS = ("command", "cmd", "CommandLine", "command_line")
+_FOLDER_KEYS = ("workdir", "cwd", "Cwd", "directory", "dir_path")
 _PATH_KEYS = (
     *("file_path", "filePath", "path", "absolute_path", "notebook_path", "absolutePath", "AbsolutePath"),
     *("target_file", "targetFile", "TargetFile", "relativeWorkspacePath"),
@@ -46,6 +47,10 @@ _PATCH_KEYS = ("patchText", "patch", "input")
 
 _absolute = lru_cache(maxsize=4096)(paths.absolute)  # a session comes back to the same few files
 
+_MAY_WRITE = re.compile(r"<<|>(?!&| ?/dev/)|tee |apply_?patch|-[a-zE0]{0,3}i")
+_NOT_WRITTEN = re.compile(
+    r"(?im)^\S*(?:sh|tee|mkdir|cd|eval\))\b.*: (?:no such file|permission|operation not|read-only|can)"
+)
 _EXIT_STATUS = re.compile(r"(?i)\bexit(?:ed with)?[ _](?:code|status)\"?:? ?(-?\d{1,10})\b")
 
 
@@ -61,8 +66,8 @@ def describe(name: str, given: Any, cwd: str) -> Call:
     fields = given if isinstance(given, dict) else {}
     if kind == "shell":
         call.command = _command(fields, given)
-        if PATCH_START in call.command and "apply_patch" in call.command:
-            set_edits(call, patch_edits(call.command), _absolute(_first(fields, ("workdir",)) or cwd, cwd))
+        if _MAY_WRITE.search(call.command):
+            note_shell_edits(call, call.command, _absolute(_first(fields, _FOLDER_KEYS) or cwd, cwd))
     elif kind == "patch":
         set_edits(call, patch_edits(given if isinstance(given, str) else _first(fields, _PATCH_KEYS)), cwd)
     else:
@@ -79,6 +84,27 @@ def set_edits(call: Call, edits: Iterator[Edit] | list[Edit], cwd: str) -> None:
     call.edits = tuple(edits)
     for edit in call.edits:
         edit.path, edit.moved_to = _absolute(edit.path, cwd), edit.moved_to and _absolute(edit.moved_to, cwd)
+
+
+def note_shell_edits(call: Call, command: str, cwd: str) -> None:
+    from backstory.agents.base.shell.edits import shell_edits
+
+    edits = list(shell_edits(command, cwd))
+    if not edits and PATCH_START in command and "apply_patch" in command:  # in another shell's syntax
+        edits = list(patch_edits(command))
+    set_edits(call, [*call.edits, *edits], cwd)
+
+
+def edits_made(call: Call) -> tuple[Edit, ...]:
+    """Those of a failed call count only where its command wrote files, and then went on to something that failed."""
+    if call.ok is not False or not call.edits:
+        return call.edits
+    if not exit_status(call.output[:400]) or _NOT_WRITTEN.search(call.output):  # without a status, it never ran
+        return ()
+    from backstory.agents.base.shell.edits import written_before_failing
+
+    written = written_before_failing(call.command)
+    return tuple(edit for edit in call.edits if edit.new in written)
 
 
 def command_line(command: Any) -> str:
