@@ -57,6 +57,7 @@ def test_what_can_be_done_to_a_session(bench, cli, open_app, monkeypatch):
 
     press(page, "Forget")
     expect(page.locator("#forget")).to_contain_text("erases 2 sessions")
+    expect(page.locator("#forget")).to_contain_text(bench.proven.title)
     press(page, "Erase for good", "Erased 2 sessions")
     assert "No session" in cli.error("show", bench.session.id)
 

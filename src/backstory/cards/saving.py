@@ -45,8 +45,7 @@ def save_card(
     """
     card = checked(card)
     with store.open_cards() as db:
-        projects = with_aliases(db, {card.project, canonical(card.project_root) or card.project})
-        embedded = meaning.embed_if_quick(db, card)
+        projects, embedded = _project_keys(db, card), meaning.embed_if_quick(db, card)
         with transaction(db):
             replaced = {old.id: old for old in (store.find(db, wanted) for wanted in supersedes)}
             earlier = None if force else _same_topic(db, card, projects, also_from_session, replaced)
@@ -64,6 +63,13 @@ def save_card(
             for old in replaced.values():
                 store.put(db, replace(old, status="superseded", successor=card.id))
     return Saved(card, "updated" if earlier else "saved", list(replaced), [summarise(old) for old in similar[:3]])
+
+
+def is_known(db: Database, card: Card) -> bool:
+    """Whether its session has saved this topic, or another card says nearly the same."""
+    if _same_topic(db, card, _project_keys(db, card), (), ()):
+        return True
+    return any(likeness.is_near_duplicate(card, old) for old in _similar(db, card, []))
 
 
 def edit_card(card_id: str, **changes: Any) -> Card:
@@ -84,9 +90,12 @@ def delete_cards(ids: Sequence[str], *, dry_run: bool = False) -> list[Card]:
             for card in (cards := store.find_all(db, ids)):
                 store.remove(db, card)
                 store.release_sources(db, card)
-        db.set_busy_timeout(1000)
-        db.pragma("wal_checkpoint", "truncate")  # beside a running server, the log would go on holding the text
+        store.empty_log(db)
     return cards
+
+
+def _project_keys(db: Database, card: Card) -> set[str]:
+    return with_aliases(db, {card.project, canonical(card.project_root) or card.project})
 
 
 def _same_topic(

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from backstory.cards.card import Anchor, Card, Evidence, moment
 from backstory.cards.checking import checked
-from backstory.core.database import Database, as_json, column, rows, value
+from backstory.core.database import BUSY_SECONDS, Database, as_json, column, rows, value
 from backstory.core.errors import BackstoryError
 from backstory.core.memory import open_memory
 from backstory.core.terms import searchable
@@ -17,6 +17,7 @@ from backstory.core.text import well_formed
 from backstory.core.times import now, to_milliseconds
 
 IS_STALE = "number IN (SELECT card FROM card_anchor WHERE change != '')"
+FORGOTTEN_BUT_DISTILLED = "SELECT agent, id FROM forgotten_session CROSS JOIN distilled USING (agent, id)"
 _LABELS = ("id", "project", "status", "successor", "category", "type", "importance", "session", "version", "reads")
 _PLAIN = (*_LABELS, "title", "body")
 _SELECT = f"""
@@ -27,7 +28,20 @@ _SELECT = f"""
 
 
 def open_cards() -> closing[Database]:
-    return closing(open_memory())
+    """A session that a pull or a restore has forgotten, or an interrupted `forget`, takes its cards with it here."""
+    db = open_memory()
+    if rows(db, FORGOTTEN_BUT_DISTILLED):
+        from backstory.cards.forgetting import erase_derived
+
+        erase_derived(db)
+    return closing(db)
+
+
+def empty_log(db: Database) -> None:
+    """After deleting: beside a running server, the write-ahead log would go on holding the text."""
+    db.set_busy_timeout(1000)
+    db.pragma("wal_checkpoint", "truncate")
+    db.set_busy_timeout(BUSY_SECONDS * 1000)
 
 
 def select(db: Database, clauses: str, *values: Any) -> dict[int, Card]:

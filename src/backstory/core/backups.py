@@ -1,11 +1,15 @@
 """Where the backups of the stores are."""
 
+import os
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
 from datetime import datetime
 from pathlib import Path
 from typing import Annotated, Literal, get_args
 
 from msgspec import Meta, Struct
 
+from backstory.core.database import Database, transaction
 from backstory.core.folders import data_folder
 from backstory.core.settings import Section
 
@@ -37,6 +41,18 @@ def list_backups() -> list[Backup]:
         describe_backup(path, store) for store in get_args(Store) for path in backup_folder().glob(f"{store}-*.db")
     ]
     return sorted(found, key=lambda backup: backup.time, reverse=True)
+
+
+@contextmanager
+def amending(backup: Backup) -> Iterator[Database]:
+    """One transaction on a backup, in which what is deleted is overwritten."""
+    made = os.stat(backup.path)
+    with closing(Database(backup.path)) as db:
+        db.pragma("secure_delete", "on")
+        db.pragma("foreign_keys", "on")
+        with transaction(db):
+            yield db
+    os.utime(backup.path, ns=(made.st_atime_ns, made.st_mtime_ns))  # it tells when the backup was made
 
 
 def describe_backup(path: Path, store: Store) -> Backup:

@@ -8,9 +8,9 @@ from typing import Literal
 from msgspec import Struct
 from msgspec.structs import replace
 
-from backstory.cards import likeness, store
+from backstory.cards import store
 from backstory.cards.card import Card
-from backstory.cards.saving import save_card
+from backstory.cards.saving import is_known
 from backstory.core.database import Database, transaction
 from backstory.core.errors import BackstoryError
 from backstory.core.progress import Progress, silent
@@ -123,28 +123,20 @@ def _distil(
     try:
         question = question_about(opened(session), "distil", TASK, route, settings)
         card, dropped = card_from(ask(question, Lesson, settings, waiting=waiting), session)
-        refuse_if_forgotten(db, session)
-        outcome, card = _keep(db, card, before) if card else ("nothing", None)
+        with transaction(db):  # or `forget` could miss the card, or take it for one that the user has rewritten
+            refuse_if_forgotten(db, session)
+            outcome, card = _keep(db, card, before) if card else ("nothing", None)
+            kept = (card.id, store.digest(card)) if card else (before.card, before.digest)
+            record_attempt(db, session, Attempt(session.entries, 0, *kept))
     except BackstoryError as error:
         return Distilled(session.id, "failed", error=str(error))
-    kept = (card.id, store.digest(card)) if card else (before.card, before.digest)
-    record_attempt(db, session, Attempt(session.entries, 0, *kept))
     return Distilled(session.id, outcome, card, dropped)
 
 
 def _keep(db: Database, card: Card, before: Attempt) -> tuple[Outcome, Card | None]:
-    with transaction(db):
-        if old := store.lookup(db, before.card or card.id):
-            card = replace(card, id=old.id, importance=old.importance, status=old.status, successor=old.successor)
-            if old.status == "consolidated" and store.digest(card) != store.digest(old):
-                card = replace(card, status="active", successor="")  # the rule that it went into knows nothing of this
-            return "updated", store.put(db, card)
-    saved_by_agent = store.select(db, "WHERE session = ? AND session != '' AND status = 'active'", card.session)
-    if any(likeness.is_same_topic(card, other) for other in saved_by_agent.values()):
-        return "known", None
-    try:
-        return "saved", save_card(card).card
-    except BackstoryError as error:
-        if error.code != "near_duplicate":
-            raise
-        return "known", None
+    if not (old := store.lookup(db, before.card or card.id)):
+        return ("known", None) if is_known(db, card) else ("saved", store.put(db, card))
+    card = replace(card, id=old.id, importance=old.importance, status=old.status, successor=old.successor)
+    if old.status == "consolidated" and store.digest(card) != store.digest(old):
+        card = replace(card, status="active", successor="")  # the rule that it went into knows nothing of this
+    return "updated", store.put(db, card)

@@ -1,12 +1,11 @@
 """What a session leaves outside the archive: marks, links, and files that we made of it. `forget` erases them."""
 
 import hashlib
-import os
 from collections.abc import Iterable
 from contextlib import closing
 from pathlib import Path
 
-from backstory.core.backups import list_backups
+from backstory.core.backups import amending, list_backups
 from backstory.core.database import EXPECTED_ERRORS, Database, rows, transaction
 from backstory.core.memory import open_memory
 from backstory.core.times import now
@@ -19,8 +18,7 @@ _MENTIONS = (
     ("related_session", "other_agent, other_id"),
     ("session_file", "agent, id"),
     ("session_summary", "agent, id"),
-    ("distilled", "agent, id"),
-)
+)  # and `distilled`, which cards/forgetting.py needs first
 
 
 def remember_files(made: Iterable[tuple[Path, str, str]]) -> None:
@@ -63,22 +61,14 @@ def scrub_backups(forgotten: list[tuple[str, str]], new_ids: list[str]) -> list[
     left = []
     for backup in list_backups():
         try:
-            with closing(Database(backup.path)) as db:
+            with amending(backup) if backup.store == "memory" else closing(Database(backup.path)) as db:
                 if backup.store == "memory":
-                    _scrub(db, forgotten)
+                    erase_mentions(db, forgotten)
                 elif any(rows(db, "SELECT 1 FROM session WHERE id = ?", one) for one in new_ids):
                     left.append(backup.path)
         except EXPECTED_ERRORS:
             left.append(backup.path)
     return left
-
-
-def _scrub(backup: Database, forgotten: list[tuple[str, str]]) -> None:
-    made = os.stat(backup.filename)
-    backup.pragma("secure_delete", "on")
-    with transaction(backup):
-        erase_mentions(backup, forgotten)
-    os.utime(backup.filename, ns=(made.st_atime_ns, made.st_mtime_ns))  # it tells when the backup was made
 
 
 def _digest(path: Path) -> str:

@@ -5,7 +5,6 @@ from urllib.parse import quote
 from starlette.responses import Response, StreamingResponse
 
 from backstory.history.choices import model_choices, project_choices, source_choices
-from backstory.history.forget import forget_sessions, with_children
 from backstory.history.order import links, marks
 from backstory.history.resume import resumption
 from backstory.history.search import search_history
@@ -13,6 +12,7 @@ from backstory.history.sessions import find_session, list_sessions
 from backstory.learn.summaries import summarise_session
 from backstory.recall import export
 from backstory.recall.briefing.handoff import write_handoff
+from backstory.recall.forgetting import forget, plan_forgetting
 from backstory.web.addresses import address
 from backstory.web.routing import Done, action, page
 from backstory.web.visit import Visit
@@ -52,7 +52,7 @@ def relatable(visit: Visit) -> Response:
 
 @page("/part/forgetting")
 def forgetting(visit: Visit) -> Response:
-    return visit.render("parts/forgetting.html", doomed=with_children([visit.text("id")]))
+    return visit.render("parts/forgetting.html", plan=plan_forgetting([visit.text("id")]))
 
 
 @page("/export")
@@ -124,10 +124,12 @@ def summarise(visit: Visit) -> Done:
 
 
 @action("/do/forget")
-def forget(visit: Visit) -> Done:
-    say, gone = visit.say, forget_sessions([visit.text("id")], visit.progress)
+def erase(visit: Visit) -> Done:
+    say, gone = visit.say, forget([visit.text("id")], visit.progress)
     lines = [
         say("Erased {n} session.|Erased {n} sessions.", n=len(gone.ids)),
+        *(say("Erased the card “{title}”.", title=card.title) for card in gone.cards),
+        *(say("The card “{title}” stays.", title=card.title) for card in gone.kept_cards),
         *(say("The agent's own log is still at {path}", path=path) for path in gone.logs[:3]),
         *(say("This export is left for you to delete: {path}", path=path) for path in gone.exports),
         *(say("This backup may still hold it: {path}", path=path) for path in gone.backups),
