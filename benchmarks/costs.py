@@ -11,6 +11,7 @@ import json
 import statistics
 from pathlib import Path
 
+from agentsview import DAILY_COSTS, Agentsview
 from measuring import BACKSTORY, Server, clean_environment, median_ms, report, run
 
 ROUNDS = 7
@@ -71,17 +72,12 @@ def main():
     options = parser.parse_args()
     home, work, peers = options.home.resolve(), options.work.resolve(), {}
     ours = clean_environment(home, BACKSTORY_HOME=str(work / "ours"))
-    quiet = {"AGENTSVIEW_TELEMETRY_ENABLED": "0", "AGENTSVIEW_DISABLE_UPDATE_CHECK": "1", "AGENTSVIEW_NO_DAEMON": "1"}
-    theirs = clean_environment(home, AGENTSVIEW_DATA_DIR=str(work / "theirs"), **quiet)
     if options.agentsview:
-        if not (work / "theirs").exists():
-            run([options.agentsview, "sync"], theirs)
-        peers["agentsview"] = (
-            [options.agentsview, "usage", "daily", "--all", "--offline", "--no-sync", "--json"],
-            theirs,
-        )
+        agentsview = Agentsview(options.agentsview, home, work / "theirs")
+        agentsview.run("sync")
+        peers["agentsview"] = [agentsview.program, *DAILY_COSTS], agentsview.env
     if options.ccusage:
-        peers["ccusage"] = [options.ccusage, "daily", "--offline", "--json"], theirs
+        peers["ccusage"] = [options.ccusage, "daily", "--offline", "--json"], clean_environment(home)
     commands = {name: ([BACKSTORY, *name.split()], ours) for name in (DAILY, *REPORTS)}
     daily = json.loads(run(*commands[DAILY]).output)
     for peer, command in peers.items():

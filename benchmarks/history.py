@@ -8,18 +8,16 @@ server tries to download prices: run this in a network namespace that has only l
 
 import argparse
 import json
-import subprocess
 import sys
 import tempfile
 import time
-import urllib.request
 import uuid
-from contextlib import contextmanager, nullcontext
+from contextlib import nullcontext
 from pathlib import Path
 
+from agentsview import Agentsview
 from measuring import BACKSTORY, Server, clean_environment, median_ms, megabytes, report, run
 
-PORT = 8099
 EMPTY_SERVER = "from mcp.server import MCPServer; MCPServer('empty').run()"
 HARD_QUERIES = {
     "absent phrase of common words": '"self the return if of a self"',
@@ -35,28 +33,9 @@ def append_prompt(log):
         print(json.dumps({**record, "message": {"role": "user", "content": "one more line"}}), file=file)
 
 
-@contextmanager
-def peer_server(program, env):
-    command = [program, "serve", "--no-browser", "--no-update-check", "--host", "127.0.0.1", "--port", str(PORT)]
-    process = subprocess.Popen(command, env=env, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-    try:
-        for _ in range(120):
-            time.sleep(0.5)
-            try:
-                urllib.request.urlopen(f"http://127.0.0.1:{PORT}/api/v1/search?q=the&limit=1").close()
-                break
-            except OSError:
-                continue
-        time.sleep(15)  # it has work of its own to do after starting
-        yield
-    finally:
-        process.terminate()
-        process.wait()
-
-
-def indexing(home, scratch, ours, peer, theirs):
+def indexing(home, scratch, ours, peer):
     cold = run([BACKSTORY, "index"], ours, watch_memory=True)
-    their_cold = peer and run([peer, "sync"], theirs, watch_memory=True)
+    their_cold = peer and peer.run("sync", watch_memory=True)
     report("Cold index", cold.seconds, peer and their_cold.seconds, "s")
     report("Cold index, user CPU", cold.user_seconds, peer and their_cold.user_seconds, "s")
     report("Peak memory, all processes", cold.peak_mb, peer and their_cold.peak_mb, "MB")
@@ -65,33 +44,30 @@ def indexing(home, scratch, ours, peer, theirs):
     for log in (None, logs[len(logs) // 2], logs[-1]):
         name = f"Sync, one line added to {log.stat().st_size / 1e6:.1f} MB" if log else "Sync, no change"
         change = (lambda log=log: append_prompt(log)) if log else (lambda: None)
-        their_time = peer and median_ms(lambda: run([peer, "sync"], theirs), 9, change)
+        their_time = peer and median_ms(lambda: peer.run("sync"), 9, change)
         report(name, median_ms(lambda: run([BACKSTORY, "index"], ours), 9, change), their_time)
 
 
-def searching(rare, ours, peer, theirs):
+def searching(rare, ours, peer):
     words = {"rare word": rare, "common word": "the"}
-    wide = ["--fts", "--limit", "10", "--json", "--include-children", "--include-one-shot", "--include-automated"]
     for name, word in words.items():
-        their_time = peer and median_ms(lambda word=word: run([peer, "session", "search", word, *wide], theirs), 15)
-        report(
-            f"CLI search, {name}",
-            median_ms(lambda word=word: run([BACKSTORY, "search", word, "--json"], ours), 15),
-            their_time,
-        )
-    their_server = Server([peer, "mcp", "--server", f"http://127.0.0.1:{PORT}"], theirs) if peer else nullcontext()
-    with Server([BACKSTORY, "mcp"], ours) as server, their_server:
-        for name, query in (words | HARD_QUERIES).items():
+        our_time = median_ms(lambda word=word: run([BACKSTORY, "search", word, "--json"], ours), 15)
+        report(f"CLI search, {name}", our_time, peer and median_ms(lambda word=word: peer.search(word), 15))
+    with Server([BACKSTORY, "mcp"], ours) as server, peer.mcp() if peer else nullcontext() as their_server:
+
+        def compare(name, query, runs, before=lambda: None):
+            our_time = median_ms(lambda: server.call("search", query=query), runs, before)
             their_time = (
                 peer
-                and name in words
-                and median_ms(lambda query=query: their_server.call("search_sessions", query=query, limit=10), 31)
+                and query in words.values()
+                and median_ms(lambda: their_server.call("search_sessions", query=query, limit=10), runs, before)
             )
-            report(
-                f"MCP search, {name}", median_ms(lambda query=query: server.call("search", query=query), 31), their_time
-            )
-        after_pause = median_ms(lambda: server.call("search", query=rare), 3, lambda: time.sleep(2.5))
-        report("MCP search, rare word after a pause (looks for new logs first)", after_pause)
+            report(f"MCP search, {name}", our_time, their_time)
+
+        for name, query in (words | HARD_QUERIES).items():
+            compare(name, query, 31)
+        compare("rare word after 3 s", rare, 5, lambda: time.sleep(3))
+        compare("rare word after 35 s, when it first looks for new logs", rare, 1, lambda: time.sleep(35))
 
 
 def handshake(ours):
@@ -112,7 +88,7 @@ def main():
     parser.add_argument("home", type=Path)
     parser.add_argument("--agentsview", help="its native program; without it, only Backstory is timed")
     options = parser.parse_args()
-    home, peer = options.home.resolve(), options.agentsview
+    home = options.home.resolve()
     rare = next(
         q["query"] for q in json.loads((home / "truth.json").read_text())["queries"] if q["kind"] == "rare_word"
     )
@@ -120,15 +96,10 @@ def main():
     with tempfile.TemporaryDirectory() as folder:
         scratch = Path(folder)
         ours = clean_environment(home, BACKSTORY_HOME=str(scratch / "ours"))
-        quiet = {
-            "AGENTSVIEW_TELEMETRY_ENABLED": "0",
-            "AGENTSVIEW_DISABLE_UPDATE_CHECK": "1",
-            "AGENTSVIEW_NO_DAEMON": "1",
-        }
-        theirs = clean_environment(home, AGENTSVIEW_DATA_DIR=str(scratch / "theirs"), **quiet)
-        indexing(home, scratch, ours, peer, theirs)
-        with peer_server(peer, theirs) if peer else nullcontext():
-            searching(rare, ours, peer, theirs)
+        peer = options.agentsview and Agentsview(options.agentsview, home, scratch / "theirs")
+        indexing(home, scratch, ours, peer)
+        with peer.serving() if peer else nullcontext():
+            searching(rare, ours, peer)
         handshake(ours)
 
 

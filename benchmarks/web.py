@@ -16,12 +16,10 @@ from datetime import date, timedelta
 from pathlib import Path
 from urllib.parse import quote
 
-from history import PORT, peer_server
+from agentsview import ADDRESS, SCOPE, Agentsview, their_id, transcript_paths
 from measuring import BACKSTORY, Browser, clean_environment, median_ms, report, run, web_app
 
 STRETCH = 40  # messages that our page opens with
-# What agentsview's own pages ask for, as seen in a browser.
-THEIR_SCOPE = "timezone=UTC&include_one_shot=true"
 WATCH = """(selector) => {
     window.shown = new Promise((resolve) => new MutationObserver((_, observer) => {
         if (!document.querySelector(selector)) return;
@@ -43,7 +41,7 @@ SCROLL = """async () => {
 
 class Client(Browser):
     def time_after_pause(self, path):
-        """Long enough that Backstory looks for new logs first."""
+        """As between a person's clicks."""
         self.connection.close()
         return median_ms(lambda: self.get(path), 5, lambda: time.sleep(2.2))
 
@@ -54,10 +52,6 @@ class Client(Browser):
         return median_ms(lambda: self.get(*next(waiting)), len(visits) - 1)
 
 
-def their_id(session):
-    return ("codex:" if session["source"] == "codex" else "") + session["id"]
-
-
 def last_day(sessions):
     return date.fromisoformat(max(session["ended"] for session in sessions)[:10])
 
@@ -66,32 +60,28 @@ def compare(ours, theirs, sessions, rare):
     def row(name, our_paths, their_paths):
         report(name, ours.time(*our_paths), theirs and theirs.time(*their_paths))
 
-    def their_transcript(session, limit):
-        base = "/api/v1/sessions/" + quote(their_id(session))
-        return [base, f"{base}/messages?from=0&limit={limit}&direction=asc"]
-
-    their_list = f"/api/v1/sessions/sidebar-index?{THEIR_SCOPE}&limit=500"
+    their_list = f"/api/v1/sessions/sidebar-index?{SCOPE}&limit=500"
     row("Session list", ["/sessions"], [their_list])
     report(
         "Session list, after a pause",
         ours.time_after_pause("/sessions"),
         theirs and theirs.time_after_pause(their_list),
     )
-    row("Session list, 50 rows each", ["/sessions"], [f"/api/v1/sessions?{THEIR_SCOPE}&limit=50"])
+    row("Session list, 50 rows each", ["/sessions"], [f"/api/v1/sessions?{SCOPE}&limit=50"])
     for name, query in (("a common word", "the"), ("two words", "parse error"), ("a rare word", rare)):
         row(f"Search, {name}", [f"/search?q={quote(query)}"], [f"/api/v1/search?q={quote(query)}&limit=20"])
     for name, limit, some in (("", 1000, sessions[::40]), (f", {STRETCH} messages each", STRETCH, sessions[20::40])):
         report(
             f"Transcript{name}, median of {len(some) - 1} sessions",
             ours.time_each_once([[f"/sessions/{session['id']}"] for session in some]),
-            theirs and theirs.time_each_once([their_transcript(session, limit) for session in some]),
+            theirs and theirs.time_each_once([transcript_paths(session, limit) for session in some]),
         )
     for session in (next(one for one in sessions if one["entries"] >= STRETCH), sessions[-1]):
         name = f"Transcript of {session['entries']:,} messages"
-        row(name, [f"/sessions/{session['id']}"], their_transcript(session, 1000))
+        row(name, [f"/sessions/{session['id']}"], transcript_paths(session, 1000))
     first, last = min(one["started"] for one in sessions)[:10], last_day(sessions)
     for name, since in (("30 days", last - timedelta(days=29)), ("all history", first)):
-        period = f"from={since}&to={last}&{THEIR_SCOPE}&group_models=true"
+        period = f"from={since}&to={last}&{SCOPE}&group_models=true"
         row(f"Usage, {name}", [f"/usage?since={since}&until={last}"], [f"/api/v1/usage/summary?{period}"])
 
 
@@ -150,7 +140,7 @@ def in_browser(address, has_peer, sessions):
             report(
                 f"In Chromium: {name}",
                 our_time,
-                has_peer and shown_ms(f"http://127.0.0.1:{PORT}{theirs}", their_content),
+                has_peer and shown_ms(ADDRESS + theirs, their_content),
             )
     late = sum(gap > 34 for gap in gaps)
     print(f"\nScrolled to message {reached} in {len(gaps)} frames: median {statistics.median(gaps):.1f} ms, ", end="")
@@ -165,22 +155,21 @@ def main():
     parser.add_argument("--theirs", type=Path, default=Path("agentsview-index"))
     parser.add_argument("--browser", action="store_true", help="time page loads and scrolling in Chromium instead")
     options = parser.parse_args()
-    home, peer = options.home.resolve(), options.agentsview
+    home = options.home.resolve()
+    peer = options.agentsview and Agentsview(options.agentsview, home, options.theirs.resolve())
     queries = json.loads((home / "truth.json").read_text())["queries"]
     rare = next(query["query"] for query in queries if query["kind"] == "rare_word")
     env = clean_environment(home, BACKSTORY_HOME=str(options.ours.resolve()))
-    quiet = {"AGENTSVIEW_TELEMETRY_ENABLED": "0", "AGENTSVIEW_DISABLE_UPDATE_CHECK": "1", "AGENTSVIEW_NO_DAEMON": "1"}
-    their_env = clean_environment(home, AGENTSVIEW_DATA_DIR=str(options.theirs.resolve()), **quiet)
     listed = json.loads(run([BACKSTORY, "sessions", "--limit", "0", "--json"], env).output)["sessions"]
     sessions = sorted(listed, key=lambda session: session["entries"])
     if peer:
-        run([peer, "sync"], their_env)
+        peer.run("sync")
     print("| | Backstory | Peer | Ratio |\n|---|---|---|---|")
-    with web_app(env) as address, peer_server(peer, their_env) if peer else nullcontext():
+    with web_app(env) as address, peer.serving() if peer else nullcontext():
         if options.browser:
             in_browser(address, bool(peer), sessions)
         else:
-            compare(Client(address), peer and Client(f"http://127.0.0.1:{PORT}"), sessions, rare)
+            compare(Client(address), peer and Client(ADDRESS), sessions, rare)
 
 
 if __name__ == "__main__":
