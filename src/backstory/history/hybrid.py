@@ -14,7 +14,7 @@ from backstory.history.chunks import entry_at
 from backstory.history.filters import SessionFilter
 from backstory.history.ranking import LOOKED_AT, PARTIAL, Ranked, rank_sessions
 
-_LEADING_KEYWORD_WEIGHT = 9.0
+_LEADING_KEYWORD_WEIGHT = 12.0
 _CHANCE_COVERAGE = 0.35  # a long session holds about this much of any question
 _COSINE_MARGIN = 0.03  # a passage of talk is a looser fit than a card on the same subject
 

@@ -7,7 +7,7 @@ from heapq import nlargest
 from msgspec import Struct
 
 from backstory.agents.base.records import Entry
-from backstory.core.database import Database, column, row, rows
+from backstory.core.database import Database, as_json, column, row, rows
 from backstory.core.matching import Haystack
 from backstory.core.query import Query, Term
 from backstory.core.ranking import inverse_frequency
@@ -116,7 +116,7 @@ class _Ranking:
     def _scored(self, tiers: dict[int, int]) -> list[Ranked]:
         sql = f"""SELECT session.key, talk_size, minor, started, ended FROM json_each(?) AS hit
                   CROSS JOIN session ON session.key = hit.value WHERE {self.where}"""
-        allowed = rows(self.db, sql, str(list(tiers)), *self.values)
+        allowed = rows(self.db, sql, as_json(list(tiers)), *self.values)
         periods = [(period, self._period_weight(period)) for period in mentioned_days(self.query.text)]
         ranked = []
         for session, size, minor, started, ended in allowed:

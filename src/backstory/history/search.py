@@ -4,7 +4,7 @@ from datetime import datetime
 
 from msgspec import Struct
 
-from backstory.core.database import Database, column, snapshot
+from backstory.core.database import Database, as_json, column, snapshot
 from backstory.core.embedding.queries import QueryMeaning
 from backstory.core.matching import Span, snippet
 from backstory.core.query import parse_query
@@ -64,7 +64,7 @@ def _named(db: Database, text: str, chosen: SessionFilter) -> list[int]:
         return []
     where, values = chosen.where(db)
     sql = f"SELECT key FROM session WHERE key IN (SELECT value FROM json_each(?)) AND {where} ORDER BY length(id)"
-    return column(db, sql, str(keys), *values)
+    return column(db, sql, as_json(keys), *values)
 
 
 def session_hit(session: Session, ranked: Ranked | None = None) -> SessionHit:

@@ -6,7 +6,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-from backstory.core.database import Database, column, rows, snapshot
+from backstory.core.database import Database, as_json, column, rows, snapshot
 from backstory.core.paths import relative
 from backstory.core.redaction import redact
 from backstory.history.filters import SessionFilter
@@ -40,7 +40,7 @@ def work_graph(chosen: SessionFilter, limit: int = 50) -> WorkGraph:
         keys = [session.key for session in timeline.sessions]
         sql = f"""SELECT below.key FROM session CROSS JOIN session AS below
                   WHERE session.key IN {_KEYS} AND below.key IN ({children_of("session")})"""
-        found = sessions_by_key(db, keys + column(db, sql, str(keys))).values()
+        found = sessions_by_key(db, keys + column(db, sql, as_json(keys))).values()
         ordered = sorted(found, key=lambda session: (session.started, session.ended, session.id))
         sessions = {session.key: session for session in ordered if chosen.include_hidden or not session.hidden}
         return WorkGraph(timeline.total, list(sessions.values()), _links(db, sessions) + _shared_files(db, sessions))
@@ -54,7 +54,7 @@ def _links(db: Database, sessions: dict[int, Session]) -> list[Edge]:
                   WHERE (one.started, one.key) < (other.started, other.key)"""
     return [
         Edge(sessions[source].id, sessions[target].id, kind)
-        for source, target, kind in rows(db, sql, str(list(sessions)))
+        for source, target, kind in rows(db, sql, as_json(list(sessions)))
         if source in sessions and target in sessions
     ]
 
@@ -64,7 +64,7 @@ def _shared_files(db: Database, sessions: dict[int, Session]) -> list[Edge]:
     sql = f"""SELECT DISTINCT session.key, path FROM session CROSS JOIN touch ON touch.session = session.key
               JOIN file ON file.key = touch.file WHERE session.key IN {_KEYS} AND edited AND entry > inherited"""
     editors, shared = defaultdict(set), defaultdict(list)
-    for key, path in rows(db, sql, str(list(sessions))):
+    for key, path in rows(db, sql, as_json(list(sessions))):
         editors[path].add(key)
     place = {key: number for number, key in enumerate(sessions)}
     for path in sorted(editors):
