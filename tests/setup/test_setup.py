@@ -158,6 +158,16 @@ def test_only_installed_agents_are_touched(cli, home):
     assert states(cli.json("setup", "--yes")) == {"vscode": "unchanged"}
 
 
+def test_removal_takes_only_the_folders_that_setup_made(cli, home):
+    for folder in (".config/Code/User", ".local/share/opencode", ".kimi"):
+        (home / folder).mkdir(parents=True)
+    before = sorted(home.rglob("*"))
+    assert "Kimi: set up in ~/.kimi/mcp.json." in cli.text("setup", "--yes")
+    assert (home / ".config/opencode/plugins").is_dir()
+    cli.text("setup", "--remove", "--yes")
+    assert sorted(home.rglob("*")) == before
+
+
 @posix_only
 def test_a_linked_config_stays_a_link_with_its_mode(cli, home):
     write(home, {"dotfiles/qwen.json": "{}"})

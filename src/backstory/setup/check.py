@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 from backstory.agents.base.wiring.pieces import Launcher, Server
 from backstory.core.findings import Finding
+from backstory.core.paths import tidy_path
 from backstory.core.text import one_line, plural
 from backstory.setup.plan import installed_agents, read_config
 
@@ -26,7 +27,7 @@ def check_wiring() -> Iterator[Finding]:
         if not servers:
             yield Finding("info", agent.label, "It is installed, but does not use Backstory.", _MEND)
         elif absent:
-            yield Finding("warning", agent.label, f"Our entry is missing from {absent[0].path}.", _MEND)
+            yield Finding("warning", agent.label, f"Our entry is missing from {tidy_path(str(absent[0].path))}.", _MEND)
         for server in servers:
             if repr(server) not in tried:
                 tried[repr(server)] = _try(server)

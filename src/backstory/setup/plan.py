@@ -3,6 +3,7 @@
 import difflib
 import os
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from hashlib import sha256
 from pathlib import Path
 from typing import Literal
@@ -20,6 +21,7 @@ from backstory.core.times import local, now
 from backstory.setup.launcher import is_temporary, this_launcher
 
 _ABSENT = ".absent"
+_MADE_FOLDERS = "made-folders"
 
 
 class FileChange(Struct):
@@ -111,8 +113,12 @@ def _stripped(text: str, pieces: list[Piece]) -> str:
     return text
 
 
+def backups_folder() -> Path:
+    return data_folder() / "setup-backups"
+
+
 def _backups(path: Path) -> Path:
-    return data_folder() / "setup-backups" / f"{path.name}-{sha256(os.fsencode(path)).hexdigest()[:8]}"
+    return backups_folder() / f"{path.name}-{sha256(os.fsencode(path)).hexdigest()[:8]}"
 
 
 def _save(path: Path, before: str, after: str) -> str | None:
@@ -122,10 +128,27 @@ def _save(path: Path, before: str, after: str) -> str | None:
     save_text(backup, before)
     was_empty = any(old.suffix != _ABSENT and not old.stat().st_size for old in backup.parent.iterdir())
     if after or was_empty:
+        for folder in path.parents:
+            if not folder.exists():
+                save_text(_mark_of_made(folder), "")
         save_text(path, after)
     else:
         path.unlink()
+        _remove_made_folders(path)
     return str(backup) if before else None
+
+
+def _mark_of_made(folder: Path) -> Path:
+    return backups_folder() / _MADE_FOLDERS / _backups(folder).name
+
+
+def _remove_made_folders(path: Path) -> None:
+    """Left behind, one would pass for an installed agent."""
+    with suppress(OSError):  # it holds other files by now
+        for folder in path.parents:
+            if _mark_of_made(folder).exists():
+                folder.rmdir()
+                _mark_of_made(folder).unlink()
 
 
 def _diff(before: str, after: str) -> str:

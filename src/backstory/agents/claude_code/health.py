@@ -5,6 +5,7 @@ from pathlib import Path
 
 from backstory.agents.base.values import dig, json_file
 from backstory.core.findings import Finding
+from backstory.core.paths import tidy_path
 
 DEFAULT_CLEANUP_DAYS = 30
 
@@ -18,5 +19,5 @@ def check(root: str) -> Iterator[Finding]:
             "Claude Code",
             f"It deletes transcripts after {DEFAULT_CLEANUP_DAYS} idle days. Backstory keeps those it has indexed, "
             "but Claude Code can no longer resume them.",
-            f'To keep them longer, set "cleanupPeriodDays": 365 in {settings}.',
+            f'To keep them longer, set "cleanupPeriodDays": 365 in {tidy_path(str(settings))}.',
         )

@@ -15,4 +15,4 @@ def wiring(machine: Machine, launcher: Launcher) -> Wiring | None:
         Hook(settings, "SessionStart", hook),  # also after compaction
         Hook(settings, "PostToolUseFailure", hook, matcher="Bash|PowerShell"),
     )
-    return Wiring(pieces, "It asks before the first call of each tool; allow `mcp__backstory` in /permissions for all.")
+    return Wiring(pieces, "It asks before it calls each tool, unless you allow `mcp__backstory` under /permissions.")

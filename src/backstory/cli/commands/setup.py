@@ -10,7 +10,7 @@ from backstory.core.embedding import install_embedder, model_name
 from backstory.core.errors import BackstoryError
 from backstory.core.paths import tidy_path
 from backstory.core.settings import is_set, save_setting
-from backstory.setup.plan import AgentSetup, set_up
+from backstory.setup.plan import AgentSetup, backups_folder, set_up
 
 SECTION = UPKEEP
 
@@ -36,12 +36,13 @@ def setup(
 ) -> None:
     """Give your agents Backstory's tools and a briefing hook.
 
-    Shows each change first and keeps a backup. --yes accepts those changes only: it neither downloads the model nor
+    Shows each change, asks, and keeps a backup. --yes accepts those changes only: it neither downloads the model nor
     allows distilling.
     """
     outcome = Outcome(set_up(agents, remove=remove, dry_run=True))
     if any(agent.changes for agent in outcome.agents):
-        _print_changes(outcome.agents)
+        if dry_run or not yes:
+            _print_changes(outcome.agents)
         if not dry_run:
             confirm("Make these changes?", yes)
             outcome.agents = set_up(agents, remove=remove)
@@ -80,16 +81,21 @@ def _print_changes(agents: list[AgentSetup]) -> None:
 def _print(outcome: Outcome, remove: bool) -> None:
     states = {
         "unchanged": "nothing of ours is there." if remove else "already set up.",
-        "planned": "would be changed.",
-        "changed": "removed." if remove else "set up; restart it.",
+        "planned": "would be removed from {}." if remove else "would be set up in {}.",
+        "changed": "removed from {}." if remove else "set up in {}.",
     }
     for agent in outcome.agents:
         if agent.problem:
             warn(f"{agent.label}: {agent.problem}")
-        else:
-            say(f"{agent.label}: {states[agent.state]} {agent.advice}".rstrip())
-        for backup in filter(None, (change.backup for change in agent.changes)):
-            click.echo(styled(f"  Backup: {tidy_path(backup)}", dim=True))
+            continue
+        files = " and ".join(tidy_path(change.path) for change in agent.changes)
+        say(f"{agent.label}: {states[agent.state].format(files)}")
+        if agent.advice:
+            say(f"  {agent.advice}")
+    if any(agent.state == "changed" for agent in outcome.agents):
+        say("\nRestart any agent that is running.")
+    if any(change.backup for agent in outcome.agents for change in agent.changes):
+        say(f"Copies of the files as they were are in {tidy_path(str(backups_folder()))}.")
     if not outcome.agents:
         say("Found no agent to set up. Any MCP client can start the server as `backstory mcp`.")
     if outcome.distil:
