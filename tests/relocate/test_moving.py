@@ -274,6 +274,13 @@ def test_only_tracked_changes_need_force(cli, old, new, move):
     assert move(new, old, "--force")["git"] == "uncommitted changes"
 
 
+def test_a_shell_in_the_project_is_told_where_to_go(cli, old, new, monkeypatch):
+    monkeypatch.setenv("PWD", str(old))
+    told = cli.run("project", "move", old, new, "--yes").stderr
+    assert "Your shell is still at the old path: cd " in told
+    assert str(new) in told
+
+
 def test_one_move_at_a_time(cli, old, new):
     with move_lock():
         assert "Another move" in cli.error("project", "move", old, new, "--yes")

@@ -2,7 +2,9 @@
 
 import os
 
+from backstory.core.paths import tidy_path
 from backstory.core.text import plural
+from backstory.core.times import ago
 from backstory.relocate.batches import BatchResult
 from backstory.relocate.journal import Moves
 from backstory.relocate.records import Move
@@ -19,18 +21,18 @@ def plan_in_words(move: Move) -> str:
         lines.append(f"  Filed as {move.category}, because {move.reason}.")
     if move.git:
         lines.append(f"  Git: {move.git}")
-    lines += _some([f"mend the worktree link {path}" for path in move.git_links])
+    lines += _some([f"mend the worktree link {tidy_path(path)}" for path in move.git_links])
     for change in move.agents:
         lines.append(f"  {change.label}: {plural(change.sessions, 'session')}" + ", left alone" * change.left_alone)
         lines += _some([_renaming(source, target) for source, target in change.renames])
-        lines += _some([f"update {path}" for path in change.files])
+        lines += _some([f"update {tidy_path(path)}" for path in change.files])
         lines += [f"    {note}" for note in change.notes]
     lines.append(f"  Backstory: {plural(move.sessions, 'session')}, {plural(move.cards, 'card')} and the code index")
     return "\n".join([*lines, *(f"  {note}" for note in move.notes)])
 
 
 def _renaming(source: str, target: str) -> str:
-    return f"rename {source} to {os.path.relpath(target, os.path.dirname(source))}"
+    return f"rename {tidy_path(source)} to {os.path.relpath(target, os.path.dirname(source))}"
 
 
 def _some(items: list[str]) -> list[str]:
@@ -54,8 +56,8 @@ def _entry(move: Move) -> str:
         move.note,
         move.error,
     ]
-    when = f"{move.started:%Y-%m-%d %H:%M}"
-    return f"{move.id}  {when}  {move.state}  {move.old} -> {move.new} ({'; '.join(filter(None, facts))})"
+    told = "; ".join(filter(None, facts))
+    return f"{move.id}  {ago(move.started):10}  {move.state}  {move.old} -> {move.new} ({told})"
 
 
 def log_in_words(log: Moves) -> str:

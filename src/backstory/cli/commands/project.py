@@ -1,3 +1,5 @@
+import os
+import shlex
 import sys
 from collections.abc import Callable
 from typing import BinaryIO
@@ -6,8 +8,9 @@ import click
 
 from backstory.cli.history import caught_up
 from backstory.cli.options import UPKEEP, command, dry_run_option, group, limit_option, since_option, yes_option
-from backstory.cli.output import confirm, present, progress_bar, say, wants_json
+from backstory.cli.output import confirm, present, progress_bar, say, wants_json, warn
 from backstory.core.aliases import Aliases, add_alias, list_aliases, remove_alias
+from backstory.core.moves import Moved
 from backstory.core.paths import typed_path
 from backstory.core.text import printable
 from backstory.history.filters import known_projects
@@ -46,12 +49,15 @@ def _show_first(text: str) -> None:
 def _ask_and_run(make_plan: Callable[[], Plan], dry_run: bool, yes: bool, note: str = "") -> None:
     caught_up()
     move = (plan := make_plan()).move
+    moved, shell_folder = Moved(move.old, move.new), os.environ.get("PWD", "")
     _show_first(wording.plan_in_words(move))
     if not dry_run:
         confirm("Go ahead?", yes)
         with progress_bar() as progress:
             move = run(plan, actor="cli", note=note, progress=progress)
     present(move, lambda move: say(wording.outcome_in_words(move)))
+    if not dry_run and move.moves_folder and moved.holds(shell_folder):  # some agents go by the shell's old name for it
+        warn(f"Your shell is still at the old path: cd {shlex.quote(moved.follow(shell_folder))}")
 
 
 @command("project move ~/work/shop ~/work/store", group=project)
