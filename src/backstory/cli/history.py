@@ -3,12 +3,11 @@
 from collections.abc import Callable
 from functools import wraps
 from typing import TYPE_CHECKING, Any
-from unicodedata import east_asian_width
 
 import click
 
 from backstory.cli import options
-from backstory.cli.output import print_table, progress_bar, styled, warn
+from backstory.cli.output import aligned, print_table, progress_bar, styled, warn
 from backstory.core.text import one_line
 from backstory.core.times import ago
 from backstory.history.filters import SessionFilter
@@ -62,11 +61,7 @@ def filtered(function: Callable[..., None]) -> Callable[..., None]:
 def print_sessions(sessions: list[Session], *, nested: bool = False) -> None:
     """`nested`: each child follows its parent, and is shown as a branch of it."""
     rows = [(short_id(s.id), ago(s.ended), s.source, one_line(s.project or "-", 24)) for s in sessions]
-    widths = [max(map(display_width, cells)) for cells in zip(*rows, strict=True)]
-    for session, cells in zip(sessions, rows, strict=True):
-        identity, *rest = (
-            cell + " " * (width - display_width(cell)) for cell, width in zip(cells, widths, strict=True)
-        )
+    for session, (identity, *rest) in zip(sessions, aligned(rows), strict=True):
         away = (session.machine and f"on {session.machine}", session.offloaded and "offloaded")
         is_branch = nested and session.relation == "child"
         own = (session.relation if not is_branch else "", session.children and f"+{session.children}")
@@ -80,7 +75,3 @@ def print_sources(sources: "list[SourceCount]") -> None:
     headings = ("Agent", "Sessions", "Children", "Messages", "Archived", "Latest")
     cells = [(s.source, s.sessions, s.children, s.messages, s.archived, ago(s.latest)) for s in sources]
     print_table(headings, cells, right=headings[1:-1])
-
-
-def display_width(text: str) -> int:
-    return len(text) if text.isascii() else sum(2 if east_asian_width(character) in "WF" else 1 for character in text)

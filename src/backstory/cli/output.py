@@ -2,9 +2,10 @@
 
 import sys
 import time
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from typing import TYPE_CHECKING, TypeVar
+from unicodedata import east_asian_width
 
 import click
 import msgspec
@@ -20,7 +21,6 @@ T = TypeVar("T")
 
 _QUIET_SECONDS = 0.3  # work that ends sooner shows no bar, and never pays for importing rich
 _SECONDS_BETWEEN_LINES = 3
-_UNBOUNDED_COLUMNS = 10_000  # in a pipe, a row is one line
 
 
 def wants_json() -> bool:
@@ -61,25 +61,29 @@ def confirm(question: str, yes: bool) -> None:
 
 
 def print_table(headings: Sequence[str], rows: Iterable[Sequence[object]], *, right: Iterable[str] = ()) -> None:
-    """Columns named in `right` hold numbers. The last column wraps; the others stay whole."""
-    from rich.console import Console
-    from rich.table import Table
-    from rich.text import Text
+    """Columns named in `right` hold numbers."""
+    heading, *lines = map("  ".join, aligned([headings, *rows], right=[headings.index(name) for name in right]))
+    click.echo("\n".join([styled(heading.rstrip(), dim=True), *map(str.rstrip, lines)]))
 
-    table, numeric = Table(box=None, pad_edge=False, header_style="dim"), set(right)
-    for heading in headings:
-        justify = "right" if heading in numeric else "left"
-        table.add_column(heading, justify=justify, no_wrap=heading != headings[-1], overflow="fold")  # type: ignore[arg-type]
-    for cells in rows:
-        table.add_row(*(Text(printable(f"{cell:,}" if type(cell) is int else str(cell))) for cell in cells))
-    console = Console(width=None if sys.stdout.isatty() else _UNBOUNDED_COLUMNS)
-    lines = [
-        Text.assemble(*((part.text, part.style or "") for part in line))
-        for line in console.render_lines(table, pad=False)
-    ]
-    for line in lines:
-        line.rstrip()  # rich pads the last column too
-    console.print(Text("\n").join(lines), soft_wrap=True)
+
+def aligned(rows: Iterable[Sequence[object]], *, right: Container[int] = ()) -> list[list[str]]:
+    """Printable cells, each as wide as its column. With rich, a table would take longer than the work behind it."""
+    table = [[cell_text(cell) for cell in cells] for cells in rows]
+    widths = [max(map(display_width, column)) for column in zip(*table, strict=True)]
+
+    def padded(place: int, cell: str) -> str:
+        gap = " " * (widths[place] - display_width(cell))
+        return gap + cell if place in right else cell + gap
+
+    return [[padded(place, cell) for place, cell in enumerate(cells)] for cells in table]
+
+
+def cell_text(cell: object) -> str:
+    return f"{cell:,}" if type(cell) is int else printable(str(cell)).replace("\n", " ").replace("\t", " ")
+
+
+def display_width(text: str) -> int:
+    return len(text) if text.isascii() else sum(2 if east_asian_width(character) in "WF" else 1 for character in text)
 
 
 @contextmanager

@@ -1,7 +1,4 @@
-"""What reports share: tables with bars, sparklines, and CSV.
-
-Tables are laid out here because rich takes longer to draw a year of days than the whole report takes.
-"""
+"""What reports share: tables with bars, sparklines, and CSV."""
 
 import shutil
 import sys
@@ -10,8 +7,7 @@ from typing import TypeVar
 
 import click
 
-from backstory.cli.history import display_width
-from backstory.cli.output import present, styled, wants_json
+from backstory.cli.output import aligned, cell_text, display_width, present, styled, wants_json
 from backstory.core.paths import tidy_path
 from backstory.core.text import one_line, printable
 from backstory.history.usage.grouping import SPANS, all_spans
@@ -56,19 +52,17 @@ def print_chart(
     spare: Sequence[str] = (),
 ) -> None:
     """A label and then figures in each row. In a narrow terminal the `spare` columns give way, then bars and labels."""
-    table = [[f"{c:,}" if isinstance(c, int) else c for c in cells] for cells in (headings, *rows, total) if cells]
+    table = [list(map(cell_text, cells)) for cells in (headings, *rows, total) if cells]
     wanted = max(len(cells[0]) for cells in table) + _BAR_CELLS // 2
     for heading in spare:
-        if _layout(table)[1] < wanted:
+        if _room(table) < wanted:
             at = table[0].index(heading)
             table = [cells[:at] + cells[at + 1 :] for cells in table]
-    widths, room = _layout(table)
-    labels = [_fitted(cells[0], max(room, 20)) for cells in table]
-    label_width = max(map(display_width, labels))
-    scale = 8 * max(0, min(_BAR_CELLS, room - label_width - 2)) / (max(bars, default=0) or 1)
+    room = _room(table)
+    table = aligned(([_fitted(label, max(room, 20)), *rest] for label, *rest in table), right=range(1, len(headings)))
+    scale = 8 * max(0, min(_BAR_CELLS, room - display_width(table[0][0]) - 2)) / (max(bars, default=0) or 1)
     lines = []
-    for number, (label, cells) in enumerate(zip(labels, table, strict=True)):
-        line = "  ".join([label + " " * (label_width - display_width(label)), *map(str.rjust, cells[1:], widths)])
+    for number, line in enumerate(map("  ".join, table)):
         if not 0 < number <= len(rows):
             line = styled(line, bold=number > 0, dim=number == 0)
         elif bars and (eighths := round(bars[number - 1] * scale)):
@@ -77,11 +71,11 @@ def print_chart(
     click.echo("\n".join(lines))
 
 
-def _layout(table: list[list[str]]) -> tuple[list[int], int]:
-    """The widths of the figures' columns, and the room that they leave."""
+def _room(table: list[list[str]]) -> int:
+    """The columns that the figures leave."""
     widths = [max(map(len, cells)) for cells in list(zip(*table, strict=True))[1:]]
     columns = shutil.get_terminal_size().columns if sys.stdout.isatty() else 200
-    return widths, columns - sum(widths) - 2 * len(widths) - 1
+    return columns - sum(widths) - 2 * len(widths) - 1
 
 
 def _fitted(label: str, width: int) -> str:
