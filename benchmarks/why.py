@@ -1,6 +1,6 @@
 """Whether `why` names the sessions that wrote a symbol, judged by `git blame` on a real repository's history.
 
-    python benchmarks/why.py REPOSITORY WORK [--commits 400] [--symbols 200] [--by-hand 0.1] [--seed 1] [--misses]
+    python benchmarks/why.py REPOSITORY WORK [--commits 400] [--symbols 200] [--by-hand 0.1] [--seed 1] [--shell]
 
 Each of the last commits on the first-parent line becomes one session, which makes that commit's changes as an agent
 would: Claude Code's Edit and Write, or Codex's apply_patch. A share of the commits is left out, as a person's own
@@ -12,20 +12,25 @@ import argparse
 import os
 import random
 import re
+import shlex
 import shutil
+import statistics
 import subprocess
 import sys
 from collections import defaultdict
 from datetime import UTC, datetime, timedelta
 from difflib import SequenceMatcher
 from pathlib import Path
+from time import perf_counter
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 from support.logs import ClaudeLog, CodexLog
 
 from backstory.code.languages import language_name
+from backstory.code.serving import serve_repository
 from backstory.code.source import symbols_in
 from backstory.history.sync import sync
+from backstory.recall.why.commits import ask_for_commits
 from backstory.recall.why.story import why
 
 
@@ -83,7 +88,27 @@ def as_codex(log: CodexLog, status: str, source: str, path: str, old: str, new: 
     log._tool("custom_tool_call", {"name": "apply_patch", "input": given}, "Success. Updated the following files:")
 
 
-def replay(tree: Path, home: Path, count: int, by_hand: float, chance: random.Random) -> tuple[dict, dict]:
+def as_shell(log: CodexLog, status: str, source: str, path: str, old: str, new: str, chance: random.Random) -> None:
+    def heredoc(program: str, text: str) -> None:
+        log.run(f"{program} <<'END_OF_TEXT'\n{text}\nEND_OF_TEXT")
+
+    if status == "D" or source != path:
+        log.run(f"git rm {path}" if status == "D" else f"git mv {source} {path}")
+    if status == "A":
+        heredoc(f"cat > {path}", new.removesuffix("\n"))
+    for lines in hunks(old.split("\n"), new.split("\n"), chance.randint(0, 1)) if status in "MR" else ():
+        before, after = ("\n".join(line for mark, line in lines if mark != left_out) for left_out in "+-")
+        if before and "\n" not in before + after:
+            pattern, text = re.sub(r"[][\\/.*^$]", r"\\\g<0>", before), re.sub(r"[\\/&]", r"\\\g<0>", after)
+            log.run(shlex.join(["sed", "-i", f"s/{pattern}/{text}/", path]))
+        elif chance.random() < 0.5:
+            heredoc("git apply", "\n".join([f"--- a/{path}", f"+++ b/{path}", "@@", *map("".join, lines)]))
+        else:
+            change = f"p.write_text(p.read_text().replace({before!r}, {after!r}))"
+            heredoc("python3 -", f"from pathlib import Path\np = Path({path!r})\n{change}")
+
+
+def replay(tree: Path, home: Path, count: int, by_hand: float, shell: bool, chance: random.Random) -> tuple[dict, dict]:
     """The session of each replayed commit, and the sessions that edited each path."""
     sessions, editors = {}, defaultdict(set)
     history = git(tree, "log", "--first-parent", "--min-parents=1", f"-{count}", "--format=%H %at %s").splitlines()
@@ -91,7 +116,7 @@ def replay(tree: Path, home: Path, count: int, by_hand: float, chance: random.Ra
     for commit, time, subject in (line.split(" ", 2) for line in reversed(history)):
         if chance.random() < by_hand:
             continue
-        kind, change = chance.choice([(ClaudeLog, as_claude), (CodexLog, as_codex)])
+        kind, change = (CodexLog, as_shell) if shell else chance.choice([(ClaudeLog, as_claude), (CodexLog, as_codex)])
         log = kind(home, tree, start=max(start, datetime.fromtimestamp(int(time), UTC) - timedelta(hours=1)))
         sessions[commit] = log.prompt(subject).id
         for status, *paths in map(
@@ -121,6 +146,7 @@ def main() -> None:
     parser.add_argument("--symbols", type=int, default=200)
     parser.add_argument("--by-hand", type=float, default=0.1, help="the share of commits that no session records")
     parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--shell", action="store_true", help="make every edit with cat, sed, git apply or Python")
     parser.add_argument("--misses", action="store_true", help="print each wrong answer")
     options = parser.parse_args()
     chance, home = random.Random(options.seed), options.work.resolve() / "home"
@@ -130,16 +156,22 @@ def main() -> None:
     os.environ.clear()
     os.environ.update(PATH=search_path, HOME=str(home), USERPROFILE=str(home), BACKSTORY_HOME=str(home / "data"))
     git(home, "clone", "--quiet", "--shared", str(options.repository.resolve()), str(tree := home / "checkout"))
-    sessions, editors = replay(tree, home, options.commits, options.by_hand, chance)
+    sessions, editors = replay(tree, home, options.commits, options.by_hand, options.shell, chance)
     commits = {session: commit[:8] for commit, session in sessions.items()}
     sync()
+    serve_repository(tree)
 
     paths = [path for path in git(tree, "ls-files").splitlines() if path in editors]
     texts = {path: (tree / path).read_text("utf-8", "replace") for path in paths}
     symbols = [s for path in paths for s in symbols_in(path, texts[path]) if s.kind in ("function", "method", "class")]
-    counts, blamed = defaultdict(lambda: [0, 0, 0]), {}
+    counts, blamed, times = defaultdict(lambda: [0, 0, 0]), {}, defaultdict(list)
     for symbol in chance.sample(symbols, min(options.symbols, len(symbols))):
+        began = perf_counter()
         answer = why(str(tree), f"{symbol.path}:{symbol.line}")
+        answered = perf_counter()
+        ask_for_commits(str(tree), answer.path, range(answer.start, answer.end + 1))()
+        times["why"].append(answered - began)
+        times["its git blame alone"].append(perf_counter() - answered)
         origins = blamed[symbol.path] = blamed.get(symbol.path) or blame(tree, symbol.path)
         lines = texts[symbol.path].split("\n")
         worded = [line for line in range(answer.start, answer.end + 1) if re.search(r"\w", lines[line - 1])]
@@ -158,6 +190,9 @@ def main() -> None:
         print(
             f"{method:20} precision {right / given:.3f} ({right}/{given})  recall {right / true:.3f} ({right}/{true})"
         )
+    for name, seconds in times.items():
+        median, slow = (1000 * statistics.quantiles(seconds, n=10)[tenth] for tenth in (4, 8))
+        print(f"{name:20} median {median:.0f} ms  p90 {slow:.0f} ms")
 
 
 if __name__ == "__main__":

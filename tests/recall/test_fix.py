@@ -44,6 +44,27 @@ def test_gives_the_steps_between_failing_and_passing(cli, home, log):
 
 
 @pytest.mark.parametrize(
+    "edit",
+    [
+        "sed -i 's/old = 1/new = 2/' app/config.py &&",
+        "cat > app/config.py <<'EOF'\nnew = 2\n" + "# padding\n" * 40 + "EOF\n",
+        "python3 - <<'PY'\nopen('app/config.py', 'w').write('new = 2')\nPY\n",
+    ],
+)
+def test_an_edit_and_the_check_may_be_one_command(cli, home, edit):
+    log = CodexLog(home).prompt("Run the tests").run(f"{edit.replace('2', '3')} pytest", traceback(NO_YAML), ok=False)
+    log.run(f"{edit} pytest", "3 passed")
+    (fix,) = cli.json("fix", NO_YAML)["fixes"]
+    assert (fix["files"], fix["changes"][0]["added"][0]) == (["app/config.py"], "new = 2")
+
+
+def test_another_script_passing_is_no_fix(cli, home):
+    log = ClaudeLog(home).prompt("Try it").run("python3 - <<'PY'\nimport yaml\nPY", traceback(NO_YAML), ok=False)
+    log.run("python3 - <<'PY'\nprint(1)\nPY", "1")
+    assert cli.json("fix", NO_YAML)["fixes"] == []
+
+
+@pytest.mark.parametrize(
     ("printed", "asked"),
     [
         ("src/a.c:3:9: error: ‘count’ undeclared", "/home/li/lib/b.c:77:1: error: 'count' undeclared"),

@@ -1,3 +1,4 @@
+import os
 from contextlib import closing
 from datetime import UTC, datetime, timedelta
 from itertools import count
@@ -111,12 +112,15 @@ def test_follows_a_file_that_was_renamed_by_hand(cli, shop, session, author):
     assert writers(cli, "total").keys() == {author.id, editor.id}
 
 
-@pytest.mark.parametrize("path", ["billing.py", "sums.py"])
+@pytest.mark.parametrize("path", ["billing.py", "sums.py", "old.py"])
 def test_follows_lines_that_an_agent_moved(cli, shop, session, author, path):
     mover = shop.change("billing.py", f"{TOTAL}\n\n", "", session())
     if path == "sums.py":
         shop.write(path, TOTAL)
         mover.write(path, TOTAL)
+    elif path == "old.py":
+        shop.write(path, "import sys\n")
+        shop.change(path, "import sys\n", f"import sys\n{TOTAL}", mover)
     else:
         shop.change(path, "amount)\n", f"amount)\n\n\n{TOTAL}", mover)
     assert writers(cli, "total").keys() == {author.id}
@@ -173,6 +177,36 @@ def test_of_two_equal_lines_the_edited_one_is_told_apart(cli, shop, session):
     author = session().write("pair.py", text)
     editor = shop.change("pair.py", "    return order.net", "    return order.gross", session())
     assert (writers(cli, "first"), writers(cli, "second")) == ({author.id: [1, 2]}, {author.id: [5], editor.id: [6]})
+
+
+@pytest.mark.parametrize("log", [ClaudeLog, CodexLog])
+def test_edits_made_through_the_shell_count(cli, shop, session, log):
+    shop.write("billing.py", f"{TOTAL}\n\n{REFUND}".replace("total(", "order_total("))
+    writer = session(log).run(f"cat > billing.py <<'EOF'\n{TOTAL}EOF\npytest", "1 failed", ok=False)
+    adder = session(log).run(f"cat >> billing.py <<'EOF'\n\n\n{REFUND}EOF")
+    renamer = session(log).run(r"sed -i 's/\btotal(/order_total(/g' billing.py")
+    assert writers(cli, "billing.py") == {writer.id: [2, 3], adder.id: [6, 7, 8], renamer.id: [1, 7]}
+
+
+def test_shell_edits_that_did_not_happen_do_not_count(cli, shop, session):
+    shop.write("billing.py", TOTAL)
+    shop.commit("By hand", "--date=2020-01-01T00:00:00")
+    shop.write("billing.py", f"{TOTAL}\n\n{REFUND}")
+    author = session().edit("billing.py", "'cents')", f"'cents')\n\n\n{REFUND}")
+    write = f"cat > billing.py <<'EOF'\n{TOTAL}EOF\npytest"
+    session().tool("Bash", {"command": write}, "The user doesn't want to proceed.", ok=False)
+    session().run(write, "bash: line 1: billing.py: Permission denied", ok=False).run(f"make && {write}", ok=False)
+    session().run("sed -i 's/round_down/round_half_even/; s/gateway.refund/gateway.send_back/' billing.py")
+    assert (writers(cli, "billing.py:1-2"), writers(cli, "refund")) == ({}, {author.id: [6, 7, 8]})
+
+
+def test_a_running_server_follows_a_project_move(cli, home, shop, author, monkeypatch):
+    assert writers(cli, "total").keys() == {author.id}
+    monkeypatch.chdir(home)
+    os.utime(author.path, (1, 1))
+    cli.text("project", "move", shop.root, home / "store", "--yes", "--force")
+    monkeypatch.chdir(home / "store")
+    assert writers(cli, "total").keys() == {author.id}
 
 
 def test_any_text_file_can_be_asked_about(cli, shop, session):

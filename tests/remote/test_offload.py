@@ -65,6 +65,25 @@ def test_the_shadow_finds_it_without_the_storage(laptop, cold, folder):
     assert (brief.files, "offloaded" in brief.turns[0].answered) == (["pay/gateway.py"], True)
 
 
+def test_why_and_fix_answer_as_before_without_the_storage(laptop, folder, monkeypatch):
+    (shop := laptop.home / "shop").mkdir()
+    (shop / "pay.py").write_text(text := "def charge(order):\n    return gateway.charge(order, retries=3)\n")
+    monkeypatch.chdir(shop)
+    output = "\n".join([*(f"test {number} ran" for number in range(9000)), "KeyError: 'retries'"])
+    log = laptop.log(shop, start=days_ago(400)).prompt("Retry payments").run("pytest", output, ok=False)
+    log.reply("Three, because the gateway drops some.").write("pay.py", text).run("pytest", "passed")
+
+    def answers():
+        (author,), (fix,) = laptop("why", "charge")["sessions"], laptop("fix", "KeyError: 'retries'")["fixes"]
+        return [author[key] for key in ("id", "lines", "message", "asked")], fix
+
+    before = answers()
+    assert offload(laptop)["ids"] == [log.id]
+    shutil.rmtree(folder)
+    assert answers() == before
+    assert "Offloaded: open it to read the reason." in laptop.text("why", "charge")
+
+
 def test_what_is_eligible_and_in_which_order(laptop):
     def session(age, size=10):
         return laptop.log(start=days_ago(age)).prompt("task").reply(os.urandom(size).hex())

@@ -2,7 +2,9 @@
 
 import re
 from collections import Counter
+from zlib import crc32
 
+from backstory.agents.base.records import Call
 from backstory.core.database import Database, rows
 from backstory.core.redaction import redact
 from backstory.history.filters import SessionFilter
@@ -19,6 +21,8 @@ _BEFORE_PIPE = re.compile(rf"(?:{_QUOTED}|[^|])*")
 _TRIMMINGS = re.compile(
     r"^(?:\w+=\S* +|time +|timeout +\d\S* +)+| +2>(?:&1|/dev/null)| +(?:-[vqx]+|--(?:verbose|quiet|tb=\w+))(?!\S)"
 )
+_HEREDOC = re.compile(r"""<<-? *['"\\]?(\w++)(.*+)((?s:.*?))(?:\n\t*\1$|\Z)""", re.MULTILINE)
+_EDITS = re.compile(r"(?:g?sed|perl -\w*i\w*|echo|printf|cat|tee|patch|apply_patch|git apply|mkdir) |.*<<edit")
 _CHORE = re.compile(
     r"\b(?:py|vi|go)?(?:tests?|build|lint|check|typecheck|fmt|format|clippy|vet)\b"
     r"|\b(?:jest|mypy|ruff|tsc|eslint|tox|make|rspec|mvn|gradlew?|unittest|runtests)\b"
@@ -29,9 +33,22 @@ _RECENT_SESSIONS, _RECENT_RUNS = 30, 300
 
 def steps_of(command: str) -> list[str]:
     """The programs that a command line runs for their effect, without what only changes how much is printed."""
+    command = _HEREDOC.sub(_as_one_word, command)
     heads = (found[0] for step in _STEP.findall(command) if (found := _BEFORE_PIPE.match(step.lstrip("&| "))))
     steps = (_TRIMMINGS.sub("", " ".join(head.split())) for head in heads)
     return [step for step in steps if step and not _LOOKS.fullmatch(step)]
+
+
+def _as_one_word(heredoc: re.Match[str]) -> str:
+    """Its lines are no steps, but two scripts that differ are different commands."""
+    text, rest_of_line = heredoc[3], heredoc[2].lstrip("'\"")
+    return f"<<{'edit' if '.write' in text else ''}{crc32(text.encode(errors='replace'))}{rest_of_line}"
+
+
+def checks_of(command: str) -> frozenset[str]:
+    """The steps by which another run is known to be the same. An edit on the same line is the fix, not the check."""
+    steps = steps_of(command)
+    return frozenset([step for step in steps if not _EDITS.match(step)] or steps)
 
 
 def only_looks(command: str) -> bool:
@@ -42,6 +59,10 @@ def only_looks(command: str) -> bool:
 def hides_status(command: str) -> bool:
     """Whether its exit status may be that of a later program, as in `pytest | tail`."""
     return re.search(r"[|;\n]", re.sub(_QUOTED, "", command.strip())) is not None
+
+
+def may_have_failed(call: Call) -> bool:
+    return not call.ok or hides_status(call.command)
 
 
 def working_commands(db: Database, chosen: SessionFilter, limit: int) -> list[str]:

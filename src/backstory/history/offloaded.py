@@ -3,6 +3,7 @@
 Their rows stay, so counts, costs, calls and touched files do not change. In place of the messages there is one note
 of keywords, the shadow. Its number is 0: search finds it, and `session_entries` and `entry_at` never yield it. Nor do
 they yield what is left of each prompt and reply for counting by day: its role and time, under its number negated.
+Edits and commands stay under their own numbers, without most of their output.
 """
 
 from backstory.history.sessions import Session, sessions_by_key

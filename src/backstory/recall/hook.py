@@ -89,7 +89,7 @@ def _is_our_turn(event: Event, agent: str) -> bool:
     claims = cache_folder() / "briefed"
     claims.mkdir(exist_ok=True)
     name = event.session.encode(errors="replace")
-    claim = claims / name.hex()[:200]
+    claim = claims / (name.hex()[:200] + f"-{event.compactions}" * bool(event.compactions))
     try:
         with claim.open("x", encoding="utf-8") as file:
             file.write(agent)

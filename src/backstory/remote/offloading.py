@@ -4,20 +4,16 @@ import shutil
 from contextlib import closing
 
 import msgspec
-import zstandard
 from msgspec import Struct
 
-from backstory.agents.base.records import Entry
-from backstory.core.database import Database, column, rows, snapshot, transaction
+from backstory.core.database import Database, as_json, rows, snapshot, transaction
 from backstory.core.errors import BackstoryError
 from backstory.core.progress import Progress, silent
 from backstory.core.times import DAY, now
-from backstory.history.chunks import POSITION_BITS, chunk_entries, chunk_keys
+from backstory.history.chunks import POSITION_BITS
 from backstory.history.filters import SessionFilter
 from backstory.history.forget import compact
-from backstory.history.ingest.prepare import index_terms
 from backstory.history.ingest.writer import Writer
-from backstory.history.offloaded import SHADOW_NUMBER
 from backstory.history.sessions import sessions_by_key
 from backstory.history.store import history_lock, history_path, keep_meta, open_history, reader, recall_meta
 from backstory.history.sync import sync
@@ -26,7 +22,7 @@ from backstory.remote.bundles import Blobs, Bundle, Held, held_session, held_ses
 from backstory.remote.manifests import Listing, refuse_if_any
 from backstory.remote.pushing import push_to
 from backstory.remote.settings import RemoteSettings
-from backstory.remote.shadow import shadow_of
+from backstory.remote.shadow import leave_shadow, shadow_of
 from backstory.remote.turns import LOCK_SECONDS, one_at_a_time, side_by_side, writing_history
 from backstory.remote.vault import Damaged, Vault, open_vault
 
@@ -65,7 +61,7 @@ def offload(
             return Offloaded(ids, sum(sizes[key] for key in chosen), kept_gone=len(kept), dry_run=True)
         with transaction(db):
             sql = "DELETE FROM transfer WHERE kind = 'offload' AND session NOT IN (SELECT value FROM json_each(?))"
-            db.execute(sql, (str(chosen),))
+            db.execute(sql, (as_json(chosen),))
             transfers.enqueue(db, "offload", chosen, afresh=retry_failed)
         waiting, done = set(transfers.queued(db, "offload")), Offloaded([], kept_gone=len(kept))
         vault, size = open_vault(create=True), _file_bytes(db)
@@ -143,7 +139,7 @@ class _Purge:
                 if held_session(db, session.identity) != session or stored_blobs(db, session.key) != copy:
                     self.done.changed += 1
                     continue
-                _leave_shadow(writer, session, shadow)
+                leave_shadow(writer, session.key, session.ended, shadow)
                 transfers.finish(db, session.key)
                 self.done.ids.append(session.identity[1])
                 purged += _size(copy)
@@ -156,19 +152,6 @@ def _shadow(key: int) -> str:
     db = reader()
     with snapshot(db):
         return "".join(shadow_of(db, session) for session in sessions_by_key(db, [key]).values())
-
-
-def _leave_shadow(writer: Writer, session: Held, shadow: str) -> None:
-    db, note = writer.db, [Entry(SHADOW_NUMBER, "note", session.ended, shadow)]
-    nothing = zstandard.compress(msgspec.msgpack.encode([]))
-    for chunk in column(db, "SELECT key FROM chunk WHERE key BETWEEN ? AND ? ORDER BY key", *chunk_keys(session.key)):
-        talk = note + [Entry(-entry.number, entry.role, entry.time, "") for entry in chunk_entries(db, chunk, "talk")]
-        # No real chunk has the digest 0, so reading the log again replaces every one.
-        writer.swap_text(chunk, (zstandard.compress(msgspec.msgpack.encode(talk)), nothing), index_terms(note, []), 0)
-        note = []
-    db.execute("DELETE FROM talk_vector WHERE item = ?", (session.key,))
-    db.execute("DELETE FROM embedded_chunk WHERE chunk BETWEEN ? AND ?", chunk_keys(session.key))
-    db.execute("UPDATE session SET offloaded = 1 WHERE key = ?", (session.key,))
 
 
 def _compact_if_worth_it(db: Database, progress: Progress) -> None:

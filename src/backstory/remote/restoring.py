@@ -5,7 +5,7 @@ from contextlib import closing
 
 from msgspec import Struct
 
-from backstory.core.database import Database, column, transaction
+from backstory.core.database import Database, as_json, column, transaction
 from backstory.core.errors import BackstoryError
 from backstory.core.progress import Progress, silent
 from backstory.core.times import now
@@ -57,7 +57,7 @@ def _restore_now(keys: list[int], progress: Progress) -> Restored:
 
 
 def _work_off(db: Database, keys: list[int], progress: Progress) -> Restored:
-    sessions = list(held_sessions(db, "offloaded AND session.key IN (SELECT value FROM json_each(?))", str(keys)))
+    sessions = list(held_sessions(db, "offloaded AND session.key IN (SELECT value FROM json_each(?))", as_json(keys)))
     restored, problems, vault = Restored([]), [], None
     for done, session in enumerate(sessions):
         progress("Restoring sessions", done, len(sessions))

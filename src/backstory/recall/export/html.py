@@ -43,7 +43,8 @@ def _said(message: Message) -> str:
 
 def _folded(message: Message) -> str:
     gist = message.command or next(iter([edit.path for edit in message.edits] + message.files_read), message.text)
-    blocks = [_difference(edit) for edit in message.edits] or [escape(plain(message.text))]
+    differences = [] if message.command else [_difference(edit) for edit in message.edits]  # a command does more
+    blocks = differences or [escape(plain(message.text))]
     body = "".join(f"<pre>{block}</pre>" for block in (*blocks, escape(plain(message.output or ""))) if block)
     summary = f"{escape(heading(message))} <code>{escape(one_line(plain(gist), 100))}</code>"
     kind = "failed" if message.ok is False else "work"

@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from msgspec import Struct
 
 from backstory.agents.base.records import Call, Entry
-from backstory.core.database import Database, column, rows
+from backstory.core.database import Database, as_json, column, rows
 from backstory.history.chunks import POSITION_BITS
-from backstory.history.commands import hides_status, only_looks, steps_of
+from backstory.history.commands import checks_of, may_have_failed, only_looks, steps_of
 from backstory.history.entries import Entries
 from backstory.history.filters import SessionFilter
 from backstory.recall.fix.error_text import Message, lines_of, phrases, shows_failure
@@ -17,7 +17,7 @@ SAME_PLACE = 0.6  # the share of its surroundings that an error keeps when it re
 _MOST_FAILURES = 24
 _MOST_CHUNKS = 150
 _MOST_LINES = 40  # of one output, compared with one message
-_MOST_RERUNS = 20
+_MOST_RERUNS = 100
 
 
 class Failure(Struct):
@@ -47,12 +47,11 @@ class Failures:
 
     def passing(self, failure: Failure) -> Entry | None:
         """The first later run of the same command, in that session, that passed."""
-        steps = set(steps_of(failure.call.command))
-        # Long scripts are listed without their text.
-        sql = """SELECT entry, command FROM call WHERE session = ?1 AND entry > ?2 AND ok IS NOT 0
-                 AND (instr(command, ?3) OR command = '' AND tool = ?4
-                      AND (SELECT command = '' FROM call WHERE session = ?1 AND entry = ?2))"""
-        word = max(max(steps, key=len).split(), key=len)
+        steps = checks_of(failure.call.command)
+        # Long commands are listed without their text.
+        sql = """SELECT entry, command FROM call WHERE session = ? AND entry > ? AND ok IS NOT 0
+                 AND (instr(command, ?) OR command = '' AND tool = ?)"""
+        word = max(max(steps, key=len).partition("<<")[0].split(), key=len, default="")
         later = rows(self.db, sql, failure.session, failure.entry.number, word, failure.call.name)
         reruns = [number for number, command in later if not command or steps <= set(steps_of(command))]
         for number in reruns[:_MOST_RERUNS]:
@@ -62,7 +61,7 @@ class Failures:
         return None
 
     def _passed(self, call: Call) -> bool:
-        if not _may_have_failed(call):
+        if not may_have_failed(call):
             return True
         return not (call.awaiting or shows_failure(call.output) or self._printed(call.output))
 
@@ -73,9 +72,10 @@ class Failures:
                   CROSS JOIN session ON session.key = chunk.key >> {POSITION_BITS}
                   WHERE {where} AND EXISTS (
                       SELECT 1 FROM call WHERE session = session.key AND entry BETWEEN first AND last
-                      AND (ok IS NOT 1 OR command GLOB '*[|;' || char(10) || ']*'))
+                      AND (ok IS NOT 1 OR command GLOB '*[|;' || char(10) || ']*' OR command = '' AND tool IN (
+                          SELECT tool FROM call WHERE session = session.key AND command != '')))
                   ORDER BY chunk.ended DESC"""
-        chunks = column(self.db, sql, str(list(holders)), *values)
+        chunks = column(self.db, sql, as_json(list(holders)), *values)
         if len(chunks) > _MOST_FAILURES:
             for line in sorted(self.messages[0].around, key=lambda line: (-len(line), line))[:4]:
                 holders.update(self._holding(line))
@@ -87,7 +87,7 @@ class Failures:
 
     def _in_chunk(self, chunk: int) -> Iterator[Failure]:
         for entry in self.entries.of_chunk(chunk, "work"):
-            if not (call := entry.call) or not call.command or not _may_have_failed(call):
+            if not (call := entry.call) or not call.command or not may_have_failed(call):
                 continue
             if (printed := self._printed(call.output)) and not only_looks(call.command):
                 agreement = max((share for *_, share in printed if share is not None), default=None)
@@ -109,10 +109,6 @@ class Failures:
             if shares and not (message.is_vague and best is not None and best < SAME_PLACE):
                 printed.append((message, lines[places[shares.index(best)]], best))
         return printed
-
-
-def _may_have_failed(call: Call) -> bool:
-    return not call.ok or hides_status(call.command)
 
 
 def _may_hold(lowered: str, word: str) -> bool:

@@ -6,13 +6,14 @@ from typing import TYPE_CHECKING
 from msgspec import Struct
 
 from backstory.agents.base.records import Entry
-from backstory.core.database import Database, rows, snapshot
+from backstory.agents.base.tools import edits_made
+from backstory.core.database import Database, as_json, column, rows, snapshot
 from backstory.core.errors import BackstoryError
 from backstory.core.paths import relative
 from backstory.core.redaction import redact
 from backstory.core.text import one_line
 from backstory.core.times import local
-from backstory.history.commands import steps_of
+from backstory.history.commands import checks_of, steps_of
 from backstory.history.entries import Entries
 from backstory.history.filters import SessionFilter, folder_keys
 from backstory.history.sessions import Session, sessions_by_key
@@ -103,7 +104,7 @@ def _earlier(error: str, folder: str, chosen: SessionFilter, limit: int | None) 
             return [], []
         sessions = sessions_by_key(db, [failure.session for failure, _ in episodes])
         sql = "SELECT key FROM session WHERE folder IN (SELECT value FROM json_each(?))"
-        here = {key for (key,) in rows(db, sql, str(folder_keys(db, folder)))}
+        here = set(column(db, sql, as_json(folder_keys(db, folder))))
 
         def closeness(failure: Failure) -> tuple[float, ...]:
             return len(failure.messages), round(failure.agreement or 0, 1), failure.session in here, failure.entry.time
@@ -131,7 +132,7 @@ def _episodes(search: Failures, failures: list[Failure]) -> list[tuple[Failure, 
     passing: dict[tuple[int, frozenset[str]], Entry | None] = {}
     episodes: dict[tuple[int, str], tuple[Failure, Entry | None]] = {}
     for failure in failures:
-        run = (failure.session, frozenset(steps_of(failure.call.command)))
+        run = (failure.session, checks_of(failure.call.command))
         if run in passing and ((passed := passing[run]) is None or failure.entry.number < passed.number):
             continue
         passing[run] = passed = search.passing(failure)
@@ -164,7 +165,7 @@ def _add_steps(fix: Fix, db: Database, entries: Entries, session: Session, failu
     sql = f"""SELECT step.session, step.entry, command, file.path FROM ({calls}) AS step
               LEFT JOIN touch ON (touch.session, touch.entry) = (step.session, step.entry) AND edited
               LEFT JOIN file ON file.key = touch.file
-              WHERE ok IS NOT 0 AND (command != '' OR file.path NOT NULL) ORDER BY time, step.entry"""
+              WHERE ok IS NOT 0 AND command != '' OR file.path NOT NULL ORDER BY time, step.entry"""
     steps = rows(db, sql, *between, session.id, failure.entry.time, passed.time)
     rerun = set(steps_of(failure.call.command))
     commands = [
@@ -181,7 +182,7 @@ def _add_steps(fix: Fix, db: Database, entries: Entries, session: Session, failu
     edited = list(dict.fromkeys((key, number) for key, number, _, path in steps if path))[-_SHOWN_CHANGES:]
     for key, number in edited:
         entry = entries.call_at(key, number)
-        for edit in entry.call.edits if entry and entry.call else ():
+        for edit in edits_made(entry.call) if entry and entry.call else ():
             old, new = redact(edit.old).split("\n"), redact(edit.new).split("\n")
             fix.changes.append(Change(place(edit.path), number, _only_in(old, new), _only_in(new, old)))
     fix.changes = fix.changes[-_SHOWN_CHANGES:]

@@ -52,8 +52,7 @@ def set_preference(name: str, text: str) -> None:
 
 
 def switch_source(source: str, is_on: bool) -> None:
-    if not (agent := agent_for(source)):
-        raise BackstoryError("unknown_source", f"No agent is called {source!r}.")
+    agent = agent_for(source)
     others = [name for name in SourceSettings.load().disabled if name != agent.name]
     _save(SourceSettings, "disabled", others if is_on else [*others, agent.name])
 

@@ -38,6 +38,7 @@ class Author(Struct, kw_only=True):
     lines: list[int]
     asked: str
     reason: str  # empty if the agent gave none
+    offloaded: bool  # then `asked` is its first prompt, and the reason is not on this machine
 
 
 def authors_of(db: Database, credits: dict[int, list[PastEdit]], name: str) -> list[Author]:
@@ -49,8 +50,10 @@ def authors_of(db: Database, credits: dict[int, list[PastEdit]], name: str) -> l
     entries, authors = Entries(db), []
     for key, session in sessions_by_key(db, list(lines)).items():
         message, time = max(lines[key], key=lambda edit: (len(lines[key][edit]), edit))
-        before = _replies(entries.backwards(key, message, "talk"))
-        after = _replies(entries.onwards(key, message, "talk"))
+        asked, reason = "", ""
+        if not session.offloaded:
+            before, after = (_replies(way(key, message, "talk")) for way in (entries.backwards, entries.onwards))
+            asked, reason = _asked(entries, key, message), _reason(before, after, message, name)
         authors.append(
             Author(
                 id=session.id,
@@ -59,8 +62,9 @@ def authors_of(db: Database, credits: dict[int, list[PastEdit]], name: str) -> l
                 time=local(time),
                 message=message,
                 lines=sorted(set().union(*lines[key].values())),
-                asked=_asked(entries, key, message) or one_line(session.first_user_text or "", _QUOTED_CHARS),
-                reason=_reason(before, after, message, name),
+                asked=asked or one_line(session.first_user_text or "", _QUOTED_CHARS),
+                reason=reason,
+                offloaded=session.offloaded,
             )
         )
     return sorted(authors, key=lambda author: (len(author.lines), author.time), reverse=True)

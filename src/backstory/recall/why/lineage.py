@@ -1,4 +1,4 @@
-"""Gathering the edits that may have written some lines: those of the file in any checkout, and of its former homes."""
+"""The edits that wrote some lines, among those of the file in any checkout and of the lines' former homes."""
 
 import os
 import re
@@ -6,14 +6,15 @@ from collections.abc import Iterable
 from functools import cached_property
 from pathlib import Path
 
-from backstory.core.database import Database, column, rows
+from backstory.core.database import Database, as_json, column, rows
 from backstory.core.paths import canonical, is_windows_path, relative
 from backstory.core.projects import Project, with_aliases
 from backstory.core.terms import words
 from backstory.history.chunks import POSITION_BITS
-from backstory.history.edits import PastEdit, chunks_that_edit, edits_in_chunks
+from backstory.history.edits import PastEdit, chunks_that_edit, edits_in_chunks, edits_near
 from backstory.history.filters import SessionFilter, folder_keys
 from backstory.recall.why.hunks import Hunk, squeezed_lines
+from backstory.recall.why.tracing import trace
 
 _PROBE_BYTES = 18  # a shorter line says too little about where it came from
 _PROBE_WORDS = 4
@@ -28,15 +29,21 @@ class Lineage:
     def __init__(self, db: Database, project: Project) -> None:
         self.db, self.project, self.tree = db, project, project.tree or project.root
         self.visible = SessionFilter().where(db)
-        self.folders = str(folder_keys(db, self.tree))
+        self.folders = as_json(folder_keys(db, self.tree))
 
-    def hunks(self, path: str, lines: list[str]) -> list[Hunk]:
-        """Oldest first. `lines` are those to be traced."""
+    def credits(self, path: str, text: str, wanted: range) -> dict[int, list[PastEdit]]:
+        """As `trace` gives them."""
         own = self._edits_of(path)
-        renamed = {self._inside(past.edit.path) for past in own if past.edit.moved_to} - {path}
-        former = {each for each in renamed if each} | self._former_homes(path, lines)
+        renamed = {name for past in own if past.edit.moved_to and (name := self._inside(past.edit.path))} - {path}
+        credits = trace(text, wanted, self._hunks(own, renamed))
+        if former := self._former_homes(path, text.split("\n"), wanted, credits) - renamed:
+            return trace(text, wanted, self._hunks(own, renamed | former))
+        return credits
+
+    def _hunks(self, own: list[PastEdit], others: set[str]) -> list[Hunk]:
+        """Oldest first."""
         hunks = [Hunk(past) for past in own]
-        for other in sorted(former):
+        for other in sorted(others):
             # A file that is gone was probably renamed, so all of its edits bear on this one.
             is_foreign = os.path.exists(os.path.join(self.tree, other))
             hunks += [Hunk(past, is_foreign=is_foreign) for past in self._edits_of(other) if past not in own]
@@ -51,9 +58,26 @@ class Lineage:
         edits = edits_in_chunks(self.db, chunks_that_edit(self.db, files, *self.visible))
         return [past for past in edits if past.edit.path in spellings or past.edit.moved_to in spellings]
 
-    def _former_homes(self, path: str, lines: list[str]) -> set[str]:
-        """Other files that were given one of the lines, and no longer hold it. A line is first seen when written."""
-        probes = _probes(lines)
+    def _former_homes(self, path: str, lines: list[str], wanted: range, credits: dict[int, list[PastEdit]]) -> set[str]:
+        """Other files that held one of the lines, and no longer do.
+
+        Searching all history is slow. So a line that an edit put here is looked for only in the edits beside that one:
+        if it was moved, that is where it was taken out.
+        """
+        inserted = {line: past for line, (past, *_) in credits.items() if past.edit.kind != "write"}
+        unexplained = _probes(
+            [line for number in wanted if number not in inserted for line in lines[number - 1 : number]]
+        )
+        sought = unexplained.keys() | _probes([lines[number - 1] for number in sorted(inserted)]).keys()
+        held: dict[str, set[bytes]] = {}
+        for past in (*self._first_seen(unexplained.values()), *edits_near(self.db, inserted.values())):
+            found = sought.intersection(squeezed_lines(f"{past.edit.old}\n{past.edit.new}"))
+            if found and (other := self._inside(past.edit.path)) and other != path:
+                held.setdefault(other, set()).update(found)
+        return {other for other, found in held.items() if not self._holds(other, found)}
+
+    def _first_seen(self, queries: Iterable[str]) -> list[PastEdit]:
+        """The edits made where each was first logged. A line is first seen when it is written."""
         where, values = self.visible
         sql = f"""SELECT chunk.key FROM work CROSS JOIN session ON session.key = work.rowid >> {POSITION_BITS}
                   CROSS JOIN chunk ON chunk.key = work.rowid
@@ -61,12 +85,8 @@ class Lineage:
                     AND EXISTS (SELECT 1 FROM touch
                         WHERE session = session.key AND entry BETWEEN first AND last AND edited)
                   ORDER BY chunk.started LIMIT {_FIRST_SIGHTINGS}"""
-        chunks = [chunk for match in probes.values() for chunk in column(self.db, sql, match, self.folders, *values)]
-        held: dict[str, set[bytes]] = {}
-        for past in edits_in_chunks(self.db, chunks):
-            if found := probes.keys() & squeezed_lines(f"{past.edit.old}\n{past.edit.new}"):
-                held.setdefault(self._inside(past.edit.path) or path, set()).update(found)
-        return {other for other, found in held.items() if other != path and not self._holds(other, found)}
+        chunks = [chunk for match in queries for chunk in column(self.db, sql, match, self.folders, *values)]
+        return edits_in_chunks(self.db, chunks)
 
     def _holds(self, path: str, lines: Iterable[bytes]) -> bool:
         try:
@@ -111,7 +131,7 @@ def _same(inside: str | None, path: str, logged: str) -> bool:
 
 def _probes(lines: list[str]) -> dict[bytes, str]:
     """The longest line of each stretch, squeezed, with a full-text query for it."""
-    pairs = zip(squeezed_lines("\n".join(lines)), lines, strict=True)
+    pairs = zip(squeezed_lines("\n".join(lines)), lines, strict=False)
     telling = [(squeezed, line) for squeezed, line in pairs if len(squeezed) >= _PROBE_BYTES]
     step = -(-len(telling) // _MOST_PROBES) or 1
     chosen = (max(telling[at : at + step], key=lambda pair: len(pair[0])) for at in range(0, len(telling), step))

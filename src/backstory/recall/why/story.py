@@ -26,7 +26,6 @@ from backstory.recall.lessons.on_code import cards_on_code
 from backstory.recall.why.authors import Author, authors_of
 from backstory.recall.why.commits import Commit, ask_for_commits
 from backstory.recall.why.lineage import Lineage
-from backstory.recall.why.tracing import trace
 from backstory.recall.why.wording import line_numbers
 
 MAX_FILE_BYTES = 5_000_000
@@ -60,14 +59,14 @@ def why(folder: str, target: str, progress: Progress = silent) -> Why:
         answer.cards = cards_on_code(project, [(answer.path, name)])[0]
         db = reader()
         with snapshot(db):
-            lines = text.split("\n")[answer.start - 1 : answer.end]
-            credits = trace(text, wanted, Lineage(db, project).hunks(answer.path, lines))
+            credits = Lineage(db, project).credits(answer.path, text, wanted)
     finally:
         blamed = commits()
     answer.commits = blamed or []
     with snapshot(db):
         credits = _without_mere_rewriting(db, credits, answer.commits)
         answer.sessions = authors_of(db, credits, name.rpartition(".")[2] or Path(answer.path).name)
+    lines = text.split("\n")[answer.start - 1 : answer.end]
     worded = {number for number, line in enumerate(lines, answer.start) if re.search(r"\w", line)}
     if not answer.sessions:
         answer.notes.append("No recorded session wrote these lines.")
@@ -115,17 +114,18 @@ def _read(root: Path, path: str) -> str:
 def _without_mere_rewriting(
     db: Database, credits: dict[int, list[PastEdit]], commits: list[Commit]
 ) -> dict[int, list[PastEdit]]:
-    """An agent that read a file and wrote it out whole did not write the lines that had been committed before."""
+    """A substitution, or writing out whole a file that was read, did not write lines that had been committed before."""
     committed = {line: to_milliseconds(commit.time) for commit in commits for line in commit.lines}
     sql = """SELECT 1 FROM touch AS read JOIN touch AS wrote USING (session, file)
              WHERE session = ?1 AND wrote.entry = ?2 AND read.entry < ?2 AND NOT read.edited"""
     writes = {(past.session, past.message) for past, *_ in credits.values() if past.edit.kind == "write"}
     rewrites = {write for write in writes if value(db, sql, *write)}
-    return {
-        line: credited
-        for line, credited in credits.items()
-        if ((past := credited[0]).session, past.message) not in rewrites or committed.get(line, past.time) >= past.time
-    }
+
+    def wrote(past: PastEdit, line: int) -> bool:
+        is_doubtful = past.blind or (past.edit.kind == "write" and (past.session, past.message) in rewrites)
+        return not is_doubtful or committed.get(line, past.time) >= past.time
+
+    return {line: kept for line, credited in credits.items() if (kept := [p for p in credited if wrote(p, line)])}
 
 
 def traced_lines(root: str, answer: Why) -> list[str]:

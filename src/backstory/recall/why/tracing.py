@@ -15,6 +15,7 @@ from backstory.history.edits import PastEdit
 from backstory.recall.why.hunks import Hunk, moved, squeezed_lines
 
 # Lengths of squeezed text, in bytes.
+_TELLING_NAME = 6  # is not part of other words by chance
 _TELLING_LINE = 10  # can anchor an edit, if the file has it only once
 _TELLING_TEXT = 30  # is not there by chance
 _TELLING_RUN = 70  # nor is this, however little else of its edit is left
@@ -61,7 +62,10 @@ class _Tracing:
         hunk = self.hunks[number]
         new = b"".join(hunk.new)
         starts = self._occurrences(new) if new and (len(new) >= _TELLING_TEXT or not hunk.is_foreign) else []
-        if len(starts) > 1 and not hunk.past.everywhere and not (starts := self._likeliest(number, starts, len(new))):
+        if hunk.past.blind:
+            if not self._has_substituted(number, len(starts)):
+                return
+        elif len(starts) > 1 and not hunk.past.everywhere and not (starts := self._likeliest(number, starts, len(new))):
             return
         for start in reversed(starts):
             self.last_undone = hunk.past, start
@@ -79,6 +83,17 @@ class _Tracing:
             starts.append(start)
             start = self.text.find(needle, start + len(needle))
         return starts
+
+    def _has_substituted(self, number: int, places: int) -> bool:
+        """Whether a blind edit's new text is its work, in all these places. Some or all may have been there before."""
+        old, new = b"".join(self.hunks[number].old), b"".join(self.hunks[number].new)
+        earlier = [b"".join(hunk.new) for hunk in self.hunks[:number] if not hunk.is_foreign]
+        was_there = any(new in text for text in earlier)
+        if places > 1:
+            edit = self.hunks[number].past.edit
+            left = re.search(rf"(?<!\w){re.escape(edit.old)}", "\n".join(self.source).replace(edit.new, ""))
+            return len(new) >= _TELLING_NAME and not was_there and not left
+        return not was_there or any(old in text.replace(new, b"") for text in earlier)
 
     def _likeliest(self, number: int, starts: list[int], size: int) -> list[int]:
         """The one place, of several with the same text, that this edit made; none if that cannot be told."""

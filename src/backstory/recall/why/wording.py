@@ -43,7 +43,8 @@ def line_numbers(numbers: Iterable[int]) -> str:
 def _sessions(answer: "Why") -> Iterator[str]:
     for author in answer.sessions:
         about = f"{author.source}, {ago(author.time)}, wrote {line_numbers(author.lines)}"
-        said = f"Reason: {author.reason}" if author.reason else "The agent gave no reason."
+        missing = "Offloaded: open it to read the reason." if author.offloaded else "The agent gave no reason."
+        said = f"Reason: {author.reason}" if author.reason else missing
         yield f"[{short_id(author.id)}] #{author.message} ({about})\n  Asked: {author.asked}\n  {said}"
 
 
