@@ -1,6 +1,7 @@
 # Milvus and the team indexer on one host. This file has not been run: see docs/team.md.
 #
 #   MILVUS_PASSWORD=... docker compose --file deploy/compose.yaml up --detach --build
+#   MILVUS_PASSWORD=... docker compose --file deploy/compose.yaml exec milvus curl http://127.0.0.1:7787/status
 
 services:
   milvus:
@@ -32,24 +33,23 @@ services:
         COPY pyproject.toml README.md LICENSE /backstory/
         COPY src /backstory/src
         RUN pip install --no-cache-dir "/backstory[team]"
+    network_mode: service:milvus # so that the password crosses no network
     working_dir: /
     command: [sh, -c, "backstory embed && exec backstory team serve"] # `embed` fetches the model, once
     environment:
       BACKSTORY_HOME: /data
       HF_HOME: /data/models
-      BACKSTORY_TEAM_MILVUS: http://milvus:19530
+      BACKSTORY_TEAM_MILVUS: http://127.0.0.1:19530
       BACKSTORY_TEAM_TOKEN: root:${MILVUS_PASSWORD:?set MILVUS_PASSWORD}
-      BACKSTORY_TEAM_HOST: 0.0.0.0 # of the container
     volumes:
       - indexer:/data
       - ./settings.toml:/data/settings.toml:ro # with [team] repositories and schedule
       - ./ssh:/root/.ssh:ro # a read-only deploy key and known_hosts
-    ports: ["127.0.0.1:7787:7787"]
     healthcheck:
       test: [CMD, python, -c, "import urllib.request as u; u.urlopen('http://127.0.0.1:7787/health')"]
       start_period: 5m
     depends_on:
-      milvus: { condition: service_healthy }
+      milvus: { condition: service_healthy, restart: true }
     restart: unless-stopped
 
 configs:

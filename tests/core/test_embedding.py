@@ -106,6 +106,14 @@ def test_a_text_that_the_endpoint_finds_too_long_is_cut_and_the_others_are_not(m
     assert (vectors @ vectors[0]).round().tolist() == [1, 0, 1]
 
 
+def test_a_key_is_not_sent_unencrypted_to_another_machine(monkeypatch):
+    monkeypatch.setattr("backstory.core.http.build_opener", lambda *_: pytest.fail("it went on to connect"))
+    for name, text in {"URL": "http://models.invalid/v1", "MODEL": "any", "API_KEY": "secret"}.items():
+        monkeypatch.setenv(f"BACKSTORY_EMBEDDING_{name}", text)
+    with pytest.raises(BackstoryError, match="unencrypted"):
+        require_embedder().embed(["text"])
+
+
 def test_a_model_on_this_machine_is_not_asked_through_a_proxy(monkeypatch):
     with embedding_endpoint(monkeypatch) as proxy, embedding_endpoint(monkeypatch) as server:
         monkeypatch.setenv("http_proxy", f"http://127.0.0.1:{proxy.server_port}")

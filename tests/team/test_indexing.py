@@ -1,11 +1,14 @@
+import base64
 import json
 import os
 import re
 import subprocess
 import sys
+import threading
 import urllib.error
 import urllib.request
 from contextlib import closing
+from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 from support.cards import TOKEN
@@ -15,6 +18,7 @@ from support.servers import wait_until
 from backstory.code.team import indexing, layout
 from backstory.code.team.git import repository_key
 from backstory.code.team.reader import TeamReader
+from backstory.code.team.serving import is_from_here
 from backstory.code.team.writer import TeamWriter
 
 
@@ -144,8 +148,8 @@ def test_ssh_and_https_are_one_repository_and_no_token_is_kept(cli, origin, milv
     secret = "s3cr3tvalue"
     https, ssh = f"https://bot:{secret}@git.invalid/Acme/shop.git", "git@git.invalid:acme/shop"
     absent = f"https://bot:{secret}@git.invalid/acme/absent.git"
-    rules = {origin.path.as_uri(): https, (tmp_path / "nowhere").as_uri(): absent}  # so that no host is ever asked
-    (home / ".gitconfig").write_text("".join(f'[url "{real}"]\ninsteadOf = {url}\n' for real, url in rules.items()))
+    rule = f'[url "{origin.path.as_uri()}"]\ninsteadOf = https://git.invalid/Acme/shop.git\n'
+    (home / ".gitconfig").write_text(rule + '[protocol "https"]\nallow = never\n')  # so that no host is ever asked
     said = cli.text("team", "index", https, "--branch", "main") + cli.error("team", "index", absent, "-b", "main")
     assert "Its branches: main" in (wrong := cli.error("team", "index", https, "--branch", "mian"))
     assert secret not in said + wrong + cli.text("team", "status", "--json")
@@ -153,6 +157,59 @@ def test_ssh_and_https_are_one_repository_and_no_token_is_kept(cli, origin, milv
     clone = origin.clone()
     clone.git("remote", "set-url", "origin", ssh)
     assert cli.json("code", "search", "charge_card", "-p", clone.path, "--branch", "main")["hits"]
+
+
+def test_a_password_reaches_the_git_server_but_no_command_line(cli, milvus, monkeypatch):
+    sent, commands, start = [], [], subprocess.Popen
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_GET(self):
+            sent.append(self.headers["Authorization"])
+            self.send_response(200 if sent[-1] else 401)
+            self.send_header("WWW-Authenticate", 'Basic realm="git"')
+            self.end_headers()
+
+    monkeypatch.setattr(subprocess, "Popen", lambda words, **more: commands.append(words) or start(words, **more))
+    with HTTPServer(("127.0.0.1", 0), Handler) as server:
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        cli.error("team", "index", f"http://bot:s3cr3t%2F$x@127.0.0.1:{server.server_port}/shop.git", "-b", "main")
+        server.shutdown()
+    assert f"Basic {base64.b64encode(b'bot:s3cr3t/$x').decode()}" in sent
+    assert commands
+    assert "s3cr3t" not in str(commands)
+
+
+@pytest.mark.parametrize(
+    ("url", "complaint"),
+    [
+        ("http://bot:s3cr3t@git.invalid/shop.git", "unencrypted"),
+        ("HTTP://git.invalid/shop.git", "unencrypted"),
+        ("bot:s3cr3t@git.invalid/shop.git", "names no repository"),
+        ("https://bot:1/s3cr3t@git.invalid/shop.git", "names no repository"),
+    ],
+)
+def test_an_address_that_would_give_a_password_away_is_refused(cli, milvus, monkeypatch, url, complaint):
+    monkeypatch.setattr(subprocess, "Popen", lambda *_, **__: pytest.fail("git was run"))
+    assert complaint in (said := cli.error("team", "index", url, "--branch", "main"))
+    assert "s3cr3t" not in said
+
+
+def test_the_token_is_not_sent_unencrypted_to_another_machine(cli, origin, monkeypatch, write_settings):
+    monkeypatch.setattr("backstory.code.team.reader.import_pymilvus", lambda: pytest.fail("it went on to connect"))
+    write_settings('[team]\nmilvus = "http://milvus.invalid:19530"\ntoken = "a:b"\nrepositories = [{ url = "/shop" }]')
+    for command in (("team", "status"), ("team", "serve"), ("code", "search", "park", "-p", origin.path, "-b", "main")):
+        assert "Use an https:// address" in cli.error(*command)
+
+
+def test_milvus_on_this_machine_is_not_asked_through_a_proxy(milvus, endpoint):
+    proxy = {"http_proxy": f"http://127.0.0.1:{endpoint.server_port}", "BACKSTORY_TEAM_TOKEN": "a:b"}
+    command = [sys.executable, "-m", "backstory", "team", "status"]
+    assert subprocess.run(command, env=os.environ | proxy, capture_output=True, check=False).stderr == b""
+
+
+def test_status_is_only_for_this_machine():
+    asked = [("127.0.0.1", "localhost:7787"), ("192.0.2.1", "localhost:7787"), ("127.0.0.1", "example.com")]
+    assert [is_from_here(*each) for each in asked] == [True, False, False]
 
 
 def test_a_local_file_works_without_a_server(origin, tmp_path, monkeypatch):
@@ -171,9 +228,11 @@ def test_a_local_file_works_without_a_server(origin, tmp_path, monkeypatch):
 def test_settings_and_a_missing_extra_give_clear_errors(cli, origin, monkeypatch, write_settings):
     command = ("team", "index", origin.path, "--branch", "main")
     assert "needs team.milvus" in cli.error(*command)
-    monkeypatch.setenv("BACKSTORY_TEAM_MILVUS", "http://root:hunter2@127.0.0.1:1")
-    assert "is not an address" in (said := cli.error(*command))
-    assert "hunter2" not in said
+    for address in ("http://root:hunter2@127.0.0.1:1", "root:hunter2@127.0.0.1:1"):
+        monkeypatch.setenv("BACKSTORY_TEAM_MILVUS", address)
+        assert "is not an address" in (said := cli.error(*command))
+        assert "hunter2" not in said
+    monkeypatch.setenv("BACKSTORY_TEAM_MILVUS", "http://127.0.0.1:1")
     write_settings('[team]\nschedule = "often"\nrepositories = [{ url = "/srv/shop" }]')
     assert "not a cron expression" in cli.error("team", "serve")
     monkeypatch.setenv("BACKSTORY_TEAM_MILVUS", "team.db")

@@ -27,9 +27,9 @@ _OPTIONS = (
 )
 
 
-def run_git(folder: str | Path, *arguments: str, seconds: float) -> str:
+def run_git(folder: str | Path, *arguments: str, seconds: float, **variables: str) -> str:
     """What git prints. If it is missing, fails or is too slow, the error holds no credentials."""
-    return _start(folder, arguments, seconds)()
+    return _start(folder, arguments, seconds, **variables)()
 
 
 def ask_git(folder: str | Path, *arguments: str, seconds: float) -> Callable[[], str | None]:
@@ -52,14 +52,14 @@ def without_credentials(text: str) -> str:
     return redact(re.sub(r"(://[^\s'?]*)\?[^\s']*", r"\1", re.sub(r"://[^/\s]*@", "://", text)))
 
 
-def _start(folder: str | Path, arguments: tuple[str, ...], seconds: float) -> Callable[[], str]:
+def _start(folder: str | Path, arguments: tuple[str, ...], seconds: float, **variables: str) -> Callable[[], str]:
     from subprocess import DEVNULL, PIPE, Popen, TimeoutExpired
 
     deadline = time.monotonic() + seconds
     command = ["git", *(word for option in _OPTIONS for word in ("-c", option)), "-C", str(folder), *arguments]
     environment = {name: text for name, text in os.environ.items() if name not in _INHERITED} | _UNATTENDED
     try:
-        process = Popen(command, stdin=DEVNULL, stdout=PIPE, stderr=PIPE, env=environment)
+        process = Popen(command, stdin=DEVNULL, stdout=PIPE, stderr=PIPE, env=environment | variables)
     except OSError as error:
         raise BackstoryError("no_git", f"git could not be run: {error.strerror}.", "Install it.") from None
 

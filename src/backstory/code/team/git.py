@@ -4,14 +4,17 @@ import os
 import re
 from contextlib import suppress
 from pathlib import Path
+from urllib.parse import SplitResult, unquote, urlsplit
 
 from backstory.core.errors import BackstoryError
 from backstory.core.git import ask_git, run_git
+from backstory.core.http import LOOPBACK, require_encryption
 from backstory.core.paths import canonical
 from backstory.core.projects import remote_key
 
 _FETCH_SECONDS, _LOCAL_SECONDS = 1800, 60
 _FETCHED = "refs/backstory/fetched"
+_ANSWER_FROM_ENVIRONMENT = r"""!f() { printf 'username=%s\npassword=%s\n' "$URL_USER" "$URL_PASSWORD"; }; f"""
 
 
 def repository_key(url: str, base: str | Path = "") -> str:
@@ -20,10 +23,11 @@ def repository_key(url: str, base: str | Path = "") -> str:
         from urllib.request import url2pathname
 
         url = url2pathname(url.removeprefix("file://"))
-    elif key := remote_key(re.sub(r"[?#].*", "", url)):
+    elif (key := remote_key(re.sub(r"[?#].*", "", url))) and "@" not in key:  # else part of it is a password
         return key
-    elif "://" in url:
-        raise BackstoryError("bad_url", "That address names no repository.", "Give one that `git clone` takes.")
+    elif key or "://" in url:
+        remedy = "Give one that `git clone` takes, with any `/`, `?` or `#` in a password percent-encoded."
+        raise BackstoryError("bad_url", "That address names no repository.", remedy)
     return canonical(os.path.realpath(os.path.join(base, os.path.expanduser(url)))).removesuffix("/.git")
 
 
@@ -54,6 +58,21 @@ class Checkout:
     def __init__(self, url: str, folder: Path) -> None:
         self.url = repository_key(url) if not remote_key(url) and "://" not in url else url
         self.folder = folder
+        self._options: list[str] = []
+        self._variables: dict[str, str] = {}
+        if re.match(r"(?i)(?:https?|ftp)://", url):
+            self._guard_credentials(urlsplit(url))
+
+    def _guard_credentials(self, parts: SplitResult) -> None:
+        """Other users can read a command's arguments, so a password goes to git in the environment."""
+        require_encryption(self.url, "git's credentials and the code", instead="an SSH one")
+        server = f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}"
+        settings = ["http.proxy="] if parts.hostname in LOOPBACK else []
+        if parts.password:
+            self.url = server + parts.path
+            self._variables = {"URL_USER": unquote(parts.username or ""), "URL_PASSWORD": unquote(parts.password)}
+            settings += ["credential.helper=", f"credential.{server}.helper={_ANSWER_FROM_ENVIRONMENT}"]
+        self._options = [word for setting in settings for word in ("-c", setting)]
 
     def head_of(self, branch: str) -> str:
         self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -80,7 +99,7 @@ class Checkout:
 
     def _remote(self, *arguments: str) -> str:
         try:
-            return _git(self.folder, *arguments, seconds=_FETCH_SECONDS)
+            return run_git(self.folder, *self._options, *arguments, seconds=_FETCH_SECONDS, **self._variables)
         except BackstoryError as error:
             remedy = "Check the address, and that git can read it without asking: a credential helper or an SSH key."
             raise BackstoryError(error.code, error.message, remedy) from None

@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
+from urllib.parse import urlsplit
 
 import msgspec
 from msgspec import Struct
@@ -18,6 +19,7 @@ from backstory.core.errors import BackstoryError
 from backstory.core.extras import require_extra
 from backstory.core.folders import settings_file
 from backstory.core.git import without_credentials
+from backstory.core.http import LOOPBACK, require_encryption
 from backstory.core.redaction import MASK
 from backstory.core.text import one_line
 
@@ -26,6 +28,7 @@ Row = dict[str, Any]
 UNREACHABLE = "team_unreachable"
 _CONNECT_SECONDS = 2
 _KEYS_AT_ONCE = 5000
+_NO_PROXY = {"grpc.enable_http_proxy": 0}  # gRPC would send even a call to this machine through `http_proxy`
 
 
 class TeamFile(Struct, frozen=True):
@@ -43,27 +46,16 @@ class TeamReader:
         if not address:
             remedy = f"Set it under [team] in {settings_file()}, or as BACKSTORY_TEAM_MILVUS."
             raise BackstoryError("team_off", "The team index needs team.milvus: a server or a local file.", remedy)
-        self.address = without_credentials(address)
-        options = self._options(address)
+        self.address, options = address, connection_options(self._settings)
+        if "://" not in address:
+            self._check_file(Path(options["uri"]))
         client = import_pymilvus().MilvusClient
         with self._explained():
             self._client = client(timeout=_CONNECT_SECONDS, db_name=self._settings.database, **options)
 
-    def _options(self, address: str) -> dict[str, Any]:
-        settings = self._settings
-        if address.endswith(".db") and "://" not in address:
-            require_extra("team", "pymilvus", "milvus_lite")
-            return {"uri": str(self._local_file(Path(address).expanduser().absolute()))}
-        if not re.fullmatch(r"https?://[^/@\s]+/?", address):
-            remedy = "Give http(s)://HOST:PORT or a file ending in .db. Credentials go in team.token."
-            raise BackstoryError("bad_settings", f"team.milvus {self.address!r} is not an address.", remedy)
-        trusted = {"server_pem_path": os.path.expanduser(settings.ca_file)} if settings.ca_file else {}
-        return {"uri": address, "token": settings.token.strip(), "dedicated": True, **trusted}
-
-    def _local_file(self, path: Path) -> Path:
+    def _check_file(self, path: Path) -> None:
         if not path.exists():
             raise BackstoryError(UNREACHABLE, f"The team index {path} does not exist.", "Check team.milvus.")
-        return path
 
     def close(self) -> None:
         self._client.close()
@@ -157,8 +149,27 @@ class TeamReader:
             raise BackstoryError(UNREACHABLE, message, in_use) from None
 
 
-def import_pymilvus() -> Any:
+def connection_options(settings: TeamSettings) -> dict[str, Any]:
+    """For `MilvusClient`. It connects to nothing, so it also serves to check the settings."""
+    address = settings.milvus.strip()
+    if address.endswith(".db") and "://" not in address:
+        require_extra("team", "pymilvus", "milvus_lite")
+        return {"uri": str(Path(address).expanduser().absolute()), "grpc_options": _NO_PROXY}
+    if not re.fullmatch(r"https?://(?:[\w.-]+|\[[\da-fA-F:]+\])(?::\d+)?/?", address):
+        remedy = "Give http(s)://HOST:PORT or a file ending in .db. Credentials go in team.token."
+        raise BackstoryError("bad_settings", "team.milvus is not an address.", remedy)  # it may hold a password
     require_extra("team", "pymilvus")
+    options: dict[str, Any] = {"uri": address, "token": settings.token.strip(), "dedicated": True}
+    if options["token"]:
+        require_encryption(address, "team.token")
+    if settings.ca_file:
+        options["server_pem_path"] = os.path.expanduser(settings.ca_file)
+    if urlsplit(address).hostname in LOOPBACK:
+        options["grpc_options"] = _NO_PROXY
+    return options
+
+
+def import_pymilvus() -> Any:
     os.environ.setdefault("PYTHON_DOTENV_DISABLED", "1")  # else the import loads a nearby .env file into our settings
     os.environ.setdefault("GRPC_VERBOSITY", "NONE")
     import pymilvus

@@ -13,17 +13,15 @@ from msgspec import Struct
 
 from backstory.code.team.git import repository_key
 from backstory.code.team.indexing import index_branch
-from backstory.code.team.reader import UNREACHABLE
+from backstory.code.team.reader import UNREACHABLE, connection_options
 from backstory.code.team.settings import TeamSettings
 from backstory.core.database import EXPECTED_ERRORS, explain
 from backstory.core.errors import BackstoryError
-from backstory.core.extras import require_extra
 from backstory.core.folders import settings_file
 from backstory.core.git import without_credentials
+from backstory.core.http import LOOPBACK
 from backstory.core.progress import Stopped
 from backstory.core.times import local, now
-
-_LOOPBACK = ("127.0.0.1", "localhost")
 
 
 class BranchStatus(Struct):
@@ -100,11 +98,16 @@ def _checked_settings() -> TeamSettings:
     if not (settings.milvus and settings.repositories):
         remedy = f'Under [team] in {settings_file()}: repositories = [{{ url = "...", branches = ["main"] }}]'
         raise BackstoryError("team_off", "`team serve` needs team.milvus and team.repositories.", remedy)
-    require_extra("team", "pymilvus")
+    connection_options(settings)
     settings.next_round(datetime.now())
     for followed in settings.repositories:
         repository_key(followed.url)
     return settings
+
+
+def is_from_here(client: str, host_header: str) -> bool:
+    """The header counts too: a web page can point a name of its own at this machine."""
+    return client in LOOPBACK and host_header.partition(":")[0] in LOOPBACK
 
 
 @contextmanager
@@ -117,16 +120,15 @@ def status_endpoint(indexer: Indexer) -> Iterator[str]:
 
         def do_GET(self) -> None:
             status, path = indexer.status, self.path.partition("?")[0]
-            # A web page could otherwise read the list of repositories, through a name that it points at loopback.
-            if host in _LOOPBACK and self.headers.get("Host", "").partition(":")[0] not in _LOOPBACK:
-                self._answer(403, {"error": "Use the address that the server printed."})
-            elif path == "/health":
+            if path == "/health":
                 failed = sum(each.state == "failed" for each in status.branches)
                 self._answer(503 if status.problem else 200, {"ok": not status.problem, "failed_branches": failed})
-            elif path == "/status":
+            elif path != "/status":
+                self._answer(404, {"error": "There are /health and /status."})
+            elif is_from_here(self.client_address[0], self.headers.get("Host", "")):
                 self._answer(200, status)
             else:
-                self._answer(404, {"error": "There are /health and /status."})
+                self._answer(403, {"error": "/status names repositories, so it is served only at 127.0.0.1."})
 
         def _answer(self, code: int, answer: object) -> None:
             body = msgspec.json.encode(answer)
@@ -146,6 +148,6 @@ def status_endpoint(indexer: Indexer) -> Iterator[str]:
     with server:
         threading.Thread(target=server.serve_forever, name="team-status", daemon=True).start()
         try:
-            yield f"http://{host}:{server.server_port}"
+            yield f"http://{'127.0.0.1' if host == '0.0.0.0' else host}:{server.server_port}"
         finally:
             server.shutdown()

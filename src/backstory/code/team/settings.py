@@ -16,12 +16,12 @@ class Followed(Struct, frozen=True, forbid_unknown_fields=True):
 class TeamSettings(Section, frozen=True):
     section = "team"
     milvus: str = ""  # http(s)://HOST:19530, or a local file ending in .db; empty: off
-    token: str = ""  # USER:PASSWORD or an API key; better set as BACKSTORY_TEAM_TOKEN
+    token: str = ""  # USER:PASSWORD or an API key, sent only over https or to this machine; or BACKSTORY_TEAM_TOKEN
     ca_file: str = ""  # a PEM certificate to trust for https, in place of the public authorities
     database: str = ""  # Milvus's database; empty: its default one
     repositories: list[Followed] = []  # what `team serve` keeps current: { url = "...", branches = ["main"] }
     schedule: str = "*/10 * * * *"  # when it does so, as a cron expression in local time
-    host: str = "127.0.0.1"  # of its health and status endpoint
+    host: str = "127.0.0.1"  # of its /health endpoint; /status answers only this machine
     port: int = 7787  # of that endpoint; 0: any free one
 
     def __post_init__(self) -> None:

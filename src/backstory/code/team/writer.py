@@ -17,9 +17,8 @@ class TeamWriter(TeamReader):
     call_seconds = 300
     consistency = "Strong"
 
-    def _local_file(self, path: Path) -> Path:
+    def _check_file(self, path: Path) -> None:
         path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-        return path
 
     def prepare(self, branch: Branch) -> None:
         """Create whatever is missing of its collection, and load it. Any step may be where a run was killed."""
