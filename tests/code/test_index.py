@@ -76,6 +76,17 @@ def test_a_bad_file_costs_only_itself(tree, tmp_path):
     }
 
 
+def test_a_file_that_would_exhaust_the_parser_costs_only_itself(tree, monkeypatch):
+    monkeypatch.setattr("backstory.code.syntax.trial._MAX_CPU_SECONDS", 1)
+    costly = {"large.cpp": "a<\n" * 300_000, "noise.rs": ")*\n" * 20_000, "small.java": "a<\n" * 6000 + "needle"}
+    page = "def page():\n    return '''\n" + "<p>Text</p>\n" * 300 + "'''\n"
+    tree.write({**costly, "page.py": page, "tree_sitter.py": "raise SystemExit(1)"})
+    monkeypatch.chdir(tree.root)
+    assert tree.json("index")["partly_read"] == [{"reason": "too costly to parse", "count": 3, "examples": [*costly]}]
+    assert tree.paths("needle") == ["small.java"]
+    assert tree.json("search", "page")["hits"][0]["kind"] == "function"
+
+
 def test_line_ends_and_a_byte_order_mark_change_nothing(make_tree):
     text = "# café\nclass A:\n    def wanted(self):\n        self.wanted()\n"
     plain = make_tree("plain").write({"a.py": text.encode()})

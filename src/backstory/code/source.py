@@ -53,7 +53,7 @@ def locate(path: str, outline: Outline, symbol: Symbol) -> Location:
 
 
 def parse_source(path: str, text: str) -> ParsedSource:
-    """`path` gives the language. A text in none, or nested too deeply to read, has chunks but no symbols."""
+    """`path` gives the language. A text in none, or too deep or costly to read, has chunks but no symbols."""
     from backstory.code.syntax.extraction import extract
 
     language = language_of(path, text)
@@ -81,13 +81,13 @@ def fingerprint(path: str, text: str, symbol: Location | None = None) -> str:
     text = _cleaned(text)
     first, last = (symbol.start - 1, symbol.end - 1) if symbol else (0, text.count("\n"))
     language = language_of(path, text)
-    if language is None or not language.grammar:
+    root = parse(text.encode(errors="replace"), language) if language and language.grammar else None
+    if root is None:
         tokens = " ".join(text.split("\n")[first : last + 1]).encode(errors="replace").split()
     elif symbol:
-        tokens = _tokens(parse(text.encode(errors="replace"), language), first, last)
+        tokens = _tokens(root, first, last)
     else:  # the order of a file's definitions is layout too
-        nodes = parse(text.encode(errors="replace"), language).children
-        parts = [(bool(re.search(_DEFINITION, node.type)), _tokens(node, first, last)) for node in nodes]
+        parts = [(bool(re.search(_DEFINITION, node.type)), _tokens(node, first, last)) for node in root.children]
         tokens = [token for _, part in sorted(parts, key=lambda part: part[1] if part[0] else []) for token in part]
     return hashlib.sha256(b"\0".join(tokens)).hexdigest()[:32]
 

@@ -46,6 +46,8 @@ def extract(text: str, language: Language) -> Facts:
         return Facts(markdown_outline(text))
     source = text.encode("utf-8", "replace") + b"\n"  # some grammars need a last line to be ended
     root = parse(language.prepare(source) if language.prepare else source, language)
+    if root is None:
+        return Facts(Outline(language.name), problem="too costly to parse")
     with suppress(RecursionError):
         if not is_too_deep(root):
             return _Extraction(source, language).run(root)
