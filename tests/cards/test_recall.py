@@ -11,8 +11,10 @@ from backstory.core.database import value
 from backstory.core.embedding import NO_MODEL, require_embedder
 from backstory.core.folders import data_folder
 from backstory.core.locks import exclusive
+from backstory.history.filters import SessionFilter
 from backstory.history.meaning import embed_history
 from backstory.history.store import reader
+from backstory.recall.search import search_everything
 from backstory.recall.upkeep.vectors import embed_gently, vector_coverage
 
 
@@ -85,6 +87,18 @@ def test_the_command_line_leaves_the_model_alone_when_keywords_match(cli, home, 
     cli.json("embed")
     endpoint.texts.clear()
     assert (cli.json("search", "car")["modes"], endpoint.texts) == (["keyword"], [])
+
+
+def test_a_server_gives_only_the_sessions_that_hold_a_single_word(cli, home, endpoint):
+    holder = ClaudeLog(home).prompt("car")
+    alike = ClaudeLog(home).prompt("automobile")
+    cli.json("embed")
+
+    def served(query):
+        return [hit.id for hit in search_everything(query, SessionFilter()).hits]
+
+    assert served("car") == served('"car"') == [holder.id]
+    assert served("which car") == [holder.id, alike.id]
 
 
 def test_an_exact_identifier_ranks_first_in_hybrid_search(cli, home, endpoint):

@@ -41,6 +41,11 @@ class Query(Struct, frozen=True):
     pieces: tuple[Term, ...] = ()  # of compound terms, for finding the nearest when nothing holds the whole
     phrase: Term | None = None  # several terms just as they were typed, which is the best match of all
 
+    @property
+    def is_literal(self) -> bool:
+        """One word, identifier, path or quoted phrase. A run of Chinese may be a whole question."""
+        return len(self.terms) == 1 and not self.phrase and not any(map(is_cjk, self.text))
+
 
 def parse_query(text: str) -> Query:
     if len(text) > MAX_QUERY_CHARS:

@@ -10,6 +10,7 @@ from backstory.core.embedding import NO_MODEL, Mode, is_warm, model_name
 from backstory.core.embedding.queries import QueryMeaning
 from backstory.core.errors import BackstoryError
 from backstory.core.projects import resolve
+from backstory.core.query import parse_query
 from backstory.core.text import plural
 from backstory.core.times import parse_bound
 from backstory.history.filters import SessionFilter, known_projects
@@ -98,6 +99,12 @@ def _add_cards(
 
 
 def _add_sessions(results: Results, sense: QueryMeaning, chosen: SessionFilter, limit: int, *, alone: bool) -> None:
+    if sense.mode == "auto" and parse_query(sense.text).is_literal:
+        hits = search_history(sense.text, chosen, limit)
+        if any(not hit.partial for hit in hits):  # meaning would only add sessions that lack it
+            results.hits += hits
+            results.modes.append("keyword")
+            return
     if sense.mode != "keyword":
         coverage = history_coverage()
         if missing := coverage.sessions - coverage.embedded:
