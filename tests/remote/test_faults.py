@@ -37,7 +37,7 @@ def test_without_the_extra_the_error_names_it(laptop, monkeypatch):
         ("storage", "neither an absolute path"),
         ("s3://", "not the address of a bucket"),
         ("ftp://127.0.0.1/bucket", "not the address of a bucket"),
-        ("http://storage.invalid/bucket", "lacks TLS"),
+        ("http://storage.invalid/bucket", "unencrypted"),
         ("https://me:hunter2hunter2@127.0.0.1/bucket", "holds credentials"),
         ("s3://bucket/prefix", "no keys"),  # and so no metadata service is asked for any
     ],

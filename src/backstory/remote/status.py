@@ -5,13 +5,12 @@ from datetime import datetime
 from msgspec import Struct
 
 from backstory.core.database import rows, value
-from backstory.core.redaction import redact
 from backstory.core.times import local
 from backstory.history.store import reader, recall_meta
 from backstory.remote import transfers
 from backstory.remote.bundles import held_sessions
 from backstory.remote.settings import RemoteSettings
-from backstory.remote.storage import backend
+from backstory.remote.storage import backend, shown
 
 
 class FailedTransfer(Struct):
@@ -49,7 +48,7 @@ def remote_status() -> RemoteStatus:
     return RemoteStatus(
         enabled=bool(url),
         backend=backend(url) if url else None,
-        url=redact(url) or None,
+        url=shown(url) or None,
         machine=settings.machine or str(recall_meta(db, "machine") or "") or None,
         automatic_offload=settings.offload,
         local=value(db, "SELECT count(*) FROM session WHERE NOT offloaded"),

@@ -1,6 +1,5 @@
 """A bucket or a folder, as named objects. Nothing here sees plain text."""
 
-import ipaddress
 import os
 import re
 from collections.abc import Iterator
@@ -11,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 from urllib.parse import unquote, urlsplit
 
 from backstory.core.errors import BackstoryError
-from backstory.core.redaction import redact
+from backstory.core.redaction import MASK, redact
 from backstory.core.text import one_line
 from backstory.remote.settings import RemoteSettings
 
@@ -20,6 +19,8 @@ if TYPE_CHECKING:
 
 # obstore's own defaults keep trying for three minutes.
 _RETRIES: "RetryConfig" = {"max_retries": 4, "retry_timeout": timedelta(seconds=20)}
+# A query, or what stands before `@`. A secret key often holds slashes, so that no parser takes it for a password.
+_CREDENTIALS = re.compile(r"(?<=://)(?:[^/]*|[^/:\[]*:(?!\d+/).*)@|\?.*")
 _NOTHING_LOST = "Nothing was lost; run the command again when it is back."
 
 
@@ -27,7 +28,8 @@ class Storage:
     def __init__(self, settings: RemoteSettings) -> None:
         url = settings.url.strip()
         self.folder = _folder(url) if backend(url) == "folder" else None
-        self.name = str(self.folder or url)
+        self.name = str(self.folder or shown(url))
+        self._secrets = [] if self.folder else [key for key in (_keys(settings) or {}).values() if key]
         with self._explained():
             self._store = _folder_store(self.folder) if self.folder else _bucket_store(url, settings)
 
@@ -80,7 +82,10 @@ class Storage:
             yield
         except (exceptions.BaseError, OSError) as error:
             # The lines after the first are a Rust backtrace.
-            reason = one_line(redact(str(error).partition("\n\nDebug source")[0]), 400)
+            reason = str(error).partition("\n\nDebug source")[0]
+            for secret in self._secrets:  # S3 quotes the request that it refuses
+                reason = reason.replace(secret, MASK)
+            reason = one_line(redact(reason), 400)
             if "NoSuchBucket" in str(error):
                 code, message, remedy = "no_bucket", f"The bucket of {self.name} does not exist.", "Create it first."
             elif isinstance(error, exceptions.PermissionDeniedError | exceptions.UnauthenticatedError) or re.search(
@@ -94,6 +99,10 @@ class Storage:
 
 def backend(url: str) -> str:
     return "s3" if "://" in url and not url.lower().startswith("file://") else "folder"
+
+
+def shown(url: str) -> str:
+    return url if backend(url) == "folder" else _CREDENTIALS.sub("", url)
 
 
 def _folder(url: str) -> Path:
@@ -118,6 +127,8 @@ def _folder_store(folder: Path) -> "LocalStore":
 def _bucket_store(url: str, settings: RemoteSettings) -> "S3Store":
     from obstore.store import S3Store
 
+    from backstory.core.http import LOOPBACK, require_encryption
+
     environment = os.environ.get
     try:
         address = urlsplit(url)
@@ -128,15 +139,14 @@ def _bucket_store(url: str, settings: RemoteSettings) -> "S3Store":
         else:
             location, endpoint = unquote(address.path), f"{address.scheme}://{address.netloc}"
         server = urlsplit(endpoint or "https://")
-    except ValueError as error:
-        raise _bad_url(f"The address cannot be read ({error}).") from None
+    except ValueError:  # its text may quote a password
+        raise _bad_url("The address cannot be read.") from None
     bucket, _, prefix = location.strip("/").partition("/")
-    if "@" in address.netloc + server.netloc:
+    if any(_CREDENTIALS.search(each or "") for each in (url, endpoint)):
         raise _bad_url("The address holds credentials; they go in remote.access_key_id and remote.secret_access_key.")
     if server.scheme not in ("http", "https") or not bucket:
         raise _bad_url(f"{endpoint or url!r} is not the address of a bucket.")
-    if server.scheme == "http" and not _is_loopback(server.hostname or ""):
-        raise BackstoryError("insecure_remote", f"{endpoint} is not on this machine, and lacks TLS.", "Use https://.")
+    require_encryption(server.geturl(), "the keys")
     options: dict[str, Any] = {"endpoint": endpoint, "aws_endpoint_url_s3": endpoint, "region": settings.region}
     options["disable_bulk_delete"] = True  # objects go one at a time, and not every provider has the bulk call
     if keys := _keys(settings):
@@ -144,10 +154,13 @@ def _bucket_store(url: str, settings: RemoteSettings) -> "S3Store":
     elif not settings.instance_credentials:  # obstore would go on to ask the metadata address
         remedy = "Set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or remote.instance_credentials on a cloud machine."
         raise BackstoryError("no_credentials", f"There are no keys for {url}.", remedy)
+    client: Any = {"allow_http": server.scheme == "http", "timeout": "5m", "read_timeout": "60s"}
+    if server.hostname in LOOPBACK:  # naming a proxy that is never used is the only way to ignore the environment's
+        client |= {"proxy_url": endpoint, "proxy_excludes": ",".join(LOOPBACK)}
     return S3Store(
         bucket,
         prefix=prefix or None,
-        client_options={"allow_http": server.scheme == "http", "timeout": "5m", "read_timeout": "60s"},
+        client_options=client,
         retry_config=_RETRIES,
         **{name: option for name, option in options.items() if option},
     )
@@ -160,13 +173,6 @@ def _keys(settings: RemoteSettings) -> dict[str, str | None] | None:
         secret = secret or os.environ.get("AWS_SECRET_ACCESS_KEY", "")
     keys = {"access_key_id": name.strip(), "secret_access_key": secret.strip(), "token": token, "expires_at": None}
     return keys if name and secret else None
-
-
-def _is_loopback(host: str) -> bool:
-    try:
-        return ipaddress.ip_address(host).is_loopback
-    except ValueError:
-        return host == "localhost"
 
 
 def _bad_url(message: str) -> BackstoryError:

@@ -5,9 +5,10 @@ from collections.abc import Iterator
 
 from markdown_it import MarkdownIt
 
+from backstory.core.text import printable
 from backstory.history.chunks import TALK_ROLES
 from backstory.history.transcripts import Page
-from backstory.recall.export.parts import byline, heading, plain
+from backstory.recall.export.parts import byline, heading
 
 _PARSER = MarkdownIt().enable("table")
 
@@ -17,7 +18,7 @@ def document(page: Page) -> Iterator[str]:
     for message in page.messages:
         is_talk = message.role in TALK_ROLES
         yield f"\n{'##' if is_talk else '###'} {_escaped(heading(message))}\n"
-        for text in map(plain, filter(None, (message.text, message.output))):
+        for text in map(printable, filter(None, (message.text, message.output))):
             yield f"\n{_quoted(text) if is_talk else _fenced(text)}\n"
 
 

@@ -1,17 +1,11 @@
 """What the Markdown and HTML exports both show."""
 
 from backstory.core.redaction import redact
-from backstory.core.text import one_line, printable
+from backstory.core.text import one_line
 from backstory.history.sessions import Session
 from backstory.history.transcripts import Message
 from backstory.history.usage.wording import session_cost
 from backstory.recall.wording import message_label, session_facts
-
-
-def plain(text: str) -> str:
-    """Masked text without control characters. Taking out colour codes can bring a secret's halves together."""
-    cleaned = printable(text)
-    return text if cleaned == text else redact(cleaned)
 
 
 def byline(session: Session) -> str:
