@@ -1,10 +1,15 @@
 """The traps in the logs of agents that run in a terminal."""
 
+from contextlib import closing
 from hashlib import md5
 
+import apsw
+import pytest
 from support.agent_logs import FORMATS
 from support.agent_logs.script import START, conversation, dumps, iso, protobuf, save, save_rows, text
+from support.logs import CodexLog
 
+from backstory.agents.base.formats.gemini import AFTER_SUMMARY
 from backstory.history.transcripts import read_session
 
 
@@ -39,6 +44,74 @@ def test_qwen_telemetry_counts_only_where_replies_have_no_usage(home, sessions):
     append(logs["old"], qwen_reply("a"))
     append(logs["new"], qwen_reply("b", usageMetadata={"promptTokenCount": 50, "candidatesTokenCount": 7}))
     assert [tokens(found) for found in sessions().values()] == [(50, 7, 0, 0)] * 2
+
+
+def test_qwen_joins_the_pieces_of_a_prompt(home, said):
+    pieces = [{"type": "user", "uuid": uuid, "message": {"parts": [{"text": uuid}]}} for uuid in "aab"]
+    save(home / ".qwen/projects/p/chats/s.jsonl", pieces)
+    assert said("s") == [("user", "a\na"), ("user", "b")]
+
+
+@pytest.mark.parametrize(
+    ("report", "output", "ok"),
+    [
+        ("Command: a\nb\nDirectory: (root)\nOutput: (empty)\nError: (none)\nExit Code: 0\nSignal: (none)", "", True),
+        ("Command: a\nDirectory: .\nOutput: No\nError: (none)\nExit Code: 2\nSignal: 0", "No\nExit Code: 2", False),
+        ("Command: a\nDirectory: .\nStdout: (empty)\nStderr: No\nError: Gone", "Stderr: No\nError: Gone", True),
+        ("<untrusted_context>\nOutput: 1\n2\nProcess Group PGID: 45\n</untrusted_context>", "1\n2", True),
+        ("Error: (none)", "Error: (none)", True),
+    ],
+)
+def test_qwen_and_gemini_keep_only_what_a_command_printed(home, sessions, report, output, ok):
+    call = {"id": "1", "name": "run_shell_command", "args": {"command": "a"}}
+    answer = {"functionResponse": call | {"response": {"output": report}}}
+    records = [qwen_reply("r", message={"parts": [{"functionCall": call}]})]
+    save(home / ".qwen/projects/p/chats/q.jsonl", [*records, {"type": "tool_result", "message": {"parts": [answer]}}])
+    calls = [call | {"status": "success", "result": [answer]}]
+    save(home / ".gemini/tmp/p/chats/g.jsonl", [{"id": "1", "type": "gemini", "toolCalls": calls}])
+    for session in sessions():
+        (message,) = read_session(session, roles=["tool"]).messages
+        assert (message.output or "", message.ok) == (output, ok)
+    assert len(sessions()) == 2
+
+
+@pytest.mark.parametrize("imported", [False, True])
+def test_gemini_compression_repeats_and_invents_nothing(home, said, imported):
+    def message(key, kind, words, **more):
+        return {"id": key, "type": kind, "content": [{"text": words}], **more}
+
+    originals = [message("1", "user", "Why?"), message("2", "gemini", "Because", tokens={"output": 1})]
+    summary = [message("3", "user", "<state_snapshot>"), message("4", "gemini", AFTER_SUMMARY)]
+    copies = [message("5", "user", "Why?"), message("6", "gemini", "Because"), {"$patch": {"removeIds": ["1", "2"]}}]
+    lines = [*originals * (not imported), *summary, *copies, message("7", "user", "Why?")]
+    save(home / ".gemini/tmp/p/chats/s.jsonl", lines)
+    talk = [pair for pair in said("s") if pair[0] != "note"]
+    assert talk == [("user", "Why?"), ("assistant", "Because"), ("user", "Why?")]
+
+
+def test_codex_summary_for_compaction_is_no_reply(home, said):
+    summary = {"type": "message", "role": "assistant", "content": [{"type": "output_text", "text": "So far"}]}
+    log = CodexLog(home).prompt("Why?")
+    append(log.path, {"type": "response_item", "payload": summary, "metadata": {"compaction_output": True}})
+    assert said(log.id) == [("user", "Why?"), ("note", "So far")]
+
+
+def test_opencode_notes_in_the_newer_table_do_not_hide_the_conversation(home, sessions):
+    log = FORMATS["opencode"].write(home, script := conversation())
+    with closing(apsw.Connection(str(log))) as db:
+        db.execute("CREATE TABLE session_message (id, session_id, type, time_created, time_updated, data)")
+        db.execute("INSERT INTO session_message VALUES (1, ?, 'shell', 0, 0, ?)", (script.id, '{"command": "ls"}'))
+    assert sessions()[script.id]["user_messages"] == len(script.turns)
+
+
+@pytest.mark.parametrize(
+    ("written", "title"),
+    [("Plain: 1", "Plain: 1"), ("'It''s #1'", "It's #1"), ('"\\u4ef7"', "价"), (">-\n  Two\n  lines", "Two lines")],
+)
+def test_copilot_titles_are_yaml(home, sessions, written, title):
+    log = save(home / ".copilot/session-state/s/events.jsonl", [copilot_event("a", "user.message", content="Hi")])
+    save(log.with_name("workspace.yaml"), f"name: {written}\ncwd: /srv/app\n")
+    assert (sessions()["s"]["title"], sessions()["s"]["cwd"]) == (title, "/srv/app")
 
 
 def copilot_event(key, kind, **data):
@@ -82,6 +155,14 @@ def test_kimi_falls_back_to_the_context_and_finds_a_remote_folder(home, said, se
     save(home / f".kimi/sessions/ssh_{md5(b'/srv/app').hexdigest()}/s/context.jsonl", context)
     assert said("s") == [("user", "Why?"), ("thinking", "Hm"), ("assistant", "Because")]
     assert sessions()["s"]["cwd"] == "/srv/app"
+
+
+@pytest.mark.parametrize("start", ["s/context", "s"])
+def test_early_kimi_children_are_contexts_beside_their_parents(home, said, sessions, start):
+    save(home / f".kimi/sessions/0/{start}.jsonl", [{"role": "user", "content": "Why?"}])
+    save(home / f".kimi/sessions/0/{start}_sub_1.jsonl", [{"role": "user", "content": "Work"}])
+    assert {key: found["parent"] for key, found in sessions().items()} == {"s": None, "s:sub_1": "s"}
+    assert said("s:sub_1") == [("user", "Work")]
 
 
 def test_a_kimi_fork_costs_nothing_again(home, sessions):

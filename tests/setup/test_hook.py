@@ -77,6 +77,14 @@ def test_each_agent_gets_its_own_form_and_one_briefing(cli, worked):
     assert [bool(answer) for answer in prompts] == [True, False]
 
 
+def test_gemini_is_briefed_again_after_each_compression(cli, worked, tmp_path):
+    log, told_again = tmp_path / "chat.jsonl", []
+    for summaries in (0, 0, 1, 1, 2):
+        log.write_text('{"content":[{"text":"Got it. Thanks for the additional context!"}]}\n' * summaries)
+        told_again.append(bool(told(cli, hook_event_name="BeforeAgent", session_id="c", transcript_path=str(log))))
+    assert told_again == [True, False, True, False, True]
+
+
 def test_a_known_fix_follows_only_a_known_failure(cli, worked):
     assert "price.py" in told(cli, hook_event_name="PostToolUseFailure", error=f"Exit code 1\n{ERROR}")
     assert told(cli, hook_event_name="PostToolUseFailure", error="KeyError: 'never seen before'") == ""

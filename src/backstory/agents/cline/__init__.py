@@ -1,8 +1,8 @@
 """Cline, and Roo Code and Kilo Code, which began as forks of it."""
 
 import os
-import re
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 
 from backstory.agents.base.agent import Agent, Log, Machine, children, database_at, log_at, logs_below
@@ -69,15 +69,14 @@ def _sessions(folder: str, root: str) -> Iterator[Log]:
 
 
 def _custom_storage(user_folder: str, extension: str) -> list[str]:
-    """Roo and Kilo can be told to keep tasks elsewhere, in the editor's settings, which are JSON with comments."""
-    if not (setting := EXTENSIONS[extension]):
-        return []
-    try:
-        settings = Path(user_folder, "settings.json").read_text("utf-8-sig", "replace")
-    except OSError:
-        return []
-    named = re.findall(rf'(?m)^[^/\n]*"{setting}\.customStoragePath"\s*:\s*"([^"]+)"', settings)
-    return [path.replace("\\\\", "\\") for path in named]
+    """Roo and Kilo can be told to keep tasks elsewhere, in the editor's settings."""
+    key = f"{EXTENSIONS[extension]}.customStoragePath"
+    with suppress(OSError, ValueError):
+        if EXTENSIONS[extension] and key in (text := Path(user_folder, "settings.json").read_text("utf-8", "replace")):
+            from backstory.agents.base.wiring import jsonc
+
+            return [path] if (path := jsonc.get(text, [key])) and isinstance(path, str) else []
+    return []
 
 
 AGENT = Cline()

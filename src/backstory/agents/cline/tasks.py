@@ -52,7 +52,9 @@ def read(reading: Reading) -> None:
         sent = reading.document(str(path), list)
     own_item = reading.sidecar(folder / "history_item.json")
     about = own_item or _listed_task(folder)
-    is_fork = bool(own_item) or any(word in str(folder.parents[1]).lower() for word in ("roo-cline", "kilo-code"))
+    is_roo_or_kilo = bool(own_item) or any(
+        word in str(folder.parents[1]).lower() for word in ("roo-cline", "kilo-code")
+    )
     transcript = reading.transcript(folder.name)
     head = transcript.head
     head.cwd = text_at(about, "cwdOnTaskInitialization") or text_at(about, "workspace") or _stated_folder(shown, sent)
@@ -63,10 +65,10 @@ def read(reading: Reading) -> None:
     reading.each(sent, history.add)
     head.model = history.models[-1] if history.models else head.model
     if shown:
-        panel = _Panel(reading, transcript, history, input_has_cache=is_fork)
+        panel = _Panel(reading, transcript, history, input_has_cache=is_roo_or_kilo)
         reading.each(shown, panel.add)
     else:
-        counts = _counts(about, input_has_cache=is_fork)
+        counts = _counts(about, input_has_cache=is_roo_or_kilo)
         transcript.spend_total(head.id, transcript.times_of_responses(), head.model, counts, about.get("totalCost"))
 
 

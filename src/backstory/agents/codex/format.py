@@ -68,9 +68,14 @@ class Payload(Struct, gc=False):
     response_id: str | None = None
 
 
+class Marks(Struct, gc=False):
+    compaction_output: bool | None = None  # a summary for the model itself, though it has the shape of a reply
+
+
 class Record(Payload):
     """Before September 2025 there was no envelope: a line was the payload itself."""
 
     ordinal: int | None = None
     payload: Payload | None = None
+    metadata: Marks | None = None
     record_type: str | None = None

@@ -73,7 +73,11 @@ class _Reader:
         if kind == "event_msg":
             self._event(transcript, payload, time)
         elif kind == "response_item" or (kind and payload is record):
-            if not (state.copying and transcript.head.relation == "child"):
+            if state.copying and transcript.head.relation == "child":
+                pass
+            elif record.metadata and record.metadata.compaction_output:
+                transcript.note(text_of(payload.content), time)
+            else:
                 self._item(transcript, payload, time)
             if state.copying:
                 transcript.head.inherited = transcript.length

@@ -1,17 +1,18 @@
 """Copilot CLI's events. Sub-agents write into their parent's file."""
 
-import re
 from contextlib import suppress
 from pathlib import Path
 
 from msgspec import Struct, field
 
+from backstory.agents.base.formats.shell import from_copilot
 from backstory.agents.base.reading import Reading
 from backstory.agents.base.records import Head
 from backstory.agents.base.transcript import Transcript
 from backstory.agents.base.values import arguments, dig, milliseconds, names, readable, text_at, text_of
 from backstory.agents.copilot.format import Data, Event, Result
 from backstory.agents.copilot.usage import Meter
+from backstory.agents.copilot.workspace import scalar, values
 
 # There are dozens of event types about the interface, so only a new family, or a new kind of turn, is reported.
 _IGNORED_FAMILIES = names(
@@ -22,8 +23,6 @@ _IGNORED_TYPES = names(
     """assistant.idle assistant.intent assistant.turn_end assistant.turn_start assistant.usage
     tool.execution_partial_result tool.execution_progress"""
 )
-_SHELL_EXIT = re.compile(r"<[^<\n]*exit code (-?\d{1,10})>\s*$")
-_WORKSPACE_KEY = re.compile(r"(?m)^(cwd|name|summary): *(?:[|>][-+]?\s+)?(.*?)\r?$")
 
 
 class State(Struct):
@@ -110,23 +109,14 @@ def _result(transcript: Transcript, data: Data, time: int) -> None:
     output = readable(data.result.content if isinstance(data.result, Result) else data.result)
     output = output or text_at(data.error, "message") or text_of(data.error)
     status = dig(data.shell_execution, "exitCode")
-    if status is None and (call := transcript.awaiting(data.tool_call_id or "")) and call.command:
-        stated = _SHELL_EXIT.search(output[-200:])
-        status = stated and int(stated[1])
+    if (call := transcript.awaiting(data.tool_call_id or "")) and call.command:
+        output, stated = from_copilot(output)
+        status = stated if status is None else status
     transcript.result(data.tool_call_id or "", output, data.success and not status, time)
 
 
-def _describe(head: Head, workspace: Path) -> None:
-    """The file is flat, and a YAML parser would take longer than the log does."""
+def _describe(head: Head, path: Path) -> None:
     with suppress(OSError):
-        keys = {
-            key: _unquoted(text) for key, text in _WORKSPACE_KEY.findall(workspace.read_text("utf-8-sig", "replace"))
-        }
-        head.cwd = head.cwd or keys.get("cwd", "")
-        head.title = keys.get("name") or keys.get("summary") or head.title
-
-
-def _unquoted(text: str) -> str:
-    if text.startswith("'"):
-        return text[1:].removesuffix("'").replace("''", "'")
-    return re.sub(r'\\(["\\])', r"\1", text[1:].removesuffix('"')) if text.startswith('"') else text
+        keys = {found[1]: scalar(found[2]).strip() for found in values(path.read_bytes(), b"cwd|name|summary")}
+        head.cwd = head.cwd or keys.get(b"cwd", "")
+        head.title = keys.get(b"name") or keys.get(b"summary") or head.title

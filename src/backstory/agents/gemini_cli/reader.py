@@ -8,12 +8,16 @@ from contextlib import suppress
 from pathlib import Path
 
 from backstory.agents.base.folders import sha256_name
-from backstory.agents.base.formats.gemini import function_output, succeeded, visible_text
+from backstory.agents.base.formats.gemini import AFTER_SUMMARY, function_output, outcome, visible_text
 from backstory.agents.base.reading import Reading
 from backstory.agents.base.transcript import Transcript
 from backstory.agents.base.values import Json, dig, json_file, milliseconds, text_of, without_tags
 
-_NOTES = ("I ran the following shell command:", "<state_snapshot>", "<scratchpad>")
+_NOTES = (
+    *("I ran the following shell command:", "<state_snapshot>", "<scratchpad>"),
+    *("System: Potential loop detected", "System: Please continue."),
+)
+_STAND_IN_REPLIES = (AFTER_SUMMARY, "[The previous response was interrupted before it completed.]")
 _FIRST_WORKSPACE = re.compile(r"Workspace Directories:\W*\n\s*- (.+)|currently working in the directory: (.+)")
 
 
@@ -23,6 +27,7 @@ class _Journal:
         self.header: Json = {}
         self.messages: dict[str, Json] = {}
         self.stand_alone = False
+        self.copies: list[str] | None = None  # after a summary: the turns that survive, written again with new ids
 
     def handle(self, line: Json) -> None:
         if "sessionId" in line or "$set" in line:
@@ -32,9 +37,27 @@ class _Journal:
                 self._add_all(fields.get("messages") or [])
             self.header |= {key: item for key, item in fields.items() if key != "messages"}
         elif "id" in line:
-            self.messages[line["id"]], self.stand_alone = line, True
-        elif "$rewindTo" not in line and "$patch" not in line:
+            self._add(line)
+        elif "$patch" in line:
+            self._drop_copies(dig(line, "$patch", "removeIds") or [])
+        elif "$rewindTo" not in line:
             self.reading.unknown(next(iter(line), "{}"))
+
+    def _add(self, message: Json) -> None:
+        self.messages[message["id"]], self.stand_alone = message, True
+        if message.get("tokens"):
+            self.copies = None
+        elif self.copies is not None:
+            self.copies.append(message["id"])
+        elif message.get("type") == "gemini" and visible_text(message.get("content")) == AFTER_SUMMARY:
+            self.copies = []
+
+    def _drop_copies(self, replaced: list[str]) -> None:
+        """A compression ends by naming the originals. An imported session has only the copies."""
+        if self.copies and any(dig(self.messages.get(original), "type") == "gemini" for original in replaced):
+            for copy in self.copies:
+                self.messages.pop(copy, None)
+        self.copies = None
 
     def _add_all(self, messages: list[Json]) -> None:
         for message in messages:
@@ -84,11 +107,12 @@ def _message(reading: Reading, transcript: Transcript, message: Json) -> None:
 def _response(transcript: Transcript, message: Json, time: int) -> None:
     for thought in message.get("thoughts") or ():
         transcript.think(f"{text_of(thought.get('subject'))}\n{text_of(thought.get('description'))}", time)
-    transcript.reply(visible_text(message.get("content")), time)
+    if (text := visible_text(message.get("content"))) not in _STAND_IN_REPLIES:
+        transcript.reply(text, time)
     for call in message.get("toolCalls") or ():
         name, status = text_of(call.get("name")), call.get("status")
         output = function_output(call.get("result")) or text_of(call.get("resultDisplay"))
-        transcript.completed(name, call.get("args"), output, succeeded(name, status, output), time)
+        transcript.completed(name, call.get("args"), *outcome(name, status, output), time)
     if tokens := message.get("tokens"):
         count = {name: tokens.get(name) or 0 for name in ("input", "output", "cached", "thoughts", "tool")}
         transcript.spend(

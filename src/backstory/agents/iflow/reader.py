@@ -6,7 +6,7 @@ from typing import Any
 from msgspec import Struct
 
 from backstory.agents.base.formats.anthropic import Block, Content, add_response, add_results, add_typed, blocks_of
-from backstory.agents.base.formats.gemini import function_output, succeeded
+from backstory.agents.base.formats.gemini import function_output, outcome
 from backstory.agents.base.reading import Reading
 from backstory.agents.base.transcript import Transcript
 from backstory.agents.base.values import dig, milliseconds, text_at, text_of, without_tags
@@ -71,4 +71,4 @@ def _outcome(record: Record, block: Block) -> tuple[str, bool | None]:
     output = function_output(dig(block.content, "responseParts")) or text_of(block.content)
     output = without_tags(output or text_at(block.content, "resultDisplay"), "system-reminder")
     status = dig(record.tool_use_result, "status") or ("error" if block.is_error else "success")
-    return output, succeeded(text_at(record.tool_use_result, "toolName"), status, output)
+    return outcome(text_at(record.tool_use_result, "toolName"), status, output)

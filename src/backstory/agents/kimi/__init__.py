@@ -1,10 +1,13 @@
 """Kimi CLI and its successor Kimi Code, which share a command and a file name but not a format."""
 
 import os
+import re
 from collections.abc import Iterator
 from pathlib import Path
 
 from backstory.agents.base.agent import Agent, Log, Machine, children, log_at
+
+_CONTEXT = re.compile(r"context(_sub_\d+)?\.jsonl")  # the session's own, or a child's
 
 
 class Kimi(Agent):
@@ -25,9 +28,11 @@ class Kimi(Agent):
                     *children(os.path.join(session.path, "subagents")),
                 ]
                 for folder in nested:
-                    wire = log_at(os.path.join(folder.path, "wire.jsonl"), root)
-                    if log := wire if wire and wire.size else log_at(os.path.join(folder.path, "context.jsonl"), root):
-                        yield log
+                    if (wire := log_at(os.path.join(folder.path, "wire.jsonl"), root)) and wire.size:
+                        yield wire  # it has the events of children too
+                        continue
+                    contexts = [child for child in children(folder.path) if _CONTEXT.fullmatch(child.name)]
+                    yield from filter(None, (log_at(context.path, root) for context in contexts))
 
     def resume(self, session_id: str, log_path: str) -> list[str]:
         return ["kimi", "--session", session_id]

@@ -86,10 +86,13 @@ class _Reader:
     def __init__(self, reading: Reading) -> None:
         self.reading, self.state = reading, reading.resume(State)
         path = Path(reading.log.path)
-        self.folder = path.parent if path.stem in ("wire", "context") else path.with_suffix("")
-        self.main = reading.transcript(self.folder.name)
+        name, is_early_child, number = path.stem.partition("_sub_")
+        self.folder = path.parent if name in ("wire", "context") else path.with_name(name)
+        self.main = reading.transcript(self.folder.name + f":sub_{number}" * bool(is_early_child))
         head, project = self.main.head, self.folder.parent
-        if project.name == "subagents":
+        if is_early_child:
+            head.parent, head.relation = self.folder.name, "child"
+        elif project.name == "subagents":
             head.parent, head.relation, project = project.parent.name, "child", project.parents[1]
             head.title = text_at(reading.sidecar(self.folder / "meta.json"), "description")
         else:

@@ -40,7 +40,8 @@ def read(reading: Reading) -> None:
                 version = text_of(session.get("version"))
                 if "session_message" in tables:
                     _read_second_generation(reading, db, transcript, version)
-                if not transcript.entries and "message" in tables:
+                # A late 1.x database has the newer table too, without the conversation.
+                if "message" in tables and all(entry.role == "note" for entry in transcript.entries):
                     _read_first_generation(reading, db, transcript, version)
                 transcript.head.rank = 1 if transcript.entries else -1
 

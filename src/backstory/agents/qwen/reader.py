@@ -5,7 +5,7 @@ from typing import Any
 
 from msgspec import Struct
 
-from backstory.agents.base.formats.gemini import function_output, succeeded, visible_text
+from backstory.agents.base.formats.gemini import function_output, outcome, visible_text
 from backstory.agents.base.reading import Reading
 from backstory.agents.base.transcript import Transcript
 from backstory.agents.base.values import Json, dig, milliseconds, number, text_at, without_tags
@@ -28,7 +28,7 @@ class Message(Struct, gc=False):
     parts: list[Json] | None = None
 
 
-class Outcome(Struct, gc=False, rename="camel"):
+class CallResult(Struct, gc=False, rename="camel"):
     call_id: str | None = None
     status: str | None = None
 
@@ -52,13 +52,14 @@ class Record(Struct, gc=False, rename="camel"):
     model: str | None = None
     message: Message | None = None
     usage_metadata: Tokens | None = None
-    tool_call_result: Outcome | None = None
+    tool_call_result: CallResult | None = None
     system_payload: Payload | None = None
     forked_from: Any = None
 
 
 class State(Struct):
     replied: bool = False
+    prompt_id: str = ""  # of the latest
     has_usage: bool = False
     telemetry: list[tuple[str, int, str, Tokens]] = []  # it repeats the replies' usage, so it counts only without that
 
@@ -93,11 +94,9 @@ class _Reader:
         if record.type == "assistant":
             self._assistant(transcript, record, parts, time)
         elif record.type == "tool_result":
-            _results(transcript, record.tool_call_result or Outcome(), parts, time)
+            _results(transcript, record.tool_call_result or CallResult(), parts, time)
         elif record.type == "user":
-            shown = record.system_payload and record.system_payload.display_text
-            text = shown or without_tags(visible_text(parts), *_CONTEXT_TAGS)
-            (transcript.prompt if record.subtype in _TYPED else transcript.note)(text, time)
+            self._user(transcript, record, parts, time)
         elif record.type != "system":
             self.reading.unknown(record.type)
         elif record.system_payload:
@@ -107,6 +106,17 @@ class _Reader:
         elif not self.parent:
             head.parent, head.relation = text_at(record.forked_from, "sessionId"), "fork"
             head.inherited = transcript.length
+
+    def _user(self, transcript: Transcript, record: Record, parts: list[Json], time: int) -> None:
+        shown = record.system_payload and record.system_payload.display_text
+        text, last = shown or without_tags(visible_text(parts), *_CONTEXT_TAGS), transcript.entries[-1:]
+        if record.subtype not in _TYPED:
+            transcript.note(text, time)
+        elif record.uuid == self.state.prompt_id and last and last[0].role == "user":  # a further piece of it
+            last[0].text = f"{last[0].text}\n{text}".strip()
+        elif text:
+            transcript.prompt(text, time)
+            self.state.prompt_id = record.uuid or ""
 
     def _assistant(self, transcript: Transcript, record: Record, parts: list[Json], time: int) -> None:
         response = record.uuid or f"{self.id}:{transcript.length}:{time}"
@@ -138,13 +148,13 @@ class _Reader:
                 self.state.telemetry.append((record.uuid or f"{self.id}:{time}", time, text_at(event, "model"), tokens))
 
 
-def _results(transcript: Transcript, outcome: Outcome, parts: list[Json], time: int) -> None:
+def _results(transcript: Transcript, result: CallResult, parts: list[Json], time: int) -> None:
     for part in parts:
         if answer := part.get("functionResponse"):
             name, output = text_at(answer, "name"), function_output(part)
-            status = outcome.status or ("error" if dig(answer, "response", "error") else "success")
-            call_id = text_at(answer, "id") or outcome.call_id or name
-            transcript.result(call_id, output, succeeded(name, status, output), time)
+            status = result.status or ("error" if dig(answer, "response", "error") else "success")
+            call_id = text_at(answer, "id") or result.call_id or name
+            transcript.result(call_id, *outcome(name, status, output), time)
 
 
 def _spend(transcript: Transcript, response: str, time: int, model: str, tokens: Tokens) -> None:

@@ -3,8 +3,12 @@
 import re
 from typing import Any
 
+from backstory.agents.base.formats.shell import from_report
 from backstory.agents.base.tools import kind_of
 from backstory.agents.base.values import dig, readable, text_of
+
+# The model is made to say this after the summary that replaces a long history.
+AFTER_SUMMARY = "Got it. Thanks for the additional context!"
 
 _EXIT_CODE = re.compile(r"(?m)^Exit Code: (-?\d{1,10})")
 
@@ -23,8 +27,10 @@ def function_output(result: Any) -> str:
     return "\n".join(texts).strip()
 
 
-def succeeded(tool: str, status: Any, output: str) -> bool | None:
-    """A command that exits non-zero may still have the status `success`."""
-    if status == "success" and kind_of(tool) == "shell" and (codes := _EXIT_CODE.findall(output)):
-        return int(codes[-1]) == 0
-    return status == "success" if status in ("success", "error", "cancelled") else None
+def outcome(tool: str, status: Any, output: str) -> tuple[str, bool | None]:
+    """A call's output, and whether it succeeded. A command that exits non-zero may still have the status `success`."""
+    ok = status == "success" if status in ("success", "error", "cancelled") else None
+    if kind_of(tool) != "shell":
+        return output, ok
+    codes = _EXIT_CODE.findall(output)
+    return from_report(output), ok and not (codes and int(codes[-1]))

@@ -5,12 +5,10 @@ import re
 from contextlib import suppress
 from typing import Any, NamedTuple
 
+from backstory.agents.base.formats.shell import from_copilot, from_report
 from backstory.agents.base.values import text_at
 
 _START_EVENTS = ("SessionStart", "sessionStart", "BeforeAgent")
-_FAILED = r"(?m)^Exit Code: [1-9]|with exit code [1-9]\d*>\s*\Z"  # Gemini CLI's words, and Copilot CLI's
-# What agents put around the output.
-_WRAPPING = r"(?m)^(?:Output: |(?:Command|Directory|Exit Code|Signal|Process Group PGID|<shellId): .*|Error: \(none\))"
 _LOG_END_BYTES = 1 << 20
 
 
@@ -22,6 +20,7 @@ class Event(NamedTuple):
     is_first_start: bool  # not a resumption, nor after compaction
     every_prompt: bool  # the event comes again with each prompt
     failure: str  # what a failed command printed
+    compactions: int  # so far, where the agent has no event after one
 
 
 def read_event(given: dict[str, Any]) -> Event:
@@ -38,7 +37,8 @@ def read_event(given: dict[str, Any]) -> Event:
         is_start=name in _START_EVENTS or not (name or "toolName" in given),  # Copilot CLI does not name its events
         is_first_start=text("source") in ("", "startup", "new"),
         every_prompt=name == "BeforeAgent",
-        failure=re.sub(_WRAPPING, "", _failure(name, given)),
+        failure=from_report(_failure(name, given)),
+        compactions=_count_summaries(text("transcript_path")) if name == "BeforeAgent" else 0,
     )
 
 
@@ -47,8 +47,19 @@ def _failure(event: str, given: dict[str, Any]) -> str:
         return "" if given.get("is_interrupt") else text_at(given, "error")
     if isinstance(output := given.get("tool_response"), str):
         return output if _is_logged_as_failed(text_at(given, "transcript_path"), text_at(given, "tool_use_id")) else ""
-    output = text_at(given, "tool_response", "llmContent") or text_at(given, "toolResult", "textResultForLlm")
-    return output if re.search(_FAILED, output) else ""
+    if report := text_at(given, "tool_response", "llmContent"):
+        return report if re.search(r"(?m)^Exit Code: [1-9]", report) else ""
+    output, status = from_copilot(text_at(given, "toolResult", "textResultForLlm"))
+    return output if status else ""
+
+
+def _count_summaries(log: str) -> int:
+    """Gemini CLI's PreCompress comes before every request, whether or not it then compresses."""
+    from backstory.agents.base.formats.gemini import AFTER_SUMMARY
+
+    with suppress(OSError), open(log, "rb") as file:
+        return file.read().count(f'"text":"{AFTER_SUMMARY}"'.encode())
+    return 0
 
 
 def _is_logged_as_failed(log: str, call: str) -> bool:
