@@ -123,6 +123,17 @@ def copilot_shutdown(key, whole_input, output):
     return copilot_event(key, "session.shutdown", modelMetrics={"gpt-5": {"usage": usage, "requests": {"count": 3}}})
 
 
+@pytest.mark.parametrize("added", ["", '\n\nTool "bash" succeeded. Additional guidance from postToolUse hooks:\n<Hi>'])
+def test_copilot_keeps_only_what_a_command_printed(home, sessions, added):
+    start = copilot_event("a", "tool.execution_start", toolCallId="1", toolName="bash", arguments={"command": "a"})
+    result = {"content": f"No\n<shellId: 0 completed with exit code 2>{added}"}
+    end = copilot_event("b", "tool.execution_complete", toolCallId="1", success=True, result=result)
+    save(home / ".copilot/session-state/s.jsonl", [start, end])
+    sessions()
+    (message,) = read_session("s", roles=["tool"]).messages
+    assert (message.output, message.ok) == ("No\nExit Code: 2", False)
+
+
 def test_copilot_running_totals_are_counted_once(home, sessions):
     def reply(key, output):
         return copilot_event(key, "assistant.message", content="Hi", model="gpt-5", outputTokens=output, apiCallId=key)

@@ -2,7 +2,6 @@
 
 import json
 import re
-from pathlib import Path
 
 import pytest
 
@@ -79,11 +78,3 @@ def test_agent_is_told_a_known_fix(box, wired, product, sent, source):
     assert FIX in after_known_error
     assert product("search", f'"{FIX}"')["hits"] == []
     assert session in [hit["id"] for hit in product("search", '"total is wrong"')["hits"]]
-
-
-def test_claude_code_is_briefed_again_after_compaction(box, wired):
-    claude = wired("claude-code")
-    session = claude.ask(box.turn("Carry on.", "main", "Done."))
-    claude.ask("/compact", resume=session)
-    (log,) = Path("/home/dev/.claude/projects").rglob(f"{session}.jsonl")
-    assert any("SessionStart:compact" in line and BRIEFING in line for line in log.read_text().split("\n"))

@@ -85,6 +85,15 @@ def test_gemini_is_briefed_again_after_each_compression(cli, worked, tmp_path):
     assert told_again == [True, False, True, False, True]
 
 
+def test_copilot_is_briefed_again_at_the_first_command_after_a_compaction(cli, home, worked):
+    log, told_again = home / ".copilot/session-state/s/events.jsonl", []
+    log.parent.mkdir(parents=True)
+    for compactions in (0, 1, 1, 2):
+        log.write_text('{"type":"session.compaction_complete"}\n' * compactions)
+        told_again.append(bool(hook(cli, "copilot", sessionId="s", toolName="bash")))
+    assert told_again == [False, True, False, True]
+
+
 def test_a_known_fix_follows_only_a_known_failure(cli, worked):
     assert "price.py" in told(cli, hook_event_name="PostToolUseFailure", error=f"Exit code 1\n{ERROR}")
     assert told(cli, hook_event_name="PostToolUseFailure", error="KeyError: 'never seen before'") == ""

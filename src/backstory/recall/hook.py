@@ -94,7 +94,7 @@ def _is_our_turn(event: Event, agent: str) -> bool:
         with claim.open("x", encoding="utf-8") as file:
             file.write(agent)
     except FileExistsError:
-        return not event.every_prompt and claim.read_text("utf-8") == agent
+        return not event.recurs and claim.read_text("utf-8") == agent
     if crc32(name) % 64 == 0:  # now and then is enough
         for old in claims.iterdir():
             if time.time() - old.stat().st_mtime > _CLAIM_DAYS * 86_400:

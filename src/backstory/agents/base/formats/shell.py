@@ -7,6 +7,7 @@ _REPORT_START = r"(?s)(?:<untrusted_context>\n)?(?:Command: .*?\nDirectory: [^\n
 _SAYS_NOTHING = r"[\w ]{1,20}: \((?:none|empty)\)|(?:Exit Code|Signal): 0|Process Group PGID: \d+|</untrusted_context>"
 _REPORT_END_LINES = 7
 _COPILOT_END = r"<[^<\n]*exit code (-?\d{1,10})>\s*"
+_COPILOT_HOOKS = r'\nTool "\w+" \w+\. Additional guidance from postToolUse hooks:'
 
 
 def from_report(report: str) -> str:
@@ -19,6 +20,7 @@ def from_report(report: str) -> str:
 
 def from_copilot(result: str) -> tuple[str, int | None]:
     """With the exit status, if the last line states one. A failure says so as a report does."""
+    result = re.split(_COPILOT_HOOKS, result, maxsplit=1)[0]
     start = max(result.rfind("<"), 0)
     if not (end := re.fullmatch(_COPILOT_END, result[start:])):
         return result, None

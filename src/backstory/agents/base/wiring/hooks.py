@@ -5,6 +5,8 @@ import re
 from contextlib import suppress
 from typing import Any, NamedTuple
 
+from backstory.agents.base.agent import Machine
+from backstory.agents.base.formats.gemini import AFTER_SUMMARY
 from backstory.agents.base.formats.shell import from_copilot, from_report
 from backstory.agents.base.values import text_at
 
@@ -16,9 +18,9 @@ class Event(NamedTuple):
     name: str
     folder: str
     session: str
-    is_start: bool  # else a tool has run
+    is_start: bool  # of the session, or of what follows a compaction; else a tool has run
     is_first_start: bool  # not a resumption, nor after compaction
-    every_prompt: bool  # the event comes again with each prompt
+    recurs: bool  # the event comes again with each prompt or command
     failure: str  # what a failed command printed
     compactions: int  # so far, where the agent has no event after one
 
@@ -30,15 +32,23 @@ def read_event(given: dict[str, Any]) -> Event:
     name, roots = text("hook_event_name", "hookEventName"), given.get("workspace_roots")
     root = roots[0] if isinstance(roots, list) and roots and isinstance(roots[0], str) else ""
     folder = text("cwd") or re.sub(r"^/(?=[A-Za-z]:)", "", root) or os.getcwd()
+    session = text("session_id", "sessionId", "conversation_id")
+    after_copilot_tool = not name and "toolName" in given  # Copilot CLI does not name its events
+    compactions = 0
+    if name == "BeforeAgent":  # Gemini CLI's PreCompress comes before every request, compressed or not
+        compactions = _count(text("transcript_path"), f'"text":"{AFTER_SUMMARY}"')
+    elif after_copilot_tool:
+        home = Machine.here().folder("COPILOT_HOME", ".copilot")
+        compactions = _count(f"{home}/session-state/{session}/events.jsonl", '"type":"session.compaction_complete"')
     return Event(
         name,
         folder,
-        text("session_id", "sessionId", "conversation_id"),
-        is_start=name in _START_EVENTS or not (name or "toolName" in given),  # Copilot CLI does not name its events
+        session,
+        is_start=name in _START_EVENTS or not (name or after_copilot_tool) or compactions > 0,
         is_first_start=text("source") in ("", "startup", "new"),
-        every_prompt=name == "BeforeAgent",
+        recurs=name == "BeforeAgent" or after_copilot_tool,
         failure=from_report(_failure(name, given)),
-        compactions=_count_summaries(text("transcript_path")) if name == "BeforeAgent" else 0,
+        compactions=compactions,
     )
 
 
@@ -53,12 +63,9 @@ def _failure(event: str, given: dict[str, Any]) -> str:
     return output if status else ""
 
 
-def _count_summaries(log: str) -> int:
-    """Gemini CLI's PreCompress comes before every request, whether or not it then compresses."""
-    from backstory.agents.base.formats.gemini import AFTER_SUMMARY
-
+def _count(log: str, mark: str) -> int:
     with suppress(OSError), open(log, "rb") as file:
-        return file.read().count(f'"text":"{AFTER_SUMMARY}"'.encode())
+        return file.read().count(mark.encode())
     return 0
 
 
