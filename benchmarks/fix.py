@@ -20,6 +20,7 @@ import sys
 from collections import defaultdict
 from pathlib import Path
 
+from fix_held_out import HELD_OUT
 from fix_programs import TOOLS
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
@@ -43,7 +44,7 @@ def run(work: Path, tool: str, program: str, names: str, occasion: str) -> tuple
     (folder / file).write_text(first_line + "\n" * chance.randint(1, 120) + source + "\n", "utf-8")
     command = command.format(python=sys.executable, file=file)
     done = subprocess.run(command, shell=True, cwd=folder, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
-    if not done.returncode or "not found" in done.stdout[:40]:
+    if done.returncode in (0, 127):  # 127: the tool is missing
         raise SystemExit(f"This should have failed, and in {tool}:\n{source}\n{done.stdout}")
     return command, done.stdout
 
@@ -51,7 +52,7 @@ def run(work: Path, tool: str, program: str, names: str, occasion: str) -> tuple
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("work", type=Path)
-    parser.add_argument("--held-out", action="store_true", help="ask the held-out kinds instead")
+    parser.add_argument("--held-out", action="store_true", help="also log the held-out kinds, and ask only those")
     parser.add_argument("--misses", action="store_true", help="print each wrong answer")
     options = parser.parse_args()
     work = options.work.resolve()
@@ -67,7 +68,8 @@ def main() -> None:
     shutil.rmtree(home := work / "home", ignore_errors=True)
     questions = []  # the tool, the kind of question, the text, and the right session
     for tool, (*_, programs) in TOOLS.items():
-        for number, program in enumerate(programs.strip().split("\n")):
+        tuned, held_out = programs.strip().split("\n"), HELD_OUT[tool].strip().split("\n") * options.held_out
+        for number, program in enumerate(tuned + held_out):
             asked, is_logged = [], number % 5 != 4
             for names in map(str, range(LOGGED_NAMES)):
                 session = None
@@ -79,7 +81,7 @@ def main() -> None:
             for names in map(str, range(LOGGED_NAMES, LOGGED_NAMES * (2 if is_logged else 1))):
                 kind = "other names" if "$a" in program else "other code"
                 asked.append((kind, output(tool, program, names, "again")[1], None))
-            questions += [(tool, *question) for question in asked if number % 2 == options.held_out]
+            questions += [(tool, *question) for question in asked if program in (held_out or tuned)]
 
     os.environ.clear()
     os.environ.update(HOME=str(home), USERPROFILE=str(home), BACKSTORY_HOME=str(home / "data"))

@@ -1,7 +1,7 @@
 """Programs that fail, for `fix.py`. Real tools print the errors; nothing here says what they will print.
 
 `$a` is a name that reaches the error's message, `$f` a function that does not, `$n` a number and `$dir` the project's
-folder. Each line is one kind of fault; `;;` is a line break. Every second kind is held out: do not tune on those.
+folder. Each line is one kind of fault; `;;` is a line break. Tune on these, not on `fix_held_out.py`.
 """
 
 PYTHON = r"""
