@@ -1,6 +1,5 @@
 """The part of a briefing that says where the working tree stands."""
 
-import os
 from collections.abc import Callable
 
 from backstory.core.git import ask_git
@@ -14,8 +13,7 @@ _FILES_NAMED = 6
 
 def ask_for_state(tree: str) -> Callable[[], list[str]]:
     """Git works while the caller does. Untracked files are left out, since finding them takes most of its time."""
-    threads = f"core.preloadIndex={(os.cpu_count() or 1) > 2}"  # on two cores, git's threads only slow each other
-    status = ask_git(tree, "-c", threads, "status", "--porcelain", "--branch", "--untracked-files=no", seconds=_SECONDS)
+    status = ask_git(tree, "status", "--porcelain", "--branch", "--untracked-files=no", seconds=_SECONDS)
     log = ask_git(tree, "log", "-1", "--no-show-signature", "--format=%h %ct %s", seconds=_SECONDS)
     return lambda: _lines(status(), log())
 

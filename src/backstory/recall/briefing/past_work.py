@@ -45,7 +45,8 @@ class PastWork(Struct):
 
 def find_past_work(chosen: SessionFilter, task: str, sort_by: Order, *, carrying_on: bool) -> PastWork:
     """Sessions that match the task come first. Beside them the others get little room, unless the task is to go on."""
-    recent = list_sessions(chosen, limit=_CANDIDATES if sort_by == "recency" else _CANDIDATES_BY_SCORE)
+    needed = _TOLD_IN_FULL + _LISTED_BESIDE_MATCHES if task and not carrying_on else _CANDIDATES
+    recent = list_sessions(chosen, limit=needed if sort_by == "recency" else _CANDIDATES_BY_SCORE)
     sessions = sorted(recent.sessions, key=lambda session: -session.quality * (sort_by == "score"))[:_CANDIDATES]
     matches = [Told(session, hit) for session, hit in _matches(chosen, task).values()] if task else []
     matched = {match.session.id for match in matches}

@@ -24,6 +24,7 @@ class Hunk:
         self.is_foreign = is_foreign  # made in another file, from which the code has moved
         self.is_whole_file = past.edit.kind == "write"
         self.old, self.new = squeezed_lines(past.edit.old), squeezed_lines(past.edit.new)
+        self.before, self.after = b"".join(self.old), b"".join(self.new)
 
     @cached_property
     def blocks(self) -> list[tuple[range, range]]:

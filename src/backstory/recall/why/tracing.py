@@ -60,10 +60,10 @@ class _Tracing:
 
     def undo(self, number: int) -> None:
         hunk = self.hunks[number]
-        new = b"".join(hunk.new)
+        new = hunk.after
         starts = self._occurrences(new) if new and (len(new) >= _TELLING_TEXT or not hunk.is_foreign) else []
-        if hunk.past.blind:
-            if not self._has_substituted(number, len(starts)):
+        if hunk.past.blind and not (len(starts) > 1 and len(hunk.old) > 1):  # several lines are meant for one place
+            if starts and not self._has_substituted(number, starts):
                 return
         elif len(starts) > 1 and not hunk.past.everywhere and not (starts := self._likeliest(number, starts, len(new))):
             return
@@ -72,7 +72,7 @@ class _Tracing:
             if hunk.is_whole_file or self._has_owners(start, start + len(new)):
                 self._undo_at(hunk, list(accumulate(map(len, hunk.new[:-1]), initial=start)))
             elif not hunk.is_foreign and not self._carries(hunk):
-                self._replace(start, start + len(new), b"".join(hunk.old))
+                self._replace(start, start + len(new), hunk.before)
         if not starts and (places := self._anchored(hunk)):
             self._undo_at(hunk, places)
 
@@ -84,21 +84,25 @@ class _Tracing:
             start = self.text.find(needle, start + len(needle))
         return starts
 
-    def _has_substituted(self, number: int, places: int) -> bool:
+    def _has_substituted(self, number: int, starts: list[int]) -> bool:
         """Whether a blind edit's new text is its work, in all these places. Some or all may have been there before."""
-        old, new = b"".join(self.hunks[number].old), b"".join(self.hunks[number].new)
-        earlier = [b"".join(hunk.new) for hunk in self.hunks[:number] if not hunk.is_foreign]
+        hunk = self.hunks[number]
+        old, new, edit = hunk.before, hunk.after, hunk.past.edit
+        if len(starts) == 1 and not self._has_owners(starts[0], starts[0] + len(new)):
+            return True  # nothing is credited either way
+        earlier = [each.after for each in self.hunks[:number] if not each.is_foreign]
         was_there = any(new in text for text in earlier)
-        if places > 1:
-            edit = self.hunks[number].past.edit
-            left = re.search(rf"(?<!\w){re.escape(edit.old)}", "\n".join(self.source).replace(edit.new, ""))
-            return len(new) >= _TELLING_NAME and not was_there and not left
-        return not was_there or any(old in text.replace(new, b"") for text in earlier)
+        if len(starts) == 1:
+            return not was_there or any(old in text.replace(new, b"") for text in earlier)
+        if was_there or len(new) < _TELLING_NAME:
+            return False
+        rest = "\n".join(self.source).replace(edit.new, "")
+        return edit.old not in rest or not re.search(rf"(?<!\w){re.escape(edit.old)}", rest)
 
     def _likeliest(self, number: int, starts: list[int], size: int) -> list[int]:
         """The one place, of several with the same text, that this edit made; none if that cannot be told."""
         hunk, earlier = self.hunks[number], self.hunks[max(0, number - _EDITS_CONSULTED) : number]
-        old, known = b"".join(hunk.old), [b"".join(each.new) for each in earlier]
+        old, known = hunk.before, [each.after for each in earlier]
         undone = [self.text[max(0, at - 20) : at] + old + self.text[at + size : at + size + 20] for at in starts]
         seen_before = [at for at, text in zip(starts, undone, strict=True) if any(text in each for each in known)]
         if len(seen_before) == 1:
@@ -106,7 +110,7 @@ class _Tracing:
         # Agents work down a file, and a patch has to.
         siblings = [each for each in earlier if each.past.session == hunk.past.session]
         below = self.last_undone[1] if self.last_undone and self.last_undone[0].session == hunk.past.session else None
-        above = self._occurrences(b"".join(siblings[-1].new))[:2] if siblings else []
+        above = self._occurrences(siblings[-1].after)[:2] if siblings else []
         between = [at for at in starts if (below is None or at < below) and (len(above) != 1 or at > above[0])]
         added = set(hunk.new).difference(hunk.old)
         made_them_all = sum(added.issubset(each.new) for each in siblings) + 1 >= len(starts)
@@ -116,13 +120,12 @@ class _Tracing:
         """By its lines, or short runs of them, that the text holds just once, and the lines that still adjoin those."""
         lines, text = hunk.new, self.text
         places: Places = [None] * len(lines)
-        whole_new = b"".join(lines)
         repeated: set[int] = set()
         for width in _ANCHOR_LINES:
             for at in range(len(lines) - width + 1):
                 if places[at] is None and lines[at] and len(run := b"".join(lines[at : at + width])) >= _TELLING_LINE:
                     start = text.find(run) if width == 1 or at in repeated else -1
-                    if start >= 0 and text.find(run, start + 1) < 0 and whole_new.count(run) == 1:
+                    if start >= 0 and text.find(run, start + 1) < 0 and hunk.after.count(run) == 1:
                         places[at] = start
                     elif start >= 0:
                         repeated.add(at)
@@ -137,7 +140,9 @@ class _Tracing:
                 places[at] = below - len(lines[at]) if text.endswith(lines[at], 0, below) else None
         runs = [(run, sum(len(lines[at]) for at in run)) for run in _runs(lines, places, range(len(lines)))]
         placed = sum(size for _, size in runs)
-        if placed < _SURVIVING_SHARE * len(whole_new) or placed < (_TELLING_TEXT if hunk.is_foreign else _TELLING_LINE):
+        if placed < _SURVIVING_SHARE * len(hunk.after) or placed < (
+            _TELLING_TEXT if hunk.is_foreign else _TELLING_LINE
+        ):
             kept = {at for run, size in runs if size >= _TELLING_RUN for at in run}
             return [place if at in kept else None for at, place in enumerate(places)] if kept else []
         return places
@@ -167,7 +172,7 @@ class _Tracing:
 
     def _credit(self, hunk: Hunk, start: int, end: int) -> None:
         lines = set(self.owners[start:end]) - {0}
-        if sum(map(len, hunk.new)) < _TELLING_TEXT:  # without spaces, `x = 1` is also found in `max = 10`
+        if len(hunk.after) < _TELLING_TEXT:  # without spaces, `x = 1` is also found in `max = 10`
             words = set(re.findall(r"\w+", hunk.past.edit.new))
             if not words <= set(re.findall(r"\w+", " ".join(self._near(lines)))):
                 return
