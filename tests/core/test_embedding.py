@@ -9,8 +9,9 @@ from pathlib import Path
 import apsw
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
+from sentencepiece import SentencePieceProcessor
 from support.embeddings import embedding_endpoint
 
 from backstory.cards.card import Card
@@ -18,6 +19,7 @@ from backstory.cards.saving import save_card
 from backstory.cards.search import search_cards
 from backstory.core.embedding import install_embedder, load_embedder, model_files, model_name, require_embedder
 from backstory.core.embedding.passages import passages
+from backstory.core.embedding.pieces import Pieces
 from backstory.core.embedding.vectors import VectorTable, normalised
 from backstory.core.errors import BackstoryError
 from backstory.core.ranking import fuse
@@ -49,6 +51,22 @@ def test_the_real_model_agrees_with_its_reference_from_the_hub_and_from_a_folder
     monkeypatch.setenv("BACKSTORY_HOME", str(home / "offline"))
     monkeypatch.setitem(sys.modules, "huggingface_hub", None)
     assert install_embedder().name == model.name
+
+
+def test_text_is_cut_into_the_same_tokens_as_by_sentencepiece(model):
+    vocabulary = model_files.source_folder() / model_files.VOCABULARY
+    ours = Pieces(vocabulary, model_files.graph_path().with_suffix(".pieces"))
+    theirs = SentencePieceProcessor(model_proto=vocabulary.read_bytes())
+
+    def unordered(pieces):  # of cuttings with one score, such as 0 00 and 00 0, rounding decides
+        return sorted(pieces), theirs.decode(pieces)
+
+    @given(st.lists(st.text(max_size=30) | st.sampled_from([case["text"] for case in REFERENCE]), max_size=4))
+    @example(["<s> a\0b ▁ \U00020000\U00020001x", "ＡＢ\tgetHTTPResponse_code()"])
+    def check(parts):
+        assert unordered(ours.encode(text := " ".join(parts))) == unordered(theirs.encode(text))
+
+    check()
 
 
 def test_the_real_model_finds_cards_across_languages(model):

@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from sentencepiece import SentencePieceProcessor
 
 from backstory.core.embedding import model_files
+from backstory.core.embedding.pieces import Pieces
 from backstory.core.embedding.vectors import Vectors, normalised
 from backstory.core.embedding.weights import Weights
 
@@ -24,8 +24,7 @@ class LocalModel:
     related_cosine = 0.69
 
     def __init__(self, folder: Path, graph: Path) -> None:
-        # Read by Python, since SentencePiece cannot open every non-ASCII path on Windows.
-        self._pieces = SentencePieceProcessor(model_proto=(folder / model_files.VOCABULARY).read_bytes())
+        self._pieces = Pieces(folder / model_files.VOCABULARY, graph.with_suffix(".pieces"))
         self._weights = Weights(folder / model_files.WEIGHTS)
         self._positions = self._weights.get("embeddings.position_embeddings.weight")[_FIRST_POSITION:]
         self._session = _session(graph)
@@ -42,7 +41,7 @@ class LocalModel:
         return normalised(vectors)
 
     def _vector(self, text: str) -> Any:
-        pieces = self._pieces.encode(text[:_MAX_CHARS].encode(errors="replace"))[: MAX_TOKENS - 2]
+        pieces = self._pieces.encode(text[:_MAX_CHARS])[: MAX_TOKENS - 2]
         ids = [_START, *(piece + 1 if piece else _UNKNOWN for piece in pieces), _END]
         tokens = self._weights.get("embeddings.word_embeddings.weight", ids) + self._positions[: len(ids)]
         return self._session.run(None, {"tokens": tokens[None]})[0][0, 0]
@@ -56,4 +55,5 @@ def _session(graph: Path) -> Any:
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1  # a text to each thread is faster than all threads on one text
     options.enable_mem_pattern = False  # it would keep a plan for every length of text
-    return onnxruntime.InferenceSession(graph.read_bytes(), options, providers=["CPUExecutionProvider"])
+    options.enable_cpu_mem_arena = False  # it would keep 20 MB that only loading and the longest text need
+    return onnxruntime.InferenceSession(str(graph), options, providers=["CPUExecutionProvider"])
