@@ -1,16 +1,13 @@
 """For servers: building a repository's index, and filling in its vectors, behind the answers."""
 
 import atexit
-import gc
 import sys
 import threading
 import time
 from contextlib import suppress
-from itertools import accumulate
 from pathlib import Path
 from weakref import WeakKeyDictionary
 
-from backstory.code.index.paths import role_of
 from backstory.code.index.repository import Repository, repository
 from backstory.code.vectors import embed_repository, files_without_vectors
 from backstory.core.database import EXPECTED_ERRORS, explain
@@ -21,14 +18,13 @@ from backstory.core.progress import Stopped
 # Agents give up on a tool after a minute or so.
 FIRST_BUILD_SECONDS = 30
 _SECONDS_BETWEEN_ROUNDS = 5
-_PRELOADED_BYTES = 4 << 20  # of source, the largest files first
 
 
 class _Upkeep:
     """One round of background work on one repository."""
 
-    def __init__(self, root: Path, is_first: bool) -> None:
-        self.root, self._is_first, self.began = root, is_first, time.monotonic()
+    def __init__(self, root: Path) -> None:
+        self.root, self.began = root, time.monotonic()
         self.indexed, self.counts = threading.Event(), (0, 0)
         self._rested = self.began
         self.thread = threading.Thread(target=self._run, name="code-upkeep", daemon=True)
@@ -41,8 +37,6 @@ class _Upkeep:
                 with suppress(*EXPECTED_ERRORS):  # the question that follows meets the same error, and reports it
                     repo.refresh(self._note)
                     self.indexed.set()
-                    if self._is_first:
-                        self._preload(repo)
                 model = model_name() if self.indexed.is_set() and EmbeddingSettings.load().background else None
                 if model and files_without_vectors(repo, model):
                     self._rested = time.monotonic()
@@ -51,18 +45,6 @@ class _Upkeep:
             print(f"Embedding {self.root} in the background failed. {explain(error)}", file=sys.stderr)
         finally:
             self.indexed.set()
-
-    def _preload(self, repo: Repository) -> None:
-        """Decoding a large file's facts would be the longest step of the first answer that mentions it."""
-        with repo.as_refreshed() as index:
-            files = sorted((file for file in index.files if role_of(file.path) == "code"), key=lambda file: -file.size)
-        for file, total in zip(files, accumulate(file.size for file in files), strict=True):
-            if total > _PRELOADED_BYTES or _ending.wait(0.001):
-                break
-            with repo.lock, repo.db:
-                if repo.holds(index):
-                    _ = index.unit(file).calls_by_name
-        gc.freeze()  # or each full collection would walk all of this
 
     def _note(self, task: str, done: int, total: int) -> None:
         self.counts = done, total
@@ -88,7 +70,7 @@ def serve_repository(folder: str | Path, wait_seconds: float = FIRST_BUILD_SECON
         upkeep = _rounds.get(repo)
         is_due = upkeep and not upkeep.thread.is_alive() and time.monotonic() > upkeep.began + _SECONDS_BETWEEN_ROUNDS
         if upkeep is None or is_due:
-            upkeep = _rounds[repo] = _Upkeep(repo.root, is_first=upkeep is None)
+            upkeep = _rounds[repo] = _Upkeep(repo.root)
     if not upkeep.indexed.wait(wait_seconds):
         done, total = upkeep.counts
         message = f"{repo.root} is being indexed{f' ({done:,} of {total:,} files)' if total else ''}."

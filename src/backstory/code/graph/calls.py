@@ -1,5 +1,6 @@
 """Callers and callees."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -55,24 +56,30 @@ def callers(folder: str | Path, target: str, progress: Progress = silent) -> Cal
             for subtype in (graph.classes.subclasses(each) if each.is_class else graph.overriders(each))
         ]
         is_dead = all(is_unused(graph, each) for each in targets)
-        places = [(each.unit.path, each.index) for each in targets]
+        places = [(each.unit.path, each.index, graph.called_as(each)) for each in targets]
         answer = Callers([each.location for each in targets], [], list(dict.fromkeys(below)), is_dead)
         del graph, targets
-        sites = dict.fromkeys(site for path, place in places for site in _call_sites(index, path, place))
+        sites = dict.fromkeys(_call_sites(index, places, progress))
         answer.callers = sorted(sites, key=lambda site: (site.guess, is_test_path(site.path), site.dispatch))
         return answer
 
 
-def _call_sites(index: Snapshot, path: str, place: int) -> Iterator[CallSite]:
-    """A common name is called in thousands of files, so their facts are let go along the way."""
-
-    def target() -> Definition:
-        return index.unit(index.by_path[path]).definition(place)
-
-    names = index.derived(Graph).called_as(target())
-    for file in index.derived(Graph).files_calling(names, path):
+def _call_sites(index: Snapshot, places: list[tuple[str, int, set[str]]], progress: Progress) -> Iterator[CallSite]:
+    """A common name is called in thousands of files. Each is read once for all targets, and let go along the way."""
+    by_name = defaultdict(list)
+    for path, place, names in places:
+        for name in names:
+            by_name[name].append((index.by_path[path], place))
+    files = index.derived(Graph).files_calling(set(by_name), places[0][0])
+    for done, file in enumerate(files):
+        progress("Resolving calls", done, len(files))
         index.trim()
-        yield from map(call_site, index.derived(Graph).edges_into(target(), names, [file]))
+        unit, graph = index.unit(file), index.derived(Graph)
+        for call in unit.calls.named(*by_name):
+            for home, place in by_name[call.callee[-1]]:
+                target = index.unit(home).definition(place)
+                if target.unit.family == unit.family and (link := graph.link(unit, call, target)):
+                    yield call_site(Edge(unit, call, target, link))
 
 
 def callees(folder: str | Path, target: str, progress: Progress = silent) -> Callees:

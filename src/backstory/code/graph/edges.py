@@ -76,8 +76,7 @@ class Graph:
         for file in self.files_calling(names, target.unit.path) if files is None else files:
             unit = self.index.unit(file)
             if unit.family == target.unit.family:
-                calls = [call for name in names for call in unit.calls_by_name.get(name, ())]
-                for call in sorted(calls, key=lambda call: (call.line, call.end)):
+                for call in unit.calls.named(*names):
                     if link := self.link(unit, call, target):
                         yield Edge(unit, call, target, link)
 

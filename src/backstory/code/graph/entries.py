@@ -46,7 +46,7 @@ def entries(folder: str | Path, *, tests: bool = False, progress: Progress = sil
             if tests or not is_test_path(file.path):
                 unit = index.unit(file)
                 marked += [unit.definition(place) for place, symbol in enumerate(unit.symbols) if symbol.route]
-                for call in (call for call in unit.calls if call.route):
+                for call in (call for call in unit.calls.all() if call.route):
                     if call.callee == ("",):
                         found.append(Entry(unit.path, call.line, "(inline handler)", call.route))
                     for target in graph.reach(unit, call).targets[:1]:

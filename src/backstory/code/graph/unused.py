@@ -121,7 +121,7 @@ def _is_mentioned(graph: Graph, function: Definition, paths: list[str]) -> bool:
         if count := len(occurrence.findall(index.text_of(path))):
             unit = index.unit_at(path)
             defined = sum(symbol.name == name for symbol in unit.symbols) if unit else 0
-            calls = unit.calls_by_name.get(name, ()) if unit else ()
+            calls = unit.calls.named(name) if unit else ()
             if count > defined + sum(bool(unit and graph.reach(unit, call).targets) for call in calls):
                 return True
     return False

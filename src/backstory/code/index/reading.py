@@ -2,7 +2,7 @@
 
 import gc
 from array import array
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 import msgspec
@@ -17,6 +17,7 @@ from backstory.code.languages import language_name
 from backstory.code.resolution.typenames import parse_type
 from backstory.code.source import ParsedSource, decode, digest_of, parse_source
 from backstory.code.syntax.facts import Facts, Outline
+from backstory.code.syntax.packing import pack_calls, pack_definitions
 
 
 class FileRows(Struct, array_like=True, gc=False):
@@ -65,19 +66,19 @@ def _read_file(location: Path, path: str, max_bytes: int, segment: SegmentBuilde
         rows.skipped = reason
         return rows
     source = parse_source(path, decode(content))
-    outline = source.facts.outline
+    outline, aliases = source.facts.outline, source.facts.aliases()
     rows.size, rows.problem = len(content), source.facts.problem
-    rows.chunks = _index_chunks(path, source, segment)
-    rows.outline, rows.calls = msgspec.msgpack.encode(outline), msgspec.msgpack.encode(source.facts.calls)
+    rows.chunks = _index_chunks(source, {*_file_terms(source.facts, aliases), *_path_terms(path)}, segment)
+    rows.outline, rows.calls = pack_definitions(source.facts, aliases), pack_calls(source.facts)
     rows.symbols = [(symbol.name, outline.container(symbol), symbol.kind) for symbol in outline.symbols]
     rows.namespaces = set(_namespaces(outline))
     return rows
 
 
-def _index_chunks(path: str, source: ParsedSource, segment: SegmentBuilder) -> bytes:
+def _index_chunks(source: ParsedSource, marked: set[str], segment: SegmentBuilder) -> bytes:
+    """The terms in `marked` are the file's, and go with its first chunk."""
     symbols = source.facts.outline.symbols
     table = array("i")
-    marked = {*_file_terms(source.facts), *_path_terms(path)}
     for chunk in source.chunks:
         counts = count_terms("\n".join(source.lines[chunk.start - 1 : chunk.end]))
         if chunk.symbol >= 0 and chunk.start <= symbols[chunk.symbol].line <= chunk.end:
@@ -94,7 +95,7 @@ def _path_terms(path: str) -> Iterator[str]:
     yield from (term + vocabulary.IN_FOLDER_NAME for term in terms_in(folder))
 
 
-def _file_terms(facts: Facts) -> Iterator[str]:
+def _file_terms(facts: Facts, aliased: Iterable[str]) -> Iterator[str]:
     """What lets the graph find the few files that a question concerns."""
     yield from (vocabulary.CALLS + name for name in {call.callee[-1] for call in facts.calls})
     if any(call.route for call in facts.calls):
@@ -106,7 +107,7 @@ def _file_terms(facts: Facts) -> Iterator[str]:
             yield vocabulary.HAS_ROUTES
         for (base,) in symbol.bases:
             yield from (vocabulary.EXTENDS + name for name in parse_type(base[1:]).path[-1:])
-    yield from (vocabulary.ALIASES + original for _, original, _ in facts.outline.aliases())
+    yield from (vocabulary.ALIASES + original for original in aliased)
 
 
 def _namespaces(outline: Outline) -> Iterator[str]:

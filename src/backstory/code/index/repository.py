@@ -112,10 +112,6 @@ class Repository:
             self._snapshot.trim()
             yield self._snapshot
 
-    def holds(self, index: Snapshot) -> bool:
-        """Whether the store is still as the snapshot saw it. Ask under `lock`."""
-        return index is self._snapshot and index.generation == value(self.db, "SELECT generation FROM tree")
-
     def _stop_watching(self) -> None:
         if self._watcher:
             self._watcher.close()

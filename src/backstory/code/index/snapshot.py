@@ -4,11 +4,10 @@ import gc
 from array import array
 from bisect import bisect_right
 from collections.abc import Callable
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any, TypeVar
 
-import msgspec
 from msgspec import Struct
 
 from backstory.code.index.items import PLACE_BITS, PLACE_MASK
@@ -17,14 +16,12 @@ from backstory.code.languages.layout import Layout
 from backstory.code.resolution.units import Definition, Unit
 from backstory.code.source import decode
 from backstory.code.syntax.chunks import Chunk
-from backstory.code.syntax.facts import Call, Outline
 from backstory.core.database import Database, column, rows, value
 
 T = TypeVar("T")
 
 CHUNK_FIELDS = 4
-_MAX_LOADED_BYTES = 12 << 20  # of source; its facts take about ten times that in memory
-_OUTLINE, _CALLS = msgspec.msgpack.Decoder(Outline), msgspec.msgpack.Decoder(list[Call])
+_MAX_LOADED_BYTES = 12 << 20  # of source; its facts take about four times that in memory
 
 
 class File(Struct, gc=False):
@@ -76,11 +73,9 @@ class Snapshot:
 
     def unit(self, file: File) -> Unit:
         if (unit := self._units.get(file.id)) is None:
-            db, file_id = self.db, file.id
-            outline = _OUTLINE.decode(value(db, "SELECT outline FROM facts WHERE file = ?", file_id))
-            unit = self._units[file_id] = Unit(
-                file.path, outline, lambda: _CALLS.decode(value(db, "SELECT calls FROM facts WHERE file = ?", file_id))
-            )
+            load_calls = partial(value, self.db, "SELECT calls FROM facts WHERE file = ?", file.id)
+            definitions = value(self.db, "SELECT outline FROM facts WHERE file = ?", file.id)
+            unit = self._units[file.id] = Unit(file.path, definitions, load_calls)
             self._loaded_bytes += file.size
         return unit
 

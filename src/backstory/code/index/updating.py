@@ -21,6 +21,7 @@ from backstory.core.progress import Progress
 if TYPE_CHECKING:
     from backstory.code.index.reading import Batch
 
+_FACTS_FORMAT = 2  # raise it when the same file would give other facts
 _BATCH_BYTES = 1 << 20
 _MAX_WORKERS = 8
 _MAX_THIN_SEGMENTS = 24
@@ -43,7 +44,7 @@ def update(db: Database, root: Path, walked: Walk, progress: Progress) -> Change
     max_bytes = CodeSettings.load().max_file_kb * 1024
     seen = _look_at(root, walked)
     known = {path: (stamp, digest) for path, stamp, digest in rows(db, "SELECT path, stamp, digest FROM file")}
-    reader = f"{__version__} {max_bytes}"
+    reader = f"{__version__}.{_FACTS_FORMAT} {max_bytes}"
     old_reader, complete, old_others = row(db, "SELECT reader, complete, others FROM tree")
     gone = known.keys() - seen.keys() if old_reader == reader else set(known)
     due, restamped = [], []

@@ -11,18 +11,25 @@ class Layout:
     def __init__(self, root: Path, paths: Collection[str]) -> None:
         self.root, self.paths = root, paths
         self._manifests: dict[str, dict[str, str]] = {}
+        self._by_tail: dict[str, list[str]] = {}
 
     @cached_property
     def folders(self) -> set[str]:
         return {above for folder in set(map(posixpath.dirname, self.paths)) for above in upwards(folder)}
 
     @cached_property
-    def by_stem(self) -> dict[str, list[str]]:
-        """Folders, and files without their extension, by their last part."""
+    def _stems(self) -> dict[str, list[str]]:
         found = defaultdict(list)
         for stem in sorted({path.rpartition(".")[0] for path in self.paths} | self.folders):
             found[stem.rpartition("/")[2]].append(stem)
         return dict(found)
+
+    def ending_in(self, tail: str) -> list[str]:
+        """The folders, and files without their extension, whose last parts are these."""
+        if tail not in self._by_tail:
+            stems = self._stems.get(tail.rpartition("/")[2], ())
+            self._by_tail[tail] = [stem for stem in stems if f"/{stem}".endswith(f"/{tail}")]
+        return self._by_tail[tail]
 
     def manifests(self, name: str) -> dict[str, str]:
         """The text of each file of this name, by its folder."""

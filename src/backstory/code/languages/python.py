@@ -17,9 +17,7 @@ def _find_module(spelled: str, importer: str, layout: Layout) -> str | None:
     if levels := len(spelled) - len(dotted):
         return join(posixpath.dirname(importer), *[".."] * (levels - 1), tail)
     found = []
-    for stem in layout.by_stem.get(tail.rpartition("/")[2], ()):
-        if not f"/{stem}".endswith(f"/{tail}"):
-            continue
+    for stem in layout.ending_in(tail):
         search_path = stem.removesuffix(tail)
         # Only a folder that is no package can be on the search path.
         if search_path and f"{search_path}__init__.py" in layout.paths:

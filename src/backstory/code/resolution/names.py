@@ -206,7 +206,7 @@ class Names:
             return (Value(Kind.MODULE, name=module.rpartition("/")[0]),)
         path = layout.file_of(module, language.module_files)
         found = None
-        if path and (unit := self.index.unit_at(path)) and unit.scopes:
+        if path and (unit := self.index.unit_at(path)):
             found = self.in_scope(unit, 0, name, use)
             if found is None and name != "default" and "default" in unit.scopes[0].names:  # `module.exports = object`
                 exported = self.in_scope(unit, 0, "default", Use.VALUE) or ()

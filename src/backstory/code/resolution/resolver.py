@@ -46,7 +46,7 @@ class Resolver:
             return ()
         last = len(expression) - 1
         if head[0] == RESULT:
-            call = unit.calls_by_end.get(int(head[1:]))
+            call = unit.calls.ending_at(int(head[1:]))
             values = self.memo.answer(self._result, unit, call, key=(id(call), RESULT)) if call else ()
         elif head[0] == TYPED:
             values = self.types.instance(unit, scope, head[1:])
@@ -293,9 +293,11 @@ class Resolver:
             for name in names:
                 for file in self.index.files_with(vocabulary.ALIASES + name):
                     unit = self.index.unit(file)
-                    for alias, original, binding in unit.outline.aliases() if unit.family == family else ():
-                        if original == name and alias not in names:
-                            values = self.names.values_of(unit, [binding], alias, Use.CALL)
+                    for alias, scope, place in unit.aliases[name] if unit.family == family else ():
+                        if alias not in names:
+                            values = self.names.values_of(
+                                unit, [unit.scopes[scope].names[alias][place]], alias, Use.CALL
+                            )
                             if Value(Kind.DEFINITION, definition) in self.names.with_defaults(unit, values):
                                 names.append(alias)
             return tuple(names)

@@ -1,25 +1,22 @@
 """A file's facts in memory, and the values that its expressions can have."""
 
-from bisect import bisect_left, bisect_right
 from collections.abc import Callable
 from enum import Enum, auto
 from functools import cached_property
-from operator import attrgetter
 
 from msgspec import Struct
 
 from backstory.code.languages import language_named
 from backstory.code.source import Location, locate
-from backstory.code.syntax.facts import CALLABLE_KINDS, CLASS_KINDS, MEMBER_HOLDERS, Call, Outline, Symbol
+from backstory.code.syntax.facts import CALLABLE_KINDS, CLASS_KINDS, MEMBER_HOLDERS, Call, Symbol
+from backstory.code.syntax.packing import Calls, Definitions
 
-_LINE = attrgetter("line")
 
-
-class Unit:
-    def __init__(self, path: str, outline: Outline, load_calls: Callable[[], list[Call]]) -> None:
-        self.path, self.outline, self._load_calls = path, outline, load_calls
-        self.scopes, self.symbols = outline.scopes, outline.symbols
-        self.language = language_named(outline.language)
+class Unit(Definitions):
+    def __init__(self, path: str, packed: bytes, load_calls: Callable[[], bytes]) -> None:
+        super().__init__(packed)
+        self.path, self.symbols, self._load_calls = path, self.outline.symbols, load_calls
+        self.language = language_named(self.outline.language)
         self.family = self.language.family or self.language.name
         self._definitions: dict[int, Definition] = {}
 
@@ -38,19 +35,8 @@ class Unit:
         return {symbol.owner for symbol in self.symbols}
 
     @cached_property
-    def calls(self) -> list[Call]:
-        return sorted(self._load_calls(), key=attrgetter("line", "end"))
-
-    @cached_property
-    def calls_by_end(self) -> dict[int, Call]:
-        return {call.end: call for call in reversed(self.calls)}
-
-    @cached_property
-    def calls_by_name(self) -> dict[str, list[Call]]:
-        found: dict[str, list[Call]] = {}
-        for call in self.calls:
-            found.setdefault(call.callee[-1], []).append(call)
-        return found
+    def calls(self) -> Calls:
+        return Calls(self._load_calls())
 
 
 class Definition:
@@ -79,9 +65,7 @@ class Definition:
     @property
     def calls(self) -> list[Call]:
         """Those written inside it, in order."""
-        calls = self.unit.calls
-        first = bisect_left(calls, self.symbol.start, key=_LINE)
-        return calls[first : bisect_right(calls, self.symbol.end, first, key=_LINE)]
+        return self.unit.calls.on_lines(self.symbol.start, self.symbol.end)
 
     @property
     def location(self) -> Location:

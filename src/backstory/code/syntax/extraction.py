@@ -59,9 +59,9 @@ class _Extraction:
         self.language, self.source = language, source
         reader = Reader(source, language.expressions)
         self.text, self.read = reader.text, reader.read
-        self.outline = Outline(language.name, scopes=[Scope(-1, -1)])
-        self.symbols, self.scopes = self.outline.symbols, self.outline.scopes
-        self.calls: list[Call] = []
+        self.outline = Outline(language.name)
+        self.facts = Facts(self.outline)
+        self.symbols, self.scopes, self.calls = self.outline.symbols, self.facts.scopes, self.facts.calls
         self.scope = 0
         self.scope_ends = [len(source) + 1]
         self.name_starts: dict[int, int] = {}  # the byte where each symbol's name starts, to the symbol's index
@@ -82,7 +82,8 @@ class _Extraction:
                 self.scope = scopes[self.scope].parent
             _HANDLERS[role](self, node, captures)
         self._attach_decorators()
-        return Facts(self.outline, self.calls, "syntax errors" if root.has_error else "")
+        self.facts.problem = "syntax errors" if root.has_error else ""
+        return self.facts
 
     def _captured(self, captures: Captures, key: str) -> str:
         return self.text(captures[key][0]) if key in captures else ""

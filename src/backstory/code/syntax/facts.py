@@ -1,8 +1,6 @@
 """What one file says, before any name in it is resolved."""
 
-from collections.abc import Iterator
-
-from msgspec import Struct
+from msgspec import Struct, field
 
 # An expression is a head and then steps: `self.items[0].name` is ("self", "items", ELEMENT, "name").
 # It is empty when nothing useful can be said about it.
@@ -18,6 +16,8 @@ ELEMENT = "[]"
 UNWRAP = "?"  # what an optional, a result or a future holds
 ARITHMETIC = "+"
 POSITION = ","  # of a tuple, followed by a number
+
+Alias = tuple[str, int, int]  # a name, its scope, and which of its bindings there
 
 CALLABLE_KINDS = frozenset({"function", "method", "constructor", "macro"})
 CLASS_KINDS = frozenset({"class", "interface", "object"})
@@ -77,7 +77,6 @@ class Outline(Struct, array_like=True, gc=False):
     language: str
     package: str = ""
     symbols: list[Symbol] = []
-    scopes: list[Scope] = []
     shares_imports: bool = False  # its wildcard imports hold for its whole project
 
     def qualified_name(self, symbol: Symbol) -> str:
@@ -92,17 +91,6 @@ class Outline(Struct, array_like=True, gc=False):
         around = self.qualified_name(self.symbols[symbol.parent]) if symbol.parent >= 0 else ""
         return ".".join(filter(None, (self.package, around, symbol.owner)))
 
-    def aliases(self) -> Iterator[tuple[str, str, Binding]]:
-        """Each name that is bound to another name, with that other. A whole module counts as its default export."""
-        for scope in self.scopes:
-            for name, bindings in scope.names.items():
-                for binding in bindings:
-                    last = binding.value[-1] if binding.value else name
-                    if last[:1] == MODULE:
-                        yield name, "default", binding
-                    elif last != name and last.isidentifier():
-                        yield name, last, binding
-
     def index_at(self, line: int) -> int:
         """The symbol named on this line, else the innermost one around it, else -1."""
         found = -1
@@ -116,5 +104,17 @@ class Outline(Struct, array_like=True, gc=False):
 
 class Facts(Struct):
     outline: Outline
+    scopes: list[Scope] = field(default_factory=lambda: [Scope(-1, -1)])  # the first is the file's own
     calls: list[Call] = []
     problem: str = ""  # why some symbols may be missing
+
+    def aliases(self) -> dict[str, list[Alias]]:
+        """The names that are bound to another name, by that other. A whole module counts as its default export."""
+        found: dict[str, list[Alias]] = {}
+        for number, scope in enumerate(self.scopes):
+            for name, bindings in scope.names.items():
+                for place, binding in enumerate(bindings):
+                    last = binding.value[-1] if binding.value else name
+                    if last[:1] == MODULE or (last != name and last.isidentifier()):
+                        found.setdefault("default" if last[0] == MODULE else last, []).append((name, number, place))
+        return found
