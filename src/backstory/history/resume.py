@@ -36,7 +36,7 @@ def resumption(session_id: str) -> Resumption:
         raise BackstoryError("other_machine", f"This session ran on {session.machine}, which has its log.", remedy)
     if not log:
         raise BackstoryError(
-            "gone_at_source", f"{agent.label} has deleted this session; only our copy is left.", remedy
+            "gone_at_source", f"{agent.label} no longer has this session here; only our copy is left.", remedy
         )
     if session.id.startswith("-") or not (arguments := agent.resume(session.id, log)):
         raise BackstoryError("no_resume", f"{agent.label} has no command that resumes this session.", remedy)

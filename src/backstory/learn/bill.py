@@ -11,6 +11,7 @@ from backstory.core.database import rows, value
 from backstory.core.memory import open_memory
 from backstory.core.text import estimate_tokens, plural
 from backstory.core.times import local, now, parse_bound
+from backstory.history.usage.charges import money
 from backstory.history.usage.prices import Tariffs
 from backstory.history.usage.rates import PICODOLLARS
 from backstory.learn.settings import LearnSettings
@@ -34,7 +35,7 @@ class Bill(Struct):
     unpriced: int  # runs whose price is unknown
 
     def __str__(self) -> str:
-        cost = f", ${self.cost_usd:,.2f} at API prices" if self.cost_usd else ""
+        cost = f", {money(self.cost_usd)} at API prices" if self.cost_usd else ""
         unpriced = f" ({self.unpriced:,} with no known price)" if self.unpriced else ""
         return f"{plural(len(self.runs), 'model run')}, {plural(self.tokens, 'token')}{cost}{unpriced}"
 

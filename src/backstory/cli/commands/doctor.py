@@ -23,7 +23,7 @@ def doctor() -> None:
 
 
 def _print(health: Health) -> None:
-    reports = sorted(health.agents, key=lambda report: -report.logs)
+    reports = sorted(health.agents, key=lambda report: (-report.logs, -report.sessions))
     counts = {"Logs": [r.logs for r in reports], "Sessions": [r.sessions for r in reports]}
     left_out = {
         "Excluded": [r.excluded for r in reports],
@@ -36,9 +36,8 @@ def _print(health: Health) -> None:
     say()
     for finding in health.findings:
         level = styled(f"{finding.level:7}", _COLOURS[finding.level])
-        click.echo(
-            f"{level}  {styled(finding.subject + ':', bold=True)} {styled(f'{finding.message} {finding.remedy}')}"
-        )
+        told = f"{finding.message} {finding.remedy}".rstrip()
+        click.echo(f"{level}  {styled(finding.subject + ':', bold=True)} {styled(told)}")
 
 
 def _places(report: AgentReport) -> str:
