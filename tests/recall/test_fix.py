@@ -58,6 +58,28 @@ def test_an_edit_and_the_check_may_be_one_command(cli, home, edit):
     assert (fix["files"], fix["changes"][0]["added"][0]) == (["app/config.py"], "new = 2")
 
 
+@pytest.mark.parametrize(
+    "form",
+    [
+        traceback("{0}: {1}", source="raise source.error(text)"),
+        "/srv/a.js:3\nthrow e\n^\n\n{0}: {1}\n    at f (a.js:3:7)",
+    ],
+)
+@pytest.mark.parametrize("name", ["re.error", "库存不足", "OutOfStock"])
+def test_an_exception_is_known_by_its_place_whatever_it_is_called(cli, home, form, name):
+    log = fixed(home, form.format(name, "no apples"))
+    assert [fix["session"] for fix in cli.json("fix", form.format(name, "no apples"))["fixes"]] == [log.id]
+    assert cli.json("fix", form.format(name, "no pears"))["fixes"] == []
+
+
+def test_an_edit_is_not_offered_unasked_for_the_same_mistake_in_other_code(cli, home):
+    message = "ValueError: too many values to unpack (expected 2)"
+    fixed(home, traceback(message, source="key, value = line.split()"))
+    cli.text("index")
+    assert known_fix(traceback(message, source="key, value = line.split()"), "/srv/shop")
+    assert not known_fix(traceback(message, function="resize", source="width, height = shape"), "/srv/shop")
+
+
 def test_another_script_passing_is_no_fix(cli, home):
     log = ClaudeLog(home).prompt("Try it").run("python3 - <<'PY'\nimport yaml\nPY", traceback(NO_YAML), ok=False)
     log.run("python3 - <<'PY'\nprint(1)\nPY", "1")

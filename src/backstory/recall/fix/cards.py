@@ -1,7 +1,5 @@
 """The cards that speak of an error."""
 
-import re
-
 from backstory.cards.reading import get_cards
 from backstory.cards.scope import CardFilter
 from backstory.cards.search import search_cards
@@ -13,7 +11,6 @@ from backstory.recall.fix.error_text import Message, phrases
 from backstory.recall.lessons.staleness import check_cards
 
 _MOST_CARDS = 3
-_NAME = re.compile(r"""["'`‘]([^"'`‘’]+)["'`’]|(\w*(?:[a-z][A-Z]|_|[A-Z]{2}|[A-Z]\d)\w*)""")
 
 
 def cards_on(messages: list[Message], folder: str) -> list[CardSummary]:
@@ -32,7 +29,7 @@ def _ways_to_mention(message: Message) -> list[set[str]]:
     whole, unlabelled = (
         set(" ".join(phrases(text)).split()) - STOP_WORDS for text in (message.text, message.text.partition(": ")[2])
     )
-    names = [found for groups in _NAME.findall(message.line) if (found := set(words("".join(groups))) & whole)]
+    names = [found for name in message.names if (found := set(words(name)) & whole)]
     ways = [whole] if len(whole) > 1 or not message.is_vague or message.alone else []
     if len(unlabelled) >= 3:
         ways.append(unlabelled)

@@ -36,6 +36,7 @@ _LABEL = re.compile(
     r"(?<![\w./-])(?:(?:[\w$]+\.)*\w*(?:Error|Exception)(?: \[\w+\])?(?::|$)"
     r"|(?i:(?:fatal )?error(?:\[\w+\]| [A-Z]+\d+)?:|fatal:|panic:))"
 )
+_ANY_CLASS = re.compile(r"(?!note|help|warning)[\w.$]+: \S")  # not every exception's name ends in Error
 _AFTER_PLACE = re.compile(rf"(?!at |File |from )\S.*?{_PLACE}: +(?!note|warning|In |in \S+$)(?=\S)")
 _TROUBLE = re.compile(
     r"(?i)\b(?:err(?:or)?|fail(?:ed|ure)?|fatal|denied|refused|not found|no such|cannot|can't|could not|unable to"
@@ -65,6 +66,7 @@ _VAGUE = re.compile(
     r"|syntax ?error|indentationerror|recursion|call stack size|deadlock|nil map|\bexpected (?:'\W+'|expression|one of)"
     r"|annotations needed|core dumped|^\W*[\w.]*\W*$"
 )
+_NAME = re.compile(r"""["'`‘]([^"'`‘’]+)["'`’]|(\w*(?:[a-z][A-Z]|_|[A-Z]{2}|[A-Z]\d)\w*)""")
 _SOURCE = re.compile(r"[>\s]*(?:\d+ *\||(?:except|raise|throw|class|def|catch|return|if)\b|error: .*[,{]$)")
 _GUTTER = re.compile(r"^(?:E {2,}|>|\s*\d*\s*\||\d+: \w+::)?[\s^~|-]*")
 
@@ -80,6 +82,16 @@ class Message(Struct, frozen=True):
     @property
     def is_vague(self) -> bool:
         return _VAGUE.search(self.text) is not None
+
+    @property
+    def names(self) -> list[str]:
+        """What it quotes, and the words that look like identifiers."""
+        return ["".join(groups) for groups in _NAME.findall(self.line)]
+
+    @property
+    def is_particular(self) -> bool:
+        """Else any code that makes the same kind of mistake gets the same words."""
+        return not self.is_vague and any(not _LABEL.match(name) for name in self.names)
 
     def is_in(self, line: str) -> bool:
         other = normal(line)
@@ -104,7 +116,7 @@ def messages_in(text: str) -> list[Message]:
     telling = [(at, line[:_LINE_CHARS]) for at, line in enumerate(lines) if not _SUMMARY.match(line)]
     found = (
         list(_labelled(telling))
-        or [(at, _without_prefix(line)) for at, line in telling if _TROUBLE.search(line)]
+        or [(at, _without_prefix(line)) for at, line in telling if _TROUBLE.search(line) and not _is_source(line)]
         or (telling if len(lines) <= 3 else [])
     )
     distinct = {normal(line): (at, line) for at, line in reversed(found)}
@@ -133,7 +145,7 @@ def phrases(text: str) -> list[str]:
 
 
 def _labelled(lines: list[tuple[int, str]]) -> Iterator[tuple[int, str]]:
-    previous = ""
+    earlier = previous = ""
     for at, line in lines:
         if " panicked at " in previous and previous.endswith(":"):
             yield at, line
@@ -143,7 +155,16 @@ def _labelled(lines: list[tuple[int, str]]) -> Iterator[tuple[int, str]]:
             yield at, line[place.end() :]
         elif line.startswith(("E   ", "--- FAIL")) and not previous.startswith("E   "):
             yield at, line.removeprefix("E ").strip()
-        previous = line
+        elif _ANY_CLASS.match(line) and _ends_trace(earlier, previous):
+            yield at, line
+        earlier, previous = previous, line
+
+
+def _ends_trace(earlier: str, previous: str) -> bool:
+    """Whether two lines show the source that raised an exception, as Python and Node do just before they name it."""
+    return (
+        not previous.strip("^~") if "^" in previous[:200] else earlier.startswith('File "') and "File " not in previous
+    )
 
 
 def _is_source(line: str) -> bool:

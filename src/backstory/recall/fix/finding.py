@@ -114,7 +114,8 @@ def _earlier(error: str, folder: str, chosen: SessionFilter, limit: int | None) 
             if passed:
                 _add_steps(fix, db, search.entries, sessions[failure.session], failure, passed)
                 same_place = (failure.agreement or 0) >= SAME_PLACE
-                by_wording = not all(message.is_vague for message in failure.messages)
+                # An edit mends one place in the code, which the message must point to.
+                by_wording = any(each.is_particular if fix.files else not each.is_vague for each in failure.messages)
                 # Edits to one project's files are no remedy in another.
                 applies = failure.session in here or not fix.files
                 is_short = passed.number - fix.failed_at <= _CLOSE_ENTRIES and bool(fix.files or fix.commands)
