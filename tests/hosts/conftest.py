@@ -30,6 +30,7 @@ def pytest_pyfunc_call(pyfuncitem):
     done = subprocess.run(command, cwd=pyfuncitem.config.rootpath, capture_output=True, text=True, timeout=900)
     if done.returncode:
         pytest.fail(done.stdout + done.stderr, pytrace=False)
+    print(done.stdout)
     return True
 
 

@@ -17,5 +17,7 @@ if __name__ == "__main__":
         HOME=state,
     )
     sys.exit(
-        import_module("pytest").main([test, "-q", "-n0", "--tb=short", "-p", "no:cacheprovider", f"--basetemp={state}"])
+        import_module("pytest").main(
+            [test, "-qs", "-n0", "--tb=short", "-p", "no:cacheprovider", f"--basetemp={state}"]
+        )
     )
