@@ -141,3 +141,16 @@ def test_stats_count_cards_and_reads(cli, home):
     assert stats["projects"] == [{"name": "global", "cards": 1, "reads": 0}, {"name": "shop", "cards": 1, "reads": 1}]
     assert {"name": "billing", "cards": 1, "reads": 1} in stats["categories"]
     assert "2 cards, opened 1 time" in cli.text("cards", "stats")
+
+
+def test_an_edit_from_another_folder_ties_the_card_within_its_own_project(cli, home):
+    shop = repository(home / "shop")
+    (shop / "price.py").write_text("total = 1\n")
+    card = add(cli, "Totals", "Whole cents.", "--project", shop)
+    [edited] = cli.json("cards", "edit", card["id"], "--about", shop / "price.py")["cards"]
+    assert [anchor["path"] for anchor in edited["about"]] == ["price.py"]
+
+
+def test_tags_between_commas_count_towards_the_limit(cli):
+    card = add(cli, "Totals", "Whole cents.")
+    assert "at most 100" in cli.error("cards", "edit", card["id"], "--tag", ",".join(map(str, range(101))))

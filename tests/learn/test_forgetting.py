@@ -5,7 +5,9 @@ from pathlib import Path
 
 import pytest
 from support.cards import add, found, listed
+from support.machines import Machine
 from support.models import ERROR, FIX, fixing, lesson
+from support.servers import needs_extra
 
 from backstory.history.forget import forget_sessions
 
@@ -74,9 +76,9 @@ def test_a_rule_goes_even_if_its_source_was_deleted_but_not_once_rewritten(cli, 
     assert [one["id"] for one in cli.json("forget", session, "--yes")["kept_cards"]] == [rule]
 
 
-def test_neither_a_pull_nor_a_restore_leaves_the_card(cli, home, distilled, tmp_path):
+def test_neither_an_interruption_nor_a_restore_leaves_the_card(cli, home, distilled, tmp_path):
     elsewhere = cli.json("backup", "--to", home / "disk")["backups"][0]["path"]
-    forget_sessions([distilled[0]])  # as a pull does, and as far as an interrupted `forget` may get
+    forget_sessions([distilled[0]])  # as far as an interrupted `forget` may get
     assert listed(cli) == []
     cli.text("restore", elsewhere, "--yes")
     assert listed(cli) == holding(tmp_path, "quokka") == []
@@ -98,3 +100,22 @@ def test_a_distilled_card_never_replaces_one_that_a_person_wrote(cli, home, endp
     own = add(cli, written["title"], written["body"], "--project", "shop", "--category", "fix")["id"]
     assert cli.json("distil")["results"][0]["outcome"] == "known"
     assert [one["id"] for one in listed(cli)] == [own] != [card]
+
+
+@pytest.mark.parametrize("has_arrived", [True, False])
+def test_a_card_distilled_on_another_machine_goes_there_too(cli, tmp_path, monkeypatch, has_arrived):
+    needs_extra("remote", "obstore", "cryptography")
+    monkeypatch.setattr("backstory.remote.keys.SCRYPT_COST", 1 << 4)
+    laptop, desktop = (Machine(tmp_path.resolve(), name, tmp_path / "storage", cli, monkeypatch) for name in "ab")
+    log = fixing(desktop.home)
+    desktop.push()
+    laptop.pull()
+    assert desktop("distil")["results"][0]["card"]
+    if has_arrived:
+        desktop.push()
+        laptop.pull()
+    assert len(laptop("forget", log.id, "--yes")["cards"]) == has_arrived
+    for machine in (laptop, desktop, laptop):
+        machine.pull()
+        machine.push()
+    assert laptop.cards() == desktop.cards() == {}

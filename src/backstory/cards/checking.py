@@ -27,6 +27,7 @@ def checked(card: Card) -> Card:
         _refuse("A card's version and reads are counts.")
     if not all(1970 <= time.year < 3000 for time in (card.created, card.updated)):
         _refuse("A card's times must lie between 1970 and 3000.")
+    card = replace(card, tags=tidy_tags(_line("tag", tag, MAX_PATH_CHARS) for tag in card.tags))
     for name in ("tags", "about", "evidence", "sources"):
         if len(getattr(card, name)) > MAX_LIST_ITEMS:
             _refuse(f"A card takes at most {MAX_LIST_ITEMS} entries in `{name}`.")
@@ -36,7 +37,6 @@ def checked(card: Card) -> Card:
         id=_id(card.id or os.urandom(6).hex()),
         title=title,
         body=body,
-        tags=tidy_tags(_line("tag", tag, MAX_PATH_CHARS) for tag in card.tags),
         category=_line("category", card.category),
         project=_text("project", card.project, MAX_PATH_CHARS),
         project_name=_line("project", _project_name(card), MAX_PATH_CHARS),

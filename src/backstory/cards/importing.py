@@ -15,7 +15,7 @@ from backstory.cards import notes, store
 from backstory.cards.card import Card
 from backstory.cards.checking import checked
 from backstory.cards.fields import to_card
-from backstory.cards.scope import EVERYWHERE, known_projects, placed
+from backstory.cards.scope import EVERYWHERE, known_projects, placed, project_of
 from backstory.core.database import Database, transaction
 from backstory.core.errors import BackstoryError
 from backstory.core.progress import Progress, silent
@@ -86,7 +86,7 @@ class Projects:
     def settled(self, card: Card, default: Project | None = None) -> Card:
         old = store.lookup(self._db, card.id)
         if old and card.project in ("", old.project):
-            return checked(placed(card, Project(old.project, old.project_name, old.project_root)))
+            return checked(placed(card, project_of(old)))
         if not card.project:
             return checked(placed(card, default))
         wanted = "global" if card.project.lower() == "global" else card.project
@@ -96,7 +96,7 @@ class Projects:
 
     def _meaning(self, card: Card) -> Project:
         if card.project in (card.project_root, card.project_root.replace("\\", "/").lower()):
-            return Project(card.project, card.project_name, card.project_root)  # a folder, perhaps on another machine
+            return project_of(card)  # a folder, perhaps on another machine
         is_path = os.path.isabs(card.project) or card.project.startswith(("~", "."))
         if is_path or any(card.project.casefold() == known.name.casefold() for known in self._known):
             return resolve(card.project, self._known)

@@ -57,6 +57,12 @@ def card_versions(card_id: str) -> list[Card]:
         return [*store.earlier_versions(db, card.id), card]
 
 
+def card_sources(rule: Card) -> list[Card]:
+    """The cards that were merged into it, less any that have been deleted."""
+    with store.open_cards() as db:
+        return [card for card_id in rule.sources if (card := store.lookup(db, card_id))]
+
+
 def list_cards(
     within: CardFilter | None = None, *, limit: int = 20, offset: int = 0, include_replaced: bool = False
 ) -> CardList:

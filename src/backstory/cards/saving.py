@@ -10,12 +10,12 @@ from msgspec.structs import replace
 from backstory.cards import keywords, likeness, meaning, store
 from backstory.cards.card import Card
 from backstory.cards.checking import checked
-from backstory.cards.scope import CardFilter, best_within
+from backstory.cards.scope import CardFilter, best_within, project_of
 from backstory.cards.summary import CardSummary, summarise
 from backstory.core.database import Database, as_json, transaction
 from backstory.core.errors import BackstoryError
 from backstory.core.paths import canonical
-from backstory.core.projects import Project, with_aliases
+from backstory.core.projects import with_aliases
 
 _CANDIDATES, _CANDIDATE_COVERAGE = 8, 0.3
 
@@ -127,7 +127,7 @@ def _keeping_links(card: Card, old: Card) -> Card:
 
 def _similar(db: Database, card: Card, by_meaning: list[int]) -> list[Card]:
     """Among the cards that its project sees."""
-    within = CardFilter(project=Project(card.project, card.project_name, card.project_root))
+    within = CardFilter(project=project_of(card))
     shares = keywords.coverage(db, likeness.probe(card), headings=False)
     candidates = {number: share for number, share in shares.items() if share >= _CANDIDATE_COVERAGE}
     candidates |= dict.fromkeys(by_meaning, 1.0)

@@ -91,8 +91,15 @@ def find_project(wanted: str, others: Iterable[Project] = ()) -> Project:
 
 
 def placed(card: Card, project: Project | None) -> Card:
-    project = project or EVERYWHERE
-    return replace(card, project=project.key, project_name=project.name, project_root=project.root)
+    return replace(card, **project_fields(project or EVERYWHERE))
+
+
+def project_fields(project: Project) -> dict[str, str]:
+    return {"project": project.key, "project_name": project.name, "project_root": project.root}
+
+
+def project_of(card: Card) -> Project:
+    return Project(card.project, card.project_name, card.project_root)
 
 
 def split_target(target: str) -> Anchor:

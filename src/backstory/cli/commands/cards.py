@@ -13,7 +13,7 @@ from backstory.cards.card import TYPES, Card
 from backstory.cards.checking import MAX_BODY_CHARS
 from backstory.cards.reading import CardList, CardStats, card_stats, card_versions, get_cards, list_cards
 from backstory.cards.saving import delete_cards
-from backstory.cards.scope import CardFilter, anchors, current_project, placed
+from backstory.cards.scope import CardFilter, anchors, current_project, placed, project_fields, project_of
 from backstory.cards.summary import in_full
 from backstory.cli import options
 from backstory.cli.options import command, group
@@ -139,14 +139,15 @@ def edit(card_id: str, project: str | None, **fields: Any) -> None:
 
     --tag and --about replace the whole list; an empty one clears it.
     """
-    owner = project_named(project)
-    changes = _given(fields, owner or current_project())
+    [stored], owner, here = get_cards([card_id], count_reads=False), project_named(project), current_project()
+    is_elsewhere = stored.project_root and not (here and stored.project in here.keys)
+    changes = _given(fields, owner or (project_of(stored) if is_elsewhere else here))
     if owner:
-        changes |= {"project": owner.key, "project_name": owner.name, "project_root": owner.root}
+        changes |= project_fields(owner)
     if not changes:
         if not sys.stdin.isatty():
             raise BackstoryError("no_change", "There is no terminal to edit in.", "Give --title, --body or --tag.")
-        body = click.edit(get_cards([card_id], count_reads=False)[0].body, extension=".md")
+        body = click.edit(stored.body, extension=".md")
         changes = {} if body is None else {"body": body}
     card = edit_tied(card_id, **changes)
     present({"cards": [card]}, lambda _: say(f"[{card.id}] is at version {card.version}: {card.title}"))
