@@ -125,6 +125,9 @@ def test_what_can_be_done_to_cards(bench, home, cli, open_app, monkeypatch):
         cli.text("dream", "--limit", 1)
     page.reload()
     expect(page.locator(".panel").first).to_contain_text("Bound every call")
+    page.get_by_role("link", name="Bound every call").click()
+    expect(page.locator("aside")).to_contain_text(bench.cards[0].title)
+    page.goto("./dreams")
     press(page, "Undo")
     confirm(page, "Undone")
     assert set(pair) < {kept["id"] for kept in listed(cli)}

@@ -1,11 +1,14 @@
 """No string lacks its Chinese."""
 
 import ast
+import json
 import re
 from pathlib import Path
 from typing import get_args
 
 from jinja2 import Environment, nodes
+from support.cards import add
+from support.logs import ClaudeLog
 
 from backstory import web
 from backstory.agents.base.records import Role
@@ -29,7 +32,7 @@ def said():
         yield from (
             call.args[0].value for call in template.find_all(nodes.Call) if getattr(call.node, "name", 0) == "say"
         )
-    for path in WEB.rglob("*.py"):
+    for path in set(WEB.rglob("*.py")) - {WEB / "templating.py"}:
         for node in ast.walk(ast.parse(path.read_text("utf-8"))):
             if isinstance(node, ast.Call) and ast.unparse(node.func) in ("say", "visit.say", "self.say", "self"):
                 yield node.args[0].value
@@ -55,3 +58,27 @@ def test_what_the_rest_of_backstory_says_is_translated_where_it_is_known():
     assert CHINESE.reported("1 session with no messages.") == "有 1 个会话没有任何消息。"
     assert CHINESE.reported("Something {new}.") == "Something {new}."
     assert (CHINESE.compact(123_456), language("en").compact(123_456)) == ("12.3万", "123.5k")
+
+
+def test_errors_that_a_user_meets_are_chinese_and_their_own_words_are_left_alone(home, cli, start_app, monkeypatch):
+    log = ClaudeLog(home, "/srv/backup").prompt("Could not read the manual").reply("Done.")
+    card = add(cli, "Prices", "Keep prices in whole cents, always.", "--project", "global")
+    cli.text("index")
+    log.path.unlink()
+    monkeypatch.setenv("PATH", "")
+    app = start_app()
+    listed = app.request("/sessions", accept_language="zh").text
+    assert ">Could not read the manual<" in listed
+    assert "backup" in app.request("/usage?by=project", accept_language="zh").text.partition('class="legend"')[2][:99]
+    refused = {
+        "resume": {"id": log.id},
+        "summarise": {"id": log.id},
+        "rename": {"id": log.id, "name": "x" * 999},
+        "delete-card": {"id": "x"},
+        "add-card": {"title": card["title"], "body": card["body"] + " Always."},
+        "add-alias": {"old": "backup", "new": "backup"},
+        "move": {"source": str(home), "destination": str(home / "inner")},
+    }
+    for name, fields in refused.items():
+        error = json.loads(app.request(f"/do/{name}", fields, accept_language="zh").text)["error"]
+        assert re.search("[一-鿿]", error) and not re.search(r"\b(the|is|it|has|to)\b", error), error

@@ -132,6 +132,13 @@ def test_a_search_by_meaning_says_so(home, cli, start_app, monkeypatch):
     assert "hybrid ·" in shown and re.search(r"= words [\d.]+ \+ meaning", shown)
 
 
+def test_a_weak_hit_among_cards_is_marked(cli, start_app):
+    add(cli, "Zebra crossing", "Stripes.")
+    app = start_app()
+    marked = ["weak match" in app.request(f"/cards?q={query}").text for query in ("zebra", "zebra+quokka+numbat+dingo")]
+    assert marked == [False, True]
+
+
 def test_the_palette_keys_theme_and_language(bench, open_app):
     page = open_app()
     expect(page).to_have_title(re.compile(r"^\d+ sessions? · \$[\d.]+ · Today"))

@@ -11,7 +11,7 @@ from starlette.requests import Request
 from backstory.core.times import ago
 
 _BLANK = re.compile(r"\\\{(\w+)\\\}")  # as re.escape leaves it
-_LONGEST_REPORT = 1000
+_LONGEST_REPORT, _MOST_SENTENCES = 1000, 8
 
 
 class Language:
@@ -35,13 +35,30 @@ class Language:
         return (many if many and blanks["n"] != 1 else one).format(**shown)
 
     def reported(self, english: str) -> str:
-        """Words that the rest of Backstory wrote, such as a finding. Those that fit no known pattern stay English."""
-        if english in self.reports or len(english) > _LONGEST_REPORT:
-            return self.reports.get(english, english)
+        """Words that the rest of Backstory wrote, such as a finding. A sentence that fits no pattern stays English."""
+        if not self.reports or len(english) > _LONGEST_REPORT:
+            return english
+        sentences, said = re.split(r"(?<=\.)\s+", english, maxsplit=_MOST_SENTENCES), ""
+        while sentences:
+            starts = ((count, self._whole(" ".join(sentences[:count]))) for count in range(1, len(sentences) + 1))
+            count, words = next((start for start in starts if start[1]), (1, f"{sentences[0]} "))
+            sentences, said = sentences[count:], said + words
+        return said.rstrip()
+
+    def _whole(self, english: str) -> str:
+        if english in self.reports:
+            return self.reports[english]
         for pattern, translated in self._patterns:
             if found := pattern.fullmatch(english):
-                return translated.format_map(found.groupdict())
-        return english
+                blanks = found.groupdict().items()  # one called `why` is a report itself
+                return translated.format_map(
+                    {name: self.reported(text) if name == "why" else text for name, text in blanks}
+                )
+        return ""
+
+    def name(self, given: str) -> str:
+        """A title or a project's name is the user's own text, unless it is one of our words for having none."""
+        return self.reports.get(given, given) if given == "global" or given.startswith("(") else given
 
     def ago(self, moment: datetime | None) -> str:
         return self.reported(ago(moment))

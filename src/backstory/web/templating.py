@@ -1,39 +1,51 @@
 """What templates can use. Everything that they print is escaped, unless `markup` made it."""
 
-from functools import cache
+import re
+from collections.abc import MutableMapping
+from functools import cache, lru_cache
 from pathlib import Path
+from typing import Any
 
-from jinja2 import Environment, FileSystemLoader, StrictUndefined
-from markupsafe import Markup
+import msgspec
+from jinja2 import Environment, FunctionLoader, StrictUndefined
+from jinja2.runtime import Macro
 from msgspec.structs import astuple
 
 from backstory.core.paths import relative, tidy_path
 from backstory.core.redaction import redact
 from backstory.core.text import one_line, printable
 from backstory.history.sessions import short_id
+from backstory.history.transcripts import Message
 from backstory.history.usage.charges import money
 from backstory.web import addresses, markup
 from backstory.web.language import Language
 
+_PLAIN_SAYING = re.compile(r"""\bsay\(("[^"]*"|'[^']*')\)""")
+
+
+class _Environment(Environment):
+    def make_globals(self, d: MutableMapping[str, Any] | None) -> MutableMapping[str, Any]:
+        """Jinja's own are a chain of mappings, which is slow to copy for every page, include and import."""
+        return {**self.globals, **(d or {})}
+
 
 @cache
 def environment(say: Language) -> Environment:
-    made = Environment(
-        loader=FileSystemLoader(Path(__file__).with_name("templates")),
+    def load(name: str) -> tuple[str, str, None]:
+        """Wording without blanks is translated now, so that Jinja compiles it to plain text."""
+        path = Path(__file__).with_name("templates") / name
+        return _PLAIN_SAYING.sub(lambda found: repr(say(found[1][1:-1])), path.read_text("utf-8")), str(path), None
+
+    made = _Environment(
+        loader=FunctionLoader(load),
         autoescape=True,
         undefined=StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
         auto_reload=False,
     )
-
-    @cache
-    def fixed(template: str, **values: str) -> Markup:
-        """A piece that is the same on many pages."""
-        return Markup(made.get_template(template).render(values))
-
     made.globals.update(
-        fixed=fixed,
+        reused=_reused,
         say=say,
         prefix=addresses.PREFIX,
         static=addresses.address("/static"),
@@ -47,15 +59,18 @@ def environment(say: Language) -> Environment:
         ago=say.ago,
         compact=say.compact,
         reported=say.reported,
+        name=say.name,
         money=lambda cost, unpriced=0: say.reported(money(cost, unpriced)),
         number="{:,}".format,
-        stamp="{:%Y-%m-%d %H:%M}".format,
+        stamp=lambda moment: moment.isoformat(" ")[:16],
         masked=lambda text: redact(printable(text)),
         one_line=one_line,
         short_id=short_id,
         tidy=_tidy_path,
         tail=lambda text, limit: text if len(text) <= limit else f"…{text[1 - limit :]}",
-        pair=astuple,
+        pairs=lambda choices: list(map(astuple, choices)),
+        clock="{0.hour:02}:{0.minute:02}".format,
+        gist=_gist,
         card_text=lambda card: f"# {card.title}\n\n{card.body}\n\n{' '.join(f'#{tag}' for tag in card.tags)}".strip(),
         markdown=markup.markdown,
         sentence=markup.sentence,
@@ -65,6 +80,24 @@ def environment(say: Language) -> Environment:
         marked=markup.marked,
     )
     return made
+
+
+def _reused(macro: Macro, *arguments: object) -> str:
+    """For a macro whose output follows from its arguments alone, and recurs on many pages."""
+    if not (kept := _place_for(macro, msgspec.msgpack.encode(arguments))):
+        kept.append(macro(*arguments))
+    return kept[0]
+
+
+@lru_cache(maxsize=2000)
+def _place_for(macro: Macro, arguments: bytes) -> list[str]:
+    return []
+
+
+def _gist(message: Message, folder: str | None) -> str:
+    """What a folded message shows."""
+    paths = [*(edit.path for edit in message.edits), *message.files_read]
+    return one_line(message.command or ", ".join(_tidy_path(path, folder) for path in paths) or message.text, 160)
 
 
 def _tidy_path(path: str, folder: str | None = None) -> str:

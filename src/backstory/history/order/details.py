@@ -18,4 +18,5 @@ class Details(Struct):
 
 def session_details(session_id: str) -> Details:
     session = find_session(session_id)
-    return Details(session, parent_of(session), children(session), forks(session), related_to(session))
+    parent, below = parent_of(session) if session.parent else None, children(session) if session.children else []
+    return Details(session, parent, below, forks(session), related_to(session))

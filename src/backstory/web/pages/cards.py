@@ -7,10 +7,11 @@ from msgspec.structs import replace
 from starlette.responses import Response
 
 from backstory.cards.card import TYPES, Card
+from backstory.cards.checking import tidy_tags
 from backstory.cards.exporting import export_cards
-from backstory.cards.reading import card_stats, card_versions, get_cards, list_cards
+from backstory.cards.reading import card_sources, card_stats, card_versions, get_cards, list_cards
 from backstory.cards.saving import delete_cards
-from backstory.cards.scope import EVERYWHERE, CardFilter, StaleCards, anchors, placed
+from backstory.cards.scope import EVERYWHERE, CardFilter, StaleCards, anchors, placed, project_fields, project_of
 from backstory.cards.search import search_cards
 from backstory.cards.summary import summarise
 from backstory.core.backups import list_backups
@@ -68,7 +69,7 @@ def card(visit: Visit) -> Response:
     versions = card_versions(visit.text("id"))
     if visit.flag("edit"):
         return _form(visit, versions[-1])
-    return visit.render("card.html", card=versions[-1], versions=versions)
+    return visit.render("card.html", card=versions[-1], versions=versions, sources=card_sources(versions[-1]))
 
 
 @page("/new-card")
@@ -96,7 +97,14 @@ def backups(visit: Visit) -> Response:
 @action("/do/add-card")
 def add(visit: Visit) -> Done:
     owner = project_named(visit.text("project")) or EVERYWHERE
-    saved = save_tied(placed(replace(Card(body=""), **_fields(visit, owner)), owner), force=visit.flag("force"))
+    try:
+        saved = save_tied(placed(replace(Card(body=""), **_fields(visit, owner)), owner), force=visit.flag("force"))
+    except BackstoryError as error:
+        if error.code != "near_duplicate":
+            raise
+        raise BackstoryError(
+            error.code, error.message, visit.say("Edit that card, or tick the box to keep both.")
+        ) from None
     return _saved(visit, saved.card)
 
 
@@ -106,18 +114,17 @@ def edit(visit: Visit) -> Done:
     if stored.version != visit.number("version", stored.version):
         problem = visit.say("This card changed while you were editing it.")
         raise BackstoryError("card_changed", problem, visit.say("Copy your text, then reload the page."))
-    owner = Project(stored.project, stored.project_name, stored.project_root)
+    owner = project_of(stored)
     if visit.text("project") != stored.project:
         owner = project_named(visit.text("project")) or EVERYWHERE
-    place = {"project": owner.key, "project_name": owner.name, "project_root": owner.root}
-    return _saved(visit, edit_tied(stored.id, **_fields(visit, owner), **place))
+    return _saved(visit, edit_tied(stored.id, **_fields(visit, owner), **project_fields(owner)))
 
 
 def _fields(visit: Visit, owner: Project) -> dict[str, Any]:
     return {
         "title": visit.text("title"),
         "body": visit.given.get("body", ""),
-        "tags": tuple(visit.text("tags").replace("，", ",").split(",")),
+        "tags": tidy_tags([visit.text("tags")]),
         "category": visit.text("category"),
         "type": visit.choice("type", TYPES),
         "importance": visit.number("importance", 5, least=0),
@@ -164,4 +171,4 @@ def export_vault(visit: Visit) -> Done:
     done = export_cards(Path(visit.full_path("folder")), progress=visit.progress)
     counts = {"written": done.written, "unchanged": done.unchanged, "skipped": len(done.skipped)}
     summary = visit.say("Notes: {written} written, {unchanged} up to date, {skipped} left alone.", **counts)
-    return Done("\n".join([summary, *(f"{skip.where}: {skip.why}" for skip in done.skipped[:5])]))
+    return Done("\n".join([summary, *(f"{skip.where}: {visit.say.reported(skip.why)}" for skip in done.skipped[:5])]))

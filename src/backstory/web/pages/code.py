@@ -5,18 +5,15 @@ import time
 
 from starlette.responses import Response
 
-from backstory.cards.scope import current_project
 from backstory.code.graph.calls import CallSite, callees
 from backstory.code.graph.entries import entries
 from backstory.code.search.finding import search
 from backstory.code.serving import serve_repository
 from backstory.code.status import code_status
-from backstory.core.errors import BackstoryError
 from backstory.core.paths import base_name
 from backstory.core.projects import Project, identify
 from backstory.history.choices import Choice, project_choices
-from backstory.history.filters import SessionFilter, project_folder
-from backstory.history.sessions import list_sessions
+from backstory.recall.repository import find_repository, working_tree
 from backstory.recall.why.story import traced_lines, why
 from backstory.web.pages.search import matches
 from backstory.web.routing import page
@@ -28,7 +25,7 @@ _INDEX_PATIENCE_SECONDS = 1  # after this the page shows how far indexing is, an
 @page("/code")
 def code(visit: Visit) -> Response:
     visit.catch_up()
-    project, choices = _repository(visit), project_choices()
+    project, choices = find_repository(visit.text("project")), project_choices()
     chosen = project.key if project else ""
     # A key stands for a project's main checkout, and only if history knows it.
     if project and (project.tree not in ("", project.root) or chosen not in (choice.value for choice in choices)):
@@ -40,7 +37,7 @@ def code(visit: Visit) -> Response:
 @page("/part/code")
 def code_hits(visit: Visit) -> Response:
     """With no query, what the index holds."""
-    project, query = _repository(visit), visit.text("q")
+    project, query = find_repository(visit.text("project")), visit.text("q")
     if not project:
         return visit.render("parts/code_hits.html", project=None)
     folder = _indexed(project)
@@ -60,7 +57,7 @@ def code_hits(visit: Visit) -> Response:
 @page("/code/symbol")
 def symbol(visit: Visit) -> Response:
     visit.catch_up()
-    project = _repository(visit) or identify(os.getcwd())
+    project = find_repository(visit.text("project")) or identify(os.getcwd())
     folder = _indexed(project)
     story = why(folder, visit.text("target"), visit.progress)
     callers: dict[tuple[str, str], CallSite] = {}
@@ -77,19 +74,6 @@ def symbol(visit: Visit) -> Response:
     )
 
 
-def _repository(visit: Visit) -> Project | None:
-    """The one asked for, else the one that the app was started in, else the one that was worked in last."""
-    if visit.text("project"):
-        return identify(project_folder(visit.text("project")))
-    if (here := current_project()) and here.tree:
-        return here
-    folders = (session.cwd for session in list_sessions(SessionFilter(machine="here")).sessions if session.cwd)
-    return next((project for project in map(identify, folders) if project.tree and os.path.isdir(project.tree)), None)
-
-
 def _indexed(project: Project) -> str:
-    folder = project.tree or project.root
-    if not os.path.isdir(folder):
-        raise BackstoryError("no_folder", f"{folder} is not on this machine any more.")
-    serve_repository(folder, _INDEX_PATIENCE_SECONDS)
+    serve_repository(folder := working_tree(project), _INDEX_PATIENCE_SECONDS)
     return folder

@@ -13,6 +13,7 @@ from backstory.history.order.hygiene import check_hygiene, empty_sessions
 from backstory.history.order.marks import hide_sessions
 from backstory.history.order.suggestions import suggest_parents
 from backstory.history.overview import agent_reports
+from backstory.history.sessions import find_session
 from backstory.learn.daemon_status import daemon_status
 from backstory.recall.upkeep.doctor import check_health
 from backstory.recall.upkeep.preferences import get_preferences, set_preference, switch_source
@@ -53,7 +54,12 @@ def wiring_checks(visit: Visit) -> Response:
 def hygiene(visit: Visit) -> Response:
     visit.catch_up()
     everything = SessionFilter()
-    return visit.render("health/hygiene.html", hygiene=check_hygiene(everything), links=suggest_parents(everything))
+    return visit.render(
+        "health/hygiene.html",
+        hygiene=check_hygiene(everything),
+        links=suggest_parents(everything),
+        title_of=lambda name: find_session(name).title,
+    )
 
 
 @page("/health/audit")

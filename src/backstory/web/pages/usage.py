@@ -88,7 +88,7 @@ def _columns(visit: Visit, costs: Costs, span: Span) -> list[charts.Column]:
         until = f"{first:%Y-%m}" if span == "month" else str(first + timedelta(days=6 * (span == "week")))
         amounts: dict[str, float] = {}
         for part in parts.get(first, ()):  # two projects may share a name
-            name = visit.say.reported(part.label)
+            name = visit.say.name(part.label)
             amounts[name] = amounts.get(name, 0) + (part.spend.cost_usd or 0)
         link = visit.link("/sessions", since=str(first), until=until, by=None, span=None)
         columns.append(charts.Column(until if span == "month" else visit.say.day(first), link, amounts))
