@@ -1,8 +1,10 @@
 """After a move, and again after its undo, each real agent continues its last session in the right folder."""
 
 import re
+from pathlib import Path
 
 import pytest
+import zstandard
 
 OLD, NEW = "/srv/demo/shop-api", "/srv/demo/我的 店.v3"
 SOURCES = ["claude-code", "codex", "gemini-cli", "opencode", "qwen", "kimi", "copilot", "pi"]
@@ -75,6 +77,16 @@ def test_codex_forks_stay_whole(box, host, product, continues):
     product("project", "undo", moved["id"], "--yes", cwd="/srv")
     for session, remembered in ((parent, []), (fork, ["Branched."]), (late_fork, ["Again."])):
         continues(codex, session, OLD, ["Seen.", *remembered], by_id=True)
+
+
+def test_a_compressed_codex_rollout_follows(box, host, product, continues):
+    codex = host("codex")
+    session = codex.ask(box.turn("Look at the prices.", "first", "Seen."))
+    (log,) = Path("/home/dev/.codex/sessions").rglob("*.jsonl")
+    log.with_suffix(".jsonl.zst").write_bytes(zstandard.compress(log.read_bytes()))
+    log.unlink()
+    product("project", "move", OLD, NEW, "--yes", cwd="/srv")
+    continues(codex, session, NEW, ["Seen."], by_id=True)
 
 
 @pytest.mark.parametrize("source", SOURCES)

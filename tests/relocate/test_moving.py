@@ -6,6 +6,7 @@ import unicodedata
 from hashlib import md5
 
 import pytest
+import zstandard
 from support.logs import ClaudeLog, CodexLog
 from support.mcp_client import McpClient
 from support.projects import AGENTS, dashed, git, pi_folder, read, repository, snapshot, sql, work_in, write
@@ -87,6 +88,17 @@ def test_undo_keeps_later_work(home, old, new, move, undo, folders):
         assert_agents_find(home, sessions, old)
     assert set(folders().values()) == {str(old)}
     assert b"One more" in (home / ".claude/projects" / dashed(old) / resumed.path.name).read_bytes()
+
+
+def test_a_compressed_rollout_follows_and_comes_back_to_the_byte(home, old, new, move, undo):
+    log = CodexLog(home, cwd=str(old)).prompt("Why?").reply("Because").path
+    (packed := log.with_suffix(".jsonl.zst")).write_bytes(before := zstandard.compress(log.read_bytes()))
+    log.unlink()
+    moved = move(old, new)
+    lines = zstandard.ZstdDecompressor().stream_reader(packed.read_bytes(), read_across_frames=True).readall()
+    assert json.loads(lines.splitlines()[-1])["payload"]["cwd"] == str(new)
+    undo(moved)
+    assert packed.read_bytes() == before
 
 
 def test_undo_does_not_cut_lines_that_a_fork_points_past(home, old, new, move, undo):

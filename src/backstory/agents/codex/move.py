@@ -7,6 +7,8 @@ import os
 import re
 from typing import Any
 
+import zstandard
+
 from backstory.agents.base.agent import children
 from backstory.agents.base.moving.site import JSON_STRING, Site, string_edits
 from backstory.agents.base.moving.steps import Append, Content, mapped
@@ -30,9 +32,7 @@ def plan(site: Site) -> None:
             rollouts += [row.get("rollout_path", "") for row in listed if row["id"] in threads]
     # A copied database still names the files of the folder that it came from.
     for path in sorted({os.path.realpath(path) for path in rollouts if is_within(path, site.root)}):
-        if path.endswith(".zst"):
-            site.notes.append(f"{path} is compressed; resume it once with `codex -C NEW_FOLDER resume`.")
-        elif data := _settings_again(site, path):
+        if data := _settings_again(site, path):
             status = os.stat(path)
             site.edits.append(Append(path, status.st_size, status.st_mtime_ns, data))
     site.rekey(site.path("config.toml"), _TRUSTED_FOLDER)
@@ -40,9 +40,20 @@ def plan(site: Site) -> None:
 
 def _settings_again(site: Site, path: str) -> bytes:
     with mapped(path) as content:
-        last = [_last_line(content, kind) for kind in ("turn_context", "thread_settings_applied")]
-        ordinal = _ORDINAL.search(content, content.rfind(b"\n", 0, max(content.rfind(b'"ordinal"'), 0)) + 1)
-        number, is_torn = int(ordinal[2]) if ordinal else 0, content[-1:] != b"\n"
+        if not (content and path.endswith(".zst")):
+            return _new_lines(site, content)
+        try:
+            unpacked = zstandard.ZstdDecompressor().stream_reader(content[:], read_across_frames=True).readall()
+        except zstandard.ZstdError as error:
+            raise ValueError(f"{os.path.basename(path)}: {error}") from None
+    lines = _new_lines(site, unpacked)
+    return lines and zstandard.compress(lines)  # a further frame, which unpacks as further lines
+
+
+def _new_lines(site: Site, content: Content) -> bytes:
+    last = [_last_line(content, kind) for kind in ("turn_context", "thread_settings_applied")]
+    ordinal = _ORDINAL.search(content, content.rfind(b"\n", 0, max(content.rfind(b'"ordinal"'), 0)) + 1)
+    number, is_torn = int(ordinal[2]) if ordinal else 0, content[-1:] != b"\n"
     lines = []
     for line, payload in filter(None, last):
         if site.moved.holds(text_at(payload, "cwd") or text_at(payload, "thread_settings", "cwd")):
