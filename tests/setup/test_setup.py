@@ -158,6 +158,14 @@ def test_only_installed_agents_are_touched(cli, home):
     assert states(cli.json("setup", "--yes")) == {"vscode": "unchanged"}
 
 
+def test_a_shared_hook_goes_with_the_last_agent_that_uses_it(cli, home):
+    write(home, {name: CONFIGS[name] for name in (".copilot/config.json", ".config/Code/User/mcp.json")})
+    cli.text("setup", "--yes")
+    for agent, stays in (("vscode", True), ("copilot", False)):
+        cli.text("setup", agent, "--remove", "--yes")
+        assert (home / ".copilot/hooks/backstory.json").exists() == stays
+
+
 def test_removal_takes_only_the_folders_that_setup_made(cli, home):
     for folder in (".config/Code/User", ".local/share/opencode", ".kimi"):
         (home / folder).mkdir(parents=True)

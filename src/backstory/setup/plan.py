@@ -2,7 +2,7 @@
 
 import difflib
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from contextlib import suppress
 from hashlib import sha256
 from pathlib import Path
@@ -11,7 +11,7 @@ from typing import Literal
 from msgspec import Struct
 
 from backstory.agents.base.agent import Agent, Machine
-from backstory.agents.base.wiring.pieces import Piece, Wiring
+from backstory.agents.base.wiring.pieces import Piece, Server, Wiring
 from backstory.agents.registry import agent_for, all_agents
 from backstory.core.errors import BackstoryError
 from backstory.core.files import save_text
@@ -54,12 +54,25 @@ def set_up(names: Sequence[str] = (), *, remove: bool = False, dry_run: bool = F
     if is_temporary() and not remove:
         message = "This copy of Backstory runs from a cache that may be cleared, and agents could then not start it."
         raise BackstoryError("temporary_install", message, "Install it with `uv tool install` or `pipx install` first.")
-    return [_set_up(agent, wiring, remove, dry_run) for agent, wiring in list(installed_agents(names))]
+    chosen = dict(installed_agents(names))
+    shared = _files_of_other_agents(chosen) if remove else set()
+    return [_set_up(agent, wiring, remove, dry_run, shared) for agent, wiring in chosen.items()]
 
 
-def _set_up(agent: Agent, wiring: Wiring, remove: bool, dry_run: bool) -> AgentSetup:
+def _files_of_other_agents(chosen: Container[Agent]) -> set[Path]:
+    """Of those that stay set up. Copilot CLI and VS Code share a file of hooks."""
+    paths: set[Path] = set()
+    for agent, wiring in installed_agents():
+        servers = [piece for piece in wiring.pieces if isinstance(piece, Server) and agent not in chosen]
+        with suppress(ValueError, OSError):  # it is not being changed, so it is not refused either
+            if any(server.started(read_config(server.path)) for server in servers):
+                paths.update(piece.path for piece in wiring.pieces)
+    return paths
+
+
+def _set_up(agent: Agent, wiring: Wiring, remove: bool, dry_run: bool, shared: set[Path]) -> AgentSetup:
     edits = []
-    for path in dict.fromkeys(piece.path for piece in wiring.pieces):
+    for path in dict.fromkeys(piece.path for piece in wiring.pieces if piece.path not in shared):
         pieces = [piece for piece in wiring.pieces if piece.path == path]
         try:
             before = read_config(path)
