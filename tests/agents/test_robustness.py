@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 from contextlib import closing
 
@@ -162,8 +163,9 @@ def test_a_log_cut_at_any_byte_keeps_the_rest_and_recovers(name, home, share):
         lambda data: data + b"\n\n \n",
         lambda data: data.removesuffix(b"\n"),
         lambda data: data.replace(b'":10,', b'":10.0,'),
+        lambda data: re.sub(rb'(?<!\\)":10,', b'":"10",', data),
     ],
-    ids=["crlf", "byte-order-mark", "empty-lines", "no-final-newline", "counts-with-a-point"],
+    ids=["crlf", "byte-order-mark", "empty-lines", "no-final-newline", "counts-with-a-point", "counts-as-text"],
 )
 def test_how_a_file_was_saved_changes_nothing(name, home, change):
     log, _ = written(name, home)
@@ -203,6 +205,16 @@ def test_an_unknown_block_is_counted(name, home):
     log, _ = written(name, home)
     rewrite(log, lambda data: data.replace(b'"type":"text"', b'"type":"hologram"', 1))
     assert read(name, home)[1].unknown == {"block/hologram": 1}
+
+
+@pytest.mark.parametrize(
+    ("name", "word"),
+    [("codex", "user"), ("cursor-transcript", "user"), ("kiro-cli", "toolUse"), ("vscode", "toolInvocationSerialized")],
+)
+def test_an_unknown_role_or_kind_is_counted(name, word, home):
+    log, _ = written(name, home)
+    rewrite(log, lambda data: data.replace(f':"{word}"'.encode(), b':"hologram"', 1))
+    assert ["hologram" in kind for kind in read(name, home)[1].unknown] == [True]
 
 
 @pytest.mark.parametrize("name", LINE_FORMATS)

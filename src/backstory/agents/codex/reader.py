@@ -153,6 +153,8 @@ class _Reader:
                 transcript.reply(text_of(item.content), time)
             elif item.role == "user":
                 _user_message(transcript, item, time)
+            elif item.role not in ("developer", "system"):
+                self.reading.unknown(f"message/{item.role}")
         elif kind == "reasoning":
             transcript.think(text_of(item.summary), time)
         elif kind in _CALLS:

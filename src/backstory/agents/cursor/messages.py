@@ -15,9 +15,10 @@ def add_message(transcript: Transcript, role: str | None, content: Content) -> N
         texts = add_results(transcript, content, 0, _outcome)
         queries = [query for text in texts if (query := inside_tag(text, "user_query")) is not None]
         if role == "user":
-            transcript.prompt(
-                "\n".join(queries or [text for text in texts if not text.lstrip().startswith(_INJECTED)]), 0
-            )
+            typed = queries or [text for text in texts if not text.lstrip().startswith(_INJECTED)]
+            transcript.prompt("\n".join(typed), 0)
+    elif role != "system":
+        transcript.unknown_blocks.append(f"role/{role}")
 
 
 def _outcome(block: Block) -> tuple[str, bool]:

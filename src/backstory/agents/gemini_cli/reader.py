@@ -11,7 +11,7 @@ from backstory.agents.base.folders import sha256_name
 from backstory.agents.base.formats.gemini import AFTER_SUMMARY, function_output, outcome, visible_text
 from backstory.agents.base.reading import Reading
 from backstory.agents.base.transcript import Transcript
-from backstory.agents.base.values import Json, dig, json_file, milliseconds, text_of, without_tags
+from backstory.agents.base.values import Json, dig, json_file, milliseconds, number, text_of, without_tags
 
 _NOTES = (
     *("I ran the following shell command:", "<state_snapshot>", "<scratchpad>"),
@@ -114,7 +114,7 @@ def _response(transcript: Transcript, message: Json, time: int) -> None:
         output = function_output(call.get("result")) or text_of(call.get("resultDisplay"))
         transcript.completed(name, call.get("args"), *outcome(name, status, output), time)
     if tokens := message.get("tokens"):
-        count = {name: tokens.get(name) or 0 for name in ("input", "output", "cached", "thoughts", "tool")}
+        count = {name: number(tokens.get(name)) for name in ("input", "output", "cached", "thoughts", "tool")}
         transcript.spend(
             f"{message.get('id')}:{time}",
             time,

@@ -63,6 +63,8 @@ def _record(reading: Reading, transcript: Transcript, state: State, record: Reco
         elif block.kind == "toolResult":
             items = [item.get("data") for item in objects(dig(block.data, "content")) if item.get("kind") != "image"]
             add_result(transcript, call_id, items, text_at(block.data, "status"), time)
+        elif block.kind not in ("text", "thinking", "image"):
+            transcript.unknown_blocks.append(block.kind)
 
 
 def add_result(transcript: Transcript, call_id: str, items: list[Any], status: str, time: int) -> None:

@@ -4,7 +4,7 @@ import re
 
 from backstory.agents.base.reading import Reading
 from backstory.agents.base.transcript import Transcript
-from backstory.agents.base.values import Json, milliseconds, text_of
+from backstory.agents.base.values import Json, milliseconds, number, text_of
 
 _IGNORED_PARTS = ("step-start", "step-finish", "patch", "snapshot", "file", "agent", "subtask", "retry", "compaction")
 _REASONING_APART_SINCE = (1, 3, 16)
@@ -44,10 +44,10 @@ def add_message(reading: Reading, transcript: Transcript, message: Json, parts: 
     transcript.prompt("\n".join(typed), time)
     if message.get("role") == "assistant":
         steps = [part for part in parts if part.get("type") == "step-finish" and part.get("tokens")]
-        for number, step in enumerate(steps if len(steps) > 1 or not message.get("tokens") else [message]):
+        for place, step in enumerate(steps if len(steps) > 1 or not message.get("tokens") else [message]):
             # A fork copies messages under new ids, but with their times and counts.
             when = f"{time}-{times.get('completed')}" if time else message.get("id")
-            _spend(transcript, f"{when}:{number}", step, _model(message), time, version)
+            _spend(transcript, f"{when}:{place}", step, _model(message), time, version)
 
 
 def _model(message: Json) -> str:
@@ -69,9 +69,9 @@ def _tool(transcript: Transcript, part: Json, time: int) -> None:
 def _spend(transcript: Transcript, when: str, step: Json, model: str, time: int, version: str) -> None:
     tokens = step["tokens"]
     cache = tokens.get("cache") or {}
-    fresh, output, reasoning = (tokens.get(name) or 0 for name in ("input", "output", "reasoning"))
-    read, written = cache.get("read") or 0, cache.get("write") or 0
-    if total := tokens.get("total"):
+    fresh, output, reasoning = (number(tokens.get(name)) for name in ("input", "output", "reasoning"))
+    read, written = number(cache.get("read")), number(cache.get("write"))
+    if total := number(tokens.get("total")):
         apart = fresh + output + reasoning + read + written == total
     else:
         release = tuple(map(int, re.findall(r"\d{1,9}", version)))

@@ -6,11 +6,17 @@ from backstory.agents.base.folders import uri_path
 from backstory.agents.base.records import Call, Edit
 from backstory.agents.base.tools import set_edits
 from backstory.agents.base.transcript import Transcript
-from backstory.agents.base.values import Json, arguments, dig, milliseconds, number, objects, text_at, text_of
+from backstory.agents.base.values import Json, arguments, dig, milliseconds, names, number, objects, text_at, text_of
 from backstory.core.paths import base_name, canonical
 from backstory.core.text import printable
 
 _CONFIRMATION_DENIED, _CONFIRMATION_SKIPPED = 0, 5
+_IGNORED_PARTS = names(
+    """clearToPreviousToolInvocation codeblockUri command confirmation disabledClaudeHooks elicitation
+    elicitationSerialized extensions hook markdownVuln mcpServersStarting multiDiffData notebookEditGroup
+    prepareToolInvocation progressMessage progressTask progressTaskSerialized pullRequest questionCarousel textEditGroup
+    treeData undoStop warning workspaceEdit"""
+)
 
 
 def add_request(transcript: Transcript, request: Json) -> None:
@@ -59,6 +65,8 @@ class _Answer:
                 self._call(part)
             elif kind in ("textEditGroup", "notebookEditGroup") and (path := uri_path(part.get("uri"))):
                 changes.append(Edit(path, new=text_at(part, "edits")))
+            elif str(kind) not in _IGNORED_PARTS:
+                transcript.unknown_blocks.append(kind)
         transcript.reply(_prose(texts), self.time, response)
         if untold := [edit for edit in changes if canonical(edit.path) not in self.edited]:
             if self.last_call:  # the parts do not say which call made a change
