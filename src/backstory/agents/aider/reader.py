@@ -18,6 +18,8 @@ from backstory.agents.base.values import milliseconds
 
 _HEADER = re.compile(rb"# aider chat started at \d{4}-\d\d-\d\d \d\d:\d\d:\d\d")
 _FIRST_PROMPT = re.compile(rb"\n#### .*\n")
+# The lines of one prompt, or one line of aider's own. The cost of tokens may be on the next.
+_OWN_LINES = re.compile(r"\n(?:(####.*+(?<=  )(?:\n####.*+(?<=  ))*+)|(>(?: Tokens: .*+\nCost: )?.*+)(?<=  ))")
 _MARKED_LINE = re.compile(r"(?m)^(?:####|>)(?: .*)?$")
 _COUNT = re.compile(r" (\d[\d,]{0,12}(?:\.\d+)?)([kM]?) (sent|cache write|cache hit|received)")
 _COST = re.compile(r"\$(\d+(?:\.\d+)?) (?:message|request)")
@@ -71,41 +73,28 @@ class _Run:
             run = _MARKED_LINE.sub(r"\g<0>  ", run)
         header, _, run = run.partition("\n")
         self.time = self.transcript.head.created = milliseconds(header.partition(" at ")[2][:19])
-        typed: list[str] = []
-        written: list[str] = []
-        *pieces, rest = f"{run}\n".split("  \n")
-        for piece in pieces:
-            above, has_above, line = piece.rpartition("\n")
-            if typed and (has_above or not line.startswith("####")):
-                self._typed(typed)
-            if line.startswith("Cost: "):  # of the tokens on the line before
-                above, _, tokens = above.rpartition("\n")
-                line = f"{tokens} {line}"
-            if line.startswith(("####", ">")):
-                if above or written:
-                    self._written(written, above)
-                if line[0] == "#":
-                    typed.append(line[5:])
-                else:
-                    self._said(line[2:].strip())
-            elif not written and piece.lstrip().startswith("> "):  # of long output, only the first line is marked
-                self.transcript.note(piece.lstrip()[2:] if self.transcript.entries else "", self.time)
+        first, *pieces = _OWN_LINES.split(f"\n{run}\n")
+        self._written(first)
+        for typed, said, written in zip(pieces[::3], pieces[1::3], pieces[2::3], strict=True):
+            if typed:
+                self._typed(typed[5:-2].replace("  \n#### ", "\n"))
             else:
-                written.append(piece)
-        self._typed(typed)
-        self._written(written, rest)
+                self._said(said[1:].strip())
+            if written:
+                self._written(written)
 
-    def _typed(self, lines: list[str]) -> None:
-        text = "\n".join(lines)
-        lines.clear()
+    def _typed(self, text: str) -> None:
         if text != "<blank>":
             (self.transcript.note if text.startswith(("/", "!")) else self.transcript.prompt)(text, self.time)
 
-    def _written(self, pieces: list[str], last: str) -> None:
-        text = "  \n".join([*pieces, last]).strip()
-        pieces.clear()
+    def _written(self, text: str) -> None:
         if not self.transcript.entries:
             return  # before the first prompt, all is aider's own
+        text = text.lstrip()
+        while text.startswith("> ") and "  \n" in text:  # of its own long output, only the first line is marked
+            output, _, text = text.partition("  \n")
+            self.transcript.note(output[2:], self.time)
+            text = text.lstrip()
         if text.startswith("<thinking-content-"):
             thought, _, rest = text.partition(">")[2].partition("</thinking-content-")
             self.transcript.think(thought, self.time)

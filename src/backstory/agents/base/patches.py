@@ -9,7 +9,7 @@ from backstory.agents.base.records import Edit
 PATCH_START = "*** Begin Patch"
 _FILE_MARKS = ("*** Add File: ", "*** Update File: ", "*** Delete File: ")
 _MOVE_MARK = "*** Move to: "
-_SEARCH_MARK = re.compile(r" SEARCH(?<=[<-]{3} SEARCH)>?(?:(?:\n:\w+_line:.*)+\n-{7})?(?=\n)")  # Roo adds line numbers
+_SEARCH_MARK = re.compile(r"SEARCH(?<=[<-]{3} SEARCH)>?(?:(?:\n:\w+_line:.*)+\n-{7})?(?=\n)")  # Roo adds line numbers
 _FILE_HEADING = re.compile(r"(?m)^--- ([^\t\n]+).*\n\+\+\+ ([^\t\n]+).*\n(?=@@)")
 _DIVIDER = re.compile(r"\n===={0,6}(?=\n)")
 _REPLACE_MARK = re.compile(r"\n[>+]{3,9} REPLACE")
