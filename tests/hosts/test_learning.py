@@ -9,17 +9,10 @@ from pathlib import Path
 
 import psutil
 import pytest
+from support.distilled import ASKED, LESSON
 
 HOME, PROJECT = Path("/home/dev"), "/srv/demo/shop-api"
 AGENTS = ["claude-code", "codex", "gemini-cli", "opencode", "qwen", "kimi", "copilot", "pi"]
-ASKED = "Write down what this session established"
-CLAIM = {
-    "kind": "fix",
-    "text": "total() added the quantity; it must multiply.",
-    "quote": "AssertionError: total is wrong",
-    "command": "python3 test_price.py",
-}
-LESSON = {"worth_keeping": True, "title": "Totals multiply", "tags": [], "files": ["price.py"], "claims": [CLAIM]}
 
 
 def allow_everything(box, agent):

@@ -12,6 +12,8 @@ from pathlib import Path
 from urllib.parse import urljoin, urlsplit
 from urllib.request import HTTPCookieProcessor, build_opener
 
+from support.distilled import ASKED, LESSON
+
 HOME, SECOND_HOME = Path("/home/dev"), "/srv/laptop"
 SHOP, STORE, DISK = "/srv/demo/shop-api", "/srv/demo/store-api", "/srv/disk"
 SETTINGS = (".claude/settings.json", ".codex/config.toml", ".codex/hooks.json")
@@ -20,13 +22,6 @@ APPROVED = {  # stands for what setup says is left for the user to allow
     "codex": ["--dangerously-bypass-hook-trust"],
 }
 DISCOUNT = "def discounted(price, qty):\n    return round(total(price, qty) * 0.9, 2)\n\n\n"
-CLAIM = {
-    "kind": "fix",
-    "text": "total() added the quantity; it must multiply.",
-    "quote": "AssertionError: total is wrong",
-    "command": "python3 test_price.py",
-}
-LESSON = {"worth_keeping": True, "title": "Totals multiply", "tags": [], "files": ["price.py"], "claims": [CLAIM]}
 
 
 class Week:
@@ -145,7 +140,7 @@ def keep_lessons(week, fixing):
     card = ("--title", "Discounts apply to the total", "--body", "Never to the unit price.")
     week.backstory("cards", "add", *card, "--about", "price.py:discounted")
     week.backstory("distil", "--dry-run")
-    week.box.turn("Write down what this session established", "distil", json.dumps(LESSON))
+    week.box.turn(ASKED, "distil", json.dumps(LESSON))
     has(week.backstory("distil", fixing), "Totals multiply")
     has(week.backstory("cards", "list"), "Totals multiply", "Discounts apply to the total", "Round money once")
     has(week.backstory("search", "--in", "cards", "rounding"), "Round money once")
