@@ -5,7 +5,7 @@ from pathlib import Path
 
 from msgspec import Struct, field
 
-from backstory.agents.base.formats.shell import from_copilot
+from backstory.agents.base.formats.command_output import from_copilot
 from backstory.agents.base.reading import Reading
 from backstory.agents.base.records import Head
 from backstory.agents.base.transcript import Transcript

@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from backstory.agents.base.formats.shell import from_report
+from backstory.agents.base.formats.command_output import from_report
 from backstory.agents.base.tools import kind_of
 from backstory.agents.base.values import dig, readable, text_of
 

@@ -6,8 +6,8 @@ from contextlib import suppress
 from typing import Any, NamedTuple
 
 from backstory.agents.base.agent import Machine
+from backstory.agents.base.formats.command_output import from_copilot, from_report
 from backstory.agents.base.formats.gemini import AFTER_SUMMARY
-from backstory.agents.base.formats.shell import from_copilot, from_report
 from backstory.agents.base.values import text_at
 
 _START_EVENTS = ("SessionStart", "sessionStart", "BeforeAgent")
