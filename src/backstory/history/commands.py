@@ -28,12 +28,13 @@ _CHORE = re.compile(
     r"|\b(?:jest|mypy|ruff|tsc|eslint|tox|make|rspec|mvn|gradlew?|unittest|runtests)\b"
 )
 _NO_CHORE = re.compile(r"(?:git|gh|rm|mv|cp|mkdir|touch|curl|chmod|sed)\b|.*(?: install | -[ce] |<<)")
+_READ_CHARS = 5000  # quotes that never close take quadratic time
 _RECENT_SESSIONS, _RECENT_RUNS = 30, 300
 
 
 def steps_of(command: str) -> list[str]:
     """The programs that a command line runs for their effect, without what only changes how much is printed."""
-    command = _HEREDOC.sub(_as_one_word, command)
+    command = _HEREDOC.sub(_as_one_word, command)[:_READ_CHARS]
     heads = (found[0] for step in _STEP.findall(command) if (found := _BEFORE_PIPE.match(step.lstrip("&| "))))
     steps = (_TRIMMINGS.sub("", " ".join(head.split())) for head in heads)
     return [step for step in steps if step and not _LOOKS.fullmatch(step)]
@@ -58,7 +59,7 @@ def only_looks(command: str) -> bool:
 
 def hides_status(command: str) -> bool:
     """Whether its exit status may be that of a later program, as in `pytest | tail`."""
-    return re.search(r"[|;\n]", re.sub(_QUOTED, "", command.strip())) is not None
+    return re.search(r"[|;\n]", re.sub(_QUOTED, "", command[:_READ_CHARS].strip())) is not None
 
 
 def may_have_failed(call: Call) -> bool:

@@ -47,7 +47,7 @@ _PATCH_KEYS = ("patchText", "patch", "input")
 
 _absolute = lru_cache(maxsize=4096)(paths.absolute)  # a session comes back to the same few files
 
-_MAY_WRITE = re.compile(r"<<|>(?!&| ?/dev/)|tee |apply_?patch|-[a-zE0]{0,3}i")
+_MAY_WRITE = re.compile(r"<<|>(?!&| ?/dev/)|tee |apply_?patch| --?[a-zE0]{0,3}i")
 _NOT_WRITTEN = re.compile(
     r"(?im)^\S*(?:sh|tee|mkdir|cd|eval\))\b.*: (?:no such file|permission|operation not|read-only|can)"
 )
