@@ -46,7 +46,8 @@ def _briefing(event: Event, may_fork: bool) -> str:
     try:
         version, briefing = reader().pragma("data_version"), brief()
     finally:
-        wait()
+        with suppress(ChildProcessError):  # it has ended, but our parent left SIGCHLD ignored
+            wait()
     return (briefing if reader().pragma("data_version") == version else brief()).text
 
 

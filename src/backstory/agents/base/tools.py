@@ -66,8 +66,7 @@ def describe(name: str, given: Any, cwd: str) -> Call:
     fields = given if isinstance(given, dict) else {}
     if kind == "shell":
         call.command = _command(fields, given)
-        if _MAY_WRITE.search(call.command):
-            note_shell_edits(call, call.command, _absolute(_first(fields, _FOLDER_KEYS) or cwd, cwd))
+        note_shell_edits(call, call.command, _absolute(_first(fields, _FOLDER_KEYS) or cwd, cwd))
     elif kind == "patch":
         set_edits(call, patch_edits(given if isinstance(given, str) else _first(fields, _PATCH_KEYS)), cwd)
     else:
@@ -87,6 +86,8 @@ def set_edits(call: Call, edits: Iterator[Edit] | list[Edit], cwd: str) -> None:
 
 
 def note_shell_edits(call: Call, command: str, cwd: str) -> None:
+    if not _MAY_WRITE.search(command):
+        return
     from backstory.agents.base.shell.edits import shell_edits
 
     edits = list(shell_edits(command, cwd))
