@@ -1,5 +1,7 @@
 """In every language: imports, methods, inheritance, and a name that two definitions share."""
 
+import re
+
 import pytest
 
 # Each repository has `Disk.save` and `Cloud.save`, and says who calls what.
@@ -414,4 +416,116 @@ def test_calls_reach_only_what_they_name(tree, language):
     tree.write(files)
     assert {target: tree.callers(target) for target in expected} == expected
     assert [target for target in expected if tree.callers(target, guess=True)] == []
+    assert tree.json("status")["partly_read"] == []
+
+
+def test_a_function_that_is_returned_under_another_name_has_its_callers(tree):
+    tree.write(
+        {"a.js": "function shut() {}\nconst tools = () => ({ close: shut })\nfunction use() { tools().close() }"}
+    )
+    assert tree.callers("shut") == ["use"]
+
+
+# Every function whose name starts with "on" calls `Disk.save`, and no other does.
+IDIOMS = {
+    "a.py": """
+        from typing import Final, cast
+        class Disk:
+            def save(self): ...
+        class Cloud:
+            def save(self): ...
+        def on_cast(thing):
+            cast("Disk", thing).save()
+        def on_items(disks: dict[Cloud, Disk]):
+            for _, disk in disks.items():
+                disk.save()
+        def keys(disks: dict[Cloud, Disk]):
+            for cloud in sorted(disks):
+                cloud.save()
+        def on_numbered(disks: list[Disk]):
+            for _, disk in enumerate(sorted(disks)):
+                disk.save()
+        def on_rest(*disks: Disk):
+            disks[0].save()
+        DISK: Final = Disk()
+        def on_final():
+            DISK.save()
+        def on_tuple(disks: tuple[Disk, ...]):
+            [disk.save() for disk in disks]
+        def on_generator(disks: Generator[Disk, None, None]):
+            [disk.save() for disk in disks]
+        def on_next(disks: list[Disk]):
+            next(iter(disks)).save()
+    """,
+    "a.ts": """
+        class Disk { save() {} }
+        class Cloud { save() {} }
+        class Feed<T> { listen(listener: Listener<T>) {} }
+        type Listener<T> = (cloud: Cloud, item: T) => void
+        function within<T>(name: string, work: (this: Cloud, disk: Disk) => T) {}
+        function onEach(disks: Disk[]) { disks.filter(disk => true).forEach((disk, place) => disk.save()) }
+        function onCallback() { within("a", disk => disk.save()) }
+        function onGeneric(feed: Feed<Disk>) { feed.listen((cloud, disk) => disk.save()) }
+        function other(feed: Feed<Disk>) { feed.listen((cloud, disk) => cloud.save()) }
+        function onDeclared(things) { const disk: Disk = things[0]; disk.save() }
+        function onFallback(disk?: Disk) { (disk ?? make()).save() }
+        function tools() { const disk = new Disk(); return { disk, open: () => { return disk }, shut() {} } as const }
+        function onProperty() { const { disk } = tools(); disk.save() }
+        function onMethod() { tools().open().save() }
+        function onRest(...disks: Disk[]) { disks[0].save() }
+        interface Options { disk: Disk }
+        function onOption({ disk }: Options) { disk.save() }
+        function onRenamed({ disk: mine }: Options) { mine.save() }
+        const disk = new Disk()
+        function hidden({ disk = null }) { disk.save() }
+        function hiddenInList([disk]) { disk.save() }
+        function names(all) { all.map(() => { return new Disk() }) }
+        function notReturned() { names().save() }
+    """,
+    "a.go": """
+        package a
+        type Disk int
+        func (d Disk) save() {}
+        type Cloud struct{}
+        func (c *Cloud) save() {}
+        const (
+            First Disk = iota
+            Second
+        )
+        func both() (*Cloud, Disk) { return nil, 0 }
+        func onConstant() { Second.save() }
+        func onSecond() { var cloud, disk = both(); disk.save() }
+        func onCase(thing any) { switch it := thing.(type) { case *Cloud: ; case Disk: it.save() } }
+        func several(x any) { switch it := x.(type) { case Disk, *Cloud: it.save(); case *Cloud, Disk: it.save() } }
+    """,
+    "A.java": """
+        class Disk { void save() {} }
+        class Cloud { void save() {} }
+        @interface Stored { Disk where(); }
+        class Jobs {
+            void using(int times, Consumer<? super Disk> work) {}
+            void onEach(List<Disk> disks) { disks.stream().filter(disk -> true).forEach(disk -> disk.save()); }
+            void keys(Map<Cloud, Disk> disks) { disks.forEach((cloud, disk) -> cloud.save()); }
+            void onCallback() { using(1, disk -> disk.save()); }
+            void onAnnotation(Stored stored) { stored.where().save(); }
+        }
+    """,
+    "A.cs": """
+        class Disk { public void save() {} }
+        class Cloud { public void save() {} }
+        class Jobs {
+            void With(Action<Cloud, Disk> work) {}
+            void onEach(List<Disk> disks) { disks.ForEach(disk => disk.save()); }
+            void onCallback() { With((cloud, disk) => disk.save()); }
+            void other() { With((cloud, disk) => cloud.save()); }
+        }
+    """,
+}
+
+
+@pytest.mark.parametrize("path", IDIOMS)
+def test_a_type_follows_from_where_a_value_comes(tree, path):
+    tree.write({path: IDIOMS[path]})
+    callers = {name.rpartition(".")[2] for name in tree.callers("Disk.save")}
+    assert callers == set(re.findall(r"\bon\w+", IDIOMS[path]))
     assert tree.json("status")["partly_read"] == []

@@ -1,7 +1,7 @@
 """Callers and callees."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from msgspec import Struct
@@ -11,8 +11,8 @@ from backstory.code.graph.targets import definitions_of
 from backstory.code.graph.unused import is_unused
 from backstory.code.index.paths import is_test_path
 from backstory.code.index.repository import repository
-from backstory.code.index.snapshot import Snapshot
-from backstory.code.resolution.units import Definition
+from backstory.code.index.snapshot import File, Snapshot
+from backstory.code.resolution.units import Definition, Unit
 from backstory.code.source import Location
 from backstory.core.progress import Progress, silent
 
@@ -74,12 +74,16 @@ def _call_sites(index: Snapshot, places: list[tuple[str, int, set[str]]], progre
     for done, file in enumerate(files):
         progress("Resolving calls", done, len(files))
         index.trim()
-        unit, graph = index.unit(file), index.derived(Graph)
-        for call in unit.calls.named(*by_name):
-            for home, place in by_name[call.callee[-1]]:
-                target = index.unit(home).definition(place)
-                if target.unit.family == unit.family and (link := graph.link(unit, call, target)):
-                    yield call_site(Edge(unit, call, target, link))
+        yield from _sites_in(index.unit(file), index, by_name)
+
+
+def _sites_in(unit: Unit, index: Snapshot, targets: Mapping[str, list[tuple[File, int]]]) -> Iterator[CallSite]:
+    graph = index.derived(Graph)
+    for call in unit.calls.named(*targets):
+        for file, place in targets[call.callee[-1]]:
+            target = index.unit(file).definition(place)
+            if target.unit.family == unit.family and (link := graph.link(unit, call, target)):
+                yield call_site(Edge(unit, call, target, link))
 
 
 def callees(folder: str | Path, target: str, progress: Progress = silent) -> Callees:

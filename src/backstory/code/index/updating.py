@@ -21,7 +21,7 @@ from backstory.core.progress import Progress
 if TYPE_CHECKING:
     from backstory.code.index.reading import Batch
 
-_FACTS_FORMAT = 2  # raise it when the same file would give other facts
+_FACTS_FORMAT = 3  # raise it when the same file would give other facts
 _BATCH_BYTES = 1 << 20
 _MAX_WORKERS = 8
 _MAX_THIN_SEGMENTS = 24

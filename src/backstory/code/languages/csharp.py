@@ -61,7 +61,15 @@ LANGUAGE = Language(
     overloads=True,
     labels_arguments=True,
     wrappers=frozenset({"Task", "ValueTask", "Nullable"}),
-    library_results={"ToString": "String", "Count": "int", "Length": "int", "First": ELEMENT, "ToList": ""},
+    library_results={
+        "ToString": "String",
+        "Count": "int",
+        "Length": "int",
+        "First": ELEMENT,
+        "ToList": "",
+        "Where": "",
+    },
+    element_callbacks=frozenset({"ForEach", "Select", "SelectMany", "Where", "Any", "All", "First", "OrderBy"}),
     exported=r"\b(public|protected)\b",
     implicit_calls=r"(Main|Dispose)$",
 )

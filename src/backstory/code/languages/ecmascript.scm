@@ -43,7 +43,7 @@
 (assignment_expression left: (identifier) @name right: (new_expression) @value) @bind
 (assignment_expression left: (member_expression object: (this) property: (_) @name) right: (_) @value) @attribute
 (return_statement (_) @return)
-(variable_declarator value: (arrow_function body: [(call_expression) (new_expression)] @return))
+(variable_declarator value: (arrow_function body: [(call_expression) @return (new_expression) @return (parenthesized_expression (object) @return)]))
 
 (call_expression function: (_) @callee) @call
 (new_expression constructor: (_) @callee) @call

@@ -30,10 +30,13 @@
   (#any-of? @_f "new" "make"))
 (short_var_declaration left: (_) @names right: (expression_list . (_) @value .)) @bind
 (short_var_declaration left: (_) @names right: (expression_list (_) (_))) @bind
+(var_spec . name: (_) . name: (_) !type value: (expression_list . (_) @value .)) @names @bind
 (var_spec name: (_) @name type: (_)? @type value: (_)? @value) @bind
-(const_spec name: (_) @name type: (_)? @type) @bind
+(const_spec name: (_) @name type: (_)? @type value: (_)) @bind
+(const_spec name: (_) @name !value) @repeats @bind
 (range_clause left: (expression_list . (identifier) @name) right: (_) @each @unknown) @bind
 (type_switch_statement alias: (_) @names value: (_) @each @unknown) @bind
+(type_switch_statement alias: (_) @names (type_case "case" . type: (_) @type @bind . ":"))
 (range_clause left: (expression_list (_) . (identifier) @name) right: (_) @each) @bind
 
 (call_expression function: (_) @callee) @call

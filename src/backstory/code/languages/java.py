@@ -34,7 +34,7 @@ _RESULTS = {
     "boolean": "equals isEmpty contains startsWith endsWith booleanValue hasNext",
     "Class": "getClass getComponentType getSuperclass getDeclaringClass getReturnType",
     ELEMENT: "get next getValue poll pop peek remove orElse orElseThrow",
-    "": "iterator values clone",
+    "": "iterator values clone stream filter sorted distinct findFirst",
 }
 
 
@@ -84,6 +84,9 @@ LANGUAGE = Language(
     calls_skip_variables=True,
     overloads=True,
     library_results={method: gives for gives, methods in _RESULTS.items() for method in methods.split()},
+    element_callbacks=frozenset(
+        {"forEach", "map", "flatMap", "filter", "anyMatch", "allMatch", "removeIf", "ifPresent"}
+    ),
     exported=r"\b(public|protected)\b",
     implicit_calls=r"(main|finalize|readObject|writeObject|readResolve|writeReplace)$",
 )

@@ -1,5 +1,6 @@
 (package_declaration [(identifier) (scoped_identifier)] @package)
 (method_declaration type: (_) @type name: (_) @name) @function
+(annotation_type_element_declaration type: (_) @type name: (_) @name) @function
 (constructor_declaration name: (_) @name) @constructor
 (class_declaration name: (_) @name) @class
 (enum_declaration name: (_) @name) @class

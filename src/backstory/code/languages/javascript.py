@@ -65,6 +65,11 @@ def _call(node: "Node", reader: Reader) -> Expression:
     return result(node, reader)
 
 
+def _fallback(node: "Node", reader: Reader) -> Expression:
+    operator = child(node, "operator")
+    return reader.read(child(node, "left")) if operator and operator.type in ("??", "||") else ()
+
+
 def _cast(node: "Node", reader: Reader) -> Expression:
     return (typed(1) if node.named_child_count > 1 else inner(0))(node, reader)  # `as const` has no type
 
@@ -84,6 +89,7 @@ LANGUAGE = Language(
         **dict.fromkeys(("await_expression", "parenthesized_expression", "non_null_expression"), inner(0)),
         "satisfies_expression": inner(0),
         "as_expression": _cast,
+        "binary_expression": _fallback,
         "ternary_expression": inner("consequence"),
         "assignment_expression": inner("right"),
         **dict.fromkeys(("string", "template_string"), literal("string")),
@@ -97,7 +103,11 @@ LANGUAGE = Language(
     constructor="constructor",
     dynamic=True,
     wrappers=frozenset({"Promise", "Readonly", "Partial", "Required", "NonNullable", "Omit", "Pick", "Awaited"}),
-    library_results={"get": ELEMENT, "pop": ELEMENT, "find": ELEMENT, "filter": "", "slice": "", "values": ""},
+    library_results={
+        **dict.fromkeys(("get", "pop", "shift", "find", "findLast", "at"), ELEMENT),
+        **dict.fromkeys(("filter", "slice", "splice", "values", "concat", "sort", "reverse"), ""),
+    },
+    element_callbacks=frozenset({"forEach", "map", "flatMap", "filter", "find", "findIndex", "some", "every", "sort"}),
     exported=r"^export\b|exports\b",
     implicit_calls=r"(constructor|main|toString|toJSON|valueOf|then)$",
 )

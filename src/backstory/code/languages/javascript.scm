@@ -3,4 +3,10 @@
 (class_heritage (_) @base)
 (formal_parameters (identifier) @name @parameter)
 (formal_parameters (assignment_pattern left: (identifier) @name right: (_) @value) @parameter)
-(formal_parameters (object_pattern (shorthand_property_identifier_pattern) @name @parameter))
+(formal_parameters (rest_pattern (identifier) @name @parameter))
+(formal_parameters (array_pattern) @names @parameter)
+(formal_parameters
+  (object_pattern [
+    (shorthand_property_identifier_pattern) @name
+    (object_assignment_pattern left: (shorthand_property_identifier_pattern) @name)
+    (pair_pattern value: (identifier) @name)] @parameter))

@@ -65,6 +65,7 @@ class Language(Struct, frozen=True, kw_only=True):
     labels_arguments: bool = False
     wrappers: frozenset[str] = frozenset()  # generic types that stand for their first argument
     library_results: Mapping[str, str] = {}  # what well-known methods give: a type, a step, or "" for the receiver
+    element_callbacks: frozenset[str] = frozenset()  # well-known methods that call a function with each element
 
     # What can be called from outside the repository, as a pattern for signatures.
     exported: str = r"^(?!.*\bprivate\b)"

@@ -2,13 +2,24 @@
 
 import posixpath
 import sys
+from typing import TYPE_CHECKING
 
 from backstory.code.languages.language import Language
 from backstory.code.languages.layout import Layout, join, shared_depth
-from backstory.code.syntax.expressions import inner, literal, member, name, result
-from backstory.code.syntax.facts import ELEMENT, MODULE
+from backstory.code.syntax.expressions import Reader, child, inner, literal, member, name, result
+from backstory.code.syntax.facts import ELEMENT, LISTED, MODULE, PAIRS, TYPED, Expression
+
+if TYPE_CHECKING:
+    from tree_sitter import Node
 
 _MODULE_FILES = (".py", "/__init__.py", ".pyi", "/__init__.pyi")
+# The steps by which a built-in function's result follows from its first argument.
+_FROM_ARGUMENT: dict[str, Expression] = {
+    **dict.fromkeys(("list", "tuple", "set", "sorted", "reversed", "iter"), (LISTED,)),
+    **dict.fromkeys(("copy.copy", "copy.deepcopy"), ()),
+    "next": (ELEMENT,),
+    "enumerate": (PAIRS,),
+}
 
 
 def _find_module(spelled: str, importer: str, layout: Layout) -> str | None:
@@ -33,13 +44,25 @@ def _find_module(spelled: str, importer: str, layout: Layout) -> str | None:
     return min(found)[-1] if found else None
 
 
+def _call(node: "Node", reader: Reader) -> Expression:
+    callee, arguments = child(node, "function"), child(node, "arguments")
+    spelled = reader.text(callee) if callee and callee.end_byte - callee.start_byte < 14 else ""
+    is_cast = spelled in ("cast", "typing.cast", "t.cast")
+    if (is_cast or spelled in _FROM_ARGUMENT) and arguments and (first := child(arguments, 0)):
+        if is_cast:
+            return (TYPED + reader.text(first),)
+        if value := reader.read(first):
+            return value + _FROM_ARGUMENT[spelled]
+    return result(node, reader)
+
+
 LANGUAGE = Language(
     name="python",
     grammar="tree_sitter_python",
     expressions={
         "identifier": name,
         "attribute": member("object", "attribute"),
-        "call": result,
+        "call": _call,
         "subscript": inner("value", ELEMENT),
         "await": inner(0),
         "parenthesized_expression": inner(0),
@@ -61,7 +84,7 @@ LANGUAGE = Language(
     constructor="__init__",
     dynamic=True,
     wrappers=frozenset({"Optional", "Union", "Final", "ClassVar", "Annotated", "Awaitable", "Type", "type"}),
-    library_results={"get": ELEMENT, "pop": ELEMENT, "values": "", "copy": ""},
+    library_results={"get": ELEMENT, "pop": ELEMENT, "values": "", "items": PAIRS, "copy": ""},
     exported=r"\bdef [^_]|\bclass [^_]",
     implicit_calls=r"__\w+__$|main$",
 )

@@ -10,6 +10,8 @@
 (lambda_parameters (identifier) @name @parameter)
 (default_parameter name: (_) @name value: (_) @value) @parameter
 (typed_parameter . (identifier) @name type: (_) @type) @parameter
+(typed_parameter . (list_splat_pattern (identifier) @name) type: (_) @type) @variadic @parameter
+(typed_parameter . (dictionary_splat_pattern (identifier) @name)) @parameter
 (typed_default_parameter name: (_) @name type: (_) @type) @parameter
 
 (assignment left: (identifier) @name type: (_)? @type right: (_)? @value) @bind

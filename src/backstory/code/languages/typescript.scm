@@ -24,7 +24,14 @@
 
 (required_parameter pattern: (identifier) @name type: (type_annotation (_) @type)? value: (_)? @value) @parameter
 (optional_parameter pattern: (identifier) @name type: (type_annotation (_) @type)?) @parameter
-(required_parameter pattern: (object_pattern (shorthand_property_identifier_pattern) @name @parameter))
+(required_parameter pattern: (rest_pattern (identifier) @name) type: (type_annotation (_) @type)?) @parameter
+(required_parameter pattern: (array_pattern) @names) @parameter
+(required_parameter
+  pattern: (object_pattern [
+    (shorthand_property_identifier_pattern) @name @member
+    (object_assignment_pattern left: (shorthand_property_identifier_pattern) @name @member)
+    (pair_pattern key: (_) @member value: (identifier) @name)] @parameter)
+  type: (type_annotation (_) @type)?)
 (required_parameter
   [(accessibility_modifier) "readonly"] pattern: (identifier) @name type: (type_annotation (_) @type)) @attribute
 (public_field_definition name: (_) @name type: (type_annotation (_) @type)? value: (_)? @value) @bind
@@ -32,5 +39,7 @@
 (variable_declarator
   name: (identifier) @name
   type: (type_annotation (_) @type)
-  value: [(call_expression) (new_expression) (identifier) (member_expression) (array) (await_expression) (null)]) @bind
+  value: [
+    (call_expression) (new_expression) (identifier) (member_expression) (subscript_expression) (array) (await_expression)
+    (ternary_expression) (binary_expression) (non_null_expression) (as_expression) (this) (null) (undefined)]) @bind
 (variable_declarator name: (identifier) @name type: (type_annotation (_) @type) !value) @bind

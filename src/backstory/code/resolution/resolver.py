@@ -7,13 +7,14 @@ from msgspec import Struct
 
 from backstory.code.index import vocabulary
 from backstory.code.resolution import overloads
+from backstory.code.resolution.callbacks import passed
 from backstory.code.resolution.classes import Classes, is_property
 from backstory.code.resolution.ducks import duck_type
 from backstory.code.resolution.memo import Memo
 from backstory.code.resolution.names import Names, Use, any_of, merged
 from backstory.code.resolution.types import Types
 from backstory.code.resolution.units import FOREIGN, UNKNOWN, Definition, Kind, Unit, Value, Values
-from backstory.code.syntax.facts import ARITHMETIC, ELEMENT, MODULE, POSITION, RESULT, TYPED, UNWRAP, Call, Expression
+from backstory.code.syntax.facts import MODULE, PASSED, POSITION, RESULT, RETURNED, STEPS, TYPED, Call, Expression
 
 if TYPE_CHECKING:
     from backstory.code.index.snapshot import Snapshot
@@ -50,6 +51,10 @@ class Resolver:
             values = self.memo.answer(self._result, unit, call, key=(id(call), RESULT)) if call else ()
         elif head[0] == TYPED:
             values = self.types.instance(unit, scope, head[1:])
+        elif head[0] == PASSED:
+            values = passed(self, unit, *map(int, head[1:].split()))
+        elif head == RETURNED:
+            values = (Value(Kind.INSTANCE, unit.around(scope)),)
         elif head[0] == MODULE:
             values = self.names.module(unit, scope, head[1:])
         else:
@@ -63,7 +68,7 @@ class Resolver:
             step = expression[place]
             if not values or not step or len(values) > _MAX_VALUES:
                 return ()
-            if step in (ELEMENT, UNWRAP, ARITHMETIC) or step[0] == POSITION:
+            if step in STEPS or step[0] == POSITION:
                 values = merged(self.types.step(value, step) for value in values)
             else:
                 values = self._members(unit, values, step, use if place == last else Use.VALUE)
@@ -110,6 +115,8 @@ class Resolver:
         if target.symbol.kind == "alias":
             aliased = self.types.instance(target.unit, target.symbol.outer, target.symbol.type)
             return self.memo.answer(self._members, asker, aliased, name, use, key=(target, name, use)) or None
+        if kind is Kind.INSTANCE and (returned := target.unit.scopes[target.symbol.scope].names.get(RETURNED + name)):
+            return self.names.values_of(target.unit, returned, name, use)
         found = self.classes.member(target, name, use, inherited_only=kind is Kind.SUPER)
         if found is None and name in ("__class__", "class", "this", "Companion", "prototype"):
             return (holder,)
@@ -121,14 +128,14 @@ class Resolver:
         found = self.memo.answer(lambda: (self._reach(unit, call),), key=id(call))
         return found[0] if found else Reach(is_open=True)
 
-    def _receivers(self, unit: Unit, call: Call) -> Values:
+    def receivers(self, unit: Unit, call: Call) -> Values:
         return self.evaluate(unit, call.scope, abs(call.end) - 1, call.callee[:-1])
 
     def _reach(self, unit: Unit, call: Call) -> Reach:
         name, language = call.callee[-1], unit.language
         receivers: Values = ()
         if len(call.callee) > 1 and (name.isidentifier() or name[1:2].isalpha()):
-            receivers = self._receivers(unit, call)
+            receivers = self.receivers(unit, call)
             values = self._members(unit, receivers, name, Use.CALL) if len(receivers) <= _MAX_VALUES else ()
             if not values and receivers and language.open_classes:
                 values = self._extension_functions(unit, receivers, name)
@@ -239,7 +246,7 @@ class Resolver:
         reach = self.reach(unit, call)
         if classes := [target for target in reach.targets if _makes_instances(target)]:
             return tuple(Value(Kind.INSTANCE, target) for target in classes)
-        receivers = self._receivers(unit, call)
+        receivers = self.receivers(unit, call)
         if reach.targets:
             results = [self._returned_to(unit, call, target) for target in reach.targets]
             if reach.is_ambiguous and len(set(results)) > 1:
@@ -249,7 +256,7 @@ class Resolver:
         gives = language.library_results.get(name) if len(call.callee) > 1 else None
         if gives == "":
             return tuple(receiver for receiver in receivers if receiver.kind is Kind.INSTANCE)
-        if gives in (ELEMENT, UNWRAP):
+        if gives in STEPS:
             return merged(self.types.step(receiver, gives) for receiver in receivers)
         if gives:
             return self.types.instance(unit, call.scope, gives)
@@ -294,12 +301,12 @@ class Resolver:
                 for file in self.index.files_with(vocabulary.ALIASES + name):
                     unit = self.index.unit(file)
                     for alias, scope, place in unit.aliases[name] if unit.family == family else ():
-                        if alias not in names:
+                        if (spelled := alias.removeprefix(RETURNED)) not in names:
                             values = self.names.values_of(
                                 unit, [unit.scopes[scope].names[alias][place]], alias, Use.CALL
                             )
                             if Value(Kind.DEFINITION, definition) in self.names.with_defaults(unit, values):
-                                names.append(alias)
+                                names.append(spelled)
             return tuple(names)
 
         family = definition.unit.family

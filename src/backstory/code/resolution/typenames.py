@@ -30,7 +30,7 @@ def parse_type(text: str) -> TypeName:
 def _parse(text: str) -> TypeName:
     text = text.strip(" \t\n*&?!:")
     if re.match(r"func\b|fn\b|Fn(Mut|Once)?\(|(\(.*\)|[\w.]+)\s*(=>|->)", text, re.DOTALL):
-        return TypeName((FUNCTION,))
+        return TypeName((FUNCTION,), _parameters(text))
     if len(options := _split(text, "|&+")) > 1:
         return TypeName((UNION,), tuple(_parse(option) for option in options if option not in _NOTHING))
     if text.endswith(("[]", "...")):
@@ -45,8 +45,17 @@ def _parse(text: str) -> TypeName:
     found = re.fullmatch(r"([\w.:\\$]+)\s*(?:[<\[](.*)[>\]])?", text, re.DOTALL)
     if not found:
         return TypeName(())
-    listed = [argument for argument in _split(found[2] or "", ",") if argument]
+    listed = [argument for argument in _split(found[2] or "", ",") if argument not in ("", "...")]
+    if found[1].endswith("Generator"):  # the rest are what it is sent, and what it returns
+        listed = listed[:1]
     return TypeName((("<",) if text[0] == "\\" else ()) + split_path(found[1]), tuple(map(_parse, listed)))
+
+
+def _parameters(function: str) -> tuple[TypeName, ...]:
+    """Of `(name: Type, ...) => Result`."""
+    listed = _split(function, "=")[0]
+    named = (each.partition(":") for each in _split(listed[1:-1], ",")) if listed[:1] == "(" else ()
+    return tuple(_parse(spelled) for name, _, spelled in named if name != "this")
 
 
 def _split(text: str, separators: str) -> list[str]:

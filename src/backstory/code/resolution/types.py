@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 from backstory.code.resolution.names import Use, merged
 from backstory.code.resolution.typenames import ARRAY, FUNCTION, TUPLE, UNION, TypeName, parse_type
 from backstory.code.resolution.units import Definition, Kind, Unit, Value, Values
-from backstory.code.syntax.facts import ARITHMETIC, ELEMENT, POSITION
+from backstory.code.syntax.facts import ARITHMETIC, ELEMENT, LISTED, PAIRS, POSITION
 
 if TYPE_CHECKING:
     from backstory.code.resolution.resolver import Resolver
@@ -53,7 +53,9 @@ class Types:
             return ()
         if target.symbol.kind == "alias":
             aliased = self.instance(target.unit, target.symbol.outer, target.symbol.type)
-            if arguments and len(aliased) == 1:  # `type Result<T> = std::Result<T, Error>`
+            if (
+                arguments and len(aliased) == 1 and aliased[0].name != FUNCTION
+            ):  # `type Result<T> = std::Result<T, Error>`
                 return (Value(Kind.INSTANCE, aliased[0].target, aliased[0].name, arguments),)
             return aliased
         return (Value(Kind.INSTANCE, target, "", arguments),) if target.is_class else ()
@@ -67,7 +69,14 @@ class Types:
             if value.name in (TUPLE, "tuple", "Tuple"):
                 return value.arguments[place] if place < len(value.arguments) else ()
             return (value,) if not place and value.target and not value.target.unit.language.dynamic else ()
-        if value.is_generic or value.kind is not Kind.INSTANCE:
+        if step in (LISTED, PAIRS):
+            elements = self.step(value, ELEMENT)
+            if step == PAIRS:
+                elements = (Value(Kind.INSTANCE, None, TUPLE, ((), elements)),)
+            elif len(value.arguments) > 1:  # a mapping lists its keys
+                elements = ()
+            return (Value(Kind.INSTANCE, None, ARRAY, (elements,)),)
+        if value.is_generic or value.kind is not Kind.INSTANCE or value.name == FUNCTION:
             return ()
         if step == ELEMENT:
             if value.target and value.target.symbol.type:  # Go's `type Chain []Handler`

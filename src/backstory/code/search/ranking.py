@@ -126,8 +126,7 @@ class Ranking:
         """How near each file is, by its nearest vectors. Files that only meaning finds join `coverage`."""
         if self.meaning is None:
             return {}
-        nearness = self.meaning.nearness
-        nearest = nearness.standing(nearness.best(_NEAREST))
+        nearest = self.meaning.nearness.nearest(_NEAREST)
         floor = min(nearest.values(), default=0.0)
         for item, standing in nearest.items():
             file = self.table.place_of.get(item >> PLACE_BITS)

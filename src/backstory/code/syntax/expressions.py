@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING
 
-from backstory.code.syntax.facts import ARITHMETIC, RESULT, TYPED, Expression
+from backstory.code.syntax.facts import ARITHMETIC, PASSED, RESULT, TYPED, Expression
 
 if TYPE_CHECKING:
     from tree_sitter import Node
@@ -47,6 +47,19 @@ def name(node: "Node", reader: Reader) -> Expression:
 
 def result(node: "Node", reader: Reader) -> Expression:
     return (f"{RESULT}{node.end_byte}",)
+
+
+def passed_to(closure: "Node", parameter: "Node") -> Expression:
+    """If the closure is an argument: where its call ends, its place among the arguments, and the parameter's place."""
+    listed = closure.child_by_field_name("parameters") or closure.child_by_field_name("parameter")
+    parameters = listed.named_children if listed and listed != parameter else [listed]
+    argument, arguments = closure, closure.parent
+    if arguments and arguments.type == "argument":  # C#
+        argument, arguments = arguments, arguments.parent
+    if parameter not in parameters or not (arguments and "argument" in arguments.type):
+        return ()
+    place = [each for each in arguments.named_children if not each.is_extra].index(argument)
+    return (f"{PASSED}{arguments.end_byte} {place} {parameters.index(parameter)}",)
 
 
 def member(holder: Child, field: Child) -> Rule:

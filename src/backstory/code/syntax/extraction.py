@@ -12,7 +12,7 @@ from operator import itemgetter
 from tree_sitter import Node
 
 from backstory.code.languages.language import Language
-from backstory.code.syntax.expressions import Reader, split_path
+from backstory.code.syntax.expressions import Reader, passed_to, split_path
 from backstory.code.syntax.facts import (
     CALLABLE_KINDS,
     ELEMENT,
@@ -20,6 +20,7 @@ from backstory.code.syntax.facts import (
     MEMBER_HOLDERS,
     MODULE,
     POSITION,
+    RETURNED,
     TYPED,
     UNWRAP,
     Binding,
@@ -36,6 +37,7 @@ from backstory.code.syntax.parsing import Captures, is_too_deep, matches, parse
 from backstory.code.syntax.routes import REGISTRARS, decorated_route, registered_route
 
 _KINDS = ("function", "constructor", "macro", "class", "interface", "object", "extension", "namespace", "alias")
+_INFERRED_TYPES = ("var", "auto", "Final", "ClassVar", "TypeAlias")
 _MAX_NESTED_SYMBOLS = 100
 _LABEL = re.compile(rb"(\w+) ?[:=](?![:=>])")
 _FUNCTION_LITERAL = re.compile(r"function|lambda|closure|func_literal")
@@ -66,6 +68,8 @@ class _Extraction:
         self.scope_ends = [len(source) + 1]
         self.name_starts: dict[int, int] = {}  # the byte where each symbol's name starts, to the symbol's index
         self.decorators: list[Node] = []
+        self.closures: dict[int, Node] = {}  # by their scopes
+        self.returned_functions: dict[int, int] = {}  # where each starts, to the scope of the function that returns it
 
     def run(self, root: Node) -> Facts:
         roles: dict[int, str] = {}
@@ -136,6 +140,8 @@ class _Extraction:
         symbol.owner, symbol.type = owner, self._captured(captures, "type")
         if not owner and kind != "extension" and (kind == "method" or "property" not in captures):
             self._bind(name, Binding((), self.scope, 0, index))
+        if node.start_byte in self.returned_functions:
+            self._bind(RETURNED + name, Binding((), self.scope, 0, index), self.returned_functions[node.start_byte])
         if kind != "alias":
             self._open(node, index)
             symbol.scope = self.scope
@@ -162,6 +168,7 @@ class _Extraction:
         opener = self._opener()
         if not (opener and node.end_byte == self.scope_ends[-1] and self.language.names_closures):
             self._open(node, self.scopes[self.scope].symbol)
+            self.closures[self.scope] = node
 
     def call(self, node: Node, captures: Captures) -> None:
         named = captures["callee"][0]
@@ -201,11 +208,14 @@ class _Extraction:
     def _value(self, captures: Captures) -> Expression:
         if "unknown" in captures:
             return ()
-        if "type" in captures and (spelled := self.text(captures["type"][0])) not in ("var", "auto"):
-            return (TYPED + spelled + ("[]" if "array" in captures or "variadic" in captures else ""),)
+        if "repeats" in captures:  # Go's constants after an `iota`
+            return next(reversed(self.scopes[self.scope].names.values()), [Binding((), 0, 0)])[-1].value
+        member = (self._captured(captures, "member"),) if "member" in captures else ()
+        if "type" in captures and (spelled := self.text(captures["type"][0])) not in _INFERRED_TYPES:
+            return (TYPED + spelled + ("[]" if "array" in captures or "variadic" in captures else ""), *member)
         for key, steps in (("value", ()), ("each", (ELEMENT,)), ("unwrapped", (UNWRAP,))):
             if key in captures and (value := self.read(captures[key][0])):
-                return value + steps + ((self._captured(captures, "member"),) if "member" in captures else ())
+                return value + steps + member
         return ()
 
     def _names(self, captures: Captures) -> list[tuple[Node, Expression]]:
@@ -248,8 +258,10 @@ class _Extraction:
             self._bind(self._captured(captures, "name"), binding, self.symbols[index].scope)
 
     def parameter(self, node: Node, captures: Captures) -> None:
+        closure = self.closures.get(self.scope) if self.language.element_callbacks else None
         for named, value in self._names(captures):
-            self._bind(self.text(named), Binding(value, self.scope, node.end_byte))
+            given = value or (passed_to(closure, node) if closure else ())
+            self._bind(self.text(named), Binding(given, self.scope, node.end_byte))
             if value and "type" not in captures:  # a default is only one of the values that it can have
                 self._bind(self.text(named), Binding((), self.scope, node.end_byte))
         if self.language.overloads and (function := self._opener()):
@@ -273,10 +285,25 @@ class _Extraction:
             opener.bases += ((TYPED + self.text(node),),)
 
     def returned(self, node: Node, captures: Captures) -> None:
-        if (index := self.scopes[self.scope].symbol) >= 0 and (value := self.read(node)):
-            function = self.symbols[index]
-            if not function.type:
-                function.returns += (Binding(value, self.scope, node.end_byte),)
+        scope, index = self.scope, self.scopes[self.scope].symbol
+        if index < 0 or (function := self.symbols[index]).type:
+            return
+        while scope != function.scope:
+            if scope in self.closures:
+                return  # it is the closure that returns
+            scope = self.scopes[scope].parent
+        literal = node.named_children[0] if node.type == "as_expression" else node
+        if (value := self.read(node)) or (literal.type == "object" and (value := self._members(literal, scope))):
+            function.returns += (Binding(value, self.scope, node.end_byte),)
+
+    def _members(self, literal: Node, scope: int) -> Expression:
+        """Of an object that a JavaScript function returns. Its methods are bound when their definitions come."""
+        for member in literal.named_children:
+            key, given = member.child_by_field_name("key") or member, member.child_by_field_name("value") or member
+            if value := self.read(given):
+                self._bind(RETURNED + self.text(key), Binding(value, self.scope, member.end_byte), scope)
+            self.returned_functions[member.start_byte] = scope
+        return (RETURNED,)
 
     def decorator(self, node: Node, captures: Captures) -> None:
         self.decorators.append(node)

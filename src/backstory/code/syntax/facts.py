@@ -10,12 +10,19 @@ Expression = tuple[str, ...]
 TYPED = ":"  # an instance of the type whose source text follows
 RESULT = "("  # the result of the call that ends at the byte that follows
 MODULE = "<"  # the module that follows, as an import spells it; alone, the global namespace
+PASSED = "="  # what an unnamed function is called with; see `expressions.passed_to`
 GENERIC = "'"  # a type parameter; the text of its bound is the one step
 # A step is a member's name, or one of these.
 ELEMENT = "[]"
 UNWRAP = "?"  # what an optional, a result or a future holds
+LISTED = "[*]"  # a list of its elements
+PAIRS = "{}"  # a list of each element with its key or number
 ARITHMETIC = "+"
 POSITION = ","  # of a tuple, followed by a number
+STEPS = frozenset({ELEMENT, UNWRAP, LISTED, PAIRS, ARITHMETIC})
+
+# Before a name in a function's scope, this makes it a member of the object literal that the function returns.
+RETURNED = "."
 
 Alias = tuple[str, int, int]  # a name, its scope, and which of its bindings there
 

@@ -74,6 +74,10 @@ class Nearness:
         """Nearness in standard deviations above this query's mean, which is what `core.ranking.fuse` takes."""
         return {item: float(self._scores[row]) for item, row in self._best_rows(len(items), items).items()}
 
+    def nearest(self, count: int) -> dict[int, float]:
+        """The `standing` of the nearest items, nearest first."""
+        return {item: float(self._scores[row]) for item, row in self._best_rows(count, None).items()}
+
     def nearest_row(self, item: int) -> int:
         """The `id` of the item's nearest vector."""
         return int(self._ids[self._best_rows(1, [item])[item]])
