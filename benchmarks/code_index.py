@@ -7,12 +7,10 @@ hold Backstory's model, and SEMBLE_MODEL_NAME name semble's. Times are wall seco
 """
 
 import argparse
-import json
 import os
 import shutil
 import statistics
 import subprocess
-import sys
 import tempfile
 import threading
 import time
@@ -20,6 +18,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import psutil
+from measuring import BACKSTORY, Server
 
 PASSED_ON = ("PATH", "HF_HOME", "SEMBLE_MODEL_NAME", "OPENBLAS_NUM_THREADS")
 OFFLINE = {
@@ -39,10 +38,9 @@ class Tool:
         kept = {key: os.environ[key] for key in PASSED_ON if key in os.environ}
         self.env = {**kept, **OFFLINE, "HOME": str(home), "LANG": "C.UTF-8"}
 
-    def start(self, *args, **streams):
-        streams = streams or {"stdout": subprocess.DEVNULL, "stdin": subprocess.DEVNULL}
-        command = [self.program, *map(str, args)]
-        return subprocess.Popen(command, cwd=self.repo, env=self.env, stderr=subprocess.DEVNULL, text=True, **streams)
+    def start(self, *args):
+        silent = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.DEVNULL)
+        return subprocess.Popen([self.program, *map(str, args)], cwd=self.repo, env=self.env, **silent)
 
     def timed(self, *args):
         """The figures of one command, over all its processes."""
@@ -102,39 +100,21 @@ def warm(tool, queries, what="warm MCP query", **options):
         "semble": ((), "search", {"repo": str(tool.repo)}),
         "codegraph": (("serve", "--mcp", "--path", tool.repo), "codegraph_explore", {}),
     }[tool.name]
-    process = tool.start(*server, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
-
-    def send(**message):
-        print(json.dumps({"jsonrpc": "2.0", **message}), file=process.stdin, flush=True)
-
-    def request(method, params):
-        send(id=1, method=method, params=params)
-        while (answer := json.loads(process.stdout.readline())).get("id") != 1:
-            pass
-        assert not answer["result"].get("isError"), answer
-        return answer["result"]
 
     def ask(query):
         began = time.perf_counter()
-        answer = request("tools/call", {"name": name, "arguments": {"query": query, **fixed, **options}})
-        return (time.perf_counter() - began) * 1000, len(answer["content"][0]["text"].encode()) / 1000
+        answer = client.call(name, query=query, **fixed, **options)
+        return (time.perf_counter() - began) * 1000, len(answer.encode()) / 1000
 
-    with peak_memory(process) as peak:
-        client = {"name": "benchmark", "version": "1"}
-        request("initialize", {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": client})
-        send(method="notifications/initialized")
+    with Server([tool.program, *server], tool.env, cwd=tool.repo) as client, peak_memory(client.process) as peak:
         for warm_up in ("where is the configuration read", "write a line to the log"):
             ask(warm_up)
             time.sleep(1)
-        used = sum(psutil.Process(process.pid).cpu_times()[:2])
+        process = psutil.Process(client.process.pid)
+        used = sum(process.cpu_times()[:2])
         times, sizes = zip(*map(ask, queries), strict=True)
-        cpu = (sum(psutil.Process(process.pid).cpu_times()[:2]) - used) * 1000 / len(queries)
+        cpu = (sum(process.cpu_times()[:2]) - used) * 1000 / len(queries)
         time.sleep(0.2)
-    process.stdin.close()
-    try:
-        process.wait(5)
-    except subprocess.TimeoutExpired:
-        process.kill()
     p50, p95 = statistics.median(times), statistics.quantiles(times, n=20, method="inclusive")[-1]
     report(tool, what, p50_ms=p50, p95_ms=p95, cpu_ms=cpu, answer_kb=statistics.median(sizes), peak_mb=peak[0])
 
@@ -148,8 +128,7 @@ def main():
     parser.add_argument("--steps", default="cold,update,warm")
     options = parser.parse_args()
     queries = options.queries.read_text("utf-8").splitlines()
-    ours = shutil.which("backstory", path=Path(sys.executable).parent)
-    programs = {"backstory": ours, "semble": options.semble, "codegraph": options.codegraph}
+    programs = {"backstory": BACKSTORY, "semble": options.semble, "codegraph": options.codegraph}
     with tempfile.TemporaryDirectory() as scratch:
         tools = [Tool(name, path, options.repository, Path(scratch)) for name, path in programs.items() if path]
         time.sleep(2)  # Backstory reads again any file that is newer than this

@@ -211,3 +211,13 @@ def test_only_what_nothing_can_reach_is_unused(tree):
     assert "[unused]" in tree.text("callers", "_dead_method")
     answer = tree.text("callers", "_called_by_name")
     assert "[unused]" not in answer and "a.py:15  use" in answer
+
+
+def test_answers_are_the_same_when_facts_are_let_go_along_the_way(tree, monkeypatch):
+    users = {f"use{n}.py": f"from base import *\nclass B{n}(A):\n    def go(self): self.run()" for n in range(3)}
+    tree.write({"base.py": "class A:\n    def run(self): ...\ndef run(): A().run()", **users})
+    questions = [("callers", "run"), ("impact", "A")]
+    answers = [tree.json(*question) for question in questions]
+    assert (len(answers[0]["callers"]), len(answers[1]["affected"])) == (4, 7)
+    monkeypatch.setattr("backstory.code.index.snapshot._MAX_LOADED_BYTES", 0)
+    assert [tree.json(*question) for question in questions] == answers

@@ -79,7 +79,7 @@ def test_a_bad_file_costs_only_itself(tree, tmp_path):
 def test_a_file_that_would_exhaust_the_parser_costs_only_itself(tree, monkeypatch):
     monkeypatch.setattr("backstory.code.syntax.trial._MAX_CPU_SECONDS", 1)
     costly = {"large.cpp": "a<\n" * 300_000, "noise.rs": ")*\n" * 20_000, "small.java": "a<\n" * 6000 + "needle"}
-    page = "def page():\n    return '''\n" + "<p>Text</p>\n" * 300 + "'''\n"
+    page = "def page():\n    return '''\n" + "<p>Text<br>\n" * 300 + "'''\n"
     tree.write({**costly, "page.py": page, "tree_sitter.py": "raise SystemExit(1)"})
     monkeypatch.chdir(tree.root)
     assert tree.json("index")["partly_read"] == [{"reason": "too costly to parse", "count": 3, "examples": [*costly]}]
@@ -238,3 +238,17 @@ def test_a_damaged_index_is_built_again(tree):
     repo.close()
     repo.store.write_bytes(b"not a database" * 100)
     assert tree.paths("wanted") == ["a.py"]
+
+
+def test_the_index_of_a_tree_that_is_gone_is_removed_after_a_while(make_tree):
+    stores = {}
+    for name in ("gone", "unplugged", "idle"):
+        (tree := make_tree(name)).write({"a.py": CODE}).json("index")
+        (repo := repository(tree.root)).close()
+        stores[name] = repo.store
+        if name != "idle":
+            shutil.rmtree(tree.root)
+    for name in ("gone", "idle"):
+        os.utime(stores[name], (0, 0))
+    make_tree("new").write({"a.py": CODE}).json("index")
+    assert [name for name, store in stores.items() if store.exists()] == ["unplugged", "idle"]

@@ -1,8 +1,9 @@
 """Callers and callees."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator
 from pathlib import Path
+from typing import TypeVar
 
 from msgspec import Struct
 
@@ -11,10 +12,12 @@ from backstory.code.graph.targets import definitions_of
 from backstory.code.graph.unused import is_unused
 from backstory.code.index.paths import is_test_path
 from backstory.code.index.repository import repository
-from backstory.code.index.snapshot import File, Snapshot
+from backstory.code.index.snapshot import Snapshot
 from backstory.code.resolution.units import Definition, Unit
 from backstory.code.source import Location
 from backstory.core.progress import Progress, silent
+
+T = TypeVar("T")
 
 
 class CallSite(Struct, frozen=True):
@@ -56,34 +59,36 @@ def callers(folder: str | Path, target: str, progress: Progress = silent) -> Cal
             for subtype in (graph.classes.subclasses(each) if each.is_class else graph.overriders(each))
         ]
         is_dead = all(is_unused(graph, each) for each in targets)
-        places = [(each.unit.path, each.index, graph.called_as(each)) for each in targets]
+        items = list(map(index.item_of, targets))
         answer = Callers([each.location for each in targets], [], list(dict.fromkeys(below)), is_dead)
-        del graph, targets
-        sites = dict.fromkeys(_call_sites(index, places, progress))
+        del graph, targets  # or their facts could not be let go
+        sites = dict.fromkeys(calls_into(index, items, call_site, progress))
         answer.callers = sorted(sites, key=lambda site: (site.guess, is_test_path(site.path), site.dispatch))
         return answer
 
 
-def _call_sites(index: Snapshot, places: list[tuple[str, int, set[str]]], progress: Progress) -> Iterator[CallSite]:
-    """A common name is called in thousands of files. Each is read once for all targets, and let go along the way."""
+def calls_into(index: Snapshot, items: list[int], describe: Callable[[Edge], T], progress: Progress) -> Iterator[T]:
+    """A common name is called in thousands of files. Each is read once for all targets, and let go along the way.
+
+    So no `Definition` outlasts this, and `describe` must keep none.
+    """
     by_name = defaultdict(list)
-    for path, place, names in places:
-        for name in names:
-            by_name[name].append((index.by_path[path], place))
-    files = index.derived(Graph).files_calling(set(by_name), places[0][0])
+    for item in items:
+        index.trim()
+        for name in index.derived(Graph).called_as(index.definition(item)):
+            by_name[name].append(item)
+
+    def calls_in(unit: Unit, graph: Graph) -> Iterator[T]:
+        for call in unit.calls.named(*(by_name.keys() & unit.calls.names)):
+            for target in map(index.definition, by_name[call.callee[-1]]):
+                if target.unit.family == unit.family and (link := graph.link(unit, call, target)):
+                    yield describe(Edge(unit, call, target, link))
+
+    files = index.derived(Graph).files_calling(set(by_name), index.file_of(items[0]).path)
     for done, file in enumerate(files):
         progress("Resolving calls", done, len(files))
         index.trim()
-        yield from _sites_in(index.unit(file), index, by_name)
-
-
-def _sites_in(unit: Unit, index: Snapshot, targets: Mapping[str, list[tuple[File, int]]]) -> Iterator[CallSite]:
-    graph = index.derived(Graph)
-    for call in unit.calls.named(*targets):
-        for file, place in targets[call.callee[-1]]:
-            target = index.unit(file).definition(place)
-            if target.unit.family == unit.family and (link := graph.link(unit, call, target)):
-                yield call_site(Edge(unit, call, target, link))
+        yield from calls_in(index.unit(file), index.derived(Graph))
 
 
 def callees(folder: str | Path, target: str, progress: Progress = silent) -> Callees:

@@ -5,12 +5,13 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from backstory.code.graph.calls import CallSite, call_site
+from backstory.code.graph.calls import CallSite, call_site, calls_into
 from backstory.code.graph.edges import Edge, Graph, is_test, name_of
 from backstory.code.graph.entries import entry_reason
 from backstory.code.graph.targets import definitions_of
 from backstory.code.index.paths import is_test_path
 from backstory.code.index.repository import repository
+from backstory.code.index.snapshot import Snapshot
 from backstory.code.resolution.units import Definition
 from backstory.code.source import Location
 from backstory.core.progress import Progress, silent
@@ -41,33 +42,38 @@ class CallPath(Struct):
     is_cut: bool = False
 
 
+class _User(Struct, gc=False):
+    affected: Affected
+    item: int | None  # None for a route, and for code outside every symbol
+    is_test: bool
+
+
 def impact(folder: str | Path, target: str, depth: int = DEFAULT_DEPTH, progress: Progress = silent) -> Impact:
     """A guess is listed only if it calls the target itself, and is not followed."""
     with repository(folder).current(progress) as index:
-        graph, targets = index.derived(Graph), definitions_of(index, folder, target)
+        targets = definitions_of(index, folder, target)
         answer = Impact([each.location for each in targets], [], [], False)
-        frontier = list(dict.fromkeys(part for each in targets for part in _with_methods(each)))
+        frontier = list(dict.fromkeys(index.item_of(part) for each in targets for part in _with_methods(each)))
+        del targets  # or their facts could not be let go
         seen: set[object] = set(frontier)
-        guessed: dict[object, tuple[Affected, bool]] = {}
+        certain: list[_User] = []
+        guessed: dict[object, _User] = {}
         followed = 0
         for step in range(1, depth + 1):
             sources = frontier[: MAX_FOLLOWED - followed]
             answer.is_cut |= len(sources) < len(frontier)
             frontier, followed = [], followed + len(sources)
-            for done, source in enumerate(sources):
-                progress(f"Following callers, step {step}", done, len(sources))
-                for user, affected in _users(graph, source, step):
-                    key = user or (affected.path, affected.name)
-                    in_test = is_test(user) if user else is_test_path(affected.path)
-                    if affected.guess:
-                        guessed.setdefault(key, (affected, in_test))
-                    elif key not in seen:
-                        seen.add(key)
-                        (answer.tests if in_test else answer.affected).append(affected)
-                        frontier += [user] if user and not user.symbol.name.lower().startswith("test") else []
-        for who, (affected, in_test) in guessed.items():
-            if who not in seen:
-                (answer.tests if in_test else answer.affected).append(affected)
+            for user in _users(index, sources, step, progress) if sources else ():
+                key = user.item or (user.affected.path, user.affected.name)
+                if user.affected.guess:
+                    guessed.setdefault(key, user)
+                elif key not in seen:
+                    seen.add(key)
+                    certain.append(user)
+                    if user.item and not user.affected.name.rpartition(".")[2].lower().startswith("test"):
+                        frontier.append(user.item)
+        for user in (*certain, *(user for key, user in guessed.items() if key not in seen)):
+            (answer.tests if user.is_test else answer.affected).append(user.affected)
         return answer
 
 
@@ -77,14 +83,20 @@ def _with_methods(definition: Definition) -> list[Definition]:
     return [definition, *map(unit.definition, inside)]
 
 
-def _users(graph: Graph, used: Definition, depth: int) -> Iterator[tuple[Definition | None, Affected]]:
-    for edge in graph.edges_into(used):
-        if depth == 1 or edge.link != "guess":
-            site, caller = call_site(edge), None if edge.call.route else edge.caller
-            is_entry = bool(edge.call.route or (caller and entry_reason(caller)))
-            yield caller, Affected(site.path, site.line, site.name, depth, site.callee, site.guess, is_entry)
-    for below in graph.classes.subclasses(used) if used.is_class else ():
-        yield below, Affected(below.unit.path, below.symbol.line, name_of(below), depth, name_of(used), False, False)
+def _users(index: Snapshot, used: list[int], depth: int, progress: Progress) -> Iterator[_User]:
+    def caller(edge: Edge) -> _User:
+        site, user = call_site(edge), None if edge.call.route else edge.caller
+        is_entry = bool(edge.call.route or (user and entry_reason(user)))
+        affected = Affected(site.path, site.line, site.name, depth, site.callee, site.guess, is_entry)
+        return _User(
+            affected, index.item_of(user) if user else None, is_test(user) if user else is_test_path(site.path)
+        )
+
+    yield from (user for user in calls_into(index, used, caller, progress) if depth == 1 or not user.affected.guess)
+    for base in map(index.definition, used):
+        for below in index.derived(Graph).classes.subclasses(base) if base.is_class else ():
+            affected = Affected(below.unit.path, below.symbol.line, name_of(below), depth, name_of(base), False, False)
+            yield _User(affected, index.item_of(below), is_test(below))
 
 
 def call_path(folder: str | Path, start: str, end: str, progress: Progress = silent) -> CallPath:

@@ -10,7 +10,7 @@ from backstory.code.index.snapshot import File, Snapshot
 from backstory.code.languages import language_name
 from backstory.code.resolution.units import Definition
 from backstory.code.source import Location
-from backstory.code.syntax.expressions import split_path
+from backstory.code.syntax.expressions import split_name
 from backstory.core.database import column
 from backstory.core.errors import BackstoryError
 from backstory.core.paths import relative
@@ -36,7 +36,7 @@ def definitions_of(index: Snapshot, folder: str | Path, target: str) -> list[Def
             found = [unit.definition(at)] if at >= 0 else []
         else:
             everything = [unit.definition(n) for n in range(len(unit.symbols))]
-            found = [each for each in everything if not place["name"] or _is_called(each, split_path(place["name"]))]
+            found = [each for each in everything if not place["name"] or _is_called(each, split_name(place["name"]))]
     elif place and language_name(place["path"]) and (place["line"] or place["name"] or "/" in target):
         message = f"{place['path']} is not among the indexed files of {index.root}."
         raise BackstoryError("unknown_file", message, "`backstory code status` says what was left out and why.")
@@ -65,7 +65,7 @@ def _file(index: Snapshot, folder: str | Path, path: str) -> File | None:
 
 
 def _by_name(index: Snapshot, target: str) -> list[Definition]:
-    path = split_path(re.sub(r"#|->", ".", target)) or ("",)
+    path = split_name(target)
     names = [path[-1], f"{path[-1]}!"]
     if not any(map(index.symbols_named, names)):
         names = column(index.db, "SELECT DISTINCT name FROM symbol WHERE name = ? COLLATE NOCASE ORDER BY 1", path[-1])

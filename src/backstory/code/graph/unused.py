@@ -10,6 +10,7 @@ from backstory.code.index import vocabulary
 from backstory.code.index.paths import role_of
 from backstory.code.index.repository import repository
 from backstory.code.index.snapshot import Snapshot
+from backstory.code.languages import HEADERS
 from backstory.code.resolution.names import Use
 from backstory.code.resolution.units import Definition
 from backstory.code.source import Location
@@ -66,7 +67,7 @@ def _is_reachable_from_outside(graph: Graph, function: Definition) -> bool:
 def _is_exported(definition: Definition) -> bool:
     unit, symbol, parent = definition.unit, definition.symbol, definition.parent
     language = unit.language
-    if unit.path.endswith((".h", ".hpp", ".hh")):
+    if unit.path.endswith(HEADERS):
         return True
     if language.names_closures:  # any method or property may be handed to a library, and a script's names are global
         if definition.is_member or re.match(r"\w+\s*[(:]|async \w+\(|[\w.]+ =", symbol.signature):

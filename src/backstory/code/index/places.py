@@ -1,6 +1,7 @@
 """Where a working tree's index is kept. Its paths are relative to the tree, so a move changes only the store's name."""
 
 import os
+import time
 from collections.abc import Iterable
 from contextlib import closing, suppress
 from hashlib import sha256
@@ -8,9 +9,12 @@ from pathlib import Path
 
 import apsw
 
+from backstory.core.database import value
 from backstory.core.folders import cache_folder
 from backstory.core.locks import exclusive
 from backstory.core.moves import Moved
+
+_ORPHAN_SECONDS = 7 * 24 * 3600  # time for a drive to be plugged in again
 
 
 def store_path(root: Path) -> Path:
@@ -29,6 +33,19 @@ def move_indexes(moved: Moved, folders: Iterable[str]) -> None:
             with exclusive(store.with_suffix(".lock")) as won, suppress(OSError, apsw.Error):
                 if won and _is_closed(store) and _is_closed(target):
                     store.replace(target)
+
+
+def remove_orphans() -> None:
+    """Remove the indexes of trees that are gone, such as the worktrees that agents make for each task."""
+    for store in all_stores():
+        with suppress(OSError, apsw.Error):
+            if store.stat().st_mtime > time.time() - _ORPHAN_SECONDS:
+                continue
+            with closing(apsw.Connection(str(store))) as db:
+                root = value(db, "SELECT root FROM tree")
+            if not os.path.isdir(root) and _is_closed(store):
+                for path in store.parent.glob(f"{store.stem}.*"):
+                    path.unlink()
 
 
 def _is_closed(store: Path) -> bool:

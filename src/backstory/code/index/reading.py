@@ -12,7 +12,7 @@ from backstory.code.index import vocabulary
 from backstory.code.index.paths import module_path
 from backstory.code.index.postings import SegmentBuilder
 from backstory.code.index.vocabulary import count_terms, terms_in
-from backstory.code.index.walker import reason_to_skip
+from backstory.code.index.walker import read_source
 from backstory.code.languages import language_name
 from backstory.code.resolution.typenames import parse_type
 from backstory.code.source import ParsedSource, decode, digest_of, parse_source
@@ -48,22 +48,15 @@ def read_packed(root: str, paths: list[str], max_bytes: int) -> bytes:
 
 def read_batch(root: str, paths: list[str], max_bytes: int) -> Batch:
     segment = SegmentBuilder()
-    files = [_read_file(Path(root, path), path, max_bytes, segment) for path in paths]
+    files = [_read_file(Path(root), path, max_bytes, segment) for path in paths]
     return Batch(files, segment.chunks, segment.packed())
 
 
-def _read_file(location: Path, path: str, max_bytes: int, segment: SegmentBuilder) -> FileRows:
-    try:
-        if location.stat().st_size > max_bytes:
-            return FileRows(path, skipped="too large")
-        content = location.read_bytes()
-    except OSError:
-        return FileRows(path, skipped="unreadable")
-    rows = FileRows(path, digest_of(content), first_chunk=segment.chunks)
-    if not language_name(path):
-        return rows  # a manifest, whose changes are all that matter
-    if reason := reason_to_skip(path, content):
-        rows.skipped = reason
+def _read_file(root: Path, path: str, max_bytes: int, segment: SegmentBuilder) -> FileRows:
+    content, skipped = read_source(root, path, max_bytes)
+    digest = digest_of(content) if content or not skipped else b""
+    rows = FileRows(path, digest, skipped=skipped, first_chunk=segment.chunks)
+    if skipped or not language_name(path):  # of a manifest, only the changes matter
         return rows
     source = parse_source(path, decode(content))
     outline, aliases = source.facts.outline, source.facts.aliases()

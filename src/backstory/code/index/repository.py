@@ -7,7 +7,7 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from backstory.code.index.places import store_path
+from backstory.code.index.places import remove_orphans, store_path
 from backstory.code.index.snapshot import Snapshot
 from backstory.code.index.updating import Changes, update
 from backstory.code.index.walker import tree_root, walk
@@ -45,6 +45,8 @@ class Repository:
             self.close()
         if self._db is None:
             self.store.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+            if not self.store.exists():
+                remove_orphans()
             self._db = open_index(self.store)
             self._identity = _identity(self.store)
         return self._db

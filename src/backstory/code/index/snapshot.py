@@ -21,7 +21,7 @@ from backstory.core.database import Database, column, rows, value
 T = TypeVar("T")
 
 CHUNK_FIELDS = 4
-_MAX_LOADED_BYTES = 12 << 20  # of source; its facts take about four times that in memory
+_MAX_LOADED_BYTES = 12 << 20  # of source; its facts take about six times that in memory
 
 
 class File(Struct, gc=False):
@@ -92,6 +92,9 @@ class Snapshot:
 
     def definition(self, item: int) -> Definition:
         return self.unit(self.file_of(item)).definition(item & PLACE_MASK)
+
+    def item_of(self, definition: Definition) -> int:
+        return self.by_path[definition.unit.path].id << PLACE_BITS | definition.index
 
     def has_namespace(self, name: str) -> bool:
         return bool(value(self.db, "SELECT 1 FROM namespace WHERE name = ? LIMIT 1", name))

@@ -12,7 +12,7 @@ from msgspec import Struct
 
 from backstory import __version__
 from backstory.code.index.items import PLACE_BITS, item_range
-from backstory.code.index.walker import Walk
+from backstory.code.index.walker import SPECIAL, Walk
 from backstory.code.settings import CodeSettings
 from backstory.code.source import digest_of
 from backstory.core.database import Database, column, row, rows, transaction, value
@@ -90,7 +90,7 @@ def _look_at(root: Path, walked: Walk) -> dict[str, _Seen]:
             is_settled = max(status.st_mtime_ns, status.st_ctime_ns) < settled
             seen[path] = _Seen(stamp if is_settled else 0, status.st_size)
         elif not stat.S_ISDIR(status.st_mode):
-            walked.others["link or special file"] += 1
+            walked.others[SPECIAL] += 1
     return seen
 
 

@@ -2,6 +2,7 @@
 
 import os
 import re
+import stat
 from collections import Counter
 from pathlib import Path
 
@@ -14,6 +15,7 @@ from backstory.core.paths import as_on_disk
 from backstory.core.projects import working_tree
 
 IGNORE_FILE = ".contextignore"
+SPECIAL = "link or special file"
 
 # Installed packages, which are never the repository's own code.
 _INSTALLED = ("node_modules", "site-packages", "__pycache__")
@@ -81,8 +83,21 @@ def walk(root: Path) -> Walk:
                 raise BackstoryError("too_many_files", f"{root} has over {limit:,} source files.", remedy)
 
 
-def reason_to_skip(path: str, content: bytes) -> str:
-    """Why a file's content is not worth indexing; empty if it is."""
+def read_source(root: Path, path: str, max_bytes: int) -> tuple[bytes, str]:
+    """A file's content, and why it is not to be indexed: empty if it is."""
+    try:
+        status = (root / path).lstat()
+        if not stat.S_ISREG(status.st_mode):
+            return b"", SPECIAL
+        if status.st_size > max_bytes:
+            return b"", "too large"
+        content = (root / path).read_bytes()
+    except OSError:
+        return b"", "unreadable"
+    return content, _reason_to_skip(path, content) if language_name(path) else ""
+
+
+def _reason_to_skip(path: str, content: bytes) -> str:
     if b"\0" in content[:8192]:
         return "binary"
     if _GENERATED.search(content, 0, 1500):

@@ -27,6 +27,7 @@ _EXTENSIONS = {
     "typescript": "ts mts cts",
 }
 _BY_EXTENSION = {extension: name for name, extensions in _EXTENSIONS.items() for extension in extensions.split()}
+HEADERS = (".h", ".hh", ".hpp", ".hxx", ".inl", ".ipp")
 _CPP_HEADER = r"(?m)^\s*(?:class \w+[^;]*$|namespace\b|template ?<|using )"
 
 # Not source, but they say where an import leads.

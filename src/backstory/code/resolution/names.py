@@ -6,14 +6,13 @@ from enum import Enum, auto
 from typing import TYPE_CHECKING
 
 from backstory.code.index import vocabulary
+from backstory.code.languages import HEADERS
 from backstory.code.languages.layout import join, shared_depth
 from backstory.code.resolution.units import FOREIGN, UNKNOWN, Definition, Kind, Unit, Value, Values
 from backstory.code.syntax.facts import GENERIC, MEMBER_HOLDERS, MODULE, Binding
 
 if TYPE_CHECKING:
     from backstory.code.resolution.resolver import Resolver
-
-_HEADERS = (".h", ".hh", ".hpp", ".hxx", ".inl", ".ipp")
 
 
 class Use(Enum):
@@ -280,5 +279,5 @@ def _can_see(asker: Unit, definition: Definition) -> bool:
     if unit is asker:
         return True
     private = unit.language.file_private
-    is_private = private and not unit.path.endswith(_HEADERS) and re.search(private, definition.symbol.signature)
+    is_private = private and not unit.path.endswith(HEADERS) and re.search(private, definition.symbol.signature)
     return unit.family == asker.family and not is_private

@@ -10,8 +10,8 @@ from backstory.code.index.items import PLACE_BITS, PLACE_MASK
 from backstory.code.index.paths import Role, module_path, role_of
 from backstory.code.index.snapshot import Snapshot
 from backstory.code.index.vocabulary import terms_in
-from backstory.code.search.keywords import Evidence, Scores, Table, gather
-from backstory.code.syntax.expressions import split_path
+from backstory.code.search.keywords import Evidence, Places, Scores, Table, gather
+from backstory.code.syntax.expressions import split_name
 from backstory.core.embedding.vectors import Nearness
 from backstory.core.ranking import fuse
 
@@ -49,7 +49,7 @@ class Ranked(Struct):
     symbol: int = -1  # set when the query names it
 
 
-def roles(index: Snapshot) -> "np.typing.NDArray[np.intp]":
+def roles(index: Snapshot) -> Places:
     return np.array([_ROLES.index(role_of(file.path)) for file in index.files], np.intp)
 
 
@@ -62,9 +62,13 @@ def file_weights(index: Snapshot, *, docs: bool, tests: bool) -> Scores:
     return np.array(list(role_weights(docs=docs, tests=tests).values()))[index.derived(roles)]
 
 
+def unquoted(query: str) -> str:
+    return query.strip(" `'\"()")
+
+
 def is_name(query: str) -> bool:
     """Whether the query is one identifier that no one would write in prose, to which meaning adds nothing."""
-    return bool(_IDENTIFIER.fullmatch(name := query.strip(" `'\"()")) and _CODE_LIKE.search(name))
+    return bool(_IDENTIFIER.fullmatch(name := unquoted(query)) and _CODE_LIKE.search(name))
 
 
 class Ranking:
@@ -90,8 +94,8 @@ class Ranking:
 
     def _find_named(self) -> None:
         for found in list(_IDENTIFIER.finditer(self.query))[:40]:
-            is_whole = found[0] == self.query.strip(" `'\"()")
-            *owners, name = split_path(re.sub("#|->", ".", found[0]))
+            is_whole = found[0] == unquoted(self.query)
+            *owners, name = split_name(found[0])
             if not (is_whole or owners or _CODE_LIKE.search(name)):
                 continue
             for item, container, kind in self.index.symbols_named(name):

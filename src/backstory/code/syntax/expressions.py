@@ -41,6 +41,11 @@ def split_path(text: str) -> Expression:
     return tuple(filter(None, map(str.strip, _PATH_SEPARATOR.split(text))))
 
 
+def split_name(text: str) -> Expression:
+    """The same for what a person types, who may also write `a#b` or `a->b`."""
+    return split_path(re.sub(r"#|->", ".", text)) or ("",)
+
+
 def name(node: "Node", reader: Reader) -> Expression:
     return (reader.source[node.start_byte : node.end_byte].decode("utf-8", "replace"),)
 

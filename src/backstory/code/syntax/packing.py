@@ -73,6 +73,7 @@ class Calls:
     def __init__(self, packed: bytes) -> None:
         self._stored = _CALLS.decode(packed)
         self._calls = _Decoded(self._stored.calls, _CALL)
+        self.names = self._stored.places.keys()
 
     def all(self) -> list[Call]:
         return [self._calls[place] for place in range(len(self._stored.calls))]

@@ -2,9 +2,9 @@
 
 import re
 import time
-from contextlib import suppress
 from functools import cache
 from importlib import import_module
+from itertools import count
 from pathlib import Path
 
 import tree_sitter
@@ -17,6 +17,7 @@ MAX_DEPTH = 400
 _ORDINARY_NODES = 2000
 _MAX_LOOSE_TOKENS = 20_000  # brackets that never close lie side by side in one error, which is as slow to match
 _ORDINARY_CPU_SECONDS = 0.05  # for about 300 KB
+_STEPS_BETWEEN_LOOKS = 16  # at the clock
 _READ_BYTES = 1 << 16
 _ALL_BUT_ANGLES_AND_ENDS = bytes(set(range(256)) - set(b"<>;{}"))
 _MANY_ANGLES = re.compile(rb"[<>]{200}")
@@ -45,26 +46,33 @@ def _query(entry_point: str, names: tuple[str, ...]) -> tree_sitter.Query:
 def parse(source: bytes, language: Language) -> tree_sitter.Node | None:
     """None if it would take too much time or memory. A text that is slow, or may explode, is first tried elsewhere."""
     grammar = _grammar(language.grammar)
-    if not _may_explode(source):
-        deadline = time.thread_time() + _ORDINARY_CPU_SECONDS
-        with suppress(ValueError):  # it was stopped, which needs the text to come from a function
-            return (
-                tree_sitter.Parser(grammar)
-                .parse(
-                    lambda start, _: source[start : start + _READ_BYTES],
-                    progress_callback=lambda *_: time.thread_time() > deadline,
-                )
-                .root_node
-            )
+    if not _may_explode(source) and (root := _parse_briefly(source, grammar)):
+        return root
     from backstory.code.syntax.trial import parses_within_limits
 
     is_safe = parses_within_limits(source, *_module_and_function(language.grammar))
     return tree_sitter.Parser(grammar).parse(source).root_node if is_safe else None
 
 
+def _parse_briefly(source: bytes, grammar: tree_sitter.Language) -> tree_sitter.Node | None:
+    deadline, steps = time.thread_time() + _ORDINARY_CPU_SECONDS, count(1)
+
+    def is_late(*_: object) -> bool:
+        return not next(steps) % _STEPS_BETWEEN_LOOKS and time.thread_time() > deadline
+
+    def read(start: int, _: object) -> bytes:  # only a parse that reads through a function can be stopped
+        return source[start : start + _READ_BYTES]
+
+    try:
+        return tree_sitter.Parser(grammar).parse(read, progress_callback=is_late).root_node
+    except ValueError:
+        return None
+
+
 def _may_explode(source: bytes) -> bool:
     """Each `<` may compare or open a type, and the parser keeps both readings until the statement ends."""
-    return bool(_MANY_ANGLES.search(source.replace(b"\n\n", b";").translate(None, _ALL_BUT_ANGLES_AND_ENDS)))
+    ended = source.replace(b"\n\n", b";").replace(b"</", b";")
+    return bool(_MANY_ANGLES.search(ended.translate(None, _ALL_BUT_ANGLES_AND_ENDS)))
 
 
 def matches(root: tree_sitter.Node, language: Language) -> list[tuple[int, Captures]]:

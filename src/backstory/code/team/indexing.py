@@ -10,7 +10,7 @@ from pathlib import Path
 from msgspec import Struct
 from msgspec.structs import replace
 
-from backstory.code.index.walker import reason_to_skip, walk
+from backstory.code.index.walker import read_source, walk
 from backstory.code.languages import language_name
 from backstory.code.settings import CodeSettings
 from backstory.code.team import layout
@@ -137,12 +137,8 @@ class _Update:
     def _wanted_files(self) -> dict[int, str]:
         wanted, skipped, max_bytes = {}, Counter[str](), CodeSettings.load().max_file_kb * 1024
         for path in sorted(filter(language_name, walk(self.root).files)):
-            location = self.root / path
-            if location.is_symlink() or not location.is_file():
-                skipped["link or special file"] += 1
-            elif location.stat().st_size > max_bytes:
-                skipped["too large"] += 1
-            elif reason := reason_to_skip(path, content := location.read_bytes()):
+            content, reason = read_source(self.root, path, max_bytes)
+            if reason:
                 skipped[reason] += 1
             elif content:
                 wanted[layout.file_key(path, content)] = path

@@ -1,6 +1,5 @@
 """The branch's hits that the working tree cannot give, each with the place that it earns among all files."""
 
-import re
 from collections import defaultdict
 from collections.abc import Callable
 from pathlib import Path
@@ -10,10 +9,11 @@ from msgspec import Struct
 from backstory.code.index.paths import role_of
 from backstory.code.search.finding import SIGNATURE_CHARS, Hit, Mode
 from backstory.code.search.keywords import query_terms
-from backstory.code.search.ranking import DEFINES_QUERY, KEYWORD_WEIGHT, SECOND_NEAREST, is_name, role_weights
+from backstory.code.search.ranking import DEFINES_QUERY, KEYWORD_WEIGHT, SECOND_NEAREST, is_name, role_weights, unquoted
 from backstory.code.search.snippets import best_line, excerpt
 from backstory.code.source import decode, digest_of
 from backstory.code.syntax.chunks import Chunk
+from backstory.code.syntax.expressions import split_name
 from backstory.code.team import layout
 from backstory.code.team.links import Link, View
 from backstory.code.team.reader import Row
@@ -90,7 +90,7 @@ def _ranked_files(link: Link, view: View, question: Question) -> list[tuple[str,
 
     best = max((score for score, _ in by_terms), default=1) or 1
     floor = min((cosine for cosine, _ in by_meaning), default=0)
-    name = re.split(r"\.|::|#|->", query.strip(" `'\"()"))[-1]
+    name = split_name(unquoted(query))[-1]
     coverage = {row["id"]: score / best + DEFINES_QUERY * _defines(row, name, query) for score, row in by_terms}
     standing = dict.fromkeys(coverage, 0.0) | {row["id"]: (near - floor) / _COSINE_SPREAD for near, row in by_meaning}
     rows = {row["id"]: row for _, row in (*by_terms, *by_meaning)}
