@@ -239,3 +239,10 @@ def test_every_line_is_traced_to_the_edit_that_wrote_it(changes):
     assert {line: [past.session for past in found] for line, found in credits.items()} == {
         line: [number] for line, (_, number) in enumerate(lines, 1) if number is not None
     }
+
+
+def test_what_is_left_of_a_very_long_file_is_traced():
+    written = [f"value_{number} = compute({number})" for number in range(12_000)]
+    text = "\n".join([f"other_{number} = by_hand({number})" for number in range(11_000)] + written[11_000:])
+    hunk = Hunk(PastEdit(1, 1, 1, Edit("a.py", new="\n".join(written), kind="write")))
+    assert trace(text, range(1, 12_001), [hunk]).keys() == set(range(11_001, 12_001))

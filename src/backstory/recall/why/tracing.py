@@ -21,6 +21,7 @@ _TELLING_TEXT = 30  # is not there by chance
 _TELLING_RUN = 70  # nor is this, however little else of its edit is left
 _SURVIVING_SHARE = 0.5
 _ANCHOR_LINES = (1, 2, 4, 8)
+_PATIENCE = 100  # lines in a row that are not found, after which ever fewer are tried
 _MOST_PLACES = 200
 _EDITS_CONSULTED = 50
 _WORDED = re.compile(rb"[\w\x80-\xff]")  # a lone bracket has no author worth naming
@@ -117,27 +118,10 @@ class _Tracing:
         return between[-1:] if len(between) == 1 or made_them_all else []
 
     def _anchored(self, hunk: Hunk) -> Places:
-        """By its lines, or short runs of them, that the text holds just once, and the lines that still adjoin those."""
-        lines, text = hunk.new, self.text
-        places: Places = [None] * len(lines)
-        repeated: set[int] = set()
-        for width in _ANCHOR_LINES:
-            for at in range(len(lines) - width + 1):
-                if places[at] is None and lines[at] and len(run := b"".join(lines[at : at + width])) >= _TELLING_LINE:
-                    start = text.find(run) if width == 1 or at in repeated else -1
-                    if start >= 0 and text.find(run, start + 1) < 0 and hunk.after.count(run) == 1:
-                        places[at] = start
-                    elif start >= 0:
-                        repeated.add(at)
+        """Where the lines are of an edit that is no longer there whole, if enough of it is left to tell."""
+        lines, places = hunk.new, _placed(hunk, self.text)
         if places.count(None) == len(places):
             return []
-        for at in range(1, len(lines)):
-            if places[at] is None and (above := places[at - 1]) is not None:
-                start = above + len(lines[at - 1])
-                places[at] = start if text.startswith(lines[at], start) else None
-        for at in reversed(range(len(lines) - 1)):
-            if places[at] is None and (below := places[at + 1]) is not None:
-                places[at] = below - len(lines[at]) if text.endswith(lines[at], 0, below) else None
         runs = [(run, sum(len(lines[at]) for at in run)) for run in _runs(lines, places, range(len(lines)))]
         placed = sum(size for _, size in runs)
         if placed < _SURVIVING_SHARE * len(hunk.after) or placed < (
@@ -187,7 +171,9 @@ class _Tracing:
         return self.owners[start:end] != _owned_by(0, end - start)
 
     def _owners_of(self, start: int | None, line: bytes) -> set[int]:
-        return set() if start is None else set(self.owners[start : start + len(line)]) - {0}
+        if start is None or not self._has_owners(start, start + len(line)):
+            return set()
+        return set(self.owners[start : start + len(line)]) - {0}
 
     def _replace(self, start: int, end: int, text: bytes) -> None:
         if self._has_owners(start, end):
@@ -213,6 +199,35 @@ class _Tracing:
 
 def _owned_by(line: int, size: int) -> "array[int]":
     return array("i", [line]) * size
+
+
+def _placed(hunk: Hunk, text: bytearray) -> Places:
+    """By its lines, or short runs of them, that the text holds just once, and the lines that still adjoin those."""
+    lines, repeated = hunk.new, set[int]()
+    places: Places = [None] * len(lines)
+
+    def spread(at: int, start: int) -> None:
+        while at < len(lines) and places[at] is None and text.startswith(lines[at], start):
+            places[at], start, at = start, start + len(lines[at]), at + 1
+
+    for width in _ANCHOR_LINES:
+        last_placed = due = 0
+        for at in range(len(lines) - width + 1):
+            if places[at] is not None:
+                last_placed = at
+            if places[at] is not None or at < due or not lines[at] or (width > 1 and at not in repeated):
+                continue
+            if len(run := b"".join(lines[at : at + width])) < _TELLING_LINE:
+                continue
+            due = at + (at - last_placed) // _PATIENCE  # each search reads the whole text
+            if (start := text.find(run)) >= 0 and text.find(run, start + 1) < 0 and hunk.after.count(run) == 1:
+                spread(at, start)
+            elif start >= 0:
+                repeated.add(at)
+    for at in reversed(range(len(lines) - 1)):
+        if places[at] is None and (below := places[at + 1]) is not None:
+            places[at] = below - len(lines[at]) if text.endswith(lines[at], 0, below) else None
+    return places
 
 
 def _runs(lines: list[bytes], places: Sequence[int | None], among: range) -> Iterator[list[int]]:
