@@ -6,6 +6,7 @@ from contextlib import closing
 
 import apsw
 from support.cards import TOKEN, add, listed, repository
+from support.logs import CodexLog
 from support.mcp_client import McpClient
 
 from backstory.core import audit
@@ -82,3 +83,14 @@ def test_the_audit_keeps_only_the_newest_calls(monkeypatch):
         with audit.audited("search", {"query": str(number)}):
             audit.count_hits(number)
     assert [call.hits for call in audit.recent_calls(limit=0)] == [4, 3, 2]
+
+
+def test_a_card_saved_just_after_an_edit_is_tied_to_it(cli, home):
+    shop = repository(home / "shop")
+    (shop / "price.py").write_text("def total(price, qty):\n    return price * qty\n")
+    log = CodexLog(home, str(shop)).prompt("Totals are wrong")
+    with McpClient(cwd=shop) as agent:
+        agent.wait_until_indexed()
+        log.edit("price.py", "    return price + qty", "    return price * qty")
+        agent.call("save_insight", content="Totals multiply, and never add.", _meta={"threadId": log.id})
+    assert [tie["symbol"] for tie in listed(cli)[0]["about"]] == ["total"]

@@ -115,7 +115,7 @@ def carry_on_in_claude_code(week, fixing):
         "Add a 10% discount for the spring sale.",
         claude.read(price),
         claude.edit(price, "def total(", DISCOUNT + "def total("),
-        claude.shell("sleep 2; python3 test_price.py"),  # as long as a real model takes to write a card
+        claude.shell("python3 test_price.py"),
         {"name": "ToolSearch", "args": {"query": "backstory", "max_results": 20}},
         {"name": "mcp__backstory__get_session", "args": {"id": fixing}},
         {"name": "mcp__backstory__save_insight", "args": card},

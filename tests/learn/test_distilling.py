@@ -157,3 +157,15 @@ def test_a_distilled_card_goes_stale_even_if_nobody_looked_before_the_change(cli
     cli.text("distil")
     (shop / "price.py").write_text("total = price * qty - discount\n")
     assert [card["stale"] for card in listed(cli)] == [True]
+
+
+def test_a_distilled_card_is_tied_to_the_function_that_was_mended_and_not_its_neighbour(cli, home, endpoint):
+    shop = repository(home / "shop")
+    source = "def total(price, qty):\n    return price * qty\n\n\ndef tax(total):\n    return total / 5\n"
+    (shop / "price.py").write_text(source)
+    fixing(home, cwd=str(shop))
+    cli.text("distil")
+    (shop / "price.py").write_text(source.replace("/ 5", "/ 4"))
+    (card,) = listed(cli)
+    assert ([tie["symbol"] for tie in card["about"]], card["stale"]) == (["total"], False)
+    assert ">" not in cli.json("search", "--in", "cards", card["title"])["hits"][0]["snippet"]

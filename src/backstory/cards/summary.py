@@ -11,7 +11,7 @@ from backstory.core.text import cut_to_tokens, estimate_tokens, one_line
 from backstory.core.times import ago
 
 _TITLE_TOKENS, _TEXT_TOKENS = 30, 50
-_HEADING = r"(?m)^#{1,6} .*$|^```.*$"
+_MARKUP = r"(?m)^#{1,6} .*$|^```.*$|^> "
 _SENTENCE_END = r"\n|(?<=[.!?]) |(?<=[。！？])"
 
 
@@ -70,7 +70,7 @@ def in_full(card: Card) -> str:
 
 def _from_best_sentence(card: Card, query: Query | None) -> str:
     """The body, from the sentence that holds most of the query."""
-    body = re.sub(_HEADING, "", card.body).strip().removeprefix(card.title)
+    body = re.sub(_MARKUP, "", card.body).strip().removeprefix(card.title)
     sentences = re.split(_SENTENCE_END, body)
     wanted = [term.text.casefold() for term in (*query.terms, *query.pieces)] if query else []
     held = [sum(len(text) for text in wanted if text in sentence) for sentence in map(str.casefold, sentences)]

@@ -26,14 +26,17 @@ class Refresher:
         self._wanted.set()
         threading.Thread(target=self._serve, name="refresher", daemon=True).start()
 
-    def current(self) -> IndexState:
-        """Call before each read. A first index is not waited out: the state says so."""
+    def current(self, *, exactly: bool = False) -> IndexState:
+        """Call before each read. A first index is not waited out: the state says so.
+
+        `exactly` is for work that will be stored, which must not miss even the last moment's lines.
+        """
         asked = self._asked_at = time.monotonic()
-        if asked - self._current_at > REFRESH_AFTER_SECONDS:
+        if exactly or asked - self._current_at > REFRESH_AFTER_SECONDS:
             self._wanted.set()
 
         def is_fresh() -> bool:
-            return asked - self._current_at < STALE_AFTER_SECONDS
+            return asked - self._current_at <= (0 if exactly else STALE_AFTER_SECONDS)
 
         patience = 0 if is_fresh() or index_state().state == "building" else PATIENCE_SECONDS
         with self._finished:

@@ -26,6 +26,7 @@ from backstory.learn.settings import LearnSettings
 from backstory.learn.transcript import question_about
 
 Outcome = Literal["saved", "updated", "nothing", "known", "failed"]
+Tie = Callable[[Card], Card]
 
 _FAILURES_IN_A_ROW = 3  # then the fault is probably the agent's, not the sessions'
 
@@ -68,8 +69,12 @@ def distil(
     dry_run: bool = False,
     unattended: bool = False,
     progress: Progress = silent,
+    tie: Tie = lambda card: card,
 ) -> Distillation:
-    """Those that are due, or any one by id. `unattended` keeps to the budget, and pauses after a failure."""
+    """Those that are due, or any one by id. `unattended` keeps to the budget, and pauses after a failure.
+
+    A card comes tied to whole files. `tie` may narrow that before it is saved.
+    """
     settings = LearnSettings.load()
     sessions = [_top_level(session_id)] if session_id else due_sessions(settings, project, patient=unattended)
     done, work = Distillation([]), list[tuple[Session, Route, Attempt]]()
@@ -102,7 +107,7 @@ def distil(
             if unattended and (spent := budget_problem(settings)):
                 done.stopped = spent
                 break
-            result = _distil(db, session, route, settings, partial(progress, "Distilling", number, len(work)))
+            result = _distil(db, session, route, settings, tie, partial(progress, "Distilling", number, len(work)))
             failures[route.agent] = failures[route.agent] + 1 if result.outcome == "failed" else 0
             done.results.append(result)
     return done
@@ -116,13 +121,14 @@ def _top_level(session_id: str) -> Session:
 
 
 def _distil(
-    db: Database, session: Session, route: Route, settings: LearnSettings, waiting: Callable[[], None]
+    db: Database, session: Session, route: Route, settings: LearnSettings, tie: Tie, waiting: Callable[[], None]
 ) -> Distilled:
     before = last_attempt(db, session)
     record_attempt(db, session, replace(before, failures=before.failures + 1))  # first, so that a crash counts too
     try:
         question = question_about(opened(session), "distil", TASK, route, settings)
         card, dropped = card_from(ask(question, Lesson, settings, waiting=waiting), session)
+        card = card and tie(card)
         with transaction(db):  # or `forget` could miss the card, or take it for one that the user has rewritten
             refuse_if_forgotten(db, session)
             outcome, card = _keep(db, card, before) if card else ("nothing", None)

@@ -32,9 +32,9 @@ def _running_refresher() -> "Refresher":
         return _refresher
 
 
-def caught_up() -> str:
+def caught_up(*, exactly: bool = False) -> str:
     """Call before reading history. Returns a line to put in front of the answer, if it may be incomplete."""
-    note = _running_refresher().current().note
+    note = _running_refresher().current(exactly=exactly).note
     return note and f"Note: {note}\n"
 
 

@@ -87,7 +87,7 @@ def save_insight(
     earlier = () if session else tuple(_saved_here)
     replaced = supersedes.replace(",", " ").split()
     if session and not about:
-        caught_up()  # the session's edits say what the card is about
+        caught_up(exactly=True)  # the session's edits say what the card is about
     saved = save_tied(placed(card, owner), supersedes=replaced, force=force, also_from_session=earlier)
     if not session:
         _saved_here.append(saved.card.id)

@@ -40,6 +40,15 @@ def edit_tied(card_id: str, **changes: Any) -> Card:
     return get_cards([edited.id], count_reads=False)[0]
 
 
+def narrowed(card: Card) -> Card:
+    """With the symbols that its session wrote in place of their whole files, which would go stale at any change."""
+    files, places = {anchor.path for anchor in card.about}, []
+    with suppress(BackstoryError):  # two agents have a session of that id
+        places = [place for place in _edited_places(card) if place.path in files] if files else []
+    rest = [anchor for anchor in card.about if all(place.path != anchor.path for place in places)]
+    return replace(card, about=(*places, *rest))
+
+
 def unwatched(card: Card) -> str:
     """A warning, if some of a card's code was not found."""
     missing = [str(anchor) for anchor in card.about if not anchor.fingerprint]
