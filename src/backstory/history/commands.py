@@ -46,6 +46,11 @@ def _as_one_word(heredoc: re.Match[str]) -> str:
     return f"<<{'edit' if '.write' in text else ''}{crc32(text.encode(errors='replace'))}{rest_of_line}"
 
 
+def without_heredocs(command: str) -> str:
+    """For showing on one line."""
+    return _HEREDOC.sub(lambda heredoc: "<<…" + heredoc[2].lstrip("'\"") if heredoc[3] else heredoc[0], command)
+
+
 def checks_of(command: str) -> frozenset[str]:
     """The steps by which another run is known to be the same. An edit on the same line is the fix, not the check."""
     steps = steps_of(command)

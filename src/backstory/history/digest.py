@@ -11,7 +11,7 @@ from backstory.core.paths import relative
 from backstory.core.redaction import redact
 from backstory.core.text import one_line
 from backstory.history.chunks import entry_at, session_entries
-from backstory.history.commands import only_looks
+from backstory.history.commands import checks_of, steps_of, without_heredocs
 from backstory.history.sessions import Session
 from backstory.history.store import reader
 
@@ -98,12 +98,14 @@ def _failing(db: Database, session: Session) -> list[str]:
     """Among the last commands, those that failed and were not run again with success."""
     sql = """SELECT command, ok, entry FROM call WHERE session = ? AND command != '' AND ok NOT NULL
              ORDER BY entry DESC LIMIT 6"""
-    latest = {command: (ok, entry) for command, ok, entry in reversed(rows(db, sql, session.key))}
-    return [
-        f"`{command}` failed when last run (#{entry})."
-        for command, (ok, entry) in latest.items()
-        if not ok and not only_looks(command)
-    ][-2:]
+    rerun: list[set[str]] = []
+    failing = []
+    for command, ok, entry in rows(db, sql, session.key):
+        checks = checks_of(command)
+        if checks and not ok and not any(checks <= later for later in rerun):
+            failing.append(f"`{without_heredocs(command)}` failed when last run (#{entry}).")
+        rerun.append(set(steps_of(command)))
+    return failing[:2][::-1]
 
 
 def _stated(reply: Entry) -> list[str]:

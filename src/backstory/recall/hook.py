@@ -37,7 +37,7 @@ def respond(given: dict[str, Any], agent: str = "", *, may_fork: bool = False) -
 
 def _briefing(event: Event, may_fork: bool) -> str:
     """Made while new logs are looked for, and made again if there were any."""
-    wait = _catch_up_in_child() if may_fork and sys.platform == "linux" else _catch_up_first()
+    wait = _start_catching_up(may_fork)
     from backstory.history.store import reader
     from backstory.recall.briefing.context import get_context
 
@@ -62,25 +62,22 @@ def _catch_up() -> None:
             catch_up(_LOCK_SECONDS, quick=True)
 
 
-def _catch_up_first() -> Callable[[], object]:
+def _start_catching_up(may_fork: bool) -> Callable[[], object]:
+    """Returns the way to wait for it. Call before any store is open."""
+    if sys.platform == "linux" and may_fork:  # a child has another core, which a thread cannot use
+        if child := os.fork():
+            return partial(os.waitpid, child, 0)
+        try:
+            import signal
+
+            signal.alarm(_CATCH_UP_SECONDS)
+            _catch_up()
+        finally:
+            os._exit(0)
     indexing = threading.Thread(target=_catch_up, daemon=True)
     indexing.start()
     indexing.join(_CATCH_UP_SECONDS)
     return lambda: None
-
-
-def _catch_up_in_child() -> Callable[[], object]:
-    """On another core, which a thread cannot use. Call before any store is open."""
-    assert sys.platform != "win32"
-    if child := os.fork():
-        return partial(os.waitpid, child, 0)
-    try:
-        import signal
-
-        signal.alarm(_CATCH_UP_SECONDS)
-        _catch_up()
-    finally:
-        os._exit(0)
 
 
 def _is_our_turn(event: Event, agent: str) -> bool:

@@ -13,7 +13,7 @@ from backstory.core.paths import relative
 from backstory.core.redaction import redact
 from backstory.core.text import one_line
 from backstory.core.times import local
-from backstory.history.commands import checks_of, steps_of
+from backstory.history.commands import checks_of, steps_of, without_heredocs
 from backstory.history.entries import Entries
 from backstory.history.filters import SessionFilter, folder_keys
 from backstory.history.sessions import Session, sessions_by_key
@@ -151,7 +151,7 @@ def _occurrence(session: Session, failure: Failure) -> Fix:
         project=session.project,
         time=local(failure.entry.time) if failure.entry.time else session.ended,
         error=_shown(failure.line),
-        command=_shown(failure.call.command),
+        command=_shown(without_heredocs(failure.call.command)),
         failed_at=failure.entry.number,
     )
 
