@@ -68,9 +68,7 @@ def _start_catching_up(may_fork: bool) -> Callable[[], object]:
         if child := os.fork():
             return partial(os.waitpid, child, 0)
         try:
-            import signal
-
-            signal.alarm(_CATCH_UP_SECONDS)
+            threading.Timer(_CATCH_UP_SECONDS, os._exit, [0]).start()
             _catch_up()
         finally:
             os._exit(0)

@@ -1,5 +1,6 @@
 """The part of a briefing that says where the working tree stands."""
 
+import os
 from collections.abc import Callable
 
 from backstory.core.git import ask_git
@@ -11,9 +12,11 @@ _SECONDS = 1.0
 _FILES_NAMED = 6
 
 
-def ask_for_state(tree: str) -> Callable[[], list[str]]:
+def ask_for_state(tree: str, *, is_busy: bool) -> Callable[[], list[str]]:
     """Git works while the caller does. Untracked files are left out, since finding them takes most of its time."""
-    status = ask_git(tree, "status", "--porcelain", "--branch", "--untracked-files=no", seconds=_SECONDS)
+    # On two cores, git's threads would hold up a caller that has much to do.
+    threads = ["-c", "core.preloadIndex=false"] * (is_busy and (os.cpu_count() or 1) <= 2)
+    status = ask_git(tree, *threads, "status", "--porcelain", "--branch", "--untracked-files=no", seconds=_SECONDS)
     log = ask_git(tree, "log", "-1", "--no-show-signature", "--format=%h %ct %s", seconds=_SECONDS)
     return lambda: _lines(status(), log())
 

@@ -76,7 +76,7 @@ def get_context(
 
     chosen = SessionFilter(project=folder, leave_out=own_sessions)
     subject = re.sub(_FILLER, "", task).strip() if task else ""
-    with _surroundings(folder, project, own_sessions, include_environment) as surroundings:
+    with _surroundings(folder, project, own_sessions, include_environment, bool(subject)) as surroundings:
         if value(reader(), "SELECT 1 FROM memory.card LIMIT 1"):
             from backstory.recall.briefing.cards import add_lessons
 
@@ -102,7 +102,9 @@ def get_context(
 
 
 @contextmanager
-def _surroundings(folder: str, project: Project, own: tuple[str, ...], wanted: bool) -> Iterator[list[str]]:
+def _surroundings(
+    folder: str, project: Project, own: tuple[str, ...], wanted: bool, is_busy: bool
+) -> Iterator[list[str]]:
     """Lines on the checkout and on today, filled in by the time that the block ends."""
     lines: list[str] = []
     if not wanted:
@@ -111,7 +113,7 @@ def _surroundings(folder: str, project: Project, own: tuple[str, ...], wanted: b
     from backstory.history.usage.today import environment_lines
     from backstory.recall.briefing.checkout_state import ask_for_state
 
-    state = ask_for_state(project.tree) if project.tree else list
+    state = ask_for_state(project.tree, is_busy=is_busy) if project.tree else list
     try:
         today = environment_lines(folder, own_sessions=own)
         yield lines
