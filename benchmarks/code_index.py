@@ -126,6 +126,7 @@ def main():
     parser.add_argument("--semble")
     parser.add_argument("--codegraph")
     parser.add_argument("--steps", default="cold,update,warm")
+    parser.add_argument("--callers", nargs="+", default=[], metavar="TARGET", help="also time the callers of these")
     options = parser.parse_args()
     queries = options.queries.read_text("utf-8").splitlines()
     programs = {"backstory": BACKSTORY, "semble": options.semble, "codegraph": options.codegraph}
@@ -140,6 +141,8 @@ def main():
                 update(tool, "one-file update", refresh)
             if tool.name == "backstory" and "update" in options.steps:
                 update(tool, "  and a keyword query", ("code", "search", queries[0]))
+            for target in options.callers if tool.name == "backstory" else ():
+                report(tool, f"callers of {target}", **tool.timed("code", "callers", target))
             if tool.name == "backstory" and "warm" in options.steps:
                 report(tool, "vectors", **tool.timed("embed"))
                 update(tool, "  update, query with vectors", ("code", "search", queries[0]))

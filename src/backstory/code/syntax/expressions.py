@@ -13,6 +13,7 @@ Child = str | int  # a field's name, or a position among the named children
 Rule = Callable[["Node", "Reader"], Expression]
 
 _COMPARISONS = frozenset({"==", "!=", "<", ">", "<=", ">=", "&&", "||"})
+_MAX_LISTED = 20  # parameters or arguments, among which each one looks for its place
 _PATH_SEPARATOR = re.compile(r"::|[.\\]")
 
 
@@ -57,11 +58,14 @@ def result(node: "Node", reader: Reader) -> Expression:
 def passed_to(closure: "Node", parameter: "Node") -> Expression:
     """If the closure is an argument: where its call ends, its place among the arguments, and the parameter's place."""
     listed = closure.child_by_field_name("parameters") or closure.child_by_field_name("parameter")
-    parameters = listed.named_children if listed and listed != parameter else [listed]
+    if listed is None or listed.named_child_count > _MAX_LISTED:
+        return ()
+    parameters = [listed] if listed == parameter else listed.named_children
     argument, arguments = closure, closure.parent
     if arguments and arguments.type == "argument":  # C#
         argument, arguments = arguments, arguments.parent
-    if parameter not in parameters or not (arguments and "argument" in arguments.type):
+    is_argument = arguments and "argument" in arguments.type and arguments.named_child_count <= _MAX_LISTED
+    if not (arguments and is_argument and parameter in parameters):
         return ()
     place = [each for each in arguments.named_children if not each.is_extra].index(argument)
     return (f"{PASSED}{arguments.end_byte} {place} {parameters.index(parameter)}",)

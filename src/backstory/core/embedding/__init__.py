@@ -28,7 +28,7 @@ class EmbeddingSettings(Section, frozen=True):
     section = "embedding"
     folder: str = ""  # a copy of the local model's files, used in place of a download
     url: str = ""  # an OpenAI-compatible endpoint, such as http://localhost:11434/v1, used in place of the local model
-    model: str = ""  # the endpoint's model; its key, if it needs one, goes in BACKSTORY_EMBEDDING_API_KEY
+    model: str = ""  # the endpoint's model; any key goes in BACKSTORY_EMBEDDING_API_KEY, and needs https or localhost
     background: bool = True  # whether servers fill in missing vectors by themselves
 
 
