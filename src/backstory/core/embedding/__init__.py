@@ -55,7 +55,7 @@ def model_name() -> str | None:
 
 
 def is_warm() -> bool:
-    """Whether `load_embedder` would return an embedder at once. Loading the local model takes about 0.1 s."""
+    """Whether `load_embedder` would return an embedder at once. Loading the local model takes about 0.2 s."""
     return bool(_loaded) and model_name() == model_files.NAME
 
 
