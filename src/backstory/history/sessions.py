@@ -95,7 +95,9 @@ _FIELDS = {
 }
 
 
-def list_sessions(chosen: SessionFilter, *, limit: int = 20, offset: int = 0, include_all: bool = False) -> SessionList:
+def list_sessions(
+    chosen: SessionFilter, *, limit: int = 20, offset: int = 0, include_all: bool = False, priced: bool = True
+) -> SessionList:
     """Newest first. Children, empty sessions and probes only with `include_all`. A limit of 0 is none."""
     db = reader()
     where, values = chosen.where(db)
@@ -103,7 +105,7 @@ def list_sessions(chosen: SessionFilter, *, limit: int = 20, offset: int = 0, in
     with snapshot(db):
         total = value(db, f"SELECT count(*) FROM session WHERE {where}", *values)
         order = "ORDER BY session.ended DESC, session.id LIMIT ? OFFSET ?"
-        return SessionList(total, select_sessions(db, f"{where} {order}", *values, limit or -1, offset))
+        return SessionList(total, select_sessions(db, f"{where} {order}", *values, limit or -1, offset, priced=priced))
 
 
 def select_sessions(db: Database, where: str, *values: Any, priced: bool = True) -> list[Session]:

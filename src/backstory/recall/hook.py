@@ -46,8 +46,7 @@ def _briefing(event: Event, may_fork: bool) -> str:
     try:
         version, briefing = reader().pragma("data_version"), brief()
     finally:
-        with suppress(ChildProcessError):  # it has ended, but our parent left SIGCHLD ignored
-            wait()
+        wait()
     return (briefing if reader().pragma("data_version") == version else brief()).text
 
 
@@ -65,12 +64,16 @@ def _catch_up() -> None:
 def _start_catching_up(may_fork: bool) -> Callable[[], object]:
     """Returns the way to wait for it. Call before any store is open."""
     if sys.platform == "linux" and may_fork:  # a child has another core, which a thread cannot use
-        if child := os.fork():
-            return partial(os.waitpid, child, 0)
+        waiting, working = os.pipe()
+        if os.fork():
+            os.close(working)
+            return partial(os.read, waiting, 1)
         try:
             threading.Timer(_CATCH_UP_SECONDS, os._exit, [0]).start()
             _catch_up()
         finally:
+            for held in (working, 1, 2):  # so that nobody waits while its memory is given back
+                os.closerange(held, held + 1)
             os._exit(0)
     indexing = threading.Thread(target=_catch_up, daemon=True)
     indexing.start()

@@ -46,7 +46,7 @@ class PastWork(Struct):
 def find_past_work(chosen: SessionFilter, task: str, sort_by: Order, *, carrying_on: bool) -> PastWork:
     """Sessions that match the task come first. Beside them the others get little room, unless the task is to go on."""
     needed = _TOLD_IN_FULL + _LISTED_BESIDE_MATCHES if task and not carrying_on else _CANDIDATES
-    recent = list_sessions(chosen, limit=needed if sort_by == "recency" else _CANDIDATES_BY_SCORE)
+    recent = list_sessions(chosen, limit=needed if sort_by == "recency" else _CANDIDATES_BY_SCORE, priced=False)
     sessions = sorted(recent.sessions, key=lambda session: -session.quality * (sort_by == "score"))[:_CANDIDATES]
     matches = [Told(session, hit) for session, hit in _matches(chosen, task).values()] if task else []
     matched = {match.session.id for match in matches}
@@ -89,7 +89,7 @@ def _matches(chosen: SessionFilter, task: str) -> "dict[str, tuple[Session, Sess
     db = reader()
     with snapshot(db):
         ranked = rank_sessions(db, parse_query(task), chosen, _TOLD_IN_FULL, brisk=True)
-        sessions = sessions_by_key(db, [found.session for found in ranked])
+        sessions = sessions_by_key(db, [found.session for found in ranked], priced=False)
     matches: dict[str, tuple[Session, SessionHit]] = {}
     for found in (found for found in ranked if found.coverage >= _RELEVANT_COVERAGE):
         hit = session_hit(session := sessions[found.session], found)

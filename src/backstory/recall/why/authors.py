@@ -48,7 +48,7 @@ def authors_of(db: Database, credits: dict[int, list[PastEdit]], name: str) -> l
         for past in credited:
             lines[past.session][past.message, past.time].add(line)
     entries, authors = Entries(db), []
-    for key, session in sessions_by_key(db, list(lines)).items():
+    for key, session in sessions_by_key(db, list(lines), priced=False).items():
         message, time = max(lines[key], key=lambda edit: (len(lines[key][edit]), edit))
         asked, reason = "", ""
         if not session.offloaded:
