@@ -49,11 +49,13 @@ def test_a_fork_makes_a_card_and_changes_nothing(cli, home, agents, monkeypatch,
     os.utime(fixing(home).path, (time.time() - 40 * 86400,) * 2)
     before, known = contents(home), ids(cli)
     monkeypatch.setenv("CLAUDECODE", "1")
+    monkeypatch.setenv("BACKSTORY_REMOTE_PASSPHRASE", "not for a model")
     done = cli.json("distil", session)
     assert (done["candidates"][0]["route"], done["results"][0]["outcome"]) == (f"a fork in {source}", "saved")
     assert (contents(home), ids(cli)) == (before, known)
     [call] = agents.calls
     assert "<session>" not in call["prompt"] and "CLAUDECODE" not in call["env"] and call["env"]["BACKSTORY_OWN_RUN"]
+    assert "BACKSTORY_REMOTE_PASSPHRASE" not in call["env"]
     if source == "codex":
         assert cli.json("daemon", "bill")["tokens"] == 1100  # without the original's
 

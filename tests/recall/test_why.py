@@ -188,6 +188,15 @@ def test_edits_made_through_the_shell_count(cli, shop, session, log):
     assert writers(cli, "billing.py") == {writer.id: [2, 3], adder.id: [6, 7, 8], renamer.id: [1, 7]}
 
 
+def test_shell_edits_in_codex_s_code_mode_count(cli, shop, session):
+    shop.write("api/billing.py", TOTAL)
+    log = session(CodexLog).record("response_item", type="custom_tool_call", call_id="c", name="exec", input="run()")
+    ran = {"command": ["bash", "-lc", f"cat > billing.py <<'EOF'\n{TOTAL}EOF"], "cwd": (shop.root / "api").as_uri()}
+    log.record("event_msg", type="item_completed", item={"type": "CommandExecution", "exit_code": 0, **ran})
+    log.record("response_item", type="custom_tool_call_output", call_id="c", output="Script completed")
+    assert writers(cli, "total") == {log.id: [1, 2, 3]}
+
+
 def test_shell_edits_that_did_not_happen_do_not_count(cli, shop, session):
     shop.write("billing.py", TOTAL)
     shop.commit("By hand", "--date=2020-01-01T00:00:00")

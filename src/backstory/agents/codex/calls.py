@@ -5,9 +5,10 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
+from backstory.agents.base.folders import uri_path
 from backstory.agents.base.patches import diff_edits
 from backstory.agents.base.records import Call, Edit, Entry
-from backstory.agents.base.tools import command_line, exit_status, set_edits
+from backstory.agents.base.tools import command_line, exit_status, note_shell_edits, set_edits
 from backstory.agents.base.transcript import Transcript
 from backstory.agents.base.values import arguments, text_of
 from backstory.agents.codex.format import Item
@@ -67,6 +68,7 @@ def record_item(transcript: Transcript, item: Item) -> None:
     cwd = transcript.head.cwd
     if item.type == "CommandExecution":
         call.command = f"{call.command}\n{command_line(item.command)}".strip()
+        note_shell_edits(call, command_line(item.command), uri_path(item.cwd) or cwd)
         call.output = f"{call.output}\n{item.aggregated_output or ''}".strip()
         read = (text_of(part.get("path")) for part in item.parsed_cmd or () if part.get("type") == "read")
         call.reads += tuple(absolute(path, cwd) for path in read if path)

@@ -22,6 +22,7 @@ class Item(Struct, gc=False):
 
     type: str | None = None
     command: Any = None
+    cwd: Any = None
     exit_code: int | None = None
     aggregated_output: str | None = None
     parsed_cmd: list[dict[str, Any]] | None = None

@@ -28,7 +28,10 @@ from backstory.core.redaction import redact
 from backstory.core.text import one_line
 
 # Set by an agent for the programs it starts, which we may be one of. With them a run would count as its child.
-_INHERITED = re.compile(r"CLAUDECODE|CLAUDE_CODE_(ENTRYPOINT|SSE_PORT)|\w+_SESSION_ID|CODEX_THREAD_ID|GEMINI_CLI")
+_INHERITED = re.compile(
+    r"CLAUDECODE|CLAUDE_CODE_(ENTRYPOINT|SSE_PORT)|\w+_SESSION_ID|CODEX_THREAD_ID|GEMINI_CLI"
+    r"|BACKSTORY_\w+_(PASSPHRASE|KEY|TOKEN)"  # an agent can print its environment to its model
+)
 
 
 class Origin(Struct, frozen=True):
