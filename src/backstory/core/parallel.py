@@ -4,10 +4,13 @@ import gc
 import multiprocessing
 import os
 import signal
+import sys
 import threading
 from collections.abc import Iterator
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import contextmanager
+
+_GIVING_WAY = 3  # to the parent, which stores every result and so sets the pace
 
 
 @contextmanager
@@ -27,5 +30,7 @@ def _follow_parent() -> None:
             os._exit(1)
 
     gc.set_threshold(100_000)  # workers make records by the million, and almost no cycles
+    if sys.platform != "win32":
+        os.nice(_GIVING_WAY)
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle
     threading.Thread(target=leave_with_parent, daemon=True).start()
