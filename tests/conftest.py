@@ -9,6 +9,7 @@ from click.testing import CliRunner
 from hypothesis import HealthCheck, settings
 
 from backstory.cli.main import backstory
+from backstory.core import memory
 
 settings.register_profile(
     "quick", derandomize=True, max_examples=60, deadline=None, database=None, suppress_health_check=list(HealthCheck)
@@ -40,7 +41,10 @@ class Cli:
     """The command line, in this process."""
 
     def run(self, *args, input=None):
-        return CliRunner().invoke(backstory, list(map(str, args)), input=input, catch_exceptions=False)
+        result = CliRunner().invoke(backstory, list(map(str, args)), input=input, catch_exceptions=False)
+        while memory._idle:  # as the end of a process would
+            memory._idle.pop()[0].close()
+        return result
 
     def text(self, *args, input=None):
         result = self.run(*args, input=input)

@@ -94,3 +94,14 @@ def test_a_card_saved_just_after_an_edit_is_tied_to_it(cli, home):
         log.edit("price.py", "    return price + qty", "    return price * qty")
         agent.call("save_insight", content="Totals multiply, and never add.", _meta={"threadId": log.id})
     assert [tie["symbol"] for tie in listed(cli)[0]["about"]] == ["total"]
+
+
+def test_a_running_server_follows_a_store_that_was_replaced(cli):
+    add(cli, "Kept in the backup")
+    cli.text("backup")
+    with McpClient() as agent:
+        agent.call("save_insight", content="Saved after the backup was made.")
+        cli.text("restore", "--yes")
+        assert "Kept in the backup" in (answer := agent.call("get_memory")) and "Saved after" not in answer
+        agent.call("save_insight", content="Saved after the restore, about something else.")
+    assert len(listed(cli)) == 2

@@ -1,7 +1,7 @@
 """Cards as rows. Whoever writes holds a transaction, so a card, its indexes and its vectors change together."""
 
 from collections.abc import Iterable, Iterator
-from contextlib import closing
+from contextlib import contextmanager
 from typing import Any
 
 import msgspec
@@ -11,7 +11,7 @@ from backstory.cards.card import Anchor, Card, Evidence, moment
 from backstory.cards.checking import checked
 from backstory.core.database import BUSY_SECONDS, Database, as_json, column, rows, value
 from backstory.core.errors import BackstoryError
-from backstory.core.memory import open_memory
+from backstory.core.memory import borrowed_memory
 from backstory.core.terms import searchable
 from backstory.core.text import well_formed
 from backstory.core.times import now, to_milliseconds
@@ -27,14 +27,15 @@ _SELECT = f"""
 """
 
 
-def open_cards() -> closing[Database]:
+@contextmanager
+def open_cards() -> Iterator[Database]:
     """A session that a pull or a restore has forgotten, or an interrupted `forget`, takes its cards with it here."""
-    db = open_memory()
-    if rows(db, FORGOTTEN_BUT_DISTILLED):
-        from backstory.cards.forgetting import erase_derived
+    with borrowed_memory() as db:
+        if rows(db, FORGOTTEN_BUT_DISTILLED):
+            from backstory.cards.forgetting import erase_derived
 
-        erase_derived(db)
-    return closing(db)
+            erase_derived(db)
+        yield db
 
 
 def empty_log(db: Database) -> None:
