@@ -110,7 +110,9 @@ def test_a_card_distilled_on_another_machine_goes_there_too(cli, tmp_path, monke
     log = fixing(desktop.home)
     desktop.push()
     laptop.pull()
-    assert desktop("distil")["results"][0]["card"]
+    title = desktop("distil")["results"][0]["card"]["title"].encode()
+    backup = Path(desktop("backup")["backups"][0]["path"])
+    assert title in backup.read_bytes()
     if has_arrived:
         desktop.push()
         laptop.pull()
@@ -119,3 +121,4 @@ def test_a_card_distilled_on_another_machine_goes_there_too(cli, tmp_path, monke
         machine.pull()
         machine.push()
     assert laptop.cards() == desktop.cards() == {}
+    assert title not in backup.read_bytes()

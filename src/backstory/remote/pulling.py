@@ -6,6 +6,8 @@ from itertools import takewhile
 from msgspec import Struct
 from msgspec.structs import replace
 
+from backstory.cards.forgetting import erase_derived
+from backstory.cards.store import open_cards
 from backstory.core.database import Database, rows
 from backstory.core.progress import Progress, silent
 from backstory.core.times import now
@@ -81,11 +83,15 @@ def _forgotten_here() -> set[Identity]:
 
 
 def _forget(identities: set[Identity], progress: Progress) -> int:
+    if not identities:
+        return 0
     sql = "SELECT source || ':' || id FROM session WHERE agent = ? AND id = ?"
     here = [name for identity in identities for (name,) in rows(reader(), sql, *identity)]
     erased = len(forget_sessions(here, progress).ids) if here else 0
     if absent := identities - _forgotten_here():
         record_forgotten(absent)
+    with open_cards() as db:
+        erase_derived(db)  # the backups may hold a card that the merge has already deleted here
     return erased
 
 
