@@ -56,6 +56,7 @@ SURROUNDINGS = {
 KEY_BODY = "\n".join(made_up(64) for _ in range(5))
 IN_CONTEXT = [
     ("DB_PASSWORD={}", "letmein"),
+    ("BACKUP_PASSPHRASE={}\nDEBUG=1", "correct horse battery staple"),
     ("export PGPASSWORD='{}'", "two words"),
     ("POSTGRES_PASSWORD: {}", "swordfish"),
     ("  password: {}", "Tr0ub4dor&3"),

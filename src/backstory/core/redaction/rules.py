@@ -92,6 +92,8 @@ _BY_CONTEXT = (
     Rule("identified by |with password ", rf"(?i:identified by|with password) (?='){_VALUE}", values.is_literal),
     Rule("password is |password was ", rf"(?i:password (?:is|was)):? {_VALUE}", values.is_unlike_prose),
     Rule(_CHINESE_NAMES, f"(?:{_CHINESE_NAMES}){_CHINESE_IS}{_VALUE}", values.is_unlike_prose),
+    # An environment file needs no quotes around several words.
+    Rule("passphrase=", r"(?m)PASSPHRASE=([A-Za-z0-9][^\s\"'`\\=]*+(?: [^\s\"'`\\=]++){1,30}+)(?=\r?$|\\[nr])"),
     Rule("pass|pwd|secret", _PASSWORD + _STAGE + _ASSIGNED + _VALUE, values.is_password),
     Rule("token|key|auth|credential", rf"(?i:token|key|auth|credentials?){_STAGE}{_ASSIGNED}{_VALUE}", values.is_token),
     Rule("sig=|signature=", r"(?<=[?&;-])(?i:sig|signature)=([\w%+/=-]{24,})"),  # signed URLs
