@@ -18,7 +18,7 @@ _MOST_LISTED = 8
 @click.argument("session_ids", metavar="ID...", nargs=-1, required=True)
 @yes_option
 def forget(session_ids: tuple[str, ...], yes: bool) -> None:
-    """Erase sessions for good, with their children and distilled cards."""
+    """Erase sessions, their children and distilled cards for good."""
     caught_up()
     plan = forgetting.plan_forgetting(session_ids)
     lines = [f'Session {short_id(session.id)} "{session.title}"' for session in plan.sessions]
