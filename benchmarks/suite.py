@@ -34,7 +34,7 @@ def parts(options, work):
         ],
         "code": [["code_index.py", large, options.queries, *peers("semble", "codegraph")]],
         "cards": [["cards.py", "speed", work / "cards", *peers("mempalace", "minilm")], ["cards.py", "redact", large]],
-        "readers": [["readers.py", work / "readers"]],
+        "readers": [["readers.py", work]],
         "moving": [["moving.py", usual]],
         "remote": [["remote.py", usual, work / "machines", work / "storage"]],
         "everything": [["everything.py", small, *options.homes, *peers("agentsview", "ccusage")]],
