@@ -159,7 +159,16 @@ def test_ssh_and_https_are_one_repository_and_no_token_is_kept(cli, origin, milv
     assert cli.json("code", "search", "charge_card", "-p", clone.path, "--branch", "main")["hits"]
 
 
-def test_a_password_reaches_the_git_server_but_no_command_line(cli, milvus, monkeypatch):
+@pytest.mark.parametrize(
+    ("given", "helper", "expected"),
+    [
+        ("bot:s3cr3t%2F$x", "", b"bot:s3cr3t/$x"),
+        ("s3cr3t", "", b"s3cr3t:"),
+        ("bot", "!grep -q username=bot && echo password=kept #", b"bot:kept"),
+    ],
+)
+def test_a_password_reaches_the_git_server_but_no_command_line(cli, home, milvus, monkeypatch, given, helper, expected):
+    (home / ".gitconfig").write_text(f'[credential]\nhelper = "{helper}"\n')
     sent, commands, start = [], [], subprocess.Popen
 
     class Handler(BaseHTTPRequestHandler):
@@ -172,9 +181,9 @@ def test_a_password_reaches_the_git_server_but_no_command_line(cli, milvus, monk
     monkeypatch.setattr(subprocess, "Popen", lambda words, **more: commands.append(words) or start(words, **more))
     with HTTPServer(("127.0.0.1", 0), Handler) as server:
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
-        cli.error("team", "index", f"http://bot:s3cr3t%2F$x@127.0.0.1:{server.server_port}/shop.git", "-b", "main")
+        cli.error("team", "index", f"http://{given}@127.0.0.1:{server.server_port}/shop.git", "-b", "main")
         server.shutdown()
-    assert f"Basic {base64.b64encode(b'bot:s3cr3t/$x').decode()}" in sent
+    assert f"Basic {base64.b64encode(expected).decode()}" in sent
     assert commands
     assert "s3cr3t" not in str(commands)
 

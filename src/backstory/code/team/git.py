@@ -64,15 +64,19 @@ class Checkout:
             self._guard_credentials(urlsplit(url))
 
     def _guard_credentials(self, parts: SplitResult) -> None:
-        """Other users can read a command's arguments, so a password goes to git in the environment."""
+        """Other users can read a command's arguments, so the name and password go to git in the environment."""
         require_encryption(self.url, "git's credentials and the code", instead="an SSH one")
         server = f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}"
         settings = ["http.proxy="] if parts.hostname in LOOPBACK else []
-        if parts.password:
+        if parts.username or parts.password:
             self.url = server + parts.path
-            self._variables = {"URL_USER": unquote(parts.username or ""), "URL_PASSWORD": unquote(parts.password)}
-            settings += ["credential.helper=", f"credential.{server}.helper={_ANSWER_FROM_ENVIRONMENT}"]
-        self._options = [word for setting in settings for word in ("-c", setting)]
+            self._variables = {"URL_USER": unquote(parts.username or ""), "URL_PASSWORD": unquote(parts.password or "")}
+            if parts.password:
+                settings.append("credential.helper=")
+            else:  # a token, or a name whose password the user's own helpers know
+                self._options.append(f"--config-env=credential.{server}.username=URL_USER")
+            settings.append(f"credential.{server}.helper={_ANSWER_FROM_ENVIRONMENT}")
+        self._options += [word for setting in settings for word in ("-c", setting)]
 
     def head_of(self, branch: str) -> str:
         self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
