@@ -18,6 +18,7 @@ _CITING = """WHERE session IN (SELECT value FROM json_each(?1)) OR EXISTS (
 class Derived(Struct):
     erased: list[Card]
     kept: list[Card]
+    written: dict[str, bytes]  # the digest of the model's text, by card
 
 
 def derived_from(db: Database, sessions: Sequence[tuple[str, str]]) -> Derived:
@@ -25,7 +26,7 @@ def derived_from(db: Database, sessions: Sequence[tuple[str, str]]) -> Derived:
     written = dict(_written_by_models(db, sessions))
     cards = [card for card_id in written if (card := store.lookup(db, card_id))]
     cards += store.select(db, _CITING, as_json([session_id for _, session_id in sessions])).values()
-    found = Derived([], [])
+    found = Derived([], [], written)
     for card in {card.id: card for card in cards}.values():
         (found.erased if store.digest(card) == written.get(card.id) else found.kept).append(card)
     return found
@@ -50,9 +51,9 @@ def erase_derived(db: Database) -> list[str]:
 def _erase(db: Database) -> None:
     if not (sessions := rows(db, store.FORGOTTEN_BUT_DISTILLED)):
         return
-    derived, written = derived_from(db, sessions), dict(_written_by_models(db, sessions))
+    derived = derived_from(db, sessions)
     for card in derived.kept:
-        _leave_own_words(db, card, written.get(card.id), {session_id for _, session_id in sessions})
+        _leave_own_words(db, card, derived.written.get(card.id), {session_id for _, session_id in sessions})
     for card in derived.erased:
         store.remove(db, card)
     for card in derived.erased:

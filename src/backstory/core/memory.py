@@ -26,8 +26,7 @@ def open_memory() -> Database:
 @contextmanager
 def borrowed_memory() -> Iterator[Database]:
     """A connection that is kept for the next caller, since opening one takes longer than most reads."""
-    db = _take_idle() or open_memory()
-    state = _state(db)
+    db, state = _idle_or_new()
     try:
         yield db
     except BaseException:
@@ -38,15 +37,16 @@ def borrowed_memory() -> Iterator[Database]:
     _idle.append((db, state))
 
 
-def _take_idle() -> Database | None:
+def _idle_or_new() -> tuple[Database, tuple[object, ...]]:
     with suppress(IndexError):
         while True:
             db, state = _idle.pop()
             with suppress(FileNotFoundError):
                 if state == _state(db):
-                    return db
+                    return db, state
             db.close()
-    return None
+    db = open_memory()
+    return db, _state(db)
 
 
 def _state(db: Database) -> tuple[object, ...]:
