@@ -73,6 +73,4 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="replace")  # pipes on Windows default to a legacy code page
-    if sys.platform == "win32":  # or a git.exe in a cloned repository would be run in place of the real one
-        os.environ["NODEFAULTCURRENTDIRECTORYINEXEPATH"] = "1"
     backstory(prog_name="backstory", windows_expand_args=False)
