@@ -14,6 +14,7 @@ from sentencepiece import SentencePieceNormalizer
 from backstory.core.database import Database, as_json, rows, value
 from backstory.core.files import replacing
 from backstory.core.locks import exclusive
+from backstory.core.text import well_formed
 
 UNKNOWN = 0
 _UNKNOWN_PIECE = UNKNOWN, -30.365  # ten below the rarest piece
@@ -35,7 +36,7 @@ class Pieces:
         self._of_word = lru_cache(_REMEMBERED_WORDS)(self._likeliest)
 
     def encode(self, text: str) -> list[int]:
-        words = _WORD.findall(self._normaliser.normalize(text.encode(errors="replace").decode()))
+        words = _WORD.findall(self._normaliser.normalize(well_formed(text)))
         return [piece for word in words for piece in self._of_word(word)]
 
     def _likeliest(self, word: str) -> list[int]:
