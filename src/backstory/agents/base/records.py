@@ -8,6 +8,16 @@ from msgspec import Struct
 # a slash command, a compaction summary, a shell escape, an API error.
 Role = Literal["user", "assistant", "thinking", "tool", "note"]
 Relation = Literal["", "child", "fork"]
+Kind = Literal[
+    "shell",  # runs a command, which may itself read or edit files
+    "read",
+    "edit",  # changes, creates or deletes files
+    "search",  # looks through files or the web
+    "plan",  # writes the agent's to-do list
+    "delegate",  # starts a child session
+    "question",  # asks the user
+    "other",
+]
 
 
 class Edit(Struct, array_like=True, gc=False):
@@ -30,6 +40,7 @@ class Call(Struct, array_like=True, gc=False):
     reads: tuple[str, ...] = ()
     edits: tuple[Edit, ...] = ()
     awaiting: str = ""  # the call's id, until its result arrives
+    kind: Kind = "other"
 
 
 class Entry(Struct, array_like=True, gc=False):

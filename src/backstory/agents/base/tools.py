@@ -4,31 +4,26 @@ import re
 import shlex
 from collections.abc import Iterator
 from functools import lru_cache
-from typing import Any, Literal
+from typing import Any
 
 from backstory.agents.base.patches import PATCH_START, block_edits, diff_edits, patch_edits
 from backstory.agents.base.records import Call, Edit
+from backstory.agents.base.tool_names import COMMON_TOOLS, KIND_OF_ACTION, Action, ToolNames
 from backstory.core import paths
 
-Kind = Literal["shell", "read", "edit", "write", "delete", "patch"]
-
-# In lower case, without punctuation or a `_v2` suffix.
-_TOOL_NAMES: dict[Kind, str] = {
-    "shell": """bash developershell execcommand execute executebash executecmd executecommand executepwsh localshell
-        powershell runcommand runcommands runinterminal runshellcommand runterminalcmd runterminalcommand shell
-        shellcommand terminal""",
-    "read": "copilotreadfile fsread read readfile readfiles readmanyfiles readmultiplefiles view viewfile",
-    "edit": """applieddiff applydiff developeredit developertexteditor edit editedexistingfile editfile editor
-        insertcontent inserteditintofile multiedit multireplacefilecontent multireplacestringinfile notebookedit replace
-        replacefilecontent replaceinfile replacestringinfile searchandreplace searchreplace strreplace strreplaceeditor
-        strreplacefile texteditor""",
-    "write": "codeaction create createfile developerwrite fswrite newfilecreated write writefile writetofile",
-    "delete": "delete deletefile deletepath filedeleted",
-    "patch": "applypatch patch",
-}
-_KINDS = {name: kind for kind, names in _TOOL_NAMES.items() for name in names.split()}
+_LEGACY = ToolNames(
+    COMMON_TOOLS,
+    shell="developershell executebash executecmd executepwsh localshell runcommands runinterminal runterminalcmd",
+    read="copilotreadfile fsread",
+    edit="""applieddiff applydiff developeredit developertexteditor editedexistingfile insertcontent inserteditintofile
+        multireplacefilecontent multireplacestringinfile replacefilecontent replacestringinfile strreplacefile""",
+    write="codeaction developerwrite fswrite newfilecreated",
+    delete="deletepath filedeleted",
+    plan="settodolist",
+)
+_FILE_ACTIONS = ("read", "edit", "write", "delete")
 # Some file tools do several things, chosen by a `command` argument.
-_FILE_COMMANDS: dict[str, Kind] = {"view": "read", "create": "write", "write": "write"}
+_FILE_COMMANDS: dict[str, Action] = {"view": "read", "create": "write", "write": "write"}
 _COMMAND_KEYS = ("command", "cmd", "CommandLine", "command_line")
 _FOLDER_KEYS = ("workdir", "cwd", "Cwd", "directory", "dir_path")
 _PATH_KEYS = (
@@ -54,28 +49,22 @@ _NOT_WRITTEN = re.compile(
 _EXIT_STATUS = re.compile(r"(?i)\bexit(?:ed with)?[ _](?:code|status)\"?:? ?(-?\d{1,10})\b")
 
 
-@lru_cache(maxsize=1024)
-def kind_of(name: str) -> Kind | None:
-    return _KINDS.get(re.sub(r"_v2$|[^a-z]", "", name.lower()))
-
-
-def describe(name: str, given: Any, cwd: str) -> Call:
-    call, kind = Call(name), kind_of(name)
-    if kind is None:
-        return call
+def describe(name: str, given: Any, cwd: str, tools: ToolNames = _LEGACY) -> Call:
+    """A call with its kind, and with the command, reads or edits that its arguments (`given`) state."""
     fields = given if isinstance(given, dict) else {}
-    if kind == "shell":
+    action = tools.action(name)
+    if action in _FILE_ACTIONS and isinstance(chosen := fields.get("command"), str):
+        action = _FILE_COMMANDS.get(chosen, "edit")
+    call = Call(name, kind=KIND_OF_ACTION[action])
+    if action == "shell":
         call.command = _command(fields, given)
         note_shell_edits(call, call.command, _absolute(_first(fields, _FOLDER_KEYS) or cwd, cwd))
-    elif kind == "patch":
+    elif action == "patch":
         set_edits(call, patch_edits(given if isinstance(given, str) else _first(fields, _PATCH_KEYS)), cwd)
-    else:
-        if isinstance(action := fields.get("command"), str):
-            kind = _FILE_COMMANDS.get(action, "edit")
-        if kind == "read":
-            call.reads = tuple([_absolute(path, cwd) for path in _paths(fields)])
-        else:
-            set_edits(call, _file_edits(kind, fields), cwd)
+    elif action == "read":
+        call.reads = tuple([_absolute(path, cwd) for path in _paths(fields)])
+    elif action in _FILE_ACTIONS:
+        set_edits(call, _file_edits(action, fields), cwd)
     return call
 
 
@@ -138,13 +127,13 @@ def _paths(fields: dict[str, Any]) -> list[str]:
     return [path for path in found if path and isinstance(path, str)]
 
 
-def _file_edits(kind: Kind, fields: dict[str, Any]) -> list[Edit]:
+def _file_edits(action: Action, fields: dict[str, Any]) -> list[Edit]:
     path = _first(fields, _PATH_KEYS)
-    if kind == "edit" and path and (old := _first(fields, _OLD_KEYS)):
+    if action == "edit" and path and (old := _first(fields, _OLD_KEYS)):
         return [Edit(path, old, _first(fields, _NEW_KEYS))]
-    if kind == "delete":
+    if action == "delete":
         edits = [Edit(path, kind="delete")]
-    elif kind == "write" and fields.get("mode") != "append":
+    elif action == "write" and fields.get("mode") != "append":
         edits = [Edit(path, new=_first(fields, _CONTENT_KEYS), kind="write")]
     elif (diff := _first(fields, ("diff", "content"))) and "\n@@" in f"\n{diff}" and " SEARCH" not in diff:
         edits = list(diff_edits(path, diff))

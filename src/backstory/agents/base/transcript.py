@@ -70,7 +70,7 @@ class Transcript:
 
     def edited(self, name: str, edits: list[Edit], time: int) -> None:
         """Changes to files that the log shows without a call. With no `name`, they do not count as one."""
-        call = Call(name, ok=True)
+        call = Call(name, ok=True, kind="edit")
         set_edits(call, edits, self.head.cwd)
         self._add("tool", "\n".join(dict.fromkeys(edit.path for edit in call.edits)), time, call)
 

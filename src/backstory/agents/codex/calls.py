@@ -67,6 +67,7 @@ def record_item(transcript: Transcript, item: Item) -> None:
     entry, call = found
     cwd = transcript.head.cwd
     if item.type == "CommandExecution":
+        call.kind = "shell"
         call.command = f"{call.command}\n{command_line(item.command)}".strip()
         note_shell_edits(call, command_line(item.command), uri_path(item.cwd) or cwd)
         call.output = f"{call.output}\n{item.aggregated_output or ''}".strip()
@@ -74,6 +75,7 @@ def record_item(transcript: Transcript, item: Item) -> None:
         call.reads += tuple(absolute(path, cwd) for path in read if path)
         call.ok = call.ok is not False and not item.exit_code
     elif item.status in ("completed", None):
+        call.kind = "shell" if call.command else "edit"
         edits = list(_changes(item.changes))
         set_edits(call, [*call.edits, *edits], cwd)
         # The script has the same text, but escaped, where search cannot find it.

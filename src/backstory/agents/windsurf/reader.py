@@ -5,7 +5,7 @@ from pathlib import Path
 from backstory.agents.base.formats.engram import read_cache
 from backstory.agents.base.formats.workspaces import read_chat_tabs
 from backstory.agents.base.reading import Reading
-from backstory.agents.base.tools import kind_of
+from backstory.agents.base.tools import _LEGACY
 from backstory.agents.base.transcript import Transcript
 from backstory.agents.base.values import Json, dig, names, text_at
 
@@ -34,7 +34,7 @@ def _step(reading: Reading, transcript: Transcript, step: Json) -> None:
         transcript.prompt(text_at(payload, "user_response"), 0)
     elif kind == "planner_response":
         transcript.reply(text_at(payload, "response"), 0)
-    elif kind_of(kind) or kind in _OTHER_TOOLS:
+    elif _LEGACY.kind(kind) != "other" or kind in _OTHER_TOOLS:
         given = {key: item for key, item in (payload or {}).items() if key != "output"}
         ok = step["status"] == "done" and not dig(payload, "exit_code") if "status" in step else None
         transcript.completed(kind, given, dig(payload, "output"), ok, 0)

@@ -4,7 +4,7 @@ import re
 from typing import Any
 
 from backstory.agents.base.formats.command_output import from_report
-from backstory.agents.base.tools import kind_of
+from backstory.agents.base.tool_names import COMMON_TOOLS
 from backstory.agents.base.values import dig, readable, text_of
 
 # The model is made to say this after the summary that replaces a long history.
@@ -30,7 +30,7 @@ def function_output(result: Any) -> str:
 def outcome(tool: str, status: Any, output: str) -> tuple[str, bool | None]:
     """A call's output, and whether it succeeded. A command that exits non-zero may still have the status `success`."""
     ok = status == "success" if status in ("success", "error", "cancelled") else None
-    if kind_of(tool) != "shell":
+    if COMMON_TOOLS.kind(tool) != "shell":
         return output, ok
     codes = _EXIT_CODE.findall(output)
     return from_report(output), ok and not (codes and int(codes[-1]))
