@@ -23,6 +23,8 @@ from pathlib import Path
 from fix_held_out import HELD_OUT
 from fix_programs import TOOLS
 
+from backstory.core.home import current_home
+
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 from support.logs import ClaudeLog, CodexLog
 
@@ -90,12 +92,12 @@ def main() -> None:
 
 def score(questions: list[tuple[str, str, str, str | None]], folder: str, show_misses: bool) -> None:
     from backstory.history.sync import sync
-    from backstory.recall.fix.finding import find_fix
+    from backstory.recall.fix.fixes import find_fix
 
     sync()
     right = defaultdict(list)
     for tool, kind, text, session in questions:
-        found = find_fix(text, folder)
+        found = find_fix(current_home(), text, folder)
         first = next((fix.session for fix in [*found.fixes, *found.unresolved]), None)
         for group in (tool, "all"):
             right[kind, group].append(first == session)

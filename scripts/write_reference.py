@@ -11,6 +11,7 @@ import tomlkit
 
 import backstory
 from backstory.cli.main import backstory as root
+from backstory.core.home import Home
 from backstory.core.settings import Section
 from backstory.mcp.server import build_server
 from backstory.mcp.tool import DECLARED
@@ -73,7 +74,7 @@ def command_sections(group, context):
 
 
 def tool_sections():
-    served = {tool.name: tool for tool in asyncio.run(build_server(["all"]).list_tools())}
+    served = {tool.name: tool for tool in asyncio.run(build_server(Home(), ["all"]).list_tools())}
     for heading, is_default in (("Default tools", True), ("Other tools", False)):
         lines = [f"## {heading}", "", "| Tool | Group | Parameters | |", "|---|---|---|---|"]
         for declared in sorted(DECLARED, key=lambda tool: (tool.group, tool.function.__name__)):

@@ -9,7 +9,7 @@ from click.testing import CliRunner
 from hypothesis import HealthCheck, settings
 
 from backstory.cli.main import backstory
-from backstory.core import memory
+from backstory.core.home import current_home
 
 settings.register_profile(
     "quick", derandomize=True, max_examples=60, deadline=None, database=None, suppress_health_check=list(HealthCheck)
@@ -42,8 +42,7 @@ class Cli:
 
     def run(self, *args, input=None):
         result = CliRunner().invoke(backstory, list(map(str, args)), input=input, catch_exceptions=False)
-        while memory._idle:  # as the end of a process would
-            memory._idle.pop()[0].close()
+        current_home().close()  # as the end of a process would
         return result
 
     def text(self, *args, input=None):

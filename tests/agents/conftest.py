@@ -1,5 +1,6 @@
 import pytest
 
+from backstory.core.home import current_home
 from backstory.history.transcripts import ALL_ROLES, read_session
 
 
@@ -15,6 +16,9 @@ def said(sessions):
 
     def said(session_id):
         sessions()
-        return [(message.role, message.text) for message in read_session(session_id, roles=ALL_ROLES).messages]
+        return [
+            (message.role, message.text)
+            for message in read_session(current_home(), session_id, roles=ALL_ROLES).messages
+        ]
 
     return said

@@ -10,6 +10,7 @@ from support.agent_logs.script import START, conversation, dumps, iso, protobuf,
 from support.logs import CodexLog
 
 from backstory.agents.base.formats.gemini import AFTER_SUMMARY
+from backstory.core.home import current_home
 from backstory.history.transcripts import read_session
 
 
@@ -70,7 +71,7 @@ def test_qwen_and_gemini_keep_only_what_a_command_printed(home, sessions, report
     calls = [call | {"status": "success", "result": [answer]}]
     save(home / ".gemini/tmp/p/chats/g.jsonl", [{"id": "1", "type": "gemini", "toolCalls": calls}])
     for session in sessions():
-        (message,) = read_session(session, roles=["tool"]).messages
+        (message,) = read_session(current_home(), session, roles=["tool"]).messages
         assert (message.output or "", message.ok) == (output, ok)
     assert len(sessions()) == 2
 
@@ -130,7 +131,7 @@ def test_copilot_keeps_only_what_a_command_printed(home, sessions, added):
     end = copilot_event("b", "tool.execution_complete", toolCallId="1", success=True, result=result)
     save(home / ".copilot/session-state/s.jsonl", [start, end])
     sessions()
-    (message,) = read_session("s", roles=["tool"]).messages
+    (message,) = read_session(current_home(), "s", roles=["tool"]).messages
     assert (message.output, message.ok) == ("No\nExit Code: 2", False)
 
 
@@ -215,7 +216,7 @@ def test_commandcode_2_finds_its_folder_from_the_files_it_read(home, sessions):
     save(home / ".commandcode/projects/dev-my-app/s.jsonl", lines)
     save(home / ".commandcode/projects/dev-my-app/s.prompts.jsonl", [{"role": "user", "content": "Again"}])
     assert [found["cwd"] for found in sessions().values()] == ["/dev/myApp"]
-    (message,) = read_session("s", roles=["tool"]).messages
+    (message,) = read_session(current_home(), "s", roles=["tool"]).messages
     assert (message.output, message.ok) == ("No such file", False)
 
 

@@ -10,6 +10,7 @@ from support.agent_logs.script import START, conversation, dumps, save, save_row
 from backstory.agents.base.agent import Machine
 from backstory.agents.base.folders import uri_path
 from backstory.agents.registry import agent_for
+from backstory.core.home import current_home
 from backstory.history.transcripts import read_session
 
 CURSOR_WORKSPACE = ".config/Cursor/User/workspaceStorage/abc"
@@ -133,7 +134,7 @@ def test_roo_opens_with_a_text_and_counts_cache_in_its_input(home, said, session
     save(home / "roo/tasks/t/history_item.json", {"workspace": "/srv/a", "parentTaskId": "p", "tokensIn": 100})
     assert [message for message in said("t") if message[0] != "tool"] == [("user", "Fix it"), ("assistant", "More?")]
     assert (sessions()["t"]["input_tokens"], sessions()["t"]["parent"]) == (20, "p")
-    (edit,) = read_session("t", roles=["tool"]).messages[0].edits
+    (edit,) = read_session(current_home(), "t", roles=["tool"]).messages[0].edits
     assert (edit.path, edit.old, edit.new) == ("/srv/a/a.py", "a", "b")
 
 

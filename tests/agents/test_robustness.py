@@ -17,6 +17,7 @@ from support.agent_logs.script import conversation, dumps
 
 from backstory.agents.base import reading
 from backstory.agents.base.records import Entry, Head, Usage
+from backstory.core.home import current_home
 from backstory.history.sessions import select_sessions
 from backstory.history.store import reader
 from backstory.history.sync import sync
@@ -55,8 +56,13 @@ def prompts(name, home):
 def stored():
     sync()
     return [
-        (session.cwd, session.input_tokens, session.output_tokens, read_session(session.id, roles=ALL_ROLES).messages)
-        for session in select_sessions(reader(), "entries")
+        (
+            session.cwd,
+            session.input_tokens,
+            session.output_tokens,
+            read_session(current_home(), session.id, roles=ALL_ROLES).messages,
+        )
+        for session in select_sessions(reader(current_home()), "entries")
     ]
 
 

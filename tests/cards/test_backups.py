@@ -8,11 +8,12 @@ import pytest
 from support.cards import add, found, listed
 from support.embeddings import embedding_endpoint
 
+from backstory.admin.backups import back_up, back_up_daily, restore
 from backstory.core.backups import backup_folder
 from backstory.core.database import transaction, value
+from backstory.core.home import current_home
 from backstory.core.memory import memory_path, open_memory
 from backstory.history.store import keep_meta, open_history, reader, recall_meta
-from backstory.recall.upkeep.backups import back_up, back_up_daily, restore
 
 
 def titles(cli):
@@ -20,7 +21,7 @@ def titles(cli):
 
 
 def age_backups():
-    for path in backup_folder().iterdir():
+    for path in backup_folder(current_home()).iterdir():
         os.utime(path, (time.time(), path.stat().st_mtime - 90_000))
 
 
@@ -29,7 +30,7 @@ def test_restore_sets_aside_what_it_replaces_and_can_be_undone(cli):
     cli.text("backup")
     add(cli, "second")
     assert "--yes" in cli.error("restore")
-    with closing(open_memory()) as server:
+    with closing(open_memory(current_home())) as server:
         restored = cli.json("restore", "--yes")
         assert value(server, "SELECT count(*) FROM card") == 1
     assert (titles(cli), found("first")) == (["first"], ["first"])
@@ -39,7 +40,7 @@ def test_restore_sets_aside_what_it_replaces_and_can_be_undone(cli):
 
 def test_a_backup_during_a_write_holds_what_was_committed(cli, home):
     add(cli, "first")
-    with closing(open_memory()) as db, transaction(db):
+    with closing(open_memory(current_home())) as db, transaction(db):
         db.execute("DELETE FROM card")
         (made,) = cli.json("backup", "--to", home / "disk")["backups"]
     assert [path.name for path in (home / "disk").iterdir()] == [Path(made["path"]).name]
@@ -53,11 +54,11 @@ def test_nothing_can_be_saved_between_setting_aside_and_replacing(cli):
 
     def try_to_write(task, done, total):
         if task.startswith("Copying"):
-            with closing(apsw.Connection(str(memory_path()))) as other, pytest.raises(apsw.BusyError):
+            with closing(apsw.Connection(str(memory_path(current_home())))) as other, pytest.raises(apsw.BusyError):
                 attempts.append(task)
                 other.execute("BEGIN IMMEDIATE")
 
-    restore(Path(back_up().path), try_to_write)
+    restore(current_home(), Path(back_up(current_home()).path), try_to_write)
     assert attempts
 
 
@@ -65,18 +66,22 @@ def test_nothing_can_be_saved_between_setting_aside_and_replacing(cli):
 def test_a_lost_or_damaged_store_is_restored(cli, damage):
     add(cli, "first")
     cli.text("backup")
-    remains = {"deleted": None, "overwritten": b"rubbish" * 999, "cut": memory_path().read_bytes()[:9000]}[damage]
-    memory_path().write_bytes(remains) if remains else memory_path().unlink()
+    remains = {
+        "deleted": None,
+        "overwritten": b"rubbish" * 999,
+        "cut": memory_path(current_home()).read_bytes()[:9000],
+    }[damage]
+    memory_path(current_home()).write_bytes(remains) if remains else memory_path(current_home()).unlink()
     set_aside = cli.json("restore", "--yes")["set_aside"]
     assert (set_aside and Path(set_aside).read_bytes()) == remains
     assert titles(cli) == ["first"]
-    with closing(open_memory()) as db:
+    with closing(open_memory(current_home())) as db:
         assert db.pragma("journal_mode") == "wal"
 
 
 def test_a_bad_backup_changes_nothing(cli, home):
     add(cli, "first")
-    whole = Path(back_up().path).read_bytes()
+    whole = Path(back_up(current_home()).path).read_bytes()
     newer = whole[:60] + (999).to_bytes(4) + whole[64:]
     torn = whole[:-8192] + b"\xff" * 8192
     for content, cause in (
@@ -87,26 +92,26 @@ def test_a_bad_backup_changes_nothing(cli, home):
     ):
         (home / "bad.db").write_bytes(content)
         assert cause in cli.error("restore", home / "bad.db", "--yes")
-    assert "store itself" in cli.error("restore", memory_path(), "--yes")
+    assert "store itself" in cli.error("restore", memory_path(current_home()), "--yes")
     assert titles(cli) == ["first"]
 
 
 def test_history_is_backed_up_and_restored_on_request(cli):
-    with closing(open_history()) as db:
+    with closing(open_history(current_home())) as db:
         keep_meta(db, "marker", "before")
         made = cli.json("backup", "--history")["backups"]
         keep_meta(db, "marker", "after")
     assert cli.json("restore", made[1]["path"], "--yes")["store"] == "history"
-    assert recall_meta(reader(), "marker") == "before"
+    assert recall_meta(reader(current_home()), "marker") == "before"
 
 
 def test_daily_backups_happen_by_themselves_and_rotate(cli, write_settings):
     write_settings("[backup]\nkeep = 2")
-    asked_for = back_up().path
+    asked_for = back_up(current_home()).path
     for day in range(4):
         add(cli, f"day {day}")
         add(cli, f"later on day {day}")
-        assert len(list(backup_folder().glob("*-daily.db"))) == min(day + 1, 2)
+        assert len(list(backup_folder(current_home()).glob("*-daily.db"))) == min(day + 1, 2)
         age_backups()
     assert asked_for in [backup["path"] for backup in cli.json("backup", "--list")["backups"]]
 
@@ -114,22 +119,22 @@ def test_daily_backups_happen_by_themselves_and_rotate(cli, write_settings):
 def test_a_damaged_store_does_not_rotate_good_backups_away(cli, write_settings):
     write_settings("[backup]\nkeep = 1")
     add(cli, "first")
-    assert back_up_daily() == ""
+    assert back_up_daily(current_home()) == ""
     age_backups()
-    good = list(backup_folder().iterdir())
-    memory_path().write_bytes(memory_path().read_bytes()[:-8192] + b"\xff" * 8192)
-    assert "damaged" in back_up_daily()
-    assert list(backup_folder().iterdir()) == good
+    good = list(backup_folder(current_home()).iterdir())
+    memory_path(current_home()).write_bytes(memory_path(current_home()).read_bytes()[:-8192] + b"\xff" * 8192)
+    assert "damaged" in back_up_daily(current_home())
+    assert list(backup_folder(current_home()).iterdir()) == good
 
 
 def test_a_running_process_searches_the_restored_vectors(cli, monkeypatch):
     with embedding_endpoint(monkeypatch):
         add(cli, "car", "car")
         found("automobile")
-        made = back_up().path
+        made = back_up(current_home()).path
         add(cli, "doctor", "doctor")
         found("physician")
-        restore(Path(made))
+        restore(current_home(), Path(made))
         assert found("physician") == ["car"]
         add(cli, "cat", "cat")
         assert found("feline") == ["cat", "car"]

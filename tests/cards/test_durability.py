@@ -8,15 +8,16 @@ from pathlib import Path
 import pytest
 from support.cards import add, listed, write_lines
 
+from backstory.admin.backups import back_up, restore
 from backstory.core.backups import list_backups
 from backstory.core.database import column, value
+from backstory.core.home import current_home
 from backstory.core.memory import open_memory
-from backstory.recall.upkeep.backups import back_up, restore
 
 SAVING = """
 import sys
-from backstory.cards.card import Card
-from backstory.cards.saving import save_card
+from backstory.cards.model import Card
+from backstory.cards.save import save_card
 for n in range(int(sys.argv[2])):
     print(save_card(Card(title=f"Lesson {sys.argv[1]}x{n}", body="Some text. " * 50)).card.id, flush=True)
 """
@@ -24,8 +25,9 @@ for n in range(int(sys.argv[2])):
 HALTING = """
 import sys, time
 from pathlib import Path
-from backstory.cards import importing, store
-from backstory.recall.upkeep import backups
+from backstory.cards.vault import importing
+from backstory.cards import store
+from backstory.admin import backups
 def halt(when):
     if when:
         print("halted", flush=True)
@@ -51,7 +53,7 @@ def kill_when_halted(*args):
 
 
 def sound_ids():
-    with closing(open_memory()) as db:
+    with closing(open_memory(current_home())) as db:
         assert db.pragma("integrity_check") == "ok"
         ids = column(db, "SELECT id FROM card")
         assert value(db, "SELECT count(*) FROM card_text") == len(ids)
@@ -89,12 +91,12 @@ def test_a_killed_import_keeps_its_finished_part_and_can_be_repeated(cli, many):
 @pytest.mark.parametrize("phase", ["Copying", "Restoring"])
 def test_a_killed_restore_changes_nothing(cli, many, phase):
     cli.json("cards", "import", many)
-    made = Path(back_up().path)
+    made = Path(back_up(current_home()).path)
     add(cli, "Saved after the backup")
     before = sound_ids()
     kill_when_halted(phase, made)
     assert sound_ids() == before
-    for backup in list_backups():  # none is half written
-        restore(Path(backup.path))
-    restore(made)
+    for backup in list_backups(current_home()):  # none is half written
+        restore(current_home(), Path(backup.path))
+    restore(current_home(), made)
     assert len(listed(cli)) == 800

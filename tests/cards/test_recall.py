@@ -7,15 +7,15 @@ from support.cards import TOKEN, add, repository
 from support.embeddings import embedding_endpoint
 from support.logs import ClaudeLog
 
+from backstory.admin.upkeep import embed_gently, vector_coverage
 from backstory.core.database import value
 from backstory.core.embedding import NO_MODEL, require_embedder
-from backstory.core.folders import data_folder
+from backstory.core.home import current_home
 from backstory.core.locks import exclusive
 from backstory.history.filters import SessionFilter
-from backstory.history.meaning import embed_history
 from backstory.history.store import reader
+from backstory.history.vectors import embed_history
 from backstory.recall.search import search_everything
-from backstory.recall.upkeep.vectors import embed_gently, vector_coverage
 
 
 @pytest.fixture
@@ -95,7 +95,7 @@ def test_a_server_gives_only_the_sessions_that_hold_a_single_word(cli, home, end
     cli.json("embed")
 
     def served(query):
-        return [hit.id for hit in search_everything(query, SessionFilter()).hits]
+        return [hit.id for hit in search_everything(current_home(), query, SessionFilter()).hits]
 
     assert served("car") == served('"car"') == [holder.id]
     assert served("which car") == [holder.id, alike.id]
@@ -119,7 +119,7 @@ def test_embedding_goes_newest_first_resumes_and_sends_no_secret(cli, home, endp
             raise KeyboardInterrupt
 
     with pytest.raises(KeyboardInterrupt):
-        embed_history(require_embedder(), interrupt)
+        embed_history(current_home(), require_embedder(), interrupt)
     assert "1 session of 2 cannot" in cli.json("search", "automobile")["notes"][0]
     cli.json("embed")
     assert endpoint.texts == ["newer [REDACTED]\nand longer\nstill", "automobile", "older"]
@@ -134,9 +134,9 @@ def test_only_new_passages_are_embedded_as_a_session_grows_or_is_reindexed(cli, 
     assert cli.json("embed")["passages"] == 0
     assert cli.json("embed", "--rebuild")["passages"] == 2
     monkeypatch.setenv("BACKSTORY_EMBEDDING_MODEL", "another")
-    assert cli.json("embed")["passages"] == value(reader(), "SELECT count(*) FROM talk_vector") == 2
+    assert cli.json("embed")["passages"] == value(reader(current_home()), "SELECT count(*) FROM talk_vector") == 2
     cli.json("forget", log.id, "--yes")
-    assert value(reader(), "SELECT count(*) FROM talk_vector") == 0
+    assert value(reader(current_home()), "SELECT count(*) FROM talk_vector") == 0
 
 
 def test_background_embedding_gives_way_and_can_be_switched_off(cli, home, endpoint, monkeypatch):
@@ -144,14 +144,14 @@ def test_background_embedding_gives_way_and_can_be_switched_off(cli, home, endpo
     add(cli, "doctor")
     cli.json("index")
     for lock in ("embed.lock", "embed-background.lock"):
-        with exclusive(data_folder() / lock):
-            embed_gently(threading.Event())
+        with exclusive(current_home().data / lock):
+            embed_gently(current_home(), threading.Event())
     with monkeypatch.context() as settings:
         settings.setenv("BACKSTORY_EMBEDDING_BACKGROUND", "false")
-        embed_gently(threading.Event())
+        embed_gently(current_home(), threading.Event())
     assert endpoint.texts == []
-    embed_gently(threading.Event())
-    assert vector_coverage().is_complete
+    embed_gently(current_home(), threading.Event())
+    assert vector_coverage(current_home()).is_complete
 
 
 def test_embed_includes_the_current_repository(cli, home, endpoint, monkeypatch):

@@ -5,11 +5,11 @@ from msgspec.structs import replace
 from support.cards import TOKEN, add, found, listed, repository
 
 from backstory.cards import store
-from backstory.cards.card import Anchor, Card, Evidence
-from backstory.cards.reading import cards_about
-from backstory.cards.saving import edit_card, save_card
+from backstory.cards.model import Anchor, Card, Evidence
+from backstory.cards.query import cards_about
+from backstory.cards.save import edit_card, save_card
 from backstory.core.database import transaction, value
-from backstory.core.folders import data_folder
+from backstory.core.home import current_home
 from backstory.core.memory import open_memory
 from backstory.core.projects import identify
 
@@ -20,7 +20,7 @@ LESSON = (
 
 
 def stored_bytes():
-    return b"".join(path.read_bytes() for path in data_folder().glob("memory.db*"))
+    return b"".join(path.read_bytes() for path in current_home().data.glob("memory.db*"))
 
 
 def test_a_card_comes_back_whole_by_a_short_id(cli):
@@ -36,7 +36,7 @@ def test_secrets_reach_no_field_on_disk(home):
     text = f"x {TOKEN}"
     fields = dict.fromkeys(("title", "body", "category", "session", "project", "project_name", "project_root"), text)
     card = Card(**fields, tags=(text,), about=(Anchor(text, text, text),), evidence=(Evidence(text, 1, text),))
-    edit_card(save_card(card).card.id, body=f"again {TOKEN}")
+    edit_card(current_home(), save_card(current_home(), card).card.id, body=f"again {TOKEN}")
     assert TOKEN[4:].lower().encode() not in stored_bytes().lower()
 
 
@@ -91,12 +91,12 @@ def test_paths_are_kept_from_the_root_of_the_repository(cli, home, monkeypatch):
         {"path": "api/client.py", "symbol": "Client::send"},
         {"path": "web/b.ts"},
     ]
-    assert [tied.id for tied in cards_about(identify(root), ["api/client.py"])] == [card["id"]]
+    assert [tied.id for tied in cards_about(current_home(), identify(root), ["api/client.py"])] == [card["id"]]
 
 
 def test_changed_code_makes_a_card_stale_without_a_new_version(cli):
-    card = save_card(Card(title="Retry", body="", about=(Anchor("a.py", "send", "f1"),))).card
-    with store.open_cards() as db, transaction(db):
+    card = save_card(current_home(), Card(title="Retry", body="", about=(Anchor("a.py", "send", "f1"),))).card
+    with store.open_cards(current_home()) as db, transaction(db):
         store.put(db, replace(card, about=(Anchor("a.py", "send", "f1", "gone"),)))
     assert [(shown["stale"], shown["version"]) for shown in listed(cli)] == [(True, 1)]
     assert cli.json("cards", "edit", card.id, "--about", "a.py:send", "--body", "New")["cards"][0]["stale"]
@@ -110,7 +110,7 @@ def test_an_edit_changes_what_is_found(cli):
 
 
 def test_rm_asks_and_then_leaves_no_text_behind(cli):
-    server = open_memory()
+    server = open_memory(current_home())
     value(server, "SELECT count(*) FROM card")
     card, kept = add(cli, "Zanzibar", "The first quokka."), add(cli, "Kept", "Other words.")
     cli.json("cards", "edit", card["id"], "--body", "The second quokka.")

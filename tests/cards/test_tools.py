@@ -10,7 +10,7 @@ from support.logs import CodexLog
 from support.mcp_client import McpClient
 
 from backstory.core import audit
-from backstory.core.folders import data_folder
+from backstory.core.home import current_home
 
 LESSON = "Each worker opened twenty connections to the database, so the pool ran out. Cap it at five."
 
@@ -60,7 +60,7 @@ def test_calls_are_audited_masked_and_never_held_up_by_the_audit(cli):
         assert "delete_insight" not in agent.tools()
         agent.call("get_memory", query=f"pool {TOKEN}")
         agent.call("search", query="pool")
-        with closing(apsw.Connection(str(data_folder() / "audit.db"))) as other:
+        with closing(apsw.Connection(str(current_home().data / "audit.db"))) as other:
             other.set_busy_timeout(5000)
             other.execute("BEGIN IMMEDIATE")
             agent.error("get_memory", ids=["nonesuch"])
@@ -82,7 +82,7 @@ def test_the_audit_keeps_only_the_newest_calls(monkeypatch):
     for number in range(5):
         with audit.audited("search", {"query": str(number)}):
             audit.count_hits(number)
-    assert [call.hits for call in audit.recent_calls(limit=0)] == [4, 3, 2]
+    assert [call.hits for call in audit.recent_calls(current_home(), limit=0)] == [4, 3, 2]
 
 
 def test_a_card_saved_just_after_an_edit_is_tied_to_it(cli, home):

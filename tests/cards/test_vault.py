@@ -5,10 +5,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 from support.cards import TOKEN, add, found, listed, repository, write_lines
 
-from backstory.cards import notes
-from backstory.cards.card import Anchor, Card, Evidence
-from backstory.cards.checking import checked
-from backstory.cards.saving import save_card
+from backstory.cards.model import Anchor, Card, Evidence
+from backstory.cards.save import save_card
+from backstory.cards.validation import checked
+from backstory.cards.vault import notes
+from backstory.core.home import current_home
 
 
 @pytest.fixture
@@ -33,7 +34,10 @@ def test_a_vault_reads_back_whole_on_another_machine(cli, home, vault, monkeypat
         cli, "连接池耗尽", "正文", "-p", repository(home / "con"), "--supersedes", old["id"], "--type", "episodic"
     )
     proof = (Evidence("s1", 4, "tests pass"),)
-    save_card(Card(body="Rule", about=(Anchor("b.py", "g", "f1", "gone"),), evidence=proof, sources=(new["id"],)))
+    save_card(
+        current_home(),
+        Card(body="Rule", about=(Anchor("b.py", "g", "f1", "gone"),), evidence=proof, sources=(new["id"],)),
+    )
     before, versions = listed(cli, "--all"), cli.json("cards", "get", "--versions", old["id"])
     assert cli.json("cards", "export", vault)["written"] == 3
     assert f"[[连接池耗尽 ({new['id']})]]" in note_of(vault, old).read_text("utf-8")

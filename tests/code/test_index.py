@@ -16,9 +16,10 @@ from backstory.code import serving
 from backstory.code.graph.calls import callers
 from backstory.code.index import updating, watcher
 from backstory.code.index.repository import repository
-from backstory.code.search.finding import search
+from backstory.code.search.hits import search
 from backstory.code.status import index_repository
 from backstory.core.errors import BackstoryError
+from backstory.core.home import current_home
 
 CODE = "def wanted(): ...\n"
 
@@ -144,12 +145,12 @@ def test_any_edits_give_the_same_as_a_fresh_build(tmp_path, monkeypatch, edits, 
     edited, fresh = (tmp_path / f"tree{next(_numbers)}" for _ in range(2))
     edited.mkdir()
     (edited / "main.py").write_text("from d import *\ndef run(): make().run()")
-    repository(edited).follows_edits = is_server
+    repository(current_home(), edited).follows_edits = is_server
     for name, text in edits:
         (edited / f"{name}.py").unlink(missing_ok=True) if text is None else (edited / f"{name}.py").write_text(text)
-        answers = callers(edited, "run"), search(edited, "make base run").hits
+        answers = callers(current_home(), edited, "run"), search(current_home(), edited, "make base run").hits
     shutil.copytree(edited, fresh)
-    assert answers == (callers(fresh, "run"), search(fresh, "make base run").hits)
+    assert answers == (callers(current_home(), fresh, "run"), search(current_home(), fresh, "make base run").hits)
 
 
 class LossyEvents:
@@ -161,7 +162,10 @@ class LossyEvents:
     def watch(self, *_):
         if self.before:
             return self.before.pop()
-        return {(1, str(marker)) for marker in repository(self.root).store.parent.resolve().glob("*.markers/*")}
+        return {
+            (1, str(marker))
+            for marker in repository(current_home(), self.root).store.parent.resolve().glob("*.markers/*")
+        }
 
     def close(self):
         pass
@@ -187,10 +191,10 @@ def test_a_server_looks_at_the_files_on_a_drive_that_sends_no_events(tree, monke
 
 
 def answers_after_an_edit(tree):
-    repo = repository(tree.write({"a.py": CODE}).root)
+    repo = repository(current_home(), tree.write({"a.py": CODE}).root)
     repo.follows_edits = True
     repo.refresh()
-    return sorted(hit.path for hit in search(tree.write({"b.py": CODE}).root, "wanted").hits)
+    return sorted(hit.path for hit in search(current_home(), tree.write({"b.py": CODE}).root, "wanted").hits)
 
 
 def test_an_interrupted_build_carries_on(tree, monkeypatch):
@@ -202,7 +206,7 @@ def test_an_interrupted_build_carries_on(tree, monkeypatch):
         raise KeyboardInterrupt
 
     with pytest.raises(KeyboardInterrupt):
-        index_repository(tree.root, interrupt)
+        index_repository(current_home(), tree.root, interrupt)
     assert tree.json("status")["state"] == "interrupted"
     assert tree.json("index")["files_read"] == 2
 
@@ -220,21 +224,21 @@ def test_ten_processes_index_once(tree):
     processes = [subprocess.Popen(command, cwd=tree.root, stdout=subprocess.PIPE, text=True) for _ in range(10)]
     first_lines = sorted(process.communicate()[0].partition("\n")[0] for process in processes)
     assert first_lines == ["Read 0 files."] * 9 + ["Read 20 files."]
-    assert apsw.Connection(str(repository(tree.root).store)).pragma("integrity_check") == "ok"
+    assert apsw.Connection(str(repository(current_home(), tree.root).store)).pragma("integrity_check") == "ok"
 
 
 def test_a_server_says_when_the_index_is_still_building(tree):
-    repo = repository(tree.write({"a.py": CODE}).root)
+    repo = repository(current_home(), tree.write({"a.py": CODE}).root)
     assert repo.db
     with repo.writing(), pytest.raises(BackstoryError, match="is being indexed"):
-        serving.serve_repository(tree.root, wait_seconds=0.05)
-    serving.serve_repository(tree.root)
+        serving.serve_repository(current_home(), tree.root, wait_seconds=0.05)
+    serving.serve_repository(current_home(), tree.root)
     assert repo.is_indexed
 
 
 def test_a_damaged_index_is_built_again(tree):
     assert tree.write({"a.py": CODE}).paths("wanted") == ["a.py"]
-    repo = repository(tree.root)
+    repo = repository(current_home(), tree.root)
     repo.close()
     repo.store.write_bytes(b"not a database" * 100)
     assert tree.paths("wanted") == ["a.py"]
@@ -244,7 +248,7 @@ def test_the_index_of_a_tree_that_is_gone_is_removed_after_a_while(make_tree):
     stores = {}
     for name in ("gone", "unplugged", "idle"):
         (tree := make_tree(name)).write({"a.py": CODE}).json("index")
-        (repo := repository(tree.root)).close()
+        (repo := repository(current_home(), tree.root)).close()
         stores[name] = repo.store
         if name != "idle":
             shutil.rmtree(tree.root)

@@ -14,14 +14,15 @@ from hypothesis import strategies as st
 from sentencepiece import SentencePieceProcessor
 from support.embeddings import embedding_endpoint
 
-from backstory.cards.card import Card
-from backstory.cards.saving import save_card
+from backstory.cards.model import Card
+from backstory.cards.save import save_card
 from backstory.cards.search import search_cards
 from backstory.core.embedding import install_embedder, load_embedder, model_files, model_name, require_embedder
 from backstory.core.embedding.passages import passages
 from backstory.core.embedding.pieces import Pieces
 from backstory.core.embedding.vectors import VectorTable, normalised
 from backstory.core.errors import BackstoryError
+from backstory.core.home import current_home
 from backstory.core.ranking import fuse
 from backstory.core.text import estimate_tokens
 
@@ -32,7 +33,7 @@ REFERENCE = json.loads(Path(__file__).with_name("reference_vectors.json").read_t
 @pytest.fixture
 def model():
     try:
-        return install_embedder()
+        return install_embedder(current_home())
     except BackstoryError as error:
         if os.environ.get("CI") or error.code not in ("model_download", "no_runtime"):
             raise
@@ -47,15 +48,15 @@ def test_the_real_model_agrees_with_its_reference_from_the_hub_and_from_a_folder
     assert np.array_equal(model.embed(texts[:1])[0], vectors[0])
     assert np.isfinite(model.embed(["", "\ud800"])).all()
 
-    monkeypatch.setenv("BACKSTORY_EMBEDDING_FOLDER", str(model_files.source_folder()))
+    monkeypatch.setenv("BACKSTORY_EMBEDDING_FOLDER", str(model_files.source_folder(current_home())))
     monkeypatch.setenv("BACKSTORY_HOME", str(home / "offline"))
     monkeypatch.setitem(sys.modules, "huggingface_hub", None)
-    assert install_embedder().name == model.name
+    assert install_embedder(current_home()).name == model.name
 
 
 def test_text_is_cut_into_the_same_tokens_as_by_sentencepiece(model):
-    vocabulary = model_files.source_folder() / model_files.VOCABULARY
-    ours = Pieces(vocabulary, model_files.graph_path().with_suffix(".pieces"))
+    vocabulary = model_files.source_folder(current_home()) / model_files.VOCABULARY
+    ours = Pieces(vocabulary, model_files.graph_path(current_home()).with_suffix(".pieces"))
     theirs = SentencePieceProcessor(model_proto=vocabulary.read_bytes())
 
     def unordered(pieces):  # of cuttings with one score, such as 0 00 and 00 0, rounding decides
@@ -75,16 +76,16 @@ def test_the_real_model_finds_cards_across_languages(model):
         "图片上传后方向不对": "手机照片带有旋转信息，生成缩略图之前要先按它旋转。",
         "Round money once, at the end": "Rounding each invoice line made totals differ by a cent.",
     }
-    pool, photos, _ = (save_card(Card(title=title, body=body)).card for title, body in lessons.items())
-    assert search_cards("数据库连接不够用了").hits[0].id == pool.id
-    assert search_cards("pictures taken with a phone show up sideways").hits[0].id == photos.id
-    assert all(hit.weak for hit in search_cards("how long to bake sourdough").hits)
+    pool, photos, _ = (save_card(current_home(), Card(title=title, body=body)).card for title, body in lessons.items())
+    assert search_cards(current_home(), "数据库连接不够用了").hits[0].id == pool.id
+    assert search_cards(current_home(), "pictures taken with a phone show up sideways").hits[0].id == photos.id
+    assert all(hit.weak for hit in search_cards(current_home(), "how long to bake sourdough").hits)
     translation = Card(title="部署后数据库连接池耗尽", body="每个 worker 打开了二十个连接；把它限制为五个。")
-    assert [card.id for card in save_card(translation).similar] == [pool.id]
+    assert [card.id for card in save_card(current_home(), translation).similar] == [pool.id]
 
 
 def test_nothing_is_downloaded_unasked():
-    assert (model_name(), load_embedder()) == (None, None)
+    assert (model_name(current_home()), load_embedder()) == (None, None)
     with pytest.raises(BackstoryError, match="backstory embed"):
         require_embedder()
 
@@ -92,10 +93,10 @@ def test_nothing_is_downloaded_unasked():
 def test_a_folder_with_other_files_is_refused(home, monkeypatch):
     monkeypatch.setenv("BACKSTORY_EMBEDDING_FOLDER", str(home))
     with pytest.raises(BackstoryError, match="is missing"):
-        install_embedder()
+        install_embedder(current_home())
     (home / model_files.VOCABULARY).write_text("something else")
     with pytest.raises(BackstoryError, match="another model"):
-        install_embedder()
+        install_embedder(current_home())
 
 
 def test_saving_and_keyword_search_import_no_numpy():

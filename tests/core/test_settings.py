@@ -2,7 +2,7 @@ import pytest
 from support.logs import ClaudeLog
 
 from backstory.core.database import open_store, value
-from backstory.core.folders import settings_file
+from backstory.core.home import current_home
 
 
 @pytest.mark.parametrize("saved", ["{}", "\ufeff{}", "\n\n{}\n\n", "crlf"])
@@ -41,17 +41,17 @@ def test_a_bad_exclusion_never_shows_what_it_was_meant_to_hide(cli, home, write_
     ClaudeLog(home).prompt("hello there")
     cli.text("index")
     write_settings("[history]\nexlude = ['/srv/shop']")
-    assert str(settings_file()) in cli.error("sessions")
+    assert str(current_home().settings.path) in cli.error("sessions")
 
 
 def test_a_store_is_migrated_whole_or_not_at_all(tmp_path):
     schema, path = tmp_path / "schema", tmp_path / "store.db"
     schema.mkdir()
     (schema / "001-notes.sql").write_text("CREATE TABLE note (text); INSERT INTO note VALUES ('kept');")
-    open_store(path, schema).close()
+    open_store(path, schema.iterdir()).close()
     (schema / "002-tags.sql").write_text("ALTER TABLE note ADD tag DEFAULT 'new'; SELECT nonsense;")
     with pytest.raises(Exception, match="nonsense"):
-        open_store(path, schema)
+        open_store(path, schema.iterdir())
     (schema / "002-tags.sql").write_text("ALTER TABLE note ADD tag DEFAULT 'new';")
-    db = open_store(path, schema)
+    db = open_store(path, schema.iterdir())
     assert (value(db, "SELECT text || tag FROM note"), db.pragma("user_version")) == ("keptnew", 2)

@@ -1,7 +1,6 @@
 import plistlib
 import sys
 import time
-from importlib.util import find_spec
 from urllib.error import HTTPError
 from urllib.request import urlopen
 
@@ -14,7 +13,7 @@ from support.models import eventually, fixing, is_running
 from backstory.agents.base.agent import Machine
 from backstory.agents.registry import all_agents
 from backstory.core.database import value
-from backstory.core.folders import data_folder
+from backstory.core.home import current_home
 from backstory.daemon import loop
 from backstory.daemon.jobs import JOBS, Job
 from backstory.daemon.service import install_service
@@ -23,11 +22,11 @@ from backstory.history.store import reader
 
 def is_indexed(word):
     """Without a search, which would catch up by itself."""
-    return value(reader(), "SELECT 1 FROM talk WHERE talk MATCH ?", word)
+    return value(reader(current_home()), "SELECT 1 FROM talk WHERE talk MATCH ?", word)
 
 
 def written():
-    files = [path for path in data_folder().rglob("*") if path.is_file() and not path.name.endswith("-shm")]
+    files = [path for path in current_home().data.rglob("*") if path.is_file() and not path.name.endswith("-shm")]
     return {path: path.stat().st_mtime_ns for path in files}
 
 
@@ -106,7 +105,6 @@ def test_bad_settings_are_refused_at_the_start(cli, write_settings):
     assert "exclude" in cli.error("daemon", "start")
 
 
-@pytest.mark.skipif(not find_spec("backstory.cli.commands.ui"), reason="needs the web app")
 def test_the_web_app_ends_with_a_killed_daemon(cli):
     started = cli.json("daemon", "start", "--ui")
     with pytest.raises(HTTPError):  # it is up, and wants its token
@@ -122,16 +120,16 @@ def test_a_service_gets_folders_but_no_keys(home, agents, monkeypatch):
     monkeypatch.setenv("CODEX_HOME", '/srv/100% "odd"')
     monkeypatch.setenv("ANTHROPIC_API_KEY", "dummy")
     monkeypatch.delenv("HF_HOME", raising=False)
-    job = plistlib.loads(install_service(dry_run=True, ui=True, platform="darwin").text.encode())
+    job = plistlib.loads(install_service(current_home(), dry_run=True, ui=True, platform="darwin").text.encode())
     assert job["ProgramArguments"][-3:] == ["start", "--foreground", "--ui"]
     assert set(job["EnvironmentVariables"]) == {"PATH", "LANG", "CODEX_HOME", "BACKSTORY_HOME"}
 
     (agents.folder / "systemctl").write_text(f'#!/bin/sh\necho "$2" >> "{home}/asked"\n')
     (agents.folder / "systemctl").chmod(0o755)
     unit = home / ".config/systemd/user/backstory.service"
-    install_service(platform="linux")
+    install_service(current_home(), platform="linux")
     assert 'Environment="CODEX_HOME=/srv/100%% \\"odd\\""' in unit.read_text()
-    install_service(remove=True, platform="linux")
+    install_service(current_home(), remove=True, platform="linux")
     assert not unit.exists()
     assert (home / "asked").read_text().split() == ["daemon-reload", "enable", "restart", "disable"]
 
@@ -149,5 +147,5 @@ def test_a_service_finds_every_agent_where_the_shell_does(home, monkeypatch):
     variables = {name: path for name, path in asked.items() if name not in ("APPDATA", "LOCALAPPDATA")}
     for name, path in variables.items():
         monkeypatch.setenv(name, path)
-    job = plistlib.loads(install_service(dry_run=True, platform="darwin").text.encode())
+    job = plistlib.loads(install_service(current_home(), dry_run=True, platform="darwin").text.encode())
     assert "GOOSE_PATH_ROOT" in variables and variables.items() <= job["EnvironmentVariables"].items()

@@ -13,6 +13,7 @@ import psutil
 import pytest
 from support.logs import ClaudeLog, CodexLog
 
+from backstory.core.home import current_home
 from backstory.core.locks import exclusive
 from backstory.history.store import history_path, lock_path
 
@@ -42,7 +43,9 @@ def start(*args, workers=False, **popen):
 def stored():
     try:
         return (
-            apsw.Connection(str(history_path()), apsw.SQLITE_OPEN_READWRITE).execute("SELECT count(*) FROM session").get
+            apsw.Connection(str(history_path(current_home())), apsw.SQLITE_OPEN_READWRITE)
+            .execute("SELECT count(*) FROM session")
+            .get
         )
     except apsw.Error:
         return 0
@@ -54,7 +57,7 @@ def assert_whole(cli):
         (TURNS,) * 3
     ] * SESSIONS
     assert len(cli.json("search", "make", "--limit", 0)["hits"]) == SESSIONS
-    assert apsw.Connection(str(history_path())).pragma("integrity_check") == "ok"
+    assert apsw.Connection(str(history_path(current_home()))).pragma("integrity_check") == "ok"
 
 
 def test_killed_again_and_again_it_carries_on_and_leaves_no_worker(cli, logs):
@@ -118,8 +121,8 @@ def test_a_full_disk_is_named_and_what_is_stored_can_still_be_read(cli, logs):
 
 
 def test_an_index_that_another_process_is_building_never_passes_for_no_results(cli, logs, monkeypatch):
-    monkeypatch.setattr("backstory.cli.history._PATIENCE_SECONDS", 0)
-    with exclusive(lock_path()):
+    monkeypatch.setattr("backstory.history.freshness.LOCK_SECONDS", 0)
+    with exclusive(lock_path(current_home())):
         result = cli.run("search", "task")
         assert cli.json("status")["index"]["state"] == "building"
     assert "not built yet" in result.stderr

@@ -5,10 +5,11 @@ import pytest
 from support.cards import TOKEN, found, listed, write_lines
 from support.embeddings import embedding_endpoint
 
-from backstory.cards.saving import edit_card
+from backstory.cards.save import edit_card
+from backstory.core.home import current_home
 from backstory.core.times import DAY, now, to_milliseconds
 from backstory.learn import dream as dreaming
-from backstory.learn import pool
+from backstory.learn import groups as pool
 from backstory.learn.settings import LearnSettings
 
 CARDS = [
@@ -106,7 +107,7 @@ def test_a_bad_answer_merges_nothing_and_is_tried_a_few_times(cli, endpoint, mon
     assert "does not cite" in cli.error("dream")
 
     def edit_meanwhile(prompt):
-        edit_card(re.findall(r'id="(\w+)"', prompt)[0], importance=1)
+        edit_card(current_home(), re.findall(r'id="(\w+)"', prompt)[0], importance=1)
         return RULE
 
     endpoint.answer = edit_meanwhile
@@ -119,7 +120,9 @@ def test_missed_nights_are_made_up_once(endpoint, monkeypatch):
 
     def is_due(day, hour):
         monkeypatch.setattr(dreaming, "now", lambda: to_milliseconds(datetime(2027, 3, day, hour, 1, tzinfo=UTC)))
-        return dreaming.is_dream_due(LearnSettings.load()) and bool(dreaming.dream(scheduled=True))
+        return dreaming.is_dream_due(current_home(), current_home().settings.load(LearnSettings)) and bool(
+            dreaming.dream(current_home(), scheduled=True)
+        )
 
     times = [(1, 3), (1, 23), (2, 2), (5, 9), (5, 10), (6, 3)]
     assert [is_due(*time) for time in times] == [True, False, False, True, False, True]

@@ -4,6 +4,7 @@ import pytest
 from support.logs import ClaudeLog
 from support.models import ERROR
 
+from backstory.core.home import current_home
 from backstory.core.text import QUOTED_HISTORY
 from backstory.history.sessions import find_session
 from backstory.history.sync import sync
@@ -16,7 +17,8 @@ FAILS, PASSES = ("pytest", ERROR, False), ("pytest", "3 passed", True)
 def proof(log, kind, quote, command="", text="A claim."):
     sync()
     return [
-        found.message for found in Record(own_entries(find_session(log.id))).prove(Claim(kind, text, quote, command))
+        found.message
+        for found in Record(own_entries(current_home(), find_session(log.id))).prove(Claim(kind, text, quote, command))
     ]
 
 

@@ -13,7 +13,7 @@ from support.cards import listed
 from support.logs import CodexLog
 from support.models import eventually, fixing, lesson
 
-from backstory.core.folders import cache_folder
+from backstory.core.home import current_home
 
 RECORDED = Path(__file__).parents[1] / "fixtures/recorded"
 CLAIM = {"kind": "fix", "text": "Multiply.", "quote": "total is wrong", "command": "python3 test_price.py"}
@@ -91,6 +91,6 @@ def test_a_killed_daemon_leaves_no_fork_card_or_process(cli, home, agents, write
         assert ids(cli) == [session]
         write_settings("")
         assert "interrupted" in cli.text("daemon", "--once")
-    assert eventually(lambda: not agents.running() and not (cache_folder() / "own-run.json").exists())
+    assert eventually(lambda: not agents.running() and not (current_home().cache / "own-run.json").exists())
     assert (contents(home), ids(cli), listed(cli)) == (before, [session], [])
     assert cli.json("daemon", "status")["today"]["runs"][0]["error"] == "unfinished"

@@ -11,6 +11,7 @@ from markdown_it import MarkdownIt
 from support.logs import ClaudeLog, CodexLog
 from support.mcp_client import McpClient
 
+from backstory.core.home import current_home
 from backstory.core.memory import memory_path
 from backstory.history.forget import forget_sessions
 from backstory.history.sessions import find_session
@@ -205,9 +206,9 @@ def test_no_restore_brings_back_a_forgotten_session(cli, log, home):
     cli.text("session", "rename", log.id, "Zanzibar merger")
     (beside,) = cli.json("backup")["backups"]
     (elsewhere,) = cli.json("backup", "--to", home / "disk")["backups"]
-    forget_sessions([log.id])  # as the web app and a pull do
+    forget_sessions(current_home(), [log.id])  # as the web app and a pull do
     assert b"Zanzibar" not in Path(beside["path"]).read_bytes()
     cli.text("restore", elsewhere["path"], "--yes")
     cli.text("index", "--rebuild")
     assert log.id not in cli.text("--json", "sessions", "--all")
-    assert b"Zanzibar" not in memory_path().read_bytes()
+    assert b"Zanzibar" not in memory_path(current_home()).read_bytes()

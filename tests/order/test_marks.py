@@ -5,9 +5,10 @@ from support.logs import ClaudeLog, CodexLog
 
 from backstory.core.aliases import add_alias, list_aliases, remove_alias
 from backstory.core.errors import BackstoryError
+from backstory.core.home import current_home
 from backstory.core.projects import Project
-from backstory.history.order import hygiene
-from backstory.history.order.quality import quality_score
+from backstory.history import hygiene
+from backstory.history.quality import quality_score
 
 MAY = datetime(2026, 5, 4, 10, tzinfo=UTC)
 
@@ -181,7 +182,7 @@ def test_an_alias_joins_projects_both_ways(cli, home):
     assert add_alias("/srv/old/", "/srv/new").changed == 1 and add_alias("/srv/new", "/srv/old").changed == 0
     assert listed(cli, "--project", "old") == listed(cli, "--project", "/srv/new") == [new.id, old.id]
     assert [row["label"] for row in cli.json("costs", "--by", "project")["rows"]] == ["new"]
-    assert remove_alias("/srv/new", "/srv/old").changed == 1 and list_aliases().aliases == []
+    assert remove_alias("/srv/new", "/srv/old").changed == 1 and list_aliases(current_home()).aliases == []
     for sides in (("/srv/old", "/srv/old/"), (" ", "/srv/new")):
         with pytest.raises(BackstoryError):
             add_alias(*sides)

@@ -6,6 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from support.logs import ClaudeLog, CodexLog
 
+from backstory.core.home import current_home
 from backstory.history.commands import steps_of
 from backstory.recall.fix.error_text import messages_in, normal
 from backstory.recall.fix.wording import known_fix
@@ -76,8 +77,10 @@ def test_an_edit_is_not_offered_unasked_for_the_same_mistake_in_other_code(cli, 
     message = "ValueError: too many values to unpack (expected 2)"
     fixed(home, traceback(message, source="key, value = line.split()"))
     cli.text("index")
-    assert known_fix(traceback(message, source="key, value = line.split()"), "/srv/shop")
-    assert not known_fix(traceback(message, function="resize", source="width, height = shape"), "/srv/shop")
+    assert known_fix(current_home(), traceback(message, source="key, value = line.split()"), "/srv/shop")
+    assert not known_fix(
+        current_home(), traceback(message, function="resize", source="width, height = shape"), "/srv/shop"
+    )
 
 
 def test_another_script_passing_is_no_fix(cli, home):
@@ -140,7 +143,7 @@ def test_a_failure_that_never_passed_is_unresolved(cli, home):
     session.run("pytest tests/other.py", "1 passed").run("pytest | tail -3", "TypeError: worse\n1 failed")
     found = cli.json("fix", NO_YAML)
     assert (found["fixes"], [failure["session"] for failure in found["unresolved"]]) == ([], [session.id])
-    assert known_fix(NO_YAML, "/srv/shop") == ""
+    assert known_fix(current_home(), NO_YAML, "/srv/shop") == ""
 
 
 def test_a_pipe_may_hide_a_failure_but_reading_a_log_is_none(cli, home):
@@ -165,9 +168,9 @@ def test_the_hook_hears_only_of_a_certain_fix(cli, home):
     fixed(home, traceback(NO_YAML))
     ClaudeLog(home).prompt("Go").run("make", "Error: flaky socket", ok=False).run("make", "ok")
     cli.text("index")
-    assert "app/config.py" in known_fix(traceback(NO_YAML, line=40), "/srv/shop")
-    assert known_fix(traceback(NO_YAML), "/srv/another") == ""
-    assert known_fix("Error: flaky socket", "/srv/shop") == ""
+    assert "app/config.py" in known_fix(current_home(), traceback(NO_YAML, line=40), "/srv/shop")
+    assert known_fix(current_home(), traceback(NO_YAML), "/srv/another") == ""
+    assert known_fix(current_home(), "Error: flaky socket", "/srv/shop") == ""
     assert "with no edit or command in between" in cli.text("fix", "Error: flaky socket")
 
 

@@ -11,11 +11,11 @@ from support.agent_logs.script import conversation
 from support.logs import ClaudeLog, CodexLog
 
 from backstory.agents.base.records import Edit
+from backstory.core.home import current_home
 from backstory.core.memory import open_memory
 from backstory.core.paths import canonical
 from backstory.history.edits import PastEdit
-from backstory.recall.why.hunks import Hunk
-from backstory.recall.why.tracing import trace
+from backstory.recall.why.tracing import Hunk, trace
 
 TOTAL = """def total(order):
     subtotal = sum(line.price * line.count for line in order.lines)
@@ -164,7 +164,7 @@ def test_another_project_counts_only_once_it_is_known_to_be_this_one(cli, home, 
     agent = session(cwd=home / "old/shop").write("billing.py", TOTAL)
     shop.write("billing.py", TOTAL)
     assert writers(cli, "total") == {}
-    with closing(open_memory()) as db:
+    with closing(open_memory(current_home())) as db:
         db.execute(
             "INSERT INTO project_alias (old, new) VALUES (?, ?)", (canonical(agent.cwd), canonical(str(shop.root)))
         )

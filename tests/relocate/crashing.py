@@ -15,7 +15,7 @@ from backstory.agents.base.moving.steps import Cells
 from backstory.cli.commands import project  # noqa: F401
 from backstory.cli.main import main
 from backstory.history.ingest import moving
-from backstory.relocate import journal
+from backstory.move import journal
 
 CHANGES = ("os.rename", "os.truncate", "os.rmdir", "os.utime", "shutil.rmtree", "backstory.store")
 

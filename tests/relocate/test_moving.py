@@ -12,8 +12,9 @@ from support.mcp_client import McpClient
 from support.projects import AGENTS, dashed, git, pi_folder, read, repository, snapshot, sql, work_in, write
 
 from backstory.code.index.places import store_path
+from backstory.core.home import current_home
 from backstory.history.store import history_path
-from backstory.relocate.journal import move_lock
+from backstory.move.journal import move_lock
 
 posix_only = pytest.mark.skipif(sys.platform == "win32", reason="POSIX paths, links or programs")
 
@@ -127,13 +128,13 @@ def test_history_follows_for_good_and_a_newcomer_is_another_project(cli, home, o
         assert cli.json("show", visitor.id, "--role", "tool")["messages"][0]["edits"][0]["path"] == f"{new}/notes.md"
         assert author.id in [session["id"] for session in cli.json("why", "price.py", "-p", new)["sessions"]]
         touched = "SELECT DISTINCT path FROM touch JOIN file ON file.key = file JOIN session ON session.key = session"
-        assert sql(history_path(), f"{touched} WHERE id = ?", ids["codex"]) == [(str(new / "price.py"),)]
+        assert sql(history_path(current_home()), f"{touched} WHERE id = ?", ids["codex"]) == [(str(new / "price.py"),)]
 
     check()
     cli.text("index", "--rebuild")
     check()
     if sys.platform != "win32":  # which does not delete an open file
-        for path in history_path().parent.glob("history.db*"):
+        for path in history_path(current_home()).parent.glob("history.db*"):
             path.unlink()
         check()
 
@@ -143,7 +144,7 @@ def test_cards_aliases_and_the_code_index_follow(cli, home, old, new, move, undo
     (card,) = cli.json("cards", "add", "--title", "Totals", "--body", "They multiply.")["cards"]
     cli.text("project", "alias", "add", home / "gone", old)
     subprocess.run([sys.executable, "-m", "backstory", "code", "index"], check=True, capture_output=True)
-    index = store_path(old).stat().st_ino
+    index = store_path(current_home(), old).stat().st_ino
     done = move(".", "../" + new.name)
 
     def cards(folder):
@@ -152,7 +153,7 @@ def test_cards_aliases_and_the_code_index_follow(cli, home, old, new, move, undo
 
     assert (cards(new), cards(old)) == ([card["id"]], [])
     assert cards(home / "gone") == [card["id"]]
-    assert store_path(new).stat().st_ino == index
+    assert store_path(current_home(), new).stat().st_ino == index
     undo(done)
     assert (cards(new), cards(old)) == ([], [card["id"]])
 
@@ -294,7 +295,7 @@ def test_a_shell_in_the_project_is_told_where_to_go(cli, old, new, monkeypatch):
 
 
 def test_one_move_at_a_time(cli, old, new):
-    with move_lock():
+    with move_lock(current_home()):
         assert "Another move" in cli.error("project", "move", old, new, "--yes")
 
 

@@ -8,8 +8,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from support.projects import snapshot, work_in
 
-from backstory.core.moves import Moved
-from backstory.relocate.review import names_path
+from backstory.core.paths import Moved
+from backstory.move.review import names_path
 
 names = st.text("aB1 ._-%é我😀'\"", min_size=1, max_size=4).filter(lambda name: name.strip(" .") == name)
 paths = st.lists(names, min_size=1, max_size=3).map(lambda parts: "/" + "/".join(parts))

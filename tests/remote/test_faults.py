@@ -6,8 +6,8 @@ from support.machines import days_ago
 from support.servers import wait_until
 
 from backstory.core.errors import BackstoryError
-from backstory.remote.pulling import pull
-from backstory.remote.pushing import push
+from backstory.remote.pull import pull
+from backstory.remote.push import push
 
 
 def fill(machine, count, size=20_000):
@@ -27,7 +27,7 @@ def test_it_is_off_until_configured(cli):
 
 
 def test_without_the_extra_the_error_names_it(laptop, monkeypatch):
-    monkeypatch.setattr("backstory.core.extras.find_spec", lambda module: None)
+    monkeypatch.setattr("backstory.core.errors.find_spec", lambda module: None)
     assert "backstory[remote]" in laptop.error("remote", "push")
 
 

@@ -10,11 +10,12 @@ from support.cards import TOKEN
 from support.machines import days_ago
 from support.mcp_client import McpClient
 
+from backstory.core.home import current_home
 from backstory.core.memory import open_memory
 from backstory.daemon.jobs import JOBS, Turn
 from backstory.history.digest import digest
 from backstory.history.sessions import find_session
-from backstory.remote import offloading
+from backstory.remote import offload as offloading
 
 
 @pytest.fixture
@@ -30,7 +31,7 @@ def offload(machine, *options):
 
 def mark(machine, log, name):
     agent = machine.sessions()[log.id]["agent"]
-    with closing(open_memory()) as memory:
+    with closing(open_memory(current_home())) as memory:
         memory.execute(f"INSERT INTO session_mark (agent, id, {name}) VALUES (?, ?, 1)", (agent, log.id))
 
 
@@ -61,7 +62,7 @@ def test_the_shadow_finds_it_without_the_storage(laptop, cold, folder):
         assert laptop.found(query) == [cold.id], query
     assert laptop.found("ornithopter") == laptop.found(TOKEN) == []
     assert "offloaded" in laptop.text("search", "backoff")
-    brief = digest(find_session(cold.id))
+    brief = digest(current_home(), find_session(cold.id))
     assert (brief.files, "offloaded" in brief.turns[0].answered) == (["pay/gateway.py"], True)
 
 

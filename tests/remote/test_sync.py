@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 from support.cards import repository
 from support.machines import Machine, days_ago
 
+from backstory.core.home import current_home
 from backstory.core.memory import open_memory
 from backstory.daemon.jobs import JOBS, Turn
 
@@ -29,7 +30,7 @@ def exchange(*machines):
 
 def write_memory(machine, sql, *values):
     machine.enter()
-    with closing(open_memory()) as memory:
+    with closing(open_memory(current_home())) as memory:
         memory.execute(sql, values)
 
 

@@ -8,11 +8,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from backstory.admin.setup import this_launcher
 from backstory.agents.base.wiring import jsonc
 from backstory.agents.base.wiring.pieces import Hook, Launcher
 from backstory.cli.commands import setup as setup_command
-from backstory.core.folders import settings_file
-from backstory.setup.launcher import this_launcher
+from backstory.core.home import current_home
 
 OTHER_HOOKS = {"SessionStart": [{"matcher": "startup", "hooks": [{"type": "command", "command": "echo backstory"}]}]}
 CONFIGS = {
@@ -217,12 +217,12 @@ def test_yes_alone_spends_and_downloads_nothing(cli, write_settings, monkeypatch
     monkeypatch.setattr(setup_command, "install_embedder", lambda: downloads.append(1))
     write_settings(mine := "# mine\n[history]\nexclude = []  # none\n")
     cli.text("setup", "--yes")
-    assert (settings_file().read_text(), downloads) == (mine, [])
+    assert (current_home().settings.path.read_text(), downloads) == (mine, [])
 
     monkeypatch.setattr("click.testing._NamedTextIOWrapper.isatty", lambda self: True)
     cli.text("setup", input="y\ny\n")
-    assert settings_file().read_text().startswith(mine)
-    assert (tomllib.loads(settings_file().read_text())["learn"], downloads) == ({"enabled": True}, [1])
+    assert current_home().settings.path.read_text().startswith(mine)
+    assert (tomllib.loads(current_home().settings.path.read_text())["learn"], downloads) == ({"enabled": True}, [1])
     assert "quota" not in cli.run("setup", input="n\n").output
 
 

@@ -4,6 +4,7 @@ import json
 
 from backstory.cards.scope import CardFilter
 from backstory.cards.search import search_cards
+from backstory.core.home import current_home
 
 TOKEN = "ghp_" + "Zq7Xw2" * 6
 
@@ -17,7 +18,7 @@ def listed(cli, *options):
 
 
 def found(query, mode="auto", **filters):
-    return [hit.title for hit in search_cards(query, CardFilter(**filters), mode=mode).hits]
+    return [hit.title for hit in search_cards(current_home(), query, CardFilter(**filters), mode=mode).hits]
 
 
 def repository(folder, remote=""):

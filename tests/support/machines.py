@@ -5,6 +5,7 @@ import subprocess
 import sys
 from datetime import UTC, datetime, timedelta
 
+from backstory.core.home import current_home
 from backstory.history.store import reader
 from support.logs import ClaudeLog
 
@@ -77,7 +78,7 @@ class Machine:
 
     def rows(self, sql, *values):
         self.enter()
-        return reader().execute(sql, values).fetchall()
+        return reader(current_home()).execute(sql, values).fetchall()
 
     def history(self):
         """All that must be equal on machines that have synced."""

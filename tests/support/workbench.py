@@ -6,10 +6,11 @@ import subprocess
 from datetime import UTC, datetime, timedelta
 from types import SimpleNamespace
 
-from backstory.cards.card import Card, Evidence
+from backstory.cards.model import Card, Evidence
 from backstory.cards.scope import anchors, placed
+from backstory.core.home import current_home
 from backstory.core.projects import identify
-from backstory.recall.lessons.tying import save_tied
+from backstory.recall.ties.saving import save_tied
 from support.logs import ClaudeLog, CodexLog
 
 OLD_CHARGE = """def charge(order):
@@ -150,7 +151,7 @@ def furnish(home, days=6):
 
     def card(title, body, tag, about=(), **fields):
         made = Card(title=title, body=body, tags=(tag,), about=anchors(about, project), **fields)
-        return save_tied(placed(made, project), force=True).card
+        return save_tied(current_home(), placed(made, project), force=True).card
 
     cards = [card(*lesson) for lesson in LESSONS]
     stale = card("Totals are whole cents", "Floats lose money.", "payments", ["shop/orders.py:order_total"])

@@ -20,6 +20,7 @@ from backstory.code.team.git import repository_key
 from backstory.code.team.reader import TeamReader
 from backstory.code.team.serving import is_from_here
 from backstory.code.team.writer import TeamWriter
+from backstory.core.home import current_home
 
 
 def function(name, about):
@@ -87,7 +88,7 @@ def test_an_interrupted_run_leaves_a_whole_branch_and_resumes(origin, index, end
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
         patch.setattr(indexing, "_TEXTS_AT_ONCE", 1)
         patch.setattr(TeamWriter, step, interrupt)
-        indexing.index_branch(str(origin.path), "main")
+        indexing.index_branch(current_home(), str(origin.path), "main")
     assert stored(origin)[1] >= (set(after) if step == "remove" else before)
     assert step == "remove" or stored(origin)[1] == before
     origin.commit({"shop/part2.py": None})
@@ -245,7 +246,7 @@ def test_settings_and_a_missing_extra_give_clear_errors(cli, origin, monkeypatch
     write_settings('[team]\nschedule = "often"\nrepositories = [{ url = "/srv/shop" }]')
     assert "not a cron expression" in cli.error("team", "serve")
     monkeypatch.setenv("BACKSTORY_TEAM_MILVUS", "team.db")
-    monkeypatch.setattr("backstory.core.extras.find_spec", lambda module: None)
+    monkeypatch.setattr("backstory.core.errors.find_spec", lambda module: None)
     assert "backstory[team]" in cli.error(*command)
 
 

@@ -11,6 +11,7 @@ from support.servers import MilvusLite, wait_until
 
 from backstory.code.index.repository import repository
 from backstory.code.team import links, reader, searching
+from backstory.core.home import current_home
 
 REFUND = (
     'def refund_order(order):\n    """Give the money back to the customer. 退款给客户"""\n    return -order.total\n'
@@ -26,7 +27,7 @@ def search(cli):
 
 
 def linked(clone):
-    links.link(clone.path, "main")
+    links.link(current_home(), clone.path, "main")
     wait_until(lambda: not links.is_warming(clone.path))
 
 
@@ -114,13 +115,13 @@ def test_the_team_answers_while_the_first_local_index_is_being_built(origin, ind
     monkeypatch.setattr(searching, "_EARLY_SECONDS", 60)
     index()
     clone = origin.clone().write({"shop/billing.py": "# rewritten\n", "shop/checkout.py": None})
-    with repository(clone.path).lock:  # which the build needs
-        links.link(clone.path, "main")
-        found = searching.search_with_link(clone.path, "automobile order")
+    with repository(current_home(), clone.path).lock:  # which the build needs
+        links.link(current_home(), clone.path, "main")
+        found = searching.search_with_link(current_home(), clone.path, "automobile order")
     assert {hit.path: hit.branch for hit in found.hits} == {"shop/garage.py": "", "shop/checkout.py": "main"}
     assert "still being built" in found.note
     wait_until(lambda: not links.is_warming(clone.path))
-    assert searching.search_with_link(clone.path, "rewritten").hits[0].path == "shop/billing.py"
+    assert searching.search_with_link(current_home(), clone.path, "rewritten").hits[0].path == "shop/billing.py"
     links.unlink(clone.path)
 
 
@@ -131,7 +132,10 @@ def test_a_link_follows_new_commits(origin, index, monkeypatch):
     linked(clone)
     origin.commit({"refund.py": REFUND})
     index()
-    assert searching.search_with_link(clone.path, "refund_order", wait_seconds=60).hits[0].commit == origin.head
+    assert (
+        searching.search_with_link(current_home(), clone.path, "refund_order", wait_seconds=60).hits[0].commit
+        == origin.head
+    )
     links.unlink(clone.path)
 
 
@@ -148,7 +152,7 @@ def test_local_answers_come_when_the_team_is_slow_or_gone_and_say_so(origin, sea
     with monkeypatch.context() as patch:
         patch.setattr(searching, "branch_hits", lambda *_: stalled.wait(60) and [])
         for wait in (0.01, 3600):  # the second does not wait, since the first failed
-            found = searching.search_with_link(origin.path, "automobile", wait_seconds=wait)
+            found = searching.search_with_link(current_home(), origin.path, "automobile", wait_seconds=wait)
             assert (found.hits[0].name, "did not answer in time" in found.note) == ("park", True)
         stalled.set()
     links.unlink(origin.path)

@@ -12,6 +12,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from support.logs import ClaudeLog, CodexLog
 
+from backstory.core.home import current_home
 from backstory.core.times import to_milliseconds
 from backstory.history.filters import SessionFilter
 from backstory.history.sessions import find_session
@@ -122,7 +123,7 @@ def test_every_grouping_adds_up_to_the_same_total(cli, home):
         for name in (*TOKENS, "cost_usd", "responses"):
             assert sum(row["spend"][name] for row in report["rows"]) == pytest.approx(total[name], abs=1e-12)
     assert sum(s["cost_usd"] for s in cli.json("sessions", "--all")["sessions"]) == pytest.approx(total["cost_usd"])
-    for row in get_costs(SessionFilter(), "month", split="model").rows:
+    for row in get_costs(current_home(), SessionFilter(), "month", split="model").rows:
         assert sum(part.spend.cost_usd for part in row.parts) == pytest.approx(row.spend.cost_usd)
 
 
@@ -220,7 +221,10 @@ def test_costs_follow_the_log_and_outlive_it(cli, home):
     assert cost(cli) == 0.003
     log.prompt("c").reply("d", input=2000, output=0)
     assert cost(cli) == 0.009
-    assert {n: spend.cost_usd for n, spend in turn_costs(find_session(log.id)).items()} == {1: 0.003, 3: 0.006}
+    assert {n: spend.cost_usd for n, spend in turn_costs(current_home(), find_session(log.id)).items()} == {
+        1: 0.003,
+        3: 0.006,
+    }
     log.path.unlink()
     cli.text("index", "--rebuild")
     cli.text("session", "hide", log.id)

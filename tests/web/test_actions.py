@@ -121,7 +121,7 @@ def test_what_can_be_done_to_cards(bench, home, cli, open_app, monkeypatch):
         press(page, "Both are right", "Dismissed")
         cli.text("cards", "edit", pair[0], "--importance", 4)
         model.answer = {"contradictions": [], "title": "Bound every call", "body": "Always.", "sources": pair}
-        monkeypatch.setattr("backstory.learn.pool.now", lambda: 1 << 42)
+        monkeypatch.setattr("backstory.learn.groups.now", lambda: 1 << 42)
         cli.text("dream", "--limit", 1)
     page.reload()
     expect(page.locator(".panel").first).to_contain_text("Bound every call")

@@ -12,6 +12,7 @@ from playwright.sync_api import expect
 from support.cards import TOKEN, add, listed, repository
 from support.logs import ClaudeLog
 
+from backstory.core.home import Home
 from backstory.web.server import Server
 
 
@@ -119,7 +120,7 @@ def test_a_program_with_a_cookie_jar_can_follow_every_link(bench, start_app):
 
 
 def test_the_address_that_starts_a_browser_works_once_and_holds_no_secret_that_lasts():
-    server = Server(0)
+    server = Server(Home(), 0)
     server.socket.close()
     keys, ticket = server.keys, server.address_for_browser.removeprefix(f"http://127.0.0.1:{server.port}/?token=")
     assert [keys.admit(given) for given in (ticket, ticket, keys.token, keys.token, "")] == [1, 0, 1, 1, 0]

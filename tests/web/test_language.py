@@ -12,10 +12,10 @@ from support.logs import ClaudeLog
 
 from backstory import web
 from backstory.agents.base.records import Role
-from backstory.cards.card import Status
+from backstory.cards.model import Status
 from backstory.core.embedding import NO_MODEL
 from backstory.learn.dream_log import Outcome
-from backstory.relocate.records import State
+from backstory.move.records import State
 from backstory.web.language import language
 
 WEB = Path(web.__file__).parent

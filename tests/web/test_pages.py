@@ -10,6 +10,7 @@ from support.embeddings import embedding_endpoint
 from support.logs import ClaudeLog
 
 from backstory.core.audit import audited
+from backstory.core.home import current_home
 from backstory.core.locks import exclusive
 from backstory.history.store import lock_path
 
@@ -77,7 +78,7 @@ def test_every_page_helps_when_there_is_nothing(open_app):
 
 def test_a_first_index_shows_progress_and_then_the_sessions(home, open_app):
     ClaudeLog(home).prompt("Mend the totals").reply("Done.")
-    with exclusive(lock_path()):  # as when another process is indexing
+    with exclusive(lock_path(current_home())):  # as when another process is indexing
         page = open_app()
         page.goto("./sessions")
         expect(page.locator("#progress")).to_contain_text("Indexing")

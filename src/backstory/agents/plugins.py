@@ -9,7 +9,7 @@ from operator import attrgetter
 import msgspec
 
 from backstory.agents.base.agent import Agent, log_at
-from backstory.core.folders import cache_folder
+from backstory.core.home import current_home
 
 GROUP = "backstory.agents"
 FAILURES: dict[str, str] = {}
@@ -47,7 +47,7 @@ def _targets() -> list[str]:
     folders = list(filter(os.path.isabs, sys.path if sys.flags.safe_path else sys.path[1:]))
     stamp = [f"{log.path} {log.modified}" for folder in folders if (log := log_at(folder, ""))]
     with suppress(OSError, ValueError):
-        saved = (cache_folder() / "plugins.json").read_bytes()
+        saved = (current_home().cache / "plugins.json").read_bytes()
         saved_stamp, targets = msgspec.json.decode(saved, type=tuple[list[str], list[str]])
         if saved_stamp == stamp:
             return list(targets)
@@ -56,5 +56,5 @@ def _targets() -> list[str]:
     points = (point for one in distributions(path=folders) for point in one.entry_points if point.group == GROUP)
     targets = sorted({f"{point.module}:{point.attr or 'AGENT'}" for point in points})
     with suppress(OSError):  # a torn or missing file only means another look-up
-        (cache_folder() / "plugins.json").write_bytes(msgspec.json.encode((stamp, targets)))
+        (current_home().cache / "plugins.json").write_bytes(msgspec.json.encode((stamp, targets)))
     return list(targets)

@@ -9,6 +9,7 @@ from backstory import agents
 from backstory.agents.base.agent import Agent, Machine, children
 from backstory.agents.plugins import FAILURES, load_plugins
 from backstory.core.errors import BackstoryError
+from backstory.core.home import Home
 from backstory.core.settings import Section
 
 
@@ -40,15 +41,15 @@ def agent_for(source: str) -> Agent:
     return known[source]
 
 
-def enabled_agents() -> list[Agent]:
-    settings = SourceSettings.load()
+def enabled_agents(home: Home) -> list[Agent]:
+    settings = home.settings.load(SourceSettings)
     for name in (*settings.disabled, *settings.roots):
         agent_for(name)
     return [agent for name, agent in all_agents().items() if name not in settings.disabled]
 
 
-def extra_roots(machine: Machine) -> dict[str, list[Path]]:
+def extra_roots(home: Home, machine: Machine) -> dict[str, list[Path]]:
     return {
         agent_for(name).name: [machine.home / Path(root).expanduser() for root in roots]
-        for name, roots in SourceSettings.load().roots.items()
+        for name, roots in home.settings.load(SourceSettings).roots.items()
     }

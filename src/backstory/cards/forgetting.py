@@ -7,9 +7,10 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from backstory.cards import store
-from backstory.cards.card import Card
+from backstory.cards.model import Card
 from backstory.core.backups import amending, list_backups
 from backstory.core.database import EXPECTED_ERRORS, Database, as_json, rows, transaction
+from backstory.core.home import Home
 
 _CITING = """WHERE session IN (SELECT value FROM json_each(?1)) OR EXISTS (
     SELECT 1 FROM json_each(evidence) AS proof WHERE proof.value ->> 'session' IN (SELECT value FROM json_each(?1)))"""
@@ -32,10 +33,10 @@ def derived_from(db: Database, sessions: Sequence[tuple[str, str]]) -> Derived:
     return found
 
 
-def erase_derived(db: Database) -> list[str]:
+def erase_derived(home: Home, db: Database) -> list[str]:
     """For every forgotten session, here and in the backups. Returns the backups that could not be changed."""
     left = []
-    for backup in list_backups():  # first: if this is interrupted, the store still shows that there is work to do
+    for backup in list_backups(home):  # first: if this is interrupted, the store still shows that there is work to do
         try:
             if backup.store == "memory":
                 with amending(backup) as copy:

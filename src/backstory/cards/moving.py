@@ -1,8 +1,7 @@
 """Cards follow their project when its folder moves. What they are about is relative to it, and stays."""
 
 from backstory.core.database import Database, as_json, column, rows
-from backstory.core.moves import Moved
-from backstory.core.paths import base_name, canonical, is_within
+from backstory.core.paths import Moved, base_name, canonical, is_within
 
 
 def cards_within(db: Database, folder: str) -> set[str]:

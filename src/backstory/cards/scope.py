@@ -9,10 +9,11 @@ from typing import Any
 from msgspec import Struct
 from msgspec.structs import replace
 
-from backstory.cards.card import GLOBAL, Anchor, Card, CardType
-from backstory.cards.checking import tidy_tags
+from backstory.cards.model import GLOBAL, Anchor, Card, CardType
 from backstory.cards.store import IS_STALE, open_cards
+from backstory.cards.validation import tidy_tags
 from backstory.core.database import Database, as_json, column, rows
+from backstory.core.home import Home
 from backstory.core.paths import canonical, relative
 from backstory.core.projects import Project, identify, resolve, with_aliases
 
@@ -82,11 +83,11 @@ def known_projects(db: Database, others: Iterable[Project] = ()) -> list[Project
     return [project for project in found if project.key not in former_keys]
 
 
-def find_project(wanted: str, others: Iterable[Project] = ()) -> Project:
+def find_project(home: Home, wanted: str, others: Iterable[Project] = ()) -> Project:
     """`global`, a path, or the name of the current project, of one that has cards, or of one of `others`."""
     if wanted.strip().lower() == "global":
         return EVERYWHERE
-    with open_cards() as db:
+    with open_cards(home) as db:
         return resolve(wanted, known_projects(db, others))
 
 

@@ -7,10 +7,11 @@ from typing import Any
 import msgspec
 from msgspec.structs import replace
 
-from backstory.cards.card import Anchor, Card, Evidence, moment
-from backstory.cards.checking import checked
+from backstory.cards.model import Anchor, Card, Evidence, moment
+from backstory.cards.validation import checked
 from backstory.core.database import BUSY_SECONDS, Database, as_json, column, rows, value
 from backstory.core.errors import BackstoryError
+from backstory.core.home import Home
 from backstory.core.memory import borrowed_memory
 from backstory.core.terms import searchable
 from backstory.core.text import well_formed
@@ -28,13 +29,13 @@ _SELECT = f"""
 
 
 @contextmanager
-def open_cards() -> Iterator[Database]:
+def open_cards(home: Home) -> Iterator[Database]:
     """A session that a pull or a restore has forgotten, or an interrupted `forget`, takes its cards with it here."""
-    with borrowed_memory() as db:
+    with borrowed_memory(home) as db:
         if rows(db, FORGOTTEN_BUT_DISTILLED):
             from backstory.cards.forgetting import erase_derived
 
-            erase_derived(db)
+            erase_derived(home, db)
         yield db
 
 

@@ -7,27 +7,20 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from backstory.cli import options
-from backstory.cli.output import aligned, print_table, progress_bar, styled, warn
+from backstory.cli.output import aligned, print_table, styled
 from backstory.core.text import one_line
 from backstory.core.times import ago
 from backstory.history.filters import SessionFilter
-from backstory.history.freshness import catch_up
 from backstory.history.sessions import Session, short_id
 from backstory.history.sync import IndexState
 
 if TYPE_CHECKING:
     from backstory.history.overview import SourceCount
 
-_PATIENCE_SECONDS = 3
-
 
 def caught_up() -> IndexState:
     """Index what is new, or say why the answer may be incomplete."""
-    with progress_bar() as progress:
-        state = catch_up(_PATIENCE_SECONDS, progress)
-    if state.note:
-        warn(state.note)
-    return state
+    return options.api()._catch_up()
 
 
 def filter_options(function: Callable[..., None]) -> Callable[..., None]:

@@ -9,6 +9,7 @@ from typing import NoReturn
 import msgspec
 
 from backstory.agents.base.values import decode
+from backstory.core.home import current_home
 from backstory.core.text import printable
 
 _DEADLINE_SECONDS = 2
@@ -37,7 +38,7 @@ def answer_hook(agent: str, variables: Sequence[str], *, may_fork: bool = False)
 
         os.environ.update(variable.partition("=")[::2] for variable in variables)
         event = b"" if sys.stdin.isatty() else sys.stdin.buffer.read().strip()
-        if answer := respond(decode(event or b"{}"), agent, may_fork=may_fork):
+        if answer := respond(current_home(), decode(event or b"{}"), agent, may_fork=may_fork):
             sys.stdout.buffer.write(msgspec.json.encode(answer) + b"\n")
             sys.stdout.buffer.flush()
     except Exception as error:

@@ -1,41 +1,84 @@
 """The `backstory` command: finds a command's module, runs it, and reports errors."""
 
 import io
-import os
 import sys
 from importlib import import_module
-from itertools import groupby
 from typing import Any
 
 import click
 
 from backstory import __version__
 from backstory.cli import commands
-from backstory.cli.options import SECTIONS, json_option
+from backstory.cli.options import json_option
 from backstory.cli.output import print_json, wants_json
 from backstory.core.database import EXPECTED_ERRORS, explain
 from backstory.core.text import printable
 
+# Each heading of `backstory --help`, its commands, and the module of `commands/` that is imported when one runs.
+_SECTIONS = {
+    "Recall": {
+        "context": "recall",
+        "fix": "recall",
+        "search": "history",
+        "ui": "servers",
+        "why": "recall",
+    },
+    "Sessions": {
+        "export": "history",
+        "forget": "history",
+        "handoff": "recall",
+        "resume": "history",
+        "session": "session",
+        "sessions": "history",
+        "show": "history",
+        "summarise": "learn",
+    },
+    "Usage": {
+        "costs": "usage",
+        "files": "usage",
+        "repos": "usage",
+        "stats": "usage",
+        "timeline": "usage",
+        "tools": "usage",
+    },
+    "Cards and code": {
+        "cards": "cards",
+        "code": "code",
+        "distil": "learn",
+        "dream": "learn",
+        "team": "team",
+    },
+    "Upkeep": {
+        "audit": "admin",
+        "backup": "admin",
+        "completion": "admin",
+        "daemon": "daemon",
+        "doctor": "admin",
+        "embed": "admin",
+        "hook": "servers",
+        "index": "history",
+        "mcp": "servers",
+        "project": "project",
+        "remote": "remote",
+        "restore": "admin",
+        "setup": "admin",
+        "status": "admin",
+    },
+}
+_MODULES = {name: module for section in _SECTIONS.values() for name, module in section.items()}
+
 
 class Commands(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
-        files = os.listdir(commands.__path__[0])
-        return sorted(name.removesuffix(".py") for name in files if name.endswith(".py") and name[0] != "_")
+        return sorted(_MODULES)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        if cmd_name not in self.list_commands(ctx):
-            return None
-        command: click.Command = getattr(import_module(f"{commands.__name__}.{cmd_name}"), cmd_name)
-        return command
+        return _command(cmd_name) if cmd_name in _MODULES else None
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        def section(name: str) -> int:
-            return SECTIONS.index(import_module(f"{commands.__name__}.{name}").SECTION)
-
-        for number, names in groupby(sorted(self.list_commands(ctx), key=section), section):
-            found = {name: command for name in names if (command := self.get_command(ctx, name))}
-            with formatter.section(SECTIONS[number]):
-                formatter.write_dl([(name, command.get_short_help_str(100)) for name, command in found.items()])
+        for heading, names in _SECTIONS.items():
+            with formatter.section(heading):
+                formatter.write_dl([(name, _command(name).get_short_help_str(100)) for name in names])
 
     def invoke(self, ctx: click.Context) -> Any:
         try:
@@ -50,6 +93,11 @@ class Commands(click.Group):
             if wants_json():
                 print_json({"error": {"code": error.code, "message": message, "remedy": remedy}})
             raise click.ClickException(printable(f"{message} {remedy}".rstrip())) from failure
+
+
+def _command(name: str) -> click.Command:
+    command: click.Command = getattr(import_module(f"{commands.__name__}.{_MODULES[name]}"), name)
+    return command
 
 
 @click.group(

@@ -5,10 +5,19 @@ from typing import Any, TypeVar
 
 import click
 
+from backstory import Backstory
+from backstory.cli.output import command_progress, warn
+
 F = TypeVar("F", bound=Callable[..., Any])
 
-# The headings of `backstory --help`. Each command's module names its own in SECTION.
-RECALL, SESSIONS, USAGE, KNOWLEDGE, UPKEEP = SECTIONS = ("Recall", "Sessions", "Usage", "Cards and code", "Upkeep")
+
+def api() -> Backstory:
+    """The running command's Backstory. It reports to stderr, and is closed when the command ends."""
+    context = click.get_current_context()
+    if "api" not in context.meta:
+        context.meta["api"] = context.find_root().with_resource(Backstory(progress=command_progress(), warn=warn))
+    opened: Backstory = context.meta["api"]
+    return opened
 
 
 def _remember_json(ctx: click.Context, _: click.Parameter, given: bool) -> None:

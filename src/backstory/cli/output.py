@@ -3,7 +3,7 @@
 import sys
 import time
 from collections.abc import Callable, Container, Iterable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from typing import TYPE_CHECKING, TypeVar
 from unicodedata import east_asian_width
 
@@ -28,10 +28,12 @@ def wants_json() -> bool:
 
 
 def print_json(answer: object) -> None:
+    _clear_progress()
     click.echo(msgspec.json.encode(answer))
 
 
 def present(answer: T, for_people: Callable[[T], None]) -> None:
+    _clear_progress()
     if wants_json():
         print_json(answer)
     else:
@@ -40,6 +42,7 @@ def present(answer: T, for_people: Callable[[T], None]) -> None:
 
 def say(text: str = "") -> None:
     """Print text that may hold anything: it cannot command the terminal."""
+    _clear_progress()
     click.echo(printable(text))
 
 
@@ -49,6 +52,7 @@ def styled(text: str, colour: str | None = None, *, bold: bool = False, dim: boo
 
 
 def warn(text: str) -> None:
+    _clear_progress()
     click.echo(styled(text, "yellow"), err=True)
 
 
@@ -57,6 +61,7 @@ def confirm(question: str, yes: bool) -> None:
         return
     if not sys.stdin.isatty():
         raise BackstoryError("needs_confirmation", f"{question} There is no terminal to ask in.", "Add --yes.")
+    _clear_progress()
     click.confirm(printable(question), abort=True, err=True)
 
 
@@ -86,26 +91,54 @@ def display_width(text: str) -> int:
     return len(text) if text.isascii() else sum(2 if east_asian_width(character) in "WF" else 1 for character in text)
 
 
+class ProgressBar:
+    """A bar on a terminal; elsewhere a line every few seconds."""
+
+    def __init__(self) -> None:
+        self._on_terminal = sys.stderr.isatty()
+        self._bar: rich.progress.Progress | None = None
+        self.clear()
+
+    def __call__(self, task: str, done: int, total: int) -> None:
+        if time.monotonic() < self._due:
+            return
+        if not self._on_terminal:
+            click.echo(f"{printable(task)}: {done:,} of {total:,}", err=True)
+            self._due = time.monotonic() + _SECONDS_BETWEEN_LINES
+            return
+        if not self._bar:
+            self._bar = _new_bar()
+            self._bar.start()
+        self._bar.update(self._bar.task_ids[0], description=printable(task), completed=done, total=total)
+
+    def clear(self) -> None:
+        if self._bar:
+            self._bar.stop()
+            self._bar = None
+        self._due: float = time.monotonic() + (_QUIET_SECONDS if self._on_terminal else _SECONDS_BETWEEN_LINES)
+
+
+def command_progress() -> ProgressBar:
+    """The running command's bar. Printing a result, a warning or a question takes it down."""
+    context = click.get_current_context()
+    if "progress" not in context.meta:
+        context.meta["progress"] = ProgressBar()
+        context.find_root().call_on_close(context.meta["progress"].clear)
+    bar: ProgressBar = context.meta["progress"]
+    return bar
+
+
+def _clear_progress() -> None:
+    if click.get_current_context(silent=True):
+        command_progress().clear()
+
+
 @contextmanager
 def progress_bar() -> Iterator[Progress]:
-    """A bar on a terminal; elsewhere a line every few seconds."""
-    on_terminal = sys.stderr.isatty()
-    due = time.monotonic() + (_QUIET_SECONDS if on_terminal else _SECONDS_BETWEEN_LINES)
-    bar: rich.progress.Progress | None = None
-
-    def report(task: str, done: int, total: int) -> None:
-        nonlocal bar, due
-        if time.monotonic() < due:
-            return
-        if on_terminal:
-            bar = bar or stack.enter_context(_new_bar())
-            bar.update(bar.task_ids[0], description=printable(task), completed=done, total=total)
-        else:
-            click.echo(f"{printable(task)}: {done:,} of {total:,}", err=True)
-            due = time.monotonic() + _SECONDS_BETWEEN_LINES
-
-    with ExitStack() as stack:
-        yield report
+    try:
+        yield command_progress()
+    finally:
+        _clear_progress()
 
 
 def _new_bar() -> "rich.progress.Progress":

@@ -4,7 +4,7 @@ import click
 
 from backstory.cli.history import caught_up, print_sessions, print_sources
 from backstory.cli.output import print_json, say, styled, wants_json
-from backstory.core.folders import settings_file
+from backstory.core.home import current_home
 from backstory.core.paths import tidy_path
 from backstory.history.filters import SessionFilter
 from backstory.history.overview import agent_reports, source_counts
@@ -13,9 +13,9 @@ from backstory.history.sessions import list_sessions, short_id
 
 def welcome() -> None:
     caught_up()
-    sources, latest = source_counts(), list_sessions(SessionFilter(), limit=5).sessions
+    sources, latest = source_counts(current_home()), list_sessions(current_home(), SessionFilter(), limit=5).sessions
     if wants_json():
-        print_json({"sources": sources, "sessions": latest, "agents": agent_reports()})
+        print_json({"sources": sources, "sessions": latest, "agents": agent_reports(current_home())})
     elif not sources:
         _say_where_we_looked()
     else:
@@ -27,11 +27,11 @@ def welcome() -> None:
 
 def _say_where_we_looked() -> None:
     say("No agent logs were found. Backstory looked in:\n")
-    reports = [report for report in agent_reports() if report.enabled]
+    reports = [report for report in agent_reports(current_home()) if report.enabled]
     width = max((len(report.label) for report in reports), default=0)
     for report in reports:
         say(f"  {report.label:{width}}  {', '.join(map(tidy_path, report.looked_in[:3]))}")
-    say(f"\nIf yours are elsewhere, name the folder in {tidy_path(str(settings_file()))}:\n")
+    say(f"\nIf yours are elsewhere, name the folder in {tidy_path(str(current_home().settings.path))}:\n")
     say('  [sources]\n  roots = { codex = ["/path/to/.codex"] }')
 
 

@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from backstory.code.graph.entries import Entries
     from backstory.code.graph.impact import Affected, CallPath, Impact
     from backstory.code.graph.unused import Unused
-    from backstory.code.search.finding import Found, Hit
+    from backstory.code.search.hits import Found, Hit
     from backstory.code.source import Location
     from backstory.code.status import CodeStatus
 

@@ -13,6 +13,7 @@ from backstory.code.vectors import embed_repository, files_without_vectors
 from backstory.core.database import EXPECTED_ERRORS, explain
 from backstory.core.embedding import EmbeddingSettings, model_name
 from backstory.core.errors import BackstoryError
+from backstory.core.home import Home, current_home
 from backstory.core.progress import Stopped
 
 # Agents give up on a tool after a minute or so.
@@ -33,14 +34,18 @@ class _Upkeep:
     def _run(self) -> None:
         try:
             with suppress(Stopped):
-                repo = repository(self.root)
+                repo = repository(current_home(), self.root)
                 with suppress(*EXPECTED_ERRORS):  # the question that follows meets the same error, and reports it
                     repo.refresh(self._note)
                     self.indexed.set()
-                model = model_name() if self.indexed.is_set() and EmbeddingSettings.load().background else None
+                model = (
+                    model_name(current_home())
+                    if self.indexed.is_set() and current_home().settings.load(EmbeddingSettings).background
+                    else None
+                )
                 if model and files_without_vectors(repo, model):
                     self._rested = time.monotonic()
-                    embed_repository(self.root, self._rest, threads=1, wait=False)
+                    embed_repository(current_home(), self.root, self._rest, threads=1, wait=False)
         except EXPECTED_ERRORS as error:
             print(f"Embedding {self.root} in the background failed. {explain(error)}", file=sys.stderr)
         finally:
@@ -62,9 +67,9 @@ _rounds: WeakKeyDictionary[Repository, _Upkeep] = WeakKeyDictionary()
 _starting, _ending = threading.Lock(), threading.Event()
 
 
-def serve_repository(folder: str | Path, wait_seconds: float = FIRST_BUILD_SECONDS) -> None:
+def serve_repository(home: Home, folder: str | Path, wait_seconds: float = FIRST_BUILD_SECONDS) -> None:
     """Call before each question. An index that is still being built after the wait is an `index_building` error."""
-    repo = repository(folder)
+    repo = repository(home, folder)
     repo.follows_edits = True
     with _starting:
         upkeep = _rounds.get(repo)

@@ -10,6 +10,7 @@ from backstory.code.index.repository import repository
 from backstory.code.languages import language_name
 from backstory.core.database import column, rows, transaction, value
 from backstory.core.embedding import model_name
+from backstory.core.home import Home
 from backstory.core.locks import is_held
 from backstory.core.progress import Progress, silent
 
@@ -37,16 +38,16 @@ class CodeStatus(Struct):
     files_removed: int = 0
 
 
-def index_repository(folder: str | Path, progress: Progress = silent) -> CodeStatus:
+def index_repository(home: Home, folder: str | Path, progress: Progress = silent) -> CodeStatus:
     """Bring the graph and the keywords up to date. Every question does so by itself; this only gets it done early."""
-    changes = repository(folder).refresh(progress)
-    return msgspec.structs.replace(code_status(folder), files_read=changes.read, files_removed=changes.removed)
+    changes = repository(home, folder).refresh(progress)
+    return msgspec.structs.replace(code_status(home, folder), files_read=changes.read, files_removed=changes.removed)
 
 
-def code_status(folder: str | Path) -> CodeStatus:
+def code_status(home: Home, folder: str | Path) -> CodeStatus:
     """As last indexed. It never starts a build, nor waits for one."""
-    repo = repository(folder)
-    status = CodeStatus(str(repo.root), "absent", model=model_name())
+    repo = repository(home, folder)
+    status = CodeStatus(str(repo.root), "absent", model=model_name(home))
     if not repo.store.exists():
         return status
     with repo.glance() as db:
@@ -78,9 +79,9 @@ def _by_reason(files: list[tuple[str, str]]) -> list[LeftOut]:
     ]
 
 
-def clear_index(folder: str | Path) -> CodeStatus:
+def clear_index(home: Home, folder: str | Path) -> CodeStatus:
     """Empty the index. The file stays, since servers may have it open; the next question fills it again."""
-    repo = repository(folder)
+    repo = repository(home, folder)
     if repo.store.exists():
         with repo.lock, repo.writing():
             with transaction(db := repo.db):
@@ -88,4 +89,4 @@ def clear_index(folder: str | Path) -> CodeStatus:
                     db.execute(f"DELETE FROM {table}")
                 db.execute("UPDATE tree SET generation = generation + 1, complete = 0, others = '{}'")
             db.execute("VACUUM; PRAGMA wal_checkpoint(TRUNCATE)").fetchall()
-    return code_status(folder)
+    return code_status(home, folder)

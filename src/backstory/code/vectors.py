@@ -12,31 +12,32 @@ from backstory.code.index.paths import role_of
 from backstory.code.index.places import all_stores
 from backstory.code.index.repository import Repository, open_cache, open_index, repository
 from backstory.code.source import decode, digest_of, parse_source
-from backstory.core.database import Database, rows, transaction, value
+from backstory.core.database import Database, rows, schema_of, transaction, value
 from backstory.core.embedding import Embedder, require_embedder
-from backstory.core.folders import cache_folder
+from backstory.core.home import Home
 from backstory.core.locks import exclusive
 from backstory.core.progress import Progress, silent
 
 DueFile = tuple[int, str, bytes]  # id, path and digest
 _Embed = Callable[[list[str]], Iterable[Any]]
 
-_CACHE_SCHEMA = Path(__file__).with_name("vector_schema")
 _MAX_CACHED = 1_000_000  # about 450 MB; the oldest go first
 _TEXTS_AT_ONCE = 64
 _WAIT_SECONDS = 24 * 3600
 _ROLE_ORDER = ("code", "doc", "aside", "test")
 
 
-def embed_repository(folder: str | Path, progress: Progress = silent, *, threads: int = 0, wait: bool = True) -> int:
+def embed_repository(
+    home: Home, folder: str | Path, progress: Progress = silent, *, threads: int = 0, wait: bool = True
+) -> int:
     """Give vectors to the files that lack them, and return how many files that was. Searches carry on meanwhile.
 
     If another process is at it, wait for that one, or without `wait` leave it to it.
     """
-    embedder, repo = require_embedder(), repository(folder)
+    embedder, repo = require_embedder(), repository(home, folder)
     repo.refresh(progress)
     with exclusive(repo.store.with_suffix(".embedding"), _WAIT_SECONDS if wait else 0) as won:
-        return fill_vectors(repo, embedder, progress, threads) if won else 0
+        return fill_vectors(home, repo, embedder, progress, threads) if won else 0
 
 
 def files_without_vectors(repo: Repository, model: str) -> list[DueFile]:
@@ -46,12 +47,15 @@ def files_without_vectors(repo: Repository, model: str) -> list[DueFile]:
         )
 
 
-def fill_vectors(repo: Repository, embedder: Embedder, progress: Progress = silent, threads: int = 0) -> int:
+def fill_vectors(
+    home: Home, repo: Repository, embedder: Embedder, progress: Progress = silent, threads: int = 0
+) -> int:
     due = sorted(files_without_vectors(repo, embedder.name), key=lambda file: _ROLE_ORDER.index(role_of(file[1])))
-    return _fill(repo, embedder.name, due, partial(embedder.embed, threads=threads), progress)
+    return _fill(home, repo, embedder.name, due, partial(embedder.embed, threads=threads), progress)
 
 
 def adopt_vectors(
+    home: Home,
     repo: Repository,
     model: str,
     made: dict[str, bytes],
@@ -64,18 +68,18 @@ def adopt_vectors(
     `laid_out` gives, by file id, the places and keys of files that are the same here. The `others` are read, and get
     vectors only if all their texts are known.
     """
-    with _open_vector_cache() as cache, transaction(cache):
+    with _open_vector_cache(home) as cache, transaction(cache):
         new = [(bytes.fromhex(key), made[key]) for key in sorted(made)]
         cache.executemany("INSERT OR IGNORE INTO vector (key, vector) VALUES (?, ?)", new)
     _store(repo, model, laid_out, made)
-    _fill(repo, model, others, None, progress)
+    _fill(home, repo, model, others, None, progress)
 
 
-def forget_code_vectors() -> None:
+def forget_code_vectors(home: Home) -> None:
     """Of every repository, and the cache first: any that stayed would be reused under the model's name."""
-    with _open_vector_cache() as cache:
+    with _open_vector_cache(home) as cache:
         cache.execute("DELETE FROM vector")
-    for store in all_stores():
+    for store in all_stores(home):
         with closing(open_index(store)) as db, transaction(db):
             db.execute("DELETE FROM vector; UPDATE file SET embedded_by = ''")
 
@@ -84,17 +88,19 @@ def text_key(model: str, text: str) -> bytes:
     return hashlib.sha256(f"{model}\0{text}".encode(errors="replace")).digest()[:16]
 
 
-def _open_vector_cache() -> closing[Database]:
-    return closing(open_cache(cache_folder() / "code-vectors.db", _CACHE_SCHEMA))
+def _open_vector_cache(home: Home) -> closing[Database]:
+    return closing(open_cache(home.cache / "code-vectors.db", schema_of("code-vectors")))
 
 
-def _fill(repo: Repository, model: str, due: list[DueFile], embed: _Embed | None, progress: Progress) -> int:
+def _fill(
+    home: Home, repo: Repository, model: str, due: list[DueFile], embed: _Embed | None, progress: Progress
+) -> int:
     from backstory.code.search.summaries import summaries
 
     if not due:
         return 0
     waiting: dict[int, list[tuple[int, str]]] = {}
-    with _open_vector_cache() as cache:
+    with _open_vector_cache(home) as cache:
         for done, (file_id, path, digest) in enumerate(due, 1):
             try:
                 content = (repo.root / path).read_bytes()

@@ -7,9 +7,9 @@ from msgspec import Struct
 
 from backstory.core.database import Database, rows, transaction
 from backstory.core.errors import BackstoryError
+from backstory.core.home import Home, current_home
 from backstory.core.memory import open_memory
-from backstory.core.moves import Moved
-from backstory.core.paths import canonical
+from backstory.core.paths import Moved, canonical
 from backstory.core.projects import Project, resolve
 
 
@@ -25,8 +25,8 @@ class Aliases(Struct):
     changed: int = 0
 
 
-def list_aliases() -> Aliases:
-    with closing(open_memory()) as memory:
+def list_aliases(home: Home) -> Aliases:
+    with closing(open_memory(home)) as memory:
         return Aliases(_all(memory))
 
 
@@ -38,7 +38,7 @@ def add_alias(old: str, new: str, known: Iterable[Project] = ()) -> Aliases:
         raise BackstoryError("self_alias", f"{old!r} and {new!r} are the same project already.")
     # Clones of one remote share a key, but what was saved before the remote existed is kept under the root.
     old_key = canonical(old_project.root) if old_project.key == new_project.key else old_project.key
-    with closing(open_memory()) as memory, transaction(memory):
+    with closing(open_memory(current_home())) as memory, transaction(memory):
         changed = join_keys(memory, old_key, new_project.key)
         return Aliases(_all(memory), changed)
 
@@ -46,7 +46,7 @@ def add_alias(old: str, new: str, known: Iterable[Project] = ()) -> Aliases:
 def remove_alias(old: str, new: str, known: Iterable[Project] = ()) -> Aliases:
     """The sides may be given in either order, as for `add_alias` or just as they are listed."""
     known = list(known)
-    with closing(open_memory()) as memory, transaction(memory):
+    with closing(open_memory(current_home())) as memory, transaction(memory):
         listed = {key for alias in _all(memory) for key in (alias.old, alias.new)}
         one, other = ({side} if side in listed else _project(side, known).keys for side in (old, new))
         changed = sum(part_keys(memory, old_key, new_key) for old_key in one for new_key in other)

@@ -10,12 +10,11 @@ from contextlib import closing, contextmanager, suppress
 from contextvars import ContextVar
 from datetime import datetime
 from functools import cache
-from pathlib import Path
 
 from msgspec import Struct
 
-from backstory.core.database import EXPECTED_ERRORS, Database, open_store, rows, transaction
-from backstory.core.folders import data_folder
+from backstory.core.database import EXPECTED_ERRORS, Database, open_store, rows, schema_of, transaction
+from backstory.core.home import Home, current_home
 from backstory.core.redaction import redact
 from backstory.core.text import one_line, well_formed
 from backstory.core.times import local, now
@@ -74,17 +73,17 @@ def count_hits(hits: int) -> None:
         call.hits = hits
 
 
-def recent_calls(*, limit: int = 30, tool: str | None = None, since: int = 0) -> list[AuditedCall]:
+def recent_calls(home: Home, *, limit: int = 30, tool: str | None = None, since: int = 0) -> list[AuditedCall]:
     """Newest first. A limit of 0 is none."""
     _write_pending()
     sql = """SELECT time, tool, query, hits, milliseconds, error, folder FROM call
              WHERE time >= ? AND tool = coalesce(?, tool) ORDER BY time DESC, id DESC LIMIT ?"""
-    with closing(_open()) as db:
+    with closing(_open(home)) as db:
         return [AuditedCall(local(when), *rest) for when, *rest in rows(db, sql, since, tool, limit or -1)]
 
 
-def _open() -> Database:
-    return open_store(data_folder() / "audit.db", Path(__file__).with_name("audit_schema"))
+def _open(home: Home) -> Database:
+    return open_store(home.data / "audit.db", schema_of("audit"))
 
 
 @cache
@@ -105,7 +104,7 @@ def _write_pending() -> None:
             return
         folder = _shown(os.getcwd())
         values = [(c.time, c.tool, _shown(c.subject), c.hits, c.milliseconds, c.error, folder) for c in calls]
-        with closing(_open()) as db:
+        with closing(_open(current_home())) as db:
             db.set_busy_timeout(1000)
             with transaction(db):
                 db.executemany("INSERT INTO call VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)", values)

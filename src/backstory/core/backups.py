@@ -10,7 +10,7 @@ from typing import Annotated, Literal, get_args
 from msgspec import Meta, Struct
 
 from backstory.core.database import Database, transaction
-from backstory.core.folders import data_folder
+from backstory.core.home import Home
 from backstory.core.settings import Section
 
 Store = Literal["memory", "history"]
@@ -30,15 +30,15 @@ class Backup(Struct):
     time: datetime
 
 
-def backup_folder() -> Path:
-    folder = BackupSettings.load().folder
-    return Path(folder).expanduser().absolute() if folder else data_folder() / "backups"
+def backup_folder(home: Home) -> Path:
+    folder = home.settings.load(BackupSettings).folder
+    return Path(folder).expanduser().absolute() if folder else home.data / "backups"
 
 
-def list_backups() -> list[Backup]:
+def list_backups(home: Home) -> list[Backup]:
     """Newest first."""
     found = [
-        describe_backup(path, store) for store in get_args(Store) for path in backup_folder().glob(f"{store}-*.db")
+        describe_backup(path, store) for store in get_args(Store) for path in backup_folder(home).glob(f"{store}-*.db")
     ]
     return sorted(found, key=lambda backup: backup.time, reverse=True)
 

@@ -1,10 +1,10 @@
 """SQLite stores: opening, format versions, transactions, and errors in plain words."""
 
-import os
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -17,28 +17,40 @@ Database = apsw.Connection
 
 BUSY_SECONDS = 30
 WAL_LIMIT_BYTES = 8 << 20
+_PACKAGE = Path(__file__).parents[1]
 
 
-def open_store(path: Path, schema: Path, *, page_size: int = 4096) -> Database:
+@cache
+def schema_of(store: str) -> tuple[Path, ...]:
+    """A store's SQL files. The package that owns a table keeps its schema in `schema/<store>/`."""
+    return tuple(_PACKAGE.glob(f"*/schema/{store}/*.sql"))
+
+
+def format_of(file: Path) -> int:
+    """The format version that a schema's file belongs to."""
+    return int(file.name.partition("-")[0])
+
+
+def open_store(path: Path, schema: Iterable[Path], *, page_size: int = 4096) -> Database:
     """Open or create a store, and bring it to the newest format.
 
-    `schema` is a folder of `<version>-<subject>.sql` files. Those above the store's version run in name order, in one
+    `schema` holds `<version>-<subject>.sql` files. Those above the store's version run in name order, in one
     transaction. A released file never changes: a later format adds files under the next number.
     """
     if not path.exists():
         path.touch(mode=0o600)  # SQLite gives its side files the same mode
     db = Database(str(path))
     db.set_busy_timeout(BUSY_SECONDS * 1000)
-    steps = sorted((int(name.partition("-")[0]), name) for name in os.listdir(schema) if name.endswith(".sql"))
-    newest = steps[-1][0]
+    steps = sorted(schema, key=lambda file: file.name)
+    newest = format_of(steps[-1])
     try:
         if _format_version(db, newest) < newest:
             _use_wal(db, page_size)
             with transaction(db):
                 current = _format_version(db, newest)  # another process may have got here first
-                for version, name in steps:
-                    if version > current:
-                        db.execute((schema / name).read_text("utf-8")).fetchall()
+                for file in steps:
+                    if format_of(file) > current:
+                        db.execute(file.read_text("utf-8")).fetchall()
                 db.pragma("user_version", newest)
         db.execute(f"PRAGMA foreign_keys = ON; PRAGMA journal_size_limit = {WAL_LIMIT_BYTES}").fetchall()
         db.execute("PRAGMA checkpoint_fullfsync = ON")  # on macOS a plain fsync may reorder writes in a power cut

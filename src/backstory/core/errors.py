@@ -1,4 +1,9 @@
-"""The one error that front doors show to people."""
+"""Errors and findings that people can act on."""
+
+from importlib.util import find_spec
+from typing import Literal
+
+from msgspec import Struct
 
 
 class BackstoryError(Exception):
@@ -10,3 +15,16 @@ class BackstoryError(Exception):
 
     def __str__(self) -> str:
         return f"{self.message} {self.remedy}".rstrip()
+
+
+def require_extra(extra: str, *modules: str) -> None:
+    if missing := [module for module in modules if not find_spec(module)]:
+        message = f"This needs the `{extra}` extra: {' and '.join(missing)} cannot be imported."
+        raise BackstoryError("missing_extra", message, f"Install Backstory as 'backstory[{extra}]'.")
+
+
+class Finding(Struct):
+    level: Literal["ok", "info", "warning", "error"]
+    subject: str
+    message: str
+    remedy: str = ""

@@ -1,54 +1,63 @@
-"""`memory.db`: all that people and models wrote. Each feature keeps its tables in `memory_schema/`."""
+"""`memory.db`: all that people and models wrote. Each package keeps its own tables' schema in `schema/memory/`."""
 
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from backstory.core.database import BUSY_SECONDS, Database, open_store
-from backstory.core.folders import data_folder
-
-SCHEMA = Path(__file__).with_name("memory_schema")
-
-_idle: list[tuple[Database, tuple[object, ...]]] = []
+from backstory.core.database import BUSY_SECONDS, Database, open_store, schema_of
+from backstory.core.home import Home
 
 
-def memory_path() -> Path:
-    return data_folder() / "memory.db"
+def memory_path(home: Home) -> Path:
+    return home.data / "memory.db"
 
 
-def open_memory() -> Database:
-    db = open_store(memory_path(), SCHEMA)
+def open_memory(home: Home) -> Database:
+    db = open_store(memory_path(home), schema_of("memory"))
     db.pragma("secure_delete", "on")  # text that is deleted or replaced is overwritten, not left in free pages
     return db
 
 
 @contextmanager
-def borrowed_memory() -> Iterator[Database]:
+def borrowed_memory(home: Home) -> Iterator[Database]:
     """A connection that is kept for the next caller, since opening one takes longer than most reads."""
-    db, state = _idle_or_new()
-    try:
+    with home.shared(_Pool).borrowed() as db:
         yield db
-    except BaseException:
-        db.close()
-        raise
-    db.set_busy_timeout(BUSY_SECONDS * 1000)
-    db.pragma("synchronous", "full")
-    _idle.append((db, state))
 
 
-def _idle_or_new() -> tuple[Database, tuple[object, ...]]:
-    with suppress(IndexError):
-        while True:
-            db, state = _idle.pop()
-            with suppress(FileNotFoundError):
-                if state == _state(db):
-                    return db, state
+class _Pool:
+    def __init__(self, home: Home) -> None:
+        self._home = home
+        self._idle: list[tuple[Database, tuple[int, int]]] = []
+
+    @contextmanager
+    def borrowed(self) -> Iterator[Database]:
+        db, state = self._idle_or_new()
+        try:
+            yield db
+        except BaseException:
             db.close()
-    db = open_memory()
-    return db, _state(db)
+            raise
+        db.set_busy_timeout(BUSY_SECONDS * 1000)
+        db.pragma("synchronous", "full")
+        self._idle.append((db, state))
 
+    def close(self) -> None:
+        while self._idle:
+            self._idle.pop()[0].close()
 
-def _state(db: Database) -> tuple[object, ...]:
-    """It changes when another file takes the store's place, or the store gets another format."""
-    return (path := memory_path()), os.stat(path).st_ino, db.pragma("user_version")
+    def _idle_or_new(self) -> tuple[Database, tuple[int, int]]:
+        with suppress(IndexError):
+            while True:
+                db, state = self._idle.pop()
+                with suppress(FileNotFoundError):
+                    if state == self._state(db):
+                        return db, state
+                db.close()
+        db = open_memory(self._home)
+        return db, self._state(db)
+
+    def _state(self, db: Database) -> tuple[int, int]:
+        """What changes when another file takes the store's place, or the store gets another format."""
+        return os.stat(memory_path(self._home)).st_ino, db.pragma("user_version")

@@ -1,11 +1,13 @@
-"""Paths as logs record them: they may come from another platform, and need not exist here."""
+"""Paths as logs record them, and where a path is after a folder has moved."""
 
 import ntpath
 import os
 import posixpath
+import re
 import unicodedata
 from contextlib import suppress
 from pathlib import PurePath
+from typing import NamedTuple
 
 
 def is_windows_path(path: str) -> bool:
@@ -73,3 +75,27 @@ def tidy_path(path: str) -> str:
     """For showing: from the home folder, if it lies there."""
     below_home = relative(path, os.path.expanduser("~"))
     return path if below_home is None else f"~/{below_home}"
+
+
+class Moved(NamedTuple):
+    old: str
+    new: str
+
+    def holds(self, path: str) -> bool:
+        return is_within(path, self.old)
+
+    def follow(self, path: str) -> str:
+        """Any other path stays as it is, and so does the spelling of the part below the folder."""
+        if not self.holds(path):
+            return path
+        below = canonical(path).count("/") - canonical(self.old).count("/")
+        separators = r"\\/" if is_windows_path(path) else "/"
+        tail = re.search(rf"(?:[{separators}]+[^{separators}]+){{{below}}}[{separators}]*\Z", path)
+        new = self.new.replace("\\", "/") if is_windows_path(path) and "\\" not in path else self.new
+        return new + (tail[0] if tail else "")
+
+
+def follow_all(path: str, moves: list[Moved]) -> str:
+    for move in moves:
+        path = move.follow(path)
+    return path

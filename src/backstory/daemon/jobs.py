@@ -6,6 +6,7 @@ from collections.abc import Callable
 from msgspec import Struct
 
 from backstory.core.errors import BackstoryError
+from backstory.core.home import Home, current_home
 from backstory.core.progress import Stopped
 from backstory.core.text import plural
 
@@ -32,51 +33,51 @@ class Job(Struct, frozen=True):
 def _index(turn: Turn) -> str:
     from backstory.history.sync import sync
 
-    read = sync(progress=turn.progress).logs_read
+    read = sync(home=current_home(), progress=turn.progress).logs_read
     return f"read {plural(read, 'log')}" if read else ""
 
 
 def _embed(turn: Turn) -> str:
+    from backstory.admin.upkeep import embed_gently, vector_coverage
     from backstory.core.embedding import model_name
-    from backstory.recall.upkeep.vectors import embed_gently, vector_coverage
 
-    if not model_name() or (before := vector_coverage()).is_complete:
+    if not model_name(current_home()) or (before := vector_coverage(current_home())).is_complete:
         return ""
-    embed_gently(turn.stop)
-    return "" if (after := vector_coverage()) == before else str(after)
+    embed_gently(current_home(), turn.stop)
+    return "" if (after := vector_coverage(current_home())) == before else str(after)
 
 
 def _back_up(turn: Turn) -> str:
+    from backstory.admin.backups import back_up_daily
     from backstory.core.backups import list_backups
-    from backstory.recall.upkeep.backups import back_up_daily
 
-    before = list_backups()
-    if problem := back_up_daily():
+    before = list_backups(current_home())
+    if problem := back_up_daily(current_home()):
         raise BackstoryError("backup_failed", problem)
-    return "" if list_backups() == before else "made the daily backup"
+    return "" if list_backups(current_home()) == before else "made the daily backup"
 
 
 def _distil(turn: Turn) -> str:
-    if not _may_use_model():
+    if not _may_use_model(current_home()):
         return ""
-    from backstory.recall.lessons.learning import distil
+    from backstory.recall.learning import distil
 
-    done = distil(unattended=True, progress=turn.progress)
+    done = distil(current_home(), unattended=True, progress=turn.progress)
     if errors := [result.error for result in done.results if result.error]:
         raise BackstoryError("distil_failed", f"{done}. {errors[-1]}")
     return str(done) if done.results else ""
 
 
 def _dream(turn: Turn) -> str:
-    if not _may_use_model():
+    if not _may_use_model(current_home()):
         return ""
     from backstory.learn.dream import is_dream_due
     from backstory.learn.settings import LearnSettings
-    from backstory.recall.lessons.learning import dream
+    from backstory.recall.learning import dream
 
-    if not is_dream_due(LearnSettings.load()):
+    if not is_dream_due(current_home(), current_home().settings.load(LearnSettings)):
         return ""
-    done = dream(scheduled=True, progress=turn.progress)
+    done = dream(current_home(), scheduled=True, progress=turn.progress)
     if errors := [dreamt.error for dreamt in done.dreams if dreamt.error]:
         raise BackstoryError("dream_failed", f"{done}. {errors[-1]}")
     return str(done)
@@ -85,39 +86,39 @@ def _dream(turn: Turn) -> str:
 def _remove_forks(turn: Turn) -> str:
     from backstory.agents.base.asking.own_runs import pending_run
 
-    if not pending_run():
+    if not pending_run(current_home()):
         return ""
     from backstory.learn.worker import remove_leftovers
 
-    return "removed what an interrupted model run had left" if remove_leftovers() else ""
+    return "removed what an interrupted model run had left" if remove_leftovers(current_home()) else ""
 
 
 def _sync_remote(turn: Turn) -> str:
     from backstory.remote.settings import RemoteSettings
 
-    if not RemoteSettings.load().url:
+    if not current_home().settings.load(RemoteSettings).url:
         return ""
     from backstory.remote.rounds import sync_round
 
-    return sync_round(turn.progress)
+    return sync_round(current_home(), turn.progress)
 
 
 def _offload(turn: Turn) -> str:
     from backstory.remote.settings import RemoteSettings
 
-    if not RemoteSettings.load().offload:
+    if not current_home().settings.load(RemoteSettings).offload:
         return ""
     from backstory.remote.rounds import offload_round
 
-    return offload_round(turn.progress)
+    return offload_round(current_home(), turn.progress)
 
 
-def _may_use_model() -> bool:
-    from backstory.learn.bill import budget_problem
+def _may_use_model(home: Home) -> bool:
+    from backstory.learn.budget import budget_problem
     from backstory.learn.settings import LearnSettings
 
-    settings = LearnSettings.load()
-    return settings.enabled and not budget_problem(settings)
+    settings = home.settings.load(LearnSettings)
+    return settings.enabled and not budget_problem(home, settings)
 
 
 INDEX = Job("index", 120, _index)  # also whenever a log changes, and more often while a scan is cheap

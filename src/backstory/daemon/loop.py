@@ -16,15 +16,14 @@ from backstory.core.backups import BackupSettings
 from backstory.core.database import EXPECTED_ERRORS, explain
 from backstory.core.embedding import EmbeddingSettings
 from backstory.core.errors import BackstoryError
-from backstory.core.folders import data_folder
+from backstory.core.home import Home, current_home
 from backstory.core.locks import exclusive
 from backstory.core.progress import Stopped
 from backstory.core.redaction import redact
-from backstory.core.settings import last_good_settings
 from backstory.core.text import one_line
 from backstory.core.times import local, now
 from backstory.daemon.jobs import INDEX, JOBS, Job, Turn
-from backstory.history.rules import HistorySettings
+from backstory.history.exclusions import HistorySettings
 from backstory.history.store import reader
 from backstory.learn.daemon_status import DaemonState, JobState, read_state, write_state
 from backstory.learn.settings import LearnSettings
@@ -40,7 +39,7 @@ class Daemon:
     def __init__(self, settings_errors: dict[str, str]) -> None:
         self.turn = Turn(threading.Event())
         self._settings_errors, self._writing = settings_errors, threading.Lock()
-        earlier = {job.name: job for job in read_state().jobs}
+        earlier = {job.name: job for job in read_state(current_home()).jobs}
         self.jobs = {job.name: earlier.get(job.name, JobState(job.name)) for job in JOBS}
         self._state = DaemonState((os.getpid(), psutil.Process().create_time()))
         self._written: DaemonState | None = None
@@ -76,22 +75,22 @@ class Daemon:
             self._state = replace(self._state, jobs=list(self.jobs.values()), settings_error=problem, **changes)
             if self._state != self._written:
                 with suppress(OSError):  # a full disk; the next run tries again
-                    write_state(self._state)
+                    write_state(current_home(), self._state)
                     self._written = self._state
 
 
-def run_once() -> list[JobState]:
+def run_once(home: Home) -> list[JobState]:
     """Every job that is due, one after another."""
-    with _only_daemon() as daemon:
+    with _only_daemon(home) as daemon:
         return [daemon.run(job) for job in JOBS if not daemon.turn.stop.is_set()]
 
 
-def run_forever(*, ui: bool = False) -> None:
+def run_forever(home: Home, *, ui: bool = False) -> None:
     """Until a signal."""
     from backstory.daemon.watcher import LogWatcher
     from backstory.daemon.web_app import web_app
 
-    with _only_daemon() as daemon, ExitStack() as stack:
+    with _only_daemon(home) as daemon, ExitStack() as stack:
         stop, indexed = daemon.turn.stop, threading.Event()
         watcher = LogWatcher(stop)
 
@@ -129,17 +128,17 @@ def run_forever(*, ui: bool = False) -> None:
 
 
 @contextmanager
-def _only_daemon() -> Iterator[Daemon]:
+def _only_daemon(home: Home) -> Iterator[Daemon]:
     with (
-        exclusive(data_folder() / "daemon.lock", LOCK_SECONDS) as won,
-        last_good_settings() as errors,
+        exclusive(home.data / "daemon.lock", LOCK_SECONDS) as won,
+        home.settings.tolerating_mistakes() as errors,
         ExitStack() as stack,
     ):
         if not won:
             raise BackstoryError("daemon_running", "The daemon is already running.", "See `backstory daemon status`.")
         for section in (LearnSettings, HistorySettings, SourceSettings, EmbeddingSettings, BackupSettings):
-            section.load()  # there are no last good settings yet, so a mistake is refused now
-        reader()  # held open: SQLite writes to the disk whenever a store's last connection closes
+            home.settings.load(section)  # there are no last good settings yet, so a mistake is refused now
+        reader(home)  # held open: SQLite writes to the disk whenever a store's last connection closes
         daemon = Daemon(errors)
         for name in ("SIGTERM", "SIGINT", "SIGHUP", "SIGBREAK"):
             if number := getattr(signal, name, None):

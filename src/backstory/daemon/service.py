@@ -12,6 +12,7 @@ from msgspec import Struct
 
 from backstory.agents.base.agent import Machine
 from backstory.core.errors import BackstoryError
+from backstory.core.home import Home
 from backstory.core.text import one_line
 from backstory.daemon.control import absolute_home, foreground_command, stop_daemon
 
@@ -33,9 +34,9 @@ class Service(Struct):
 
 
 def install_service(
-    *, ui: bool = False, remove: bool = False, dry_run: bool = False, platform: str = sys.platform
+    home: Home, *, ui: bool = False, remove: bool = False, dry_run: bool = False, platform: str = sys.platform
 ) -> Service:
-    service = _plan(platform, ui, remove)
+    service = _plan(home, platform, ui, remove)
     path = Path(service.path)
     if dry_run or (remove and not path.exists()):
         return service
@@ -46,7 +47,7 @@ def install_service(
         path.write_text(service.text, "utf-8")
     for command in service.commands:
         if command == service.commands[-1] and not remove:
-            stop_daemon()  # one that was started by hand would keep the service out
+            stop_daemon(home)  # one that was started by hand would keep the service out
         done = subprocess.run(command, capture_output=True, text=True, errors="replace", stdin=subprocess.DEVNULL)
         if done.returncode and command[1] != "bootout":  # which fails when the service is not loaded
             message = f"`{' '.join(command)}` failed: {one_line(done.stderr, 300)}"
@@ -57,9 +58,11 @@ def install_service(
     return service
 
 
-def _plan(platform: str, ui: bool, remove: bool) -> Service:
+def _plan(home: Home, platform: str, ui: bool, remove: bool) -> Service:
     command = foreground_command(ui=ui)
-    variables = {name: text for name, text in sorted(os.environ.items()) if _PLACES.fullmatch(name)} | absolute_home()
+    variables = {name: text for name, text in sorted(os.environ.items()) if _PLACES.fullmatch(name)} | absolute_home(
+        home
+    )
     if platform == "darwin":
         path, domain = Path.home() / f"Library/LaunchAgents/{_LABEL}.plist", f"gui/{Path.home().stat().st_uid}"
         commands = [["launchctl", "bootout", f"{domain}/{_LABEL}"], ["launchctl", "bootstrap", domain, str(path)]]

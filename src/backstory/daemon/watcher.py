@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from backstory.core.database import rows
+from backstory.core.home import current_home
 from backstory.core.watching import FileEvents, start_watching
 from backstory.history.ingest.scan import agent_roots, this_machine
 from backstory.history.store import reader
@@ -31,7 +32,7 @@ class LogWatcher:
 
     def follow(self) -> bool:
         """Watch wherever logs are now known to be. True if that is somewhere new, so a change may have been missed."""
-        logs = rows(reader(), "SELECT count(*), max(key) FROM log")
+        logs = rows(reader(current_home()), "SELECT count(*), max(key) FROM log")
         if logs == self._logs or (places := _places()) == self._places:
             self._logs = logs
             return False
@@ -67,9 +68,11 @@ class LogWatcher:
 
 def _places() -> Places:
     """An agent's folder also holds caches and plugins, and a project holds anything, so neither is watched whole."""
-    db, trees, folders = reader(), set(), set()
+    db, trees, folders = reader(current_home()), set(), set()
     home = str(Path.home())
-    roots = {agent.name: set(found) - {home} for agent, found in agent_roots(db, this_machine(db)).items()}
+    roots = {
+        agent.name: set(found) - {home} for agent, found in agent_roots(current_home(), db, this_machine(db)).items()
+    }
     for agent, path in rows(db, "SELECT agent, path FROM log"):
         root = next((root for root in roots.get(agent, ()) if path.startswith(root + os.sep)), None)
         top, is_below, _ = path[len(root) + 1 :].partition(os.sep) if root else ("", "", "")

@@ -7,6 +7,7 @@ from functools import lru_cache
 from msgspec import Struct
 
 from backstory.core.database import Database, column
+from backstory.core.home import Home
 from backstory.core.projects import Project
 from backstory.history.filters import NOT_EXCLUDED, known_projects
 from backstory.history.store import reader
@@ -17,8 +18,8 @@ class Choice(Struct):
     label: str
 
 
-def project_choices() -> list[Choice]:
-    return as_choices(known_projects(reader()))
+def project_choices(home: Home) -> list[Choice]:
+    return as_choices(known_projects(reader(home)))
 
 
 def as_choices(known: Iterable[Project]) -> list[Choice]:
@@ -29,16 +30,16 @@ def as_choices(known: Iterable[Project]) -> list[Choice]:
     return sorted(found, key=lambda choice: choice.label.casefold())
 
 
-def source_choices() -> list[Choice]:
-    return _distinct("source")
+def source_choices(home: Home) -> list[Choice]:
+    return _distinct(home, "source")
 
 
-def model_choices() -> list[Choice]:
-    return _distinct("model")
+def model_choices(home: Home) -> list[Choice]:
+    return _distinct(home, "model")
 
 
-def _distinct(name: str) -> list[Choice]:
-    db = reader()
+def _distinct(home: Home, name: str) -> list[Choice]:
+    db = reader(home)
     return _distinct_in(db, db.pragma("data_version"), name)
 
 

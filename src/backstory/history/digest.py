@@ -7,6 +7,7 @@ from msgspec import Struct
 
 from backstory.agents.base.records import Entry
 from backstory.core.database import Database, column, rows, snapshot, value
+from backstory.core.home import Home
 from backstory.core.paths import relative
 from backstory.core.redaction import redact
 from backstory.core.text import one_line
@@ -45,8 +46,8 @@ class Digest(Struct):
     open: list[str]
 
 
-def digest(session: Session) -> Digest:
-    db = reader()
+def digest(home: Home, session: Session) -> Digest:
+    db = reader(home)
     with snapshot(db):
         talk = list(islice(session_entries(db, session.key, "talk", backwards=True), _MESSAGES_BACK))
         left_open = [*_interruption(db, session, talk), *_unfinished_steps(db, session), *_failing(db, session)]

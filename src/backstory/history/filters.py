@@ -8,11 +8,12 @@ from msgspec import Struct
 from backstory.agents.registry import SourceSettings, agent_for
 from backstory.core.database import Database, as_json, column, rows
 from backstory.core.errors import BackstoryError
+from backstory.core.home import Home, current_home
 from backstory.core.paths import canonical, is_within
 from backstory.core.projects import Project, resolve, with_aliases
 from backstory.core.times import parse_bound
-from backstory.history.order.family import HIDDEN_KEYS
-from backstory.history.rules import HistorySettings
+from backstory.history.exclusions import HistorySettings
+from backstory.history.family import HIDDEN_KEYS
 from backstory.history.store import reader, recall_meta
 
 
@@ -32,7 +33,9 @@ class SessionFilter(Struct, frozen=True, kw_only=True):
 
     def where(self, db: Database, *, by_time: bool = True) -> tuple[str, list[Any]]:
         """A condition on `session`, and its values. A session counts if it was active at any point in the period."""
-        HistorySettings.load()  # a mistyped exclusion is an error, not a reason to show what it was meant to hide
+        current_home().settings.load(
+            HistorySettings
+        )  # a mistyped exclusion is an error, not a reason to show what it was meant to hide
         conditions: list[tuple[str, Any]] = []
         if projects := [*filter(None, (self.project, *self.projects))]:
             folders = [key for project in projects for key in folder_keys(db, project)]
@@ -52,7 +55,7 @@ class SessionFilter(Struct, frozen=True, kw_only=True):
         if self.leave_out:
             own = "iif(session.relation = 'child' AND session.parent != '', session.parent, session.id)"
             conditions.append((f"{own} NOT IN {_LIST}", as_json(self.leave_out)))
-        if disabled := SourceSettings.load().disabled:
+        if disabled := current_home().settings.load(SourceSettings).disabled:
             conditions.append((f"session.agent NOT IN {_LIST}", as_json(disabled)))
         always = [NOT_EXCLUDED, _ONLY[self.only]] if self.only else [NOT_EXCLUDED]
         if not self.include_hidden and self.only != "hidden":
@@ -93,11 +96,11 @@ def known_projects(db: Database) -> list[Project]:
     return [Project(*found[:3]) for found in rows(db, sql)]
 
 
-def project_folder(wanted: str | None) -> str:
+def project_folder(home: Home, wanted: str | None) -> str:
     """The folder that `--project` stands for; by default the current one."""
     if not wanted:
         return os.getcwd()
-    project = resolve(wanted, known_projects(reader()))
+    project = resolve(wanted, known_projects(reader(home)))
     return project.tree or project.root
 
 

@@ -6,12 +6,13 @@ from contextlib import closing
 from msgspec import Struct
 
 from backstory.core.database import Database, column, rows, transaction
+from backstory.core.home import Home
 from backstory.core.memory import open_memory
 from backstory.core.progress import Progress, silent
 from backstory.history.ingest.writer import Writer
-from backstory.history.order.traces import erase_mentions, forgotten_in, remove_files, scrub_backups
 from backstory.history.sessions import Session, find_session, select_sessions
 from backstory.history.store import history_lock, keep_meta, open_history, reader, recall_meta
+from backstory.history.traces import erase_mentions, forgotten_in, remove_files, scrub_backups
 
 _LOCK_SECONDS = 120
 
@@ -24,51 +25,51 @@ class Forgotten(Struct):
     backups: list[str] = []  # that may still hold them
 
 
-def with_children(session_ids: Iterable[str]) -> list[Session]:
+def with_children(home: Home, session_ids: Iterable[str]) -> list[Session]:
     found = {session.key: session for session in (find_session(given, even_excluded=True) for given in session_ids)}
     waiting = list(found.values())
     while waiting:
-        new = [child for child in _offspring(waiting.pop(), "child") if child.key not in found]
+        new = [child for child in _offspring(home, waiting.pop(), "child") if child.key not in found]
         found |= {child.key: child for child in new}
         waiting += new
     return list(found.values())
 
 
-def _offspring(session: Session, relation: str) -> list[Session]:
+def _offspring(home: Home, session: Session, relation: str) -> list[Session]:
     where = "parent = ? AND parent != '' AND session.agent = ? AND relation = ?"
-    return select_sessions(reader(), where, session.id, session.agent, relation)
+    return select_sessions(reader(home), where, session.id, session.agent, relation)
 
 
-def forget_sessions(session_ids: Iterable[str], progress: Progress = silent) -> Forgotten:
+def forget_sessions(home: Home, session_ids: Iterable[str], progress: Progress = silent) -> Forgotten:
     """With their children, and in the backups of `memory.db` too."""
-    with history_lock(_LOCK_SECONDS):
-        sessions = with_children(session_ids)
+    with history_lock(home, _LOCK_SECONDS):
+        sessions = with_children(home, session_ids)
         ids = [session.id for session in sessions]
         sql = "SELECT DISTINCT path FROM log JOIN session ON session.log = log.key WHERE session.key = ?"
-        logs = {path for session in sessions for path in column(reader(), sql, session.key)}
-        forks = [fork.id for session in sessions for fork in _offspring(session, "fork") if fork.id not in ids]
+        logs = {path for session in sessions for path in column(reader(home), sql, session.key)}
+        forks = [fork.id for session in sessions for fork in _offspring(home, session, "fork") if fork.id not in ids]
         # Recorded first: if this is interrupted, the next sync finishes the job.
-        forgotten = Forgotten(ids, sorted(logs), forks, *record_forgotten((s.agent, s.id) for s in sessions))
-        with closing(open_history()) as db:
-            erase_forgotten(db, progress)
+        forgotten = Forgotten(ids, sorted(logs), forks, *record_forgotten(home, [(s.agent, s.id) for s in sessions]))
+        with closing(open_history(home)) as db:
+            erase_forgotten(home, db, progress)
     return forgotten
 
 
-def record_forgotten(sessions: Iterable[tuple[str, str]]) -> tuple[list[str], list[str]]:
+def record_forgotten(home: Home, sessions: Iterable[tuple[str, str]]) -> tuple[list[str], list[str]]:
     """By agent and id, whether or not they are in the archive. Returns the exports and backups that are left."""
     sessions = list(sessions)
-    with closing(open_memory()) as memory:
+    with closing(open_memory(home)) as memory:
         with transaction(memory):
             exports = [path for session in sessions for path in remove_files(memory, *session)]
             erase_mentions(memory, sessions)
         memory.pragma("wal_checkpoint", "truncate")
-        return exports, scrub_backups(forgotten_in(memory), [session_id for _, session_id in sessions])
+        return exports, scrub_backups(home, forgotten_in(memory), [session_id for _, session_id in sessions])
 
 
-def erase_forgotten(db: Database, progress: Progress) -> None:
+def erase_forgotten(home: Home, db: Database, progress: Progress) -> None:
     """Needs the lock. Deleted rows linger in index segments, free pages and the write-ahead log: rewrite all three."""
     sql = "SELECT key, log FROM memory.forgotten_session JOIN session USING (id, agent)"
-    if doomed := rows(reader(), sql):
+    if doomed := rows(reader(home), sql):
         with transaction(db):
             writer = Writer(db)
             for session, log in doomed:

@@ -4,7 +4,7 @@ from msgspec.structs import replace
 
 from backstory.agents.base.records import Entry
 from backstory.core.database import Database, rows, value
-from backstory.core.moves import Moved, follow_all
+from backstory.core.paths import Moved, follow_all
 
 _MOVES = "SELECT old, new FROM followed_session AS taken JOIN followed_move ON number = taken.move"
 

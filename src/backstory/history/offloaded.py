@@ -6,13 +6,14 @@ they yield what is left of each prompt and reply for counting by day: its role a
 Edits and commands stay under their own numbers, without most of their output.
 """
 
+from backstory.core.home import Home
 from backstory.history.sessions import Session, sessions_by_key
 from backstory.history.store import reader
 
 SHADOW_NUMBER = 0
 
 
-def opened(session: Session) -> Session:
+def opened(home: Home, session: Session) -> Session:
     """Call before reading a session that was asked for by name, outside any snapshot. It may use the network."""
     if not session.offloaded:
         return session
@@ -20,4 +21,4 @@ def opened(session: Session) -> Session:
 
     # The layer that offloads sessions lies above this one, so it plugs in.
     entry_points(group="backstory.offload")["restore"].load()(session)
-    return sessions_by_key(reader(), [session.key])[session.key]
+    return sessions_by_key(reader(home), [session.key])[session.key]

@@ -10,6 +10,7 @@ from msgspec import Struct
 from backstory.agents.base.reading import Skipped
 from backstory.agents.registry import all_agents
 from backstory.core.database import rows, value
+from backstory.core.home import Home
 from backstory.core.redaction import redact
 from backstory.core.times import local
 from backstory.history.filters import SessionFilter
@@ -47,8 +48,8 @@ class AgentReport(Struct):
     unknown_types: dict[str, int]
 
 
-def source_counts() -> list[SourceCount]:
-    db = reader()
+def source_counts(home: Home) -> list[SourceCount]:
+    db = reader(home)
     where, values = SessionFilter(include_hidden=True).where(db)
     sql = f"""SELECT source, sum(relation != 'child'), sum(relation = 'child'), sum(prompts + replies),
                      sum(log IS NULL AND folder IN (SELECT key FROM folder WHERE machine = '')), max(ended)
@@ -56,14 +57,14 @@ def source_counts() -> list[SourceCount]:
     return [SourceCount(*counts, local(latest)) for *counts, latest in rows(db, sql, *values)]  # type: ignore[call-arg]
 
 
-def agent_reports() -> list[AgentReport]:
-    db = reader()
-    roots = agent_roots(db, this_machine(db))
-    return [_report(name, agent.label, roots.get(agent)) for name, agent in all_agents().items()]
+def agent_reports(home: Home) -> list[AgentReport]:
+    db = reader(home)
+    roots = agent_roots(home, db, this_machine(db))
+    return [_report(home, name, agent.label, roots.get(agent)) for name, agent in all_agents().items()]
 
 
-def _report(agent: str, label: str, roots: list[str] | None) -> AgentReport:
-    db, troubles, unknown = reader(), [], Counter[str]()
+def _report(home: Home, agent: str, label: str, roots: list[str] | None) -> AgentReport:
+    db, troubles, unknown = reader(home), [], Counter[str]()
     sql = "SELECT path, error, skipped FROM log WHERE agent = ? AND (error != '' OR skipped NOT NULL) ORDER BY key DESC"
     for path, error, saved in rows(db, sql, agent):
         skipped = msgspec.msgpack.decode(saved, type=Skipped) if saved else Skipped()

@@ -9,6 +9,7 @@ from msgspec import Struct
 from backstory.agents.registry import agent_for
 from backstory.core.database import value
 from backstory.core.errors import BackstoryError
+from backstory.core.home import Home
 from backstory.history.sessions import find_session
 from backstory.history.store import reader
 
@@ -21,7 +22,7 @@ class Resumption(Struct):
     command: str  # for a POSIX shell, or PowerShell on Windows
 
 
-def resumption(session_id: str) -> Resumption:
+def resumption(home: Home, session_id: str) -> Resumption:
     """A child is continued through its parent."""
     session = find_session(session_id)
     for _ in range(20):  # logs could name each other
@@ -29,7 +30,7 @@ def resumption(session_id: str) -> Resumption:
             session = find_session(session.parent)
     agent = agent_for(session.agent)
     log = value(
-        reader(), "SELECT path FROM log JOIN session ON session.log = log.key WHERE session.key = ?", session.key
+        reader(home), "SELECT path FROM log JOIN session ON session.log = log.key WHERE session.key = ?", session.key
     )
     remedy = f"Carry it into any agent with `backstory handoff {session.id}`."
     if session.machine:

@@ -6,6 +6,7 @@ from msgspec import Struct
 
 from backstory.core.database import Database, as_json, column, snapshot
 from backstory.core.embedding.queries import QueryMeaning
+from backstory.core.home import Home
 from backstory.core.matching import Span, snippet
 from backstory.core.query import parse_query
 from backstory.core.text import one_line
@@ -41,10 +42,11 @@ class SessionHit(Struct, kw_only=True, tag_field="kind", tag="session"):
 
 
 def search_history(
-    text: str, chosen: SessionFilter, limit: int = 10, sense: QueryMeaning | None = None
+    text: str, chosen: SessionFilter, limit: int = 10, sense: QueryMeaning | None = None, *, home: Home | None = None
 ) -> list[SessionHit]:
     """Sessions that the query names by id, then those that hold every term, then the nearest. A limit of 0 is none."""
-    db, query = reader(), parse_query(text)
+    home = home or Home()
+    db, query = reader(home), parse_query(text)
     limit = limit or 1_000_000
     with snapshot(db):  # one snapshot, whatever is indexed meanwhile
         named = _named(db, text.strip(), chosen)

@@ -8,11 +8,12 @@ from msgspec import Struct
 from backstory.agents.registry import all_agents
 from backstory.core.database import Database, as_json, column, rows, snapshot, value
 from backstory.core.errors import BackstoryError
+from backstory.core.home import Home, current_home
 from backstory.core.text import one_line
 from backstory.core.times import local
+from backstory.history.family import HIDDEN_KEYS, IS_CHILD, children_of
 from backstory.history.filters import NOT_EXCLUDED, SessionFilter
-from backstory.history.order.family import HIDDEN_KEYS, IS_CHILD, children_of
-from backstory.history.order.quality import quality_score
+from backstory.history.quality import quality_score
 from backstory.history.store import reader
 
 TITLE_CHARS = 100
@@ -96,10 +97,16 @@ _FIELDS = {
 
 
 def list_sessions(
-    chosen: SessionFilter, *, limit: int = 20, offset: int = 0, include_all: bool = False, priced: bool = True
+    home: Home,
+    chosen: SessionFilter,
+    *,
+    limit: int = 20,
+    offset: int = 0,
+    include_all: bool = False,
+    priced: bool = True,
 ) -> SessionList:
     """Newest first. Children, empty sessions and probes only with `include_all`. A limit of 0 is none."""
-    db = reader()
+    db = reader(home)
     where, values = chosen.where(db)
     where += "" if include_all or chosen.only else f" AND {TOP_LEVEL}"
     with snapshot(db):
@@ -174,7 +181,7 @@ def keys_for_id(db: Database, given: str) -> list[int]:
 
 def find_session(given: str, *, even_excluded: bool = False) -> Session:
     """By its id, which may be shortened."""
-    db = reader()
+    db = reader(current_home())
     where = _BY_KEYS if even_excluded else f"{_BY_KEYS} AND {NOT_EXCLUDED}"
     found = select_sessions(db, where, as_json(keys_for_id(db, given.strip())))
     # Some agents' children carry their parent's id as a prefix.

@@ -1,65 +1,75 @@
 """Connections to `history.db`."""
 
-import os
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from operator import attrgetter
 from pathlib import Path
+from weakref import WeakSet
 
-from backstory.core.database import Database, open_store, value
+from backstory.core.database import Database, open_store, schema_of, value
 from backstory.core.errors import BackstoryError
-from backstory.core.folders import data_folder
+from backstory.core.home import Home
 from backstory.core.locks import exclusive
 from backstory.core.memory import open_memory
 
-SCHEMA = Path(__file__).with_name("schema")
 
-_readers = threading.local()
-
-
-def history_path() -> Path:
-    return data_folder() / "history.db"
+def history_path(home: Home) -> Path:
+    return home.data / "history.db"
 
 
-def lock_path() -> Path:
+def lock_path(home: Home) -> Path:
     """Whoever holds this lock is the only one who writes sessions."""
-    return data_folder() / "history.lock"
+    return home.data / "history.lock"
 
 
 @contextmanager
-def history_lock(wait_seconds: float) -> Iterator[None]:
-    with exclusive(lock_path(), wait_seconds) as won:
+def history_lock(home: Home, wait_seconds: float) -> Iterator[None]:
+    with exclusive(lock_path(home), wait_seconds) as won:
         if not won:
             raise BackstoryError("busy", "Another process is still indexing.", "Run the command again when it is done.")
         yield
 
 
-def open_history() -> Database:
+def open_history(home: Home) -> Database:
     """A new connection for writing. `memory.db` is not attached, or each transaction would lock that too."""
-    db = open_store(history_path(), SCHEMA, page_size=8192)
+    db = open_store(history_path(home), schema_of("history"), page_size=8192)
     db.execute("PRAGMA synchronous = NORMAL")  # a power cut may undo the last commits; their logs are then read again
     return db
 
 
-def reader() -> Database:
+def reader(home: Home) -> Database:
     """This thread's connection for reading, with `memory.db` attached as `memory`."""
-    folder = data_folder()
-    if getattr(_readers, "files", None) != _identities(folder):
-        memory = open_memory()
-        db = open_history()
-        db.execute("ATTACH ? AS memory; PRAGMA query_only = ON", (memory.filename,))
-        memory.close()
-        db.register_fts5_function("occurrences", attrgetter("inst_count"))  # type: ignore[arg-type]
-        _readers.db, _readers.files = db, _identities(folder)
-    found: Database = _readers.db
-    return found
+    return home.shared(_Readers).of_this_thread()
 
 
-def _identities(folder: Path) -> list[object]:
-    """A restore or a deletion puts another file under the same name."""
-    paths = (f"{folder}/history.db", f"{folder}/memory.db")
-    return [folder, *(os.stat(path).st_ino for path in paths if os.path.exists(path))]
+class _Readers:
+    def __init__(self, home: Home) -> None:
+        self._home = home
+        self._thread = threading.local()
+        self._all: WeakSet[Database] = WeakSet()
+
+    def of_this_thread(self) -> Database:
+        if getattr(self._thread, "files", None) != self._files():
+            memory = open_memory(self._home)
+            db = open_history(self._home)
+            db.execute("ATTACH ? AS memory; PRAGMA query_only = ON", (memory.filename,))
+            memory.close()
+            db.register_fts5_function("occurrences", attrgetter("inst_count"))  # type: ignore[arg-type]
+            self._thread.db, self._thread.files = db, self._files()
+            self._all.add(db)
+        found: Database = self._thread.db
+        return found
+
+    def close(self) -> None:
+        for db in list(self._all):
+            db.close()
+
+    def _files(self) -> list[int]:
+        """The stores' inodes: a restore or a deletion puts another file under the same name."""
+        folder = self._home.data
+        paths = (folder / "history.db", folder / "memory.db")
+        return [path.stat().st_ino for path in paths if path.exists()]
 
 
 def recall_meta(db: Database, name: str) -> object:

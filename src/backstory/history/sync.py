@@ -7,11 +7,12 @@ from typing import Literal
 from msgspec import Struct
 
 from backstory.core.database import Database, value
+from backstory.core.home import Home
 from backstory.core.locks import exclusive
 from backstory.core.progress import Progress, silent
+from backstory.history.exclusions import HistorySettings
 from backstory.history.ingest.scan import Changes, find_changes
 from backstory.history.moves import is_behind
-from backstory.history.rules import HistorySettings
 from backstory.history.store import lock_path, open_history, reader, recall_meta
 
 _LOCK_POLL_SECONDS = 0.25
@@ -29,50 +30,58 @@ class Synced(Struct):
 
 
 def sync(
-    *, rebuild: bool = False, wait_seconds: float | None = None, progress: Progress = silent, quick: bool = False
+    *,
+    home: Home | None = None,
+    rebuild: bool = False,
+    wait_seconds: float | None = None,
+    progress: Progress = silent,
+    quick: bool = False,
 ) -> Synced:
     """If another process is indexing, wait for it (without limit by default) and then read whatever it left.
 
     A `quick` sync leaves a long backlog to others.
     """
+    home = home or Home()
     began, read = time.monotonic(), 0
-    db = reader()
+    db = reader(home)
     version = db.pragma("data_version")
-    changes = None if rebuild else find_changes(db)
-    if quick and changes and changes.logs and _is_long(db, changes):
+    changes = None if rebuild else find_changes(home, db)
+    if quick and changes and changes.logs and _is_long(home, db, changes):
         return Synced(0, time.monotonic() - began, IndexState("building", "Many logs are still to be indexed."))
-    while changes is None or _has_work(db, changes):
-        with exclusive(lock_path(), _LOCK_POLL_SECONDS) as won:
+    while changes is None or _has_work(home, db, changes):
+        with exclusive(lock_path(home), _LOCK_POLL_SECONDS) as won:
             if won:
                 from backstory.history.ingest.run import bring_up_to_date, discard_indexes
 
-                with closing(open_history()) as writing:
+                with closing(open_history(home)) as writing:
                     if _is_erasing(db):
                         from backstory.history.forget import erase_forgotten
 
-                        erase_forgotten(writing, progress)
+                        erase_forgotten(home, writing, progress)
                     if rebuild:
                         discard_indexes(writing)
                     read = bring_up_to_date(
-                        writing, changes if db.pragma("data_version") == version else None, progress
+                        home, writing, changes if db.pragma("data_version") == version else None, progress
                     )
                 break
         if wait_seconds is not None and time.monotonic() - began >= wait_seconds:
-            note = index_state().note or "Another process is indexing, so the newest sessions may be missing."
+            note = index_state(home).note or "Another process is indexing, so the newest sessions may be missing."
             return Synced(0, time.monotonic() - began, IndexState("building", note))
-        progress("Waiting for another process's indexing", *index_progress())
-    return Synced(read, round(time.monotonic() - began, 3), index_state())
+        progress("Waiting for another process's indexing", *index_progress(home))
+    return Synced(read, round(time.monotonic() - began, 3), index_state(home))
 
 
-def _is_long(db: Database, changes: Changes) -> bool:
+def _is_long(home: Home, db: Database, changes: Changes) -> bool:
     from backstory.history.ingest.ledger import Ledger
     from backstory.history.ingest.run import takes_workers
 
-    return takes_workers(Ledger(db, HistorySettings.load(), set()), changes)
+    return takes_workers(Ledger(db, home.settings.load(HistorySettings), set()), changes)
 
 
-def _has_work(db: Database, changes: Changes) -> bool:
-    settled = recall_meta(db, "rules") == repr(HistorySettings.load()) and index_state().state == "ready"
+def _has_work(home: Home, db: Database, changes: Changes) -> bool:
+    settled = (
+        recall_meta(db, "rules") == repr(home.settings.load(HistorySettings)) and index_state(home).state == "ready"
+    )
     return bool(changes.logs or changes.gone or changes.new_roots or not settled or _is_erasing(db) or is_behind(db))
 
 
@@ -86,14 +95,14 @@ def _unread(db: Database) -> int:
     return int(str(recall_meta(db, "unread") or 0))
 
 
-def index_progress() -> tuple[int, int]:
+def index_progress(home: Home) -> tuple[int, int]:
     """The logs that have been read, and all that there are."""
-    known = value(reader(), "SELECT count(*) FROM log")
-    return known, known + _unread(reader())
+    known = value(reader(home), "SELECT count(*) FROM log")
+    return known, known + _unread(reader(home))
 
 
-def index_state() -> IndexState:
-    db = reader()
+def index_state(home: Home) -> IndexState:
+    db = reader(home)
     if recall_meta(db, "unread") is None:
         return IndexState("absent", "The index is not built yet, so this answer is empty or incomplete.")
     if unread := _unread(db) or value(db, "SELECT count(*) FROM chunk WHERE digest IS NULL"):

@@ -1,18 +1,22 @@
-"""Reading a session's messages."""
+"""Reading a session's messages, whole or a page at a time.
+
+Reading one costs the same in any size of session.
+"""
 
 import math
 from collections.abc import Iterable
 from datetime import datetime
 from itertools import islice
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from backstory.agents.base.records import Entry, Role
 from backstory.core.database import Database, rows, snapshot
 from backstory.core.errors import BackstoryError
+from backstory.core.home import Home
 from backstory.core.redaction import redact
 from backstory.core.times import local
-from backstory.history.chunks import TALK_ROLES, chunk_entries, chunk_keys, session_entries
+from backstory.history.chunks import TALK_ROLES, chunk_entries, chunk_keys, entry_at, full_text, session_entries
 from backstory.history.offloaded import opened
 from backstory.history.sessions import Session, find_session
 from backstory.history.store import reader
@@ -52,6 +56,7 @@ class Page(Struct):
 
 
 def read_session(
+    home: Home,
     session_id: str,
     *,
     roles: Iterable[str] = TALK_ROLES,
@@ -66,8 +71,8 @@ def read_session(
         raise BackstoryError(
             "bad_role", f"Unknown roles: {sorted(wanted - set(ALL_ROLES))}.", f"Use {', '.join(ALL_ROLES)}."
         )
-    db = reader()
-    opened(find_session(session_id))
+    db = reader(home)
+    opened(home, find_session(session_id))
     with snapshot(db):
         session = find_session(session_id)
         counts = _counts(db, session.key, wanted)
@@ -130,3 +135,52 @@ def to_message(entry: Entry, *, raw: bool = False) -> Message:
             ShownEdit(mask(e.path), mask(e.old), mask(e.new), e.kind, mask(e.moved_to)) for e in call.edits
         ]
     return message
+
+
+STRETCH_MESSAGES = 40
+
+
+class Stretch(Struct):
+    first: int
+    last: int
+    messages: list[Message]  # tool calls without their output; `read_message` has that
+    awaiting: list[int]  # the calls whose results have not come
+
+
+def read_stretch(home: Home, session: Session, first: int = 1, last: int | None = None) -> Stretch:
+    """Of a session that has been `opened`. A start past the end gives the last message."""
+    first = max(1, min(first, session.entries))
+    last = min(last or session.entries, session.entries, first + STRETCH_MESSAGES - 1)
+    db = reader(home)
+    with snapshot(db):
+        entries = list(islice(session_entries(db, session.key, first=first), max(0, last - first + 1)))
+    awaiting = [entry.number for entry in entries if entry.call and entry.call.awaiting]
+    return Stretch(first, last, [to_message(_without_output(entry)) for entry in entries], awaiting)
+
+
+def read_message(home: Home, session: Session, number: int) -> Message:
+    if not (entry := entry_at(reader(home), session.key, number)):
+        raise BackstoryError("bad_message", f"There is no message {number}.", f"Ask for 1 to {session.entries}.")
+    return to_message(entry)
+
+
+def find_messages(home: Home, session: Session, text: str) -> list[int]:
+    """The numbers of those that hold this text, in any case, outside the secrets in them."""
+    db, wanted = reader(home), text.lower()
+    with snapshot(db):
+        texts = ((entry.number, _all_text(entry)) for entry in session_entries(db, session.key))
+        return [number for number, held in texts if wanted in held.lower() and wanted in redact(held).lower()]
+
+
+def _all_text(entry: Entry) -> str:
+    edits = entry.call.edits if entry.call else ()
+    return "\n".join([full_text(entry), *(side for edit in edits for side in (edit.old, edit.new))])
+
+
+def _without_output(entry: Entry) -> Entry:
+    """Most of a transcript is tool output, and masking it is most of the work."""
+    if not (call := entry.call):
+        return entry
+    edits = [structs.replace(edit, old="", new="") for edit in call.edits]
+    text = "" if call.command or call.reads or edits else entry.text
+    return structs.replace(entry, text=text, call=structs.replace(call, output="", edits=edits))

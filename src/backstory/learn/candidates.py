@@ -4,6 +4,7 @@ from msgspec import Struct
 
 from backstory.core.database import Database, row
 from backstory.core.errors import BackstoryError
+from backstory.core.home import Home
 from backstory.core.times import DAY, MINUTE, now
 from backstory.history.filters import SessionFilter
 from backstory.history.sessions import TOP_LEVEL, Session, select_sessions
@@ -20,9 +21,11 @@ class Attempt(Struct, frozen=True):
     digest: bytes = b""
 
 
-def due_sessions(settings: LearnSettings, project: str | None = None, *, patient: bool = False) -> list[Session]:
+def due_sessions(
+    home: Home, settings: LearnSettings, project: str | None = None, *, patient: bool = False
+) -> list[Session]:
     """Newest first. If `patient`, one that has just failed is given some time."""
-    db, moment = reader(), now()
+    db, moment = reader(home), now()
     where, values = SessionFilter(project=project).where(db)
     where += f"""
         AND {TOP_LEVEL} AND session.log NOT NULL AND session.entries > session.inherited AND replies + calls > 0

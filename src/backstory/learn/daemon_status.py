@@ -9,9 +9,9 @@ from msgspec import Struct
 from backstory.agents.base.asking.processes import Identity, find_process
 from backstory.core.errors import BackstoryError
 from backstory.core.files import replacing
-from backstory.core.folders import data_folder
+from backstory.core.home import Home
 from backstory.core.times import local, now
-from backstory.learn.bill import Bill, bill, budget_problem
+from backstory.learn.budget import Bill, bill, budget_problem
 from backstory.learn.settings import LearnSettings
 
 
@@ -45,14 +45,14 @@ class DaemonStatus(Struct):
     notes: list[str]
 
 
-def daemon_status() -> DaemonStatus:
-    state = read_state()
+def daemon_status(home: Home) -> DaemonStatus:
+    state = read_state(home)
     process = state.process if state.process and find_process(state.process) else None
     learning, next_dream, notes = False, None, [state.settings_error if process else ""]
     try:
-        settings = LearnSettings.load()
+        settings = home.settings.load(LearnSettings)
         learning, next_dream = settings.enabled, settings.dream_time(local(now()))
-        notes.append(budget_problem(settings) if learning else "")
+        notes.append(budget_problem(home, settings) if learning else "")
     except BackstoryError as error:
         notes = [notes[0] or str(error)]
     return DaemonStatus(
@@ -63,22 +63,22 @@ def daemon_status() -> DaemonStatus:
         jobs=state.jobs,
         learning=learning,
         next_dream=next_dream if learning else None,
-        today=bill(),
+        today=bill(home),
         notes=list(filter(None, notes)),
     )
 
 
-def read_state() -> DaemonState:
+def read_state(home: Home) -> DaemonState:
     try:
-        return msgspec.json.decode(_path().read_bytes(), type=DaemonState)
+        return msgspec.json.decode(_path(home).read_bytes(), type=DaemonState)
     except (FileNotFoundError, msgspec.DecodeError):
         return DaemonState()
 
 
-def write_state(state: DaemonState) -> None:
-    with replacing(_path()) as file:
+def write_state(home: Home, state: DaemonState) -> None:
+    with replacing(_path(home)) as file:
         file.write(msgspec.json.encode(state))
 
 
-def _path() -> Path:
-    return data_folder() / "daemon.json"
+def _path(home: Home) -> Path:
+    return home.data / "daemon.json"

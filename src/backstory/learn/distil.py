@@ -9,15 +9,16 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from backstory.cards import store
-from backstory.cards.card import Card
-from backstory.cards.saving import is_known
+from backstory.cards.model import Card
+from backstory.cards.save import is_known
 from backstory.core.database import Database, transaction
 from backstory.core.errors import BackstoryError
+from backstory.core.home import Home
 from backstory.core.progress import Progress, silent
 from backstory.core.text import plural
 from backstory.history.offloaded import opened
 from backstory.history.sessions import Session, find_session
-from backstory.learn.bill import budget_problem
+from backstory.learn.budget import budget_problem
 from backstory.learn.candidates import Attempt, due_sessions, last_attempt, record_attempt, refuse_if_forgotten
 from backstory.learn.lesson import TASK, Lesson, card_from
 from backstory.learn.model import ask
@@ -62,6 +63,7 @@ class Distillation(Struct):
 
 
 def distil(
+    home: Home,
     session_id: str | None = None,
     *,
     project: str | None = None,
@@ -75,10 +77,10 @@ def distil(
 
     A card comes tied to whole files. `tie` may narrow that before it is saved.
     """
-    settings = LearnSettings.load()
-    sessions = [_top_level(session_id)] if session_id else due_sessions(settings, project, patient=unattended)
+    settings = home.settings.load(LearnSettings)
+    sessions = [_top_level(session_id)] if session_id else due_sessions(home, settings, project, patient=unattended)
     done, work = Distillation([]), list[tuple[Session, Route, Attempt]]()
-    with store.open_cards() as db:
+    with store.open_cards(home) as db:
         for session in sessions:
             if limit and len(work) == limit:
                 break
@@ -86,7 +88,7 @@ def distil(
             before = last_attempt(db, session)
             try:
                 # A fork can fail for reasons of its own, such as its length, so every other try uses the transcript.
-                route = route_for_session(session, settings, fork=before.failures % 2 == 0)
+                route = route_for_session(home, session, settings, fork=before.failures % 2 == 0)
             except BackstoryError as error:
                 done.candidates.append(describe(None, str(error)))
             else:
@@ -104,10 +106,12 @@ def distil(
             if failures[route.agent] >= _FAILURES_IN_A_ROW:
                 done.stopped = f"{route.agent} failed {_FAILURES_IN_A_ROW} times in a row, so its other sessions wait."
                 continue
-            if unattended and (spent := budget_problem(settings)):
+            if unattended and (spent := budget_problem(home, settings)):
                 done.stopped = spent
                 break
-            result = _distil(db, session, route, settings, tie, partial(progress, "Distilling", number, len(work)))
+            result = _distil(
+                home, db, session, route, settings, tie, partial(progress, "Distilling", number, len(work))
+            )
             failures[route.agent] = failures[route.agent] + 1 if result.outcome == "failed" else 0
             done.results.append(result)
     return done
@@ -121,13 +125,19 @@ def _top_level(session_id: str) -> Session:
 
 
 def _distil(
-    db: Database, session: Session, route: Route, settings: LearnSettings, tie: Tie, waiting: Callable[[], None]
+    home: Home,
+    db: Database,
+    session: Session,
+    route: Route,
+    settings: LearnSettings,
+    tie: Tie,
+    waiting: Callable[[], None],
 ) -> Distilled:
     before = last_attempt(db, session)
     record_attempt(db, session, replace(before, failures=before.failures + 1))  # first, so that a crash counts too
     try:
-        question = question_about(opened(session), "distil", TASK, route, settings)
-        card, dropped = card_from(ask(question, Lesson, settings, waiting=waiting), session)
+        question = question_about(home, opened(home, session), "distil", TASK, route, settings)
+        card, dropped = card_from(home, ask(home, question, Lesson, settings, waiting=waiting), session)
         card = card and tie(card)
         with transaction(db):  # or `forget` could miss the card, or take it for one that the user has rewritten
             refuse_if_forgotten(db, session)

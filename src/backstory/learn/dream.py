@@ -9,17 +9,17 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from backstory.cards import store
-from backstory.cards.card import Card
-from backstory.cards.checking import MAX_LIST_ITEMS
+from backstory.cards.model import Card, CardSummary, summarise
 from backstory.cards.scope import find_project
-from backstory.cards.summary import CardSummary, summarise
+from backstory.cards.validation import MAX_LIST_ITEMS
 from backstory.core.database import Database, as_json, transaction, value
 from backstory.core.errors import BackstoryError
+from backstory.core.home import Home
 from backstory.core.progress import Progress, silent
 from backstory.core.redaction import redact
 from backstory.core.text import cut_to_tokens, one_line, plural, printable
 from backstory.core.times import local, now, to_milliseconds
-from backstory.learn.bill import budget_problem
+from backstory.learn.budget import budget_problem
 from backstory.learn.dream_log import (
     Contradiction,
     Dream,
@@ -77,6 +77,7 @@ class Round(Struct):
 
 
 def dream(
+    home: Home,
     *,
     project: str | None = None,
     affinity: float | None = None,
@@ -86,40 +87,46 @@ def dream(
     progress: Progress = silent,
 ) -> Round:
     """One round. A limit of 0 is none. A `scheduled` one keeps to the budget, and counts for `is_dream_due`."""
-    from backstory.learn.pool import due_groups  # imports numpy
+    from backstory.learn.groups import due_groups  # imports numpy
 
-    settings = LearnSettings.load()
+    settings = home.settings.load(LearnSettings)
     threshold = settings.affinity if affinity is None else affinity
-    with store.open_cards() as db:
+    with store.open_cards(home) as db:
         if scheduled:  # first, so that a round that fails is not tried again every minute
             db.execute("INSERT OR REPLACE INTO dream_schedule VALUES (1, ?)", (now(),))
-        within = find_project(project) if project else None
-        groups, by_meaning = due_groups(db, within, threshold, settings.attempts, progress)
+        within = find_project(home, project) if project else None
+        groups, by_meaning = due_groups(home, db, within, threshold, settings.attempts, progress)
         done = Round([DueGroup(g.cards[0].project_name, g.affinity, list(map(summarise, g.cards))) for g in groups])
         if not by_meaning:
             done.notes.append("Grouped by shared words, tags and files. Run `backstory embed` to use meaning too.")
         most = settings.dream_groups if limit is None else limit or len(groups)
         chosen, began = [] if dry_run else groups[:most], now()
         for number, group in enumerate(chosen):
-            if scheduled and (spent := budget_problem(settings)):
+            if scheduled and (spent := budget_problem(home, settings)):
                 done.notes.append(spent)
                 break
-            route = route_for_cards(group.cards[0].project, settings)
+            route = route_for_cards(home, group.cards[0].project, settings)
             waiting = partial(progress, "Dreaming", number, len(chosen))
-            done.dreams.append(_dream_of(db, group.cards, began, route, settings, waiting))
-    done.contradictions = list_contradictions()
+            done.dreams.append(_dream_of(home, db, group.cards, began, route, settings, waiting))
+    done.contradictions = list_contradictions(home)
     return done
 
 
-def is_dream_due(settings: LearnSettings) -> bool:
+def is_dream_due(home: Home, settings: LearnSettings) -> bool:
     """However many scheduled times were slept through, one round makes up for them."""
     latest = settings.dream_time(local(now()), before=True)
-    with store.open_cards() as db:
+    with store.open_cards(home) as db:
         return latest is not None and (value(db, "SELECT time FROM dream_schedule") or 0) < to_milliseconds(latest)
 
 
 def _dream_of(
-    db: Database, cards: list[Card], began: int, route: Route, settings: LearnSettings, waiting: Callable[[], None]
+    home: Home,
+    db: Database,
+    cards: list[Card],
+    began: int,
+    route: Route,
+    settings: LearnSettings,
+    waiting: Callable[[], None],
 ) -> Dream:
     dream_id, ids = os.urandom(6).hex(), as_json(sorted(card.id for card in cards))
     db.execute(
@@ -128,7 +135,7 @@ def _dream_of(
     room = settings.transcript_tokens // len(cards)
     notes = (f'<note id="{c.id}">\n{redact(c.title)}\n{cut_to_tokens(redact(c.body), room)}\n</note>' for c in cards)
     try:
-        verdict = ask(Question("dream", "\n\n".join([*notes, _TASK]), route), _Verdict, settings, waiting=waiting)
+        verdict = ask(home, Question("dream", "\n\n".join([*notes, _TASK]), route), _Verdict, settings, waiting=waiting)
         with transaction(db):
             outcome = _apply(db, dream_id, {card.id: card for card in cards}, verdict)
             db.execute("UPDATE dream SET outcome = ? WHERE id = ?", (outcome, dream_id))

@@ -7,10 +7,10 @@ import msgspec
 from msgspec import Struct
 
 from backstory.cards import store
-from backstory.cards.card import Card
-from backstory.cards.summary import CardSummary, summarise
+from backstory.cards.model import Card, CardSummary, summarise
 from backstory.core.database import Database, column, rows, transaction
 from backstory.core.errors import BackstoryError
+from backstory.core.home import Home
 from backstory.core.text import well_formed
 from backstory.core.times import local, now
 
@@ -33,9 +33,9 @@ class Contradiction(Struct, frozen=True):
     explanation: str
 
 
-def list_dreams(*, limit: int = 20, offset: int = 0) -> list[Dream]:
+def list_dreams(home: Home, *, limit: int = 20, offset: int = 0) -> list[Dream]:
     """Newest first. A limit of 0 is none."""
-    with store.open_cards() as db:
+    with store.open_cards(home) as db:
         ids = column(db, "SELECT id FROM dream ORDER BY time DESC LIMIT ? OFFSET ?", limit or -1, offset)
         return [read_dream(db, dream_id) for dream_id in ids]
 
@@ -51,9 +51,9 @@ def read_dream(db: Database, dream_id: str) -> Dream:
     return Dream(dream_id, local(time), project, state, summarise(rule) if rule else None, sources)
 
 
-def undo_dream(wanted: str) -> Dream:
+def undo_dream(home: Home, wanted: str) -> Dream:
     """Delete the rule, and make its sources active again. They are not grouped again for the usual time."""
-    with store.open_cards() as db, transaction(db):
+    with store.open_cards(home) as db, transaction(db):
         dream_id = _find(db, wanted)
         if not (rule := store.lookup(db, dream_id)):
             raise BackstoryError("nothing_to_undo", f"The dream {dream_id} has no merged cards.")
@@ -66,9 +66,9 @@ def undo_dream(wanted: str) -> Dream:
         return read_dream(db, dream_id)
 
 
-def list_contradictions() -> list[Contradiction]:
+def list_contradictions(home: Home) -> list[Contradiction]:
     """Those that are open, newest first. Changing, replacing or deleting either card settles one."""
-    with store.open_cards() as db:
+    with store.open_cards(home) as db:
         return [
             Contradiction(dream, [summarise(store.find(db, card_id)) for card_id in ids], explanation)
             for dream, explanation, dismissed, *ids in standing_contradictions(db)
@@ -76,9 +76,9 @@ def list_contradictions() -> list[Contradiction]:
         ]
 
 
-def dismiss_contradiction(one: str, other: str) -> None:
+def dismiss_contradiction(home: Home, one: str, other: str) -> None:
     """Say that two cards, given by id, are both right."""
-    with store.open_cards() as db:
+    with store.open_cards(home) as db:
         numbers = sorted(store.number_of(db, store.find(db, wanted)) for wanted in (one, other))
         if not rows(db, "UPDATE contradiction SET dismissed = 1 WHERE one = ? AND other = ? RETURNING 1", *numbers):
             raise BackstoryError("no_contradiction", "No contradiction is recorded between these cards.")

@@ -4,10 +4,11 @@ from hashlib import sha256
 
 from msgspec import Struct
 
-from backstory.cards.card import Anchor, Card, Evidence
+from backstory.cards.model import Anchor, Card, Evidence
 from backstory.cards.scope import placed
 from backstory.core.database import column, row
 from backstory.core.errors import BackstoryError
+from backstory.core.home import Home
 from backstory.core.paths import absolute, canonical, relative
 from backstory.core.projects import Project, identify
 from backstory.core.text import one_line
@@ -42,11 +43,11 @@ class Lesson(Struct, frozen=True):
     claims: list[Claim] = []
 
 
-def card_from(lesson: Lesson, session: Session) -> tuple[Card | None, int]:
+def card_from(home: Home, lesson: Lesson, session: Session) -> tuple[Card | None, int]:
     """The card, if there is one, and how many claims were dropped for want of evidence."""
     if not lesson.worth_keeping:
         return None, 0
-    record, mask, claims = Record(own_entries(session)), Masker(session), lesson.claims[:_MOST_CLAIMS]
+    record, mask, claims = Record(own_entries(home, session)), Masker(session), lesson.claims[:_MOST_CLAIMS]
     proven = [(claim, proofs) for claim in claims if claim.text.strip() and (proofs := record.prove(claim))]
     if not proven:
         raise BackstoryError("no_evidence", "The session bears out none of the model's claims.")
@@ -60,32 +61,34 @@ def card_from(lesson: Lesson, session: Session) -> tuple[Card | None, int]:
         paragraphs.append("\n".join([one_line(mask(claim.text), _CLAIM_CHARS), *(f"> {quote}" for quote in quotes)]))
     # A title could repeat a claim that was dropped.
     title = one_line(mask(proven[0][0].text if dropped or not lesson.title.strip() else lesson.title), _TITLE_CHARS)
-    project = _project(session)
+    project = _project(home, session)
     card = Card(
         id=sha256(f"{session.agent} {session.id}".encode()).hexdigest()[:12],  # the same on every machine
         title=title,
         body="\n\n".join(paragraphs),
         tags=tuple(one_line(mask(tag), 40) for tag in lesson.tags[:_MOST_TAGS]),
         category=proven[0][0].kind,
-        about=_anchors(lesson.files, session, project),
+        about=_anchors(home, lesson.files, session, project),
         session=session.id,
         evidence=tuple(dict.fromkeys(evidence)),
     )
     return placed(card, project), dropped
 
 
-def _project(session: Session) -> Project:
+def _project(home: Home, session: Session) -> Project:
     """As it was indexed, since the folder may have gone. A lesson from an unknown folder is still not global."""
     sql = "SELECT project, name, root FROM folder JOIN session ON folder = folder.key WHERE session.key = ?"
-    key, name, root = row(reader(), sql, session.key)
+    key, name, root = row(reader(home), sql, session.key)
     return Project(key, name, root, identify(session.cwd).tree) if session.cwd else Project("unknown", "unknown", "")
 
 
-def _anchors(files: list[str], session: Session, project: Project) -> tuple[Anchor, ...]:
+def _anchors(home: Home, files: list[str], session: Session, project: Project) -> tuple[Anchor, ...]:
     """Only files of the project that the session really read or changed."""
     sql = """SELECT DISTINCT path FROM session JOIN touch ON touch.session = session.key JOIN file ON file.key = file
              WHERE session.key = ? OR parent = ? AND parent != '' AND relation = 'child'"""
     top = project.tree or project.root
     named = {canonical(absolute(file.strip(), folder)) for file in files for folder in (session.cwd or "", top)}
-    paths = (relative(path, top) for path in column(reader(), sql, session.key, session.id) if canonical(path) in named)
+    paths = (
+        relative(path, top) for path in column(reader(home), sql, session.key, session.id) if canonical(path) in named
+    )
     return tuple(Anchor(path) for path in paths if path)[:_MOST_FILES]

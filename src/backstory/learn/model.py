@@ -16,9 +16,10 @@ from backstory.agents.base.asking.forks import Answer
 from backstory.agents.base.asking.own_runs import in_own_run
 from backstory.agents.base.asking.processes import detached
 from backstory.core.errors import BackstoryError
+from backstory.core.home import Home
 from backstory.core.redaction import redact
 from backstory.core.text import estimate_tokens, one_line, well_formed
-from backstory.learn import bill
+from backstory.learn import budget as bill
 from backstory.learn.routes import ENDPOINT, Route
 from backstory.learn.settings import LearnSettings
 from backstory.learn.worker import Reply, Request, remove_leftovers
@@ -38,28 +39,28 @@ class Question(Struct, frozen=True):
     model: str = ""  # the one that is expected to answer, for agents that do not say
 
 
-def ask(question: Question, shape: type[T], settings: LearnSettings, *, waiting: Callable[[], None]) -> T:
+def ask(home: Home, question: Question, shape: type[T], settings: LearnSettings, *, waiting: Callable[[], None]) -> T:
     """`waiting` is called several times a second, and may raise to stop the run."""
-    if in_own_run():
+    if in_own_run(home):
         raise BackstoryError("own_run", "Backstory starts no model run from within one of its own.")
     route, schema = question.route, _schema(shape)
     prompt = f"{question.prompt}\n\nUse no tools to look anything up. Answer with one JSON object of this schema:\n"
     prompt += msgspec.json.encode(schema).decode()
     model, size = settings.model if route.agent == ENDPOINT else question.model, estimate_tokens(prompt)
-    entry = bill.open_entry(question.purpose, str(route), model, size + question.fork_tokens)
+    entry = bill.open_entry(home, question.purpose, str(route), model, size + question.fork_tokens)
     answer, error = None, "stopped"
     try:
-        answer = _in_worker(Request(route, well_formed(prompt), schema, settings), waiting)
+        answer = _in_worker(home, Request(route, well_formed(prompt), schema, settings), waiting)
         parsed, error = _parse(answer.text, shape), ""
         return parsed
     except BackstoryError as failure:
         error = failure.code
         raise
     finally:
-        bill.close_entry(entry, answer, error)
+        bill.close_entry(home, entry, answer, error)
 
 
-def _in_worker(request: Request, waiting: Callable[[], None]) -> Answer:
+def _in_worker(home: Home, request: Request, waiting: Callable[[], None]) -> Answer:
     command = [sys.executable, "-P", "-m", "backstory.learn.worker"]  # -P: nothing is imported from the current folder
     with TemporaryFile() as output, TemporaryFile() as errors:
         # Leaving this block closes the worker's input, and then waits for it to clean up.
@@ -78,7 +79,7 @@ def _in_worker(request: Request, waiting: Callable[[], None]) -> Answer:
         output.seek(0)
         errors.seek(0)
         if worker.returncode:
-            remove_leftovers()
+            remove_leftovers(home)
             cause = one_line(redact(errors.read().decode(errors="replace").strip().rpartition("\n")[2]), 300)
             raise BackstoryError("agent_failed", f"The run ended early (exit {worker.returncode}). {cause}".strip())
         reply = msgspec.json.decode(output.read(), type=Reply)

@@ -11,6 +11,7 @@ from backstory.agents.base.asking.forks import Origin
 from backstory.agents.registry import agent_for
 from backstory.core.database import column, value
 from backstory.core.errors import BackstoryError
+from backstory.core.home import Home
 from backstory.core.paths import is_within
 from backstory.history.filters import NOT_EXCLUDED
 from backstory.history.sessions import Session
@@ -29,11 +30,14 @@ class Route(Struct, frozen=True):
         return f"a fork in {self.agent}" if self.origin else self.agent
 
 
-def route_for_session(session: Session, settings: LearnSettings, *, fork: bool = True) -> Route:
+def route_for_session(home: Home, session: Session, settings: LearnSettings, *, fork: bool = True) -> Route:
     configured = _configured(settings)
     if configured and configured.agent != session.agent and not settings.prefer_fork:
         return configured
-    log = value(reader(), "SELECT path FROM log JOIN session ON log = log.key WHERE session.key = ?", session.key) or ""
+    log = (
+        value(reader(home), "SELECT path FROM log JOIN session ON log = log.key WHERE session.key = ?", session.key)
+        or ""
+    )
     if problem := _why_not(session.agent, settings) or _why_not_its_own(session, log):
         if configured:
             return configured
@@ -59,12 +63,12 @@ def _origin(session: Session, log: str) -> Origin | None:
     return origin if can_fork is None or can_fork(origin) else None
 
 
-def route_for_cards(project: str, settings: LearnSettings) -> Route:
+def route_for_cards(home: Home, project: str, settings: LearnSettings) -> Route:
     """The agent last used in the project, else anywhere. Every agent is given a project's cards in any case."""
     sql = f"""SELECT agent FROM session JOIN folder ON folder.key = session.folder
               WHERE source = agent AND {NOT_EXCLUDED}
               GROUP BY agent ORDER BY max(ended * (project = ?)) DESC, max(ended) DESC"""
-    used = (Route(name) for name in column(reader(), sql, project) if not _why_not(name, settings))
+    used = (Route(name) for name in column(reader(home), sql, project) if not _why_not(name, settings))
     if route := _configured(settings) or next(used, None):
         return route
     raise BackstoryError("no_model", "None of the agents that you have used can be asked here.", _REMEDY)

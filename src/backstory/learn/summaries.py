@@ -8,6 +8,7 @@ from msgspec import Struct
 
 from backstory.core.database import row, transaction
 from backstory.core.errors import BackstoryError
+from backstory.core.home import Home
 from backstory.core.memory import open_memory
 from backstory.core.progress import Progress, silent
 from backstory.core.text import cut_to_tokens, one_line
@@ -35,18 +36,24 @@ class _Answer(Struct):
     title: str = ""
 
 
-def stored_summary(session: Session) -> Summary | None:
+def stored_summary(home: Home, session: Session) -> Summary | None:
     """Asks no model."""
     sql = "SELECT summary, title, time, entries FROM memory.session_summary WHERE agent = ? AND id = ?"
-    found = row(reader(), sql, session.agent, session.id)
+    found = row(reader(home), sql, session.agent, session.id)
     return Summary(session.id, found[0], found[1], local(found[2]), found[3] < session.entries) if found else None
 
 
 def summarise_session(
-    session_id: str, *, title: bool = False, again: bool = False, budgeted: bool = False, progress: Progress = silent
+    home: Home,
+    session_id: str,
+    *,
+    title: bool = False,
+    again: bool = False,
+    budgeted: bool = False,
+    progress: Progress = silent,
 ) -> Summary:
     """Write and store a summary, unless the stored one is current. A `title` replaces the agent's own in every list."""
-    from backstory.learn.bill import budget_problem
+    from backstory.learn.budget import budget_problem
     from backstory.learn.candidates import refuse_if_forgotten
     from backstory.learn.model import ask
     from backstory.learn.routes import route_for_session
@@ -54,24 +61,27 @@ def summarise_session(
     from backstory.learn.transcript import Masker, question_about
 
     session = find_session(session_id)
-    stored = stored_summary(session)
+    stored = stored_summary(home, session)
     if stored and not (again or stored.outdated or (title and not stored.title)):
         return stored
     if not session.entries:
         raise BackstoryError("empty_session", "The session has no messages to summarise.")
-    settings, session = LearnSettings.load(), opened(session)
+    settings, session = home.settings.load(LearnSettings), opened(home, session)
     # A summary needs no exact quotes, and a transcript cut to size costs a fraction of a fork.
-    route = route_for_session(session, settings, fork=False)
-    if budgeted and (spent := budget_problem(settings)):
+    route = route_for_session(home, session, settings, fork=False)
+    if budgeted and (spent := budget_problem(home, settings)):
         raise BackstoryError("over_budget", spent)
-    question = question_about(session, "summary", _TASK, route, settings)
-    answer, mask = ask(question, _Answer, settings, waiting=partial(progress, "Summarising", 0, 1)), Masker(session)
+    question = question_about(home, session, "summary", _TASK, route, settings)
+    answer, mask = (
+        ask(home, question, _Answer, settings, waiting=partial(progress, "Summarising", 0, 1)),
+        Masker(session),
+    )
     text, heading = cut_to_tokens(mask(answer.summary), _SUMMARY_TOKENS), one_line(mask(answer.title), TITLE_CHARS)
     if not text or (title and not heading):
         raise BackstoryError("bad_answer", f"The model's {'title' if text else 'summary'} is empty.")
     earlier_title = stored.title if stored else None
     kept_title, time = heading if title else earlier_title, now()
-    with closing(open_memory()) as db, transaction(db):
+    with closing(open_memory(home)) as db, transaction(db):
         refuse_if_forgotten(db, session)
         values = (session.agent, session.id, text, kept_title, session.entries, time)
         db.execute("INSERT OR REPLACE INTO session_summary VALUES (?, ?, ?, ?, ?, ?)", values)

@@ -26,7 +26,7 @@ from backstory.agents.registry import agent_for
 from backstory.core.database import EXPECTED_ERRORS, explain
 from backstory.core.errors import BackstoryError
 from backstory.core.files import replacing
-from backstory.core.folders import cache_folder
+from backstory.core.home import Home, current_home
 from backstory.core.locks import exclusive
 from backstory.core.redaction import redact
 from backstory.core.times import now
@@ -54,15 +54,15 @@ class Reply(Struct):
     error: tuple[str, str, str] | None = None
 
 
-def remove_leftovers() -> bool:
+def remove_leftovers(home: Home) -> bool:
     """Finish a clean-up that a power cut or a kill prevented. False during a run, or if none is due."""
-    with exclusive(_run_lock()) as won:
-        if is_due := won and pending_run() is not None:
-            _clean_up()
+    with exclusive(_run_lock(home)) as won:
+        if is_due := won and pending_run(home) is not None:
+            _clean_up(home)
     return is_due
 
 
-def _serve(request: Request, stop: threading.Event) -> Answer:
+def _serve(home: Home, request: Request, stop: threading.Event) -> Answer:
     settings, route = request.settings, request.route
     if route.agent == ENDPOINT:
         return _within(
@@ -71,23 +71,23 @@ def _serve(request: Request, stop: threading.Event) -> Answer:
             lambda: ask_endpoint(settings.url, settings.model, request.prompt, request.schema),
         )
     while not stop.is_set():
-        with exclusive(_run_lock(), wait_seconds=0.2) as won:
+        with exclusive(_run_lock(home), wait_seconds=0.2) as won:
             if won:
-                _clean_up()
+                _clean_up(home)
                 try:
-                    return _ask_agent(request, stop)
+                    return _ask_agent(home, request, stop)
                 finally:
                     with suppress(*EXPECTED_ERRORS):  # the record stays, so the next run tries again or says why not
-                        _clean_up()
+                        _clean_up(home)
     raise BackstoryError("stopped", "The run was stopped.")
 
 
-def _ask_agent(request: Request, stop: threading.Event) -> Answer:
+def _ask_agent(home: Home, request: Request, stop: threading.Event) -> Answer:
     origin, agent = request.route.origin, request.route.agent
     server = request.settings.opencode_url if agent == "opencode" else ""
     record = RunRecord(agent, os.urandom(12).hex(), now(), origin.id if origin else "", server)
-    _keep(record)
-    programs = Programs(on_start=lambda process: _keep(replace(record, process=process)))
+    _keep(home, record)
+    programs = Programs(on_start=lambda process: _keep(home, replace(record, process=process)))
     recipe = agent_for(agent).part("fork")
     assert recipe
     run = Run(record, recipe.PROGRAM, programs, request.prompt, request.schema, origin)
@@ -97,19 +97,19 @@ def _ask_agent(request: Request, stop: threading.Event) -> Answer:
         programs.end()
 
 
-def _run_lock() -> Path:
-    return cache_folder() / "own-run.lock"
+def _run_lock(home: Home) -> Path:
+    return home.cache / "own-run.lock"
 
 
-def _keep(record: RunRecord) -> None:
-    with replacing(record_path()) as file:
+def _keep(home: Home, record: RunRecord) -> None:
+    with replacing(record_path(home)) as file:
         file.write(msgspec.json.encode(record))
 
 
-def _clean_up() -> None:
+def _clean_up(home: Home) -> None:
     """Needs the lock. Leaves an empty workspace."""
-    workspace().mkdir(mode=0o700, exist_ok=True)
-    if record := pending_run():
+    workspace(home).mkdir(mode=0o700, exist_ok=True)
+    if record := pending_run(home):
         if record.process:
             kill_leftover(record.process)
         recipe, programs = agent_for(record.agent).part("fork"), Programs()
@@ -118,16 +118,16 @@ def _clean_up() -> None:
                 run = Run(record, recipe.PROGRAM, programs)
                 _within(_CLEAN_UP_SECONDS, threading.Event(), lambda: recipe.clean_up(run))
             except BackstoryError as error:
-                remedy = f"Delete it in {record.agent}, or delete {record_path()} to leave it there."
+                remedy = f"Delete it in {record.agent}, or delete {record_path(home)} to leave it there."
                 raise BackstoryError("fork_left", f"An earlier fork could not be removed. {error}", remedy) from None
             finally:
                 programs.end()
             # An indexer that has read the fork needs the record to know it for ours.
-            with exclusive(lock_path(), _INDEXING_SECONDS):
+            with exclusive(lock_path(home), _INDEXING_SECONDS):
                 pass
-    remove_tree(workspace())
-    workspace().mkdir(mode=0o700)
-    record_path().unlink(missing_ok=True)
+    remove_tree(workspace(home))
+    workspace(home).mkdir(mode=0o700)
+    record_path(home).unlink(missing_ok=True)
 
 
 def _within(seconds: float, stop: threading.Event, work: Callable[[], T]) -> T:
@@ -160,7 +160,7 @@ def main() -> None:
     threading.Thread(target=follow_caller, daemon=True).start()
     signal.signal(signal.SIGTERM, lambda *_: threading.Thread(target=stop.set).start())
     try:
-        reply = Reply(_serve(request, stop))
+        reply = Reply(_serve(current_home(), request, stop))
     except EXPECTED_ERRORS as failure:
         error = explain(failure)
         reply = Reply(error=(error.code, redact(error.message), error.remedy))

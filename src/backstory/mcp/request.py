@@ -1,41 +1,23 @@
 """What tools need to know about the call that they are answering."""
 
 import os
-import threading
 from contextvars import ContextVar
-from typing import TYPE_CHECKING
 
-if TYPE_CHECKING:
-    from backstory.history.freshness import Refresher
+from backstory import Backstory
+from backstory.core.home import current_home
 
 CALLER: ContextVar[str] = ContextVar("caller", default="")
-
-_HANDSHAKE_SECONDS = 0.25
-_starting = threading.Lock()
-_refresher: "Refresher | None" = None
+API: ContextVar[Backstory] = ContextVar("api")
 
 
-def start_refreshing() -> None:
-    """Start catching up just after the handshake, which some agents allow only a second."""
-    timer = threading.Timer(_HANDSHAKE_SECONDS, _running_refresher)
-    timer.daemon = True
-    timer.start()
-
-
-def _running_refresher() -> "Refresher":
-    global _refresher
-    with _starting:
-        if _refresher is None:
-            from backstory.history.freshness import Refresher
-
-            _refresher = Refresher()
-        return _refresher
+def api() -> Backstory:
+    """This call's Backstory. The server puts its warnings in front of the answer."""
+    return API.get()
 
 
 def caught_up(*, exactly: bool = False) -> str:
-    """Call before reading history. Returns a line to put in front of the answer, if it may be incomplete."""
-    note = _running_refresher().current(exactly=exactly).note
-    return note and f"Note: {note}\n"
+    api()._catch_up(exactly=exactly)
+    return ""
 
 
 def own_sessions() -> tuple[str, ...]:
@@ -54,5 +36,5 @@ def served_folder(given: str) -> str:
     """As `folder_of`, once its code index can answer."""
     from backstory.code.serving import serve_repository
 
-    serve_repository(folder := folder_of(given))
+    serve_repository(current_home(), folder := folder_of(given))
     return folder

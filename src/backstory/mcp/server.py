@@ -14,15 +14,15 @@ from mcp.server.mcpserver.exceptions import ToolError
 from mcp.server.mcpserver.tools import Tool as ServedTool
 from mcp_types import ToolAnnotations
 
-from backstory import __version__
+from backstory import Backstory, __version__
 from backstory.core.audit import audited
 from backstory.core.database import EXPECTED_ERRORS, explain
 from backstory.core.errors import BackstoryError
+from backstory.core.home import Home
 from backstory.core.redaction import redact
 from backstory.mcp import tools
-from backstory.mcp.request import CALLER, start_refreshing
+from backstory.mcp.request import API, CALLER
 from backstory.mcp.tool import DECLARED, MAX_ANSWER_CHARS, Tool, Unmasked
-from backstory.recall.upkeep.background import start_upkeep
 
 # Codex shows only the first 250 characters or so.
 INSTRUCTIONS = (
@@ -33,14 +33,13 @@ INSTRUCTIONS = (
 )
 
 
-def serve(groups: Sequence[str] = ()) -> None:
-    server = build_server(groups)
-    start_refreshing()
-    start_upkeep()
+def serve(home: Home, groups: Sequence[str] = ()) -> None:
+    server = build_server(home, groups)
+    Backstory(home).keep_current()
     server.run("stdio")
 
 
-def build_server(groups: Sequence[str] = ()) -> MCPServer:
+def build_server(home: Home, groups: Sequence[str] = ()) -> MCPServer:
     known = [module.name for module in pkgutil.iter_modules(tools.__path__)]
     if unknown := set(groups) - {"all", *known}:
         raise BackstoryError(
@@ -48,11 +47,11 @@ def build_server(groups: Sequence[str] = ()) -> MCPServer:
         )
     for name in known:
         import_module(f"{tools.__name__}.{name}")
-    offered = [_served(tool) for tool in DECLARED if tool.default or "all" in groups or tool.group in groups]
+    offered = [_served(home, tool) for tool in DECLARED if tool.default or "all" in groups or tool.group in groups]
     return MCPServer("backstory", instructions=INSTRUCTIONS, version=__version__, tools=offered, log_level="WARNING")
 
 
-def _served(tool: Tool) -> ServedTool:
+def _served(home: Home, tool: Tool) -> ServedTool:
     effect = tool.effect
     # A world is open unless said otherwise, and Codex then asks before each write or, with approvals off, refuses it.
     hints = (
@@ -63,16 +62,18 @@ def _served(tool: Tool) -> ServedTool:
     description = " ".join((tool.function.__doc__ or "").split())
     # With structured output, several agents would show the answer as JSON, or twice.
     served = ServedTool.from_function(
-        _guarded(tool), description=description, annotations=hints, structured_output=False
+        _guarded(home, tool), description=description, annotations=hints, structured_output=False
     )
     served.parameters = _compact(served.parameters)
     return served
 
 
-def _guarded(tool: Tool) -> Callable[..., Awaitable[str]]:
+def _guarded(home: Home, tool: Tool) -> Callable[..., Awaitable[str]]:
     function = tool.function
 
     def run(arguments: dict[str, Any], given: Iterable[str]) -> str:
+        warnings: list[str] = []
+        API.set(Backstory(home, warn=warnings.append))
         try:
             with audited(function.__name__, arguments):
                 note = _on_unknown_arguments(tool, given, arguments)
@@ -80,6 +81,7 @@ def _guarded(tool: Tool) -> Callable[..., Awaitable[str]]:
         except EXPECTED_ERRORS as failure:
             error = explain(failure)
             raise ToolError(_within_limit(redact(f"[{error.code}] {error}"))) from None
+        note += "".join(f"Note: {warning}\n" for warning in dict.fromkeys(warnings))
         return _within_limit(redact(note) + (text if isinstance(text, Unmasked) else redact(text)))
 
     @wraps(function)

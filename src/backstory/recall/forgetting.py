@@ -7,6 +7,7 @@ from msgspec.structs import asdict
 
 from backstory.cards.forgetting import derived_from, erase_derived
 from backstory.cards.store import open_cards
+from backstory.core.home import Home
 from backstory.core.progress import Progress, silent
 from backstory.history.forget import Forgotten, forget_sessions, with_children
 from backstory.history.sessions import Session
@@ -28,17 +29,17 @@ class ForgottenWithCards(Forgotten, kw_only=True):
     kept_cards: list[NamedCard]
 
 
-def plan_forgetting(session_ids: Iterable[str]) -> Forgetting:
-    sessions = with_children(session_ids)
-    with open_cards() as db:
+def plan_forgetting(home: Home, session_ids: Iterable[str]) -> Forgetting:
+    sessions = with_children(home, session_ids)
+    with open_cards(home) as db:
         derived = derived_from(db, [(session.agent, session.id) for session in sessions])
     erased, kept = ([NamedCard(card.id, card.title) for card in cards] for cards in (derived.erased, derived.kept))
     return Forgetting(sessions, erased, kept)
 
 
-def forget(session_ids: Iterable[str], progress: Progress = silent) -> ForgottenWithCards:
-    plan = plan_forgetting(session_ids := list(session_ids))
-    with open_cards() as db:
-        forgotten = forget_sessions(session_ids, progress)
-        forgotten.backups = sorted({*forgotten.backups, *erase_derived(db)})
+def forget(home: Home, session_ids: Iterable[str], progress: Progress = silent) -> ForgottenWithCards:
+    plan = plan_forgetting(home, session_ids := list(session_ids))
+    with open_cards(home) as db:
+        forgotten = forget_sessions(home, session_ids, progress)
+        forgotten.backups = sorted({*forgotten.backups, *erase_derived(home, db)})
     return ForgottenWithCards(**asdict(forgotten), cards=plan.cards, kept_cards=plan.kept_cards)

@@ -12,7 +12,7 @@ from zlib import crc32
 
 from backstory.agents.base.asking.own_runs import in_own_run
 from backstory.agents.base.wiring.hooks import Event, answer, read_event
-from backstory.core.folders import cache_folder
+from backstory.core.home import Home, current_home
 from backstory.core.text import END_OF_NOTE, QUOTED_HISTORY, estimate_tokens
 
 BRIEFING_TOKENS = 600
@@ -21,21 +21,21 @@ _LOCK_SECONDS = 0.5  # the agent's own MCP server may be indexing the same few l
 _CLAIM_DAYS = 90
 
 
-def respond(given: dict[str, Any], agent: str = "", *, may_fork: bool = False) -> dict[str, Any] | None:
+def respond(home: Home, given: dict[str, Any], agent: str = "", *, may_fork: bool = False) -> dict[str, Any] | None:
     """The answer to a hook's input, or None if there is nothing to say. Only a process of our own `may_fork`."""
     event, text = read_event(given), ""
-    if in_own_run(event.session):
+    if in_own_run(home, event.session):
         return None
     if event.failure:
         from backstory.recall.fix.wording import known_fix
 
-        text = known_fix(event.failure, event.folder)
-    elif event.is_start and _is_our_turn(event, agent):
-        text = _briefing(event, may_fork)
+        text = known_fix(home, event.failure, event.folder)
+    elif event.is_start and _is_our_turn(home, event, agent):
+        text = _briefing(home, event, may_fork)
     return answer(given, event, agent, f"{text}\n{END_OF_NOTE}") if text.startswith(QUOTED_HISTORY) else None
 
 
-def _briefing(event: Event, may_fork: bool) -> str:
+def _briefing(home: Home, event: Event, may_fork: bool) -> str:
     """Made while new logs are looked for, and made again if there were any."""
     wait = _start_catching_up(may_fork)
     from backstory.history.store import reader
@@ -44,10 +44,10 @@ def _briefing(event: Event, may_fork: bool) -> str:
     tokens, own = BRIEFING_TOKENS - estimate_tokens(END_OF_NOTE) - 1, (event.session,) if event.session else ()
     brief = partial(get_context, event.folder, max_tokens=tokens, own_sessions=own)
     try:
-        version, briefing = reader().pragma("data_version"), brief()
+        version, briefing = reader(home).pragma("data_version"), brief()
     finally:
         wait()
-    return (briefing if reader().pragma("data_version") == version else brief()).text
+    return (briefing if reader(home).pragma("data_version") == version else brief()).text
 
 
 def _catch_up() -> None:
@@ -57,8 +57,8 @@ def _catch_up() -> None:
     from backstory.history.sync import index_state
 
     with suppress(*EXPECTED_ERRORS):  # the briefing meets the same error, and reports it
-        if index_state().state == "ready":
-            catch_up(_LOCK_SECONDS, quick=True)
+        if index_state(current_home()).state == "ready":
+            catch_up(current_home(), _LOCK_SECONDS, quick=True)
 
 
 def _start_catching_up(may_fork: bool) -> Callable[[], object]:
@@ -81,11 +81,11 @@ def _start_catching_up(may_fork: bool) -> Callable[[], object]:
     return lambda: None
 
 
-def _is_our_turn(event: Event, agent: str) -> bool:
+def _is_our_turn(home: Home, event: Event, agent: str) -> bool:
     """A new session is briefed once, though Cursor and VS Code run other agents' hooks beside their own."""
     if not (event.session and event.is_first_start):
         return True
-    claims = cache_folder() / "briefed"
+    claims = home.cache / "briefed"
     claims.mkdir(exist_ok=True)
     name = event.session.encode(errors="replace")
     claim = claims / (name.hex()[:200] + f"-{event.compactions}" * bool(event.compactions))

@@ -10,9 +10,9 @@ from msgspec import Struct
 from backstory.agents.base.records import Head
 from backstory.core.database import Database, row, rows
 from backstory.history.chunks import POSITION_BITS, chunk_keys, unpack
+from backstory.history.exclusions import HistorySettings
 from backstory.history.ingest.prepare import Chunk, Prepared, Row, prepare_chunk
 from backstory.history.ingest.writer import Writer
-from backstory.history.rules import HistorySettings
 from backstory.remote.manifests import Folder, Identity, Listing
 
 CHUNKS_A_BUNDLE = 32  # about 4 MB of text. When a session grows, only its last bundle is sent again.

@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from backstory.core.errors import BackstoryError
 from backstory.core.text import plural
-from backstory.remote.turns import side_by_side
+from backstory.remote.locks import side_by_side
 from backstory.remote.vault import Damaged, Vault
 
 Identity = tuple[str, str]  # a session's agent and id

@@ -9,8 +9,8 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from backstory.cards import store
-from backstory.cards.card import Card
-from backstory.cards.checking import MAX_LIST_ITEMS
+from backstory.cards.model import Card
+from backstory.cards.validation import MAX_LIST_ITEMS
 from backstory.core.database import Database, as_json, row, rows
 from backstory.core.paths import canonical
 from backstory.core.times import to_milliseconds

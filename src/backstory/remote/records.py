@@ -16,9 +16,10 @@ from msgspec.structs import replace
 
 from backstory.cards.store import open_cards
 from backstory.core.database import Database, as_json, column, row, rows, transaction
+from backstory.core.home import Home
 from backstory.core.times import now
+from backstory.remote.locks import side_by_side
 from backstory.remote.record_kinds import CARDS, Kind, all_kinds
-from backstory.remote.turns import side_by_side
 from backstory.remote.vault import Damaged, Vault
 
 _BUNDLES = 32  # so that one edit sends a small part of all records
@@ -40,10 +41,10 @@ class Merged(Struct):
     problems: list[Damaged] = []
 
 
-def our_bundles(*, everything: bool) -> list[bytes]:
+def our_bundles(home: Home, *, everything: bool) -> list[bytes]:
     """The records whose present state was made here."""
     groups: defaultdict[int, list[Record]] = defaultdict(list)
-    with open_cards() as db, transaction(db):
+    with open_cards(home) as db, transaction(db):
         if everything:
             db.execute("UPDATE synced_record SET ours = 1")
         for kind in all_kinds(db).values():
@@ -55,7 +56,7 @@ def our_bundles(*, everything: bool) -> list[bytes]:
     return [msgspec.msgpack.encode(zstandard.compress(group)) for group in packed]
 
 
-def merge_bundles(vault: Vault, paths: list[str]) -> Merged:
+def merge_bundles(home: Home, vault: Vault, paths: list[str]) -> Merged:
     def fetch(path: str) -> list[Record] | Damaged:
         try:
             return msgspec.msgpack.decode(zstandard.decompress(vault.read(path, bytes)), type=list[Record])
@@ -63,7 +64,7 @@ def merge_bundles(vault: Vault, paths: list[str]) -> Merged:
             return error
 
     merged = Merged()
-    with open_cards() as db:
+    with open_cards(home) as db:
         new = sorted(set(paths) - set(column(db, "SELECT path FROM merged_bundle")))
         fetched = dict(zip(new, side_by_side(fetch, new), strict=True))
         merged.problems = [found for found in fetched.values() if isinstance(found, Damaged)]

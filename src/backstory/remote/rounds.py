@@ -3,22 +3,23 @@
 from collections.abc import Callable
 
 from backstory.core.errors import BackstoryError
+from backstory.core.home import Home
 from backstory.core.progress import Progress
 from backstory.core.text import plural
-from backstory.remote.offloading import offload
-from backstory.remote.pulling import pull
-from backstory.remote.pushing import push
-from backstory.remote.restoring import restore_queued
+from backstory.remote.offload import offload
+from backstory.remote.pull import pull
+from backstory.remote.push import push
+from backstory.remote.restore import restore_queued
 
 
-def sync_round(progress: Progress) -> str:
+def sync_round(home: Home, progress: Progress) -> str:
     """Says what it did. A damaged object stops one step, not the others."""
     counts: dict[str, int] = {}
     failures = []
     steps: dict[str, Callable[[], int]] = {
         "pushed": lambda: push(progress=progress).bundles,
         "pulled": lambda: pull(progress).changes,
-        "restored": lambda: len(restore_queued(progress).ids),
+        "restored": lambda: len(restore_queued(home, progress).ids),
     }
     for verb, step in steps.items():
         try:
@@ -31,6 +32,6 @@ def sync_round(progress: Progress) -> str:
     return ", ".join(f"{verb} {plural(count, nouns[verb])}" for verb, count in counts.items() if count)
 
 
-def offload_round(progress: Progress) -> str:
-    count = len(offload(retry_failed=False, progress=progress).ids)
+def offload_round(home: Home, progress: Progress) -> str:
+    count = len(offload(home, retry_failed=False, progress=progress).ids)
     return f"offloaded {plural(count, 'session')}" if count else ""

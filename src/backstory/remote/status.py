@@ -5,6 +5,7 @@ from datetime import datetime
 from msgspec import Struct
 
 from backstory.core.database import rows, value
+from backstory.core.home import Home
 from backstory.core.times import local
 from backstory.history.store import reader, recall_meta
 from backstory.remote import transfers
@@ -36,8 +37,8 @@ class RemoteStatus(Struct, kw_only=True):
     last_pull: datetime | None
 
 
-def remote_status() -> RemoteStatus:
-    db, settings = reader(), RemoteSettings.load()
+def remote_status(home: Home) -> RemoteStatus:
+    db, settings = reader(home), home.settings.load(RemoteSettings)
     url = settings.url.strip()
     ours = held_sessions(db, "machine = '' AND NOT offloaded AND NOT excluded")
     machines = """SELECT machine, count(*) FROM session JOIN folder ON folder.key = session.folder

@@ -17,16 +17,15 @@ from typing import TypeVar
 import msgspec
 
 from backstory.core.database import transaction, value
-from backstory.core.errors import BackstoryError
-from backstory.core.extras import require_extra
-from backstory.core.folders import data_folder, settings_file
+from backstory.core.errors import BackstoryError, require_extra
+from backstory.core.home import Home
 from backstory.core.memory import open_memory
 from backstory.core.text import one_line, plural
 from backstory.history.store import keep_meta, open_history, reader, recall_meta
 from backstory.remote.keys import Keys, is_key_file, new_key_file, unlock
+from backstory.remote.locks import writing_history
 from backstory.remote.settings import RemoteSettings
 from backstory.remote.storage import Storage
-from backstory.remote.turns import writing_history
 
 T = TypeVar("T")
 
@@ -66,33 +65,35 @@ class Vault:
         return {path for path in self.storage.paths(kind) if re.fullmatch(r"\w+(/[0-9a-f]{32})+", path)}
 
 
-def open_vault(*, create: bool = False, repair: bool = False) -> Vault:
-    settings = RemoteSettings.load()
+def open_vault(home: Home, *, create: bool = False, repair: bool = False) -> Vault:
+    settings = home.settings.load(RemoteSettings)
     if not (settings.url.strip() and settings.passphrase.strip()):
-        remedy = f"Set them under [remote] in {settings_file()}, or as BACKSTORY_REMOTE_URL and _PASSPHRASE."
+        remedy = f"Set them under [remote] in {home.settings.path}, or as BACKSTORY_REMOTE_URL and _PASSPHRASE."
         raise BackstoryError("remote_off", "Remote storage needs remote.url and remote.passphrase.", remedy)
     require_extra("remote", "obstore", "cryptography")
     storage = Storage(settings)
-    key_file = _key_file(storage, settings.passphrase, create, repair)
+    key_file = _key_file(home, storage, settings.passphrase, create, repair)
     keys = unlock(key_file, settings.passphrase)
-    machine = one_line(settings.machine or _known("machine") or platform.node().partition(".")[0] or "unnamed", 60)
+    machine = one_line(
+        settings.machine or _known(home, "machine") or platform.node().partition(".")[0] or "unnamed", 60
+    )
     state = {"remote_key": key_file.hex(), "remote_name": storage.name, "machine": machine}
-    if any(_known(name) != kept for name, kept in state.items()):
-        _remember(state)
+    if any(_known(home, name) != kept for name, kept in state.items()):
+        _remember(home, state)
     # A copied data folder must not write under the original's name. On macOS the host name follows the network.
-    place = (os.stat(data_folder()).st_ino, data_folder(), sys.platform != "darwin" and platform.node())
-    return Vault(storage, keys, keys.name(repr((_known("remote_token"), place)).encode()), machine)
+    place = (os.stat(home.data).st_ino, home.data, sys.platform != "darwin" and platform.node())
+    return Vault(storage, keys, keys.name(repr((_known(home, "remote_token"), place)).encode()), machine)
 
 
-def _known(name: str) -> str:
-    return str(recall_meta(reader(), name) or "")
+def _known(home: Home, name: str) -> str:
+    return str(recall_meta(reader(home), name) or "")
 
 
-def _key_file(storage: Storage, passphrase: str, create: bool, repair: bool) -> bytes:
+def _key_file(home: Home, storage: Storage, passphrase: str, create: bool, repair: bool) -> bytes:
     found = storage.get(_KEY)
     if found and is_key_file(found):
         return found
-    copy = bytes.fromhex(_known("remote_key")) if _known("remote_name") == storage.name else b""
+    copy = bytes.fromhex(_known(home, "remote_key")) if _known(home, "remote_name") == storage.name else b""
     if copy and repair:
         unlock(copy, passphrase)
         storage.put(_KEY, copy)
@@ -102,24 +103,24 @@ def _key_file(storage: Storage, passphrase: str, create: bool, repair: bool) -> 
     if not create:
         remedy = "Check remote.url, or run `backstory remote push` on one machine first."
         raise BackstoryError("remote_empty", f"Nothing has been pushed to {storage.name}.", remedy)
-    _refuse_to_strand_sessions()
+    _refuse_to_strand_sessions(home)
     storage.create(_KEY, new_key_file(passphrase))
-    return _key_file(storage, passphrase, create=False, repair=False)
+    return _key_file(home, storage, passphrase, create=False, repair=False)
 
 
-def _remember(state: dict[str, str]) -> None:
-    with closing(open_history()) as db, writing_history(db):
-        if _known("remote_key") not in ("", state["remote_key"]):  # other storage, which has nothing of ours yet
-            _refuse_to_strand_sessions()
+def _remember(home: Home, state: dict[str, str]) -> None:
+    with closing(open_history(home)) as db, writing_history(home, db):
+        if _known(home, "remote_key") not in ("", state["remote_key"]):  # other storage, which has nothing of ours yet
+            _refuse_to_strand_sessions(home)
             db.execute("DELETE FROM synced_session; DELETE FROM transfer")
-            with closing(open_memory()) as memory, transaction(memory):
+            with closing(open_memory(home)) as memory, transaction(memory):
                 memory.execute("UPDATE synced_record SET ours = 1; DELETE FROM merged_bundle")
-        for name, kept in (state | {"remote_token": _known("remote_token") or os.urandom(16).hex()}).items():
+        for name, kept in (state | {"remote_token": _known(home, "remote_token") or os.urandom(16).hex()}).items():
             keep_meta(db, name, kept)
 
 
-def _refuse_to_strand_sessions() -> None:
-    if count := value(reader(), "SELECT count(*) FROM session WHERE offloaded"):
+def _refuse_to_strand_sessions(home: Home) -> None:
+    if count := value(reader(home), "SELECT count(*) FROM session WHERE offloaded"):
         message = f"remote.url is not the storage that holds {plural(count, 'offloaded session')}."
-        remedy = f"Set it back to {_known('remote_name')} and run `backstory remote restore --all` first."
+        remedy = f"Set it back to {_known(home, 'remote_name')} and run `backstory remote restore --all` first."
         raise BackstoryError("other_remote", message, remedy)

@@ -12,7 +12,7 @@ from starlette.staticfiles import StaticFiles
 from starlette.types import ASGIApp, Scope
 
 from backstory.core.errors import BackstoryError
-from backstory.history.freshness import Refresher
+from backstory.core.home import Home
 from backstory.web import pages
 from backstory.web.guard import Guard, Keys
 from backstory.web.routing import ROUTES, endpoint
@@ -26,7 +26,7 @@ class _Static(StaticFiles):
         return response
 
 
-def build_app(keys: Keys) -> ASGIApp:
+def build_app(home: Home, keys: Keys) -> ASGIApp:
     # Windows takes types from its registry, where scripts are often text/plain, which browsers will not run.
     mimetypes.add_type("text/javascript", ".js")
     mimetypes.add_type("text/css", ".css")
@@ -34,7 +34,7 @@ def build_app(keys: Keys) -> ASGIApp:
         import_module(f"{pages.__name__}.{module.name}")
     static = Mount("/static", _Static(directory=Path(__file__).with_name("static")))
     app = Starlette(routes=[static, *ROUTES, Route("/{rest:path}", endpoint(_unknown_page))])
-    app.state.shared = Shared(Refresher())
+    app.state.shared = Shared(home)
     return Guard(app, keys)
 
 

@@ -5,7 +5,9 @@ from typing import Annotated
 
 from msgspec import Meta
 
+from backstory import Backstory
 from backstory.core.errors import BackstoryError
+from backstory.core.home import Home
 from backstory.core.settings import Section
 from backstory.web.addresses import PREFIX
 from backstory.web.guard import Keys
@@ -19,9 +21,10 @@ class WebSettings(Section, frozen=True):
 class Server:
     """It listens from the start, so a browser that comes before `run` waits instead of failing."""
 
-    def __init__(self, port: int | None = None) -> None:
+    def __init__(self, home: Home, port: int | None = None) -> None:
+        self._home = home
         self.keys, self.note = Keys(), ""
-        wanted = WebSettings.load().port if port is None else port
+        wanted = home.settings.load(WebSettings).port if port is None else port
         try:
             self.socket = socket.create_server(("127.0.0.1", wanted))
         except OSError as error:
@@ -40,11 +43,10 @@ class Server:
     def run(self) -> None:
         import uvicorn
 
-        from backstory.recall.upkeep.background import start_upkeep
         from backstory.web.app import build_app
 
-        app = build_app(self.keys)
-        start_upkeep()
+        app = build_app(self._home, self.keys)
+        Backstory(self._home).keep_current()
         config = uvicorn.Config(
             app,
             log_level="warning",

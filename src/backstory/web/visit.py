@@ -11,9 +11,10 @@ from starlette.datastructures import QueryParams
 from starlette.requests import Request
 from starlette.responses import HTMLResponse
 
+from backstory import Backstory
 from backstory.core.errors import BackstoryError
+from backstory.core.home import Home
 from backstory.history.filters import SessionFilter
-from backstory.history.freshness import Refresher
 from backstory.history.sync import IndexState
 from backstory.web.addresses import address
 from backstory.web.language import language_of
@@ -32,7 +33,7 @@ class Served(Struct):
 class Shared(Struct):
     """What lasts as long as the server."""
 
-    refresher: Refresher
+    home: Home
     served: deque[Served] = field(default_factory=lambda: deque(maxlen=2000))
     working: dict[int, tuple[str, int, int]] = {}  # the progress of requests that are under way
 
@@ -44,10 +45,12 @@ class Visit:
         self.shared: Shared = request.app.state.shared
         self.say = language_of(request)
         self.index = IndexState("ready")
+        self.warnings: list[str] = []
+        self.api = Backstory(self.shared.home, progress=self.progress, warn=self.warnings.append)
 
     def catch_up(self) -> None:
         """Call before reading history. The page then says if it may be incomplete."""
-        self.index = self.shared.refresher.current()
+        self.index = self.api._catch_up()
 
     def progress(self, task: str, done: int, total: int) -> None:
         self.shared.working[id(self)] = task, done, total

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from backstory.agents.base.values import dig, json_file
-from backstory.core.findings import Finding
+from backstory.core.errors import Finding
 from backstory.core.paths import tidy_path
 
 DEFAULT_CLEANUP_DAYS = 30

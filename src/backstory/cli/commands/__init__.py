@@ -1,1 +1,1 @@
-"""One module a command, named after it and imported only when it runs."""
+"""A module for each group of commands. `cli/main.py` lists them, and imports only the one that runs."""

@@ -9,28 +9,27 @@ from typing import TYPE_CHECKING, Any
 import click
 from msgspec.structs import replace
 
-from backstory.cards.card import TYPES, Card
-from backstory.cards.checking import MAX_BODY_CHARS
-from backstory.cards.reading import CardList, CardStats, card_stats, card_versions, get_cards, list_cards
-from backstory.cards.saving import delete_cards
+from backstory.admin.backups import back_up_daily
+from backstory.cards.model import TYPES, Card, in_full
+from backstory.cards.query import CardList, CardStats, card_stats, card_versions, get_cards, list_cards
+from backstory.cards.save import delete_cards
 from backstory.cards.scope import CardFilter, anchors, current_project, placed, project_fields, project_of
-from backstory.cards.summary import in_full
+from backstory.cards.validation import MAX_BODY_CHARS
 from backstory.cli import options
 from backstory.cli.options import command, group
 from backstory.cli.output import confirm, present, print_table, progress_bar, say, say_how_many, warn
 from backstory.core.errors import BackstoryError
+from backstory.core.home import current_home
 from backstory.core.projects import Project
 from backstory.core.text import plural
 from backstory.core.times import ago
-from backstory.recall.lessons.projects import project_named, projects_in_history
-from backstory.recall.lessons.staleness import check_cards, confirm_cards
-from backstory.recall.lessons.tying import edit_tied, save_tied, unwatched
-from backstory.recall.upkeep.backups import back_up_daily
+from backstory.recall.projects import project_named, projects_in_history
+from backstory.recall.ties.saving import edit_tied, save_tied, unwatched
+from backstory.recall.ties.staleness import check_cards, confirm_cards
 
 if TYPE_CHECKING:
-    from backstory.cards.importing import Skipped
+    from backstory.cards.vault.importing import Skipped
 
-SECTION = options.KNOWLEDGE
 
 _SKIPS_SHOWN = 20
 tag_filter = click.option(
@@ -41,9 +40,9 @@ tag_filter = click.option(
 @group('cards add --title "Retry on 429" --body "Honour Retry-After."')
 def cards() -> None:
     """Save, read and export lessons. Find them with `search --in cards`."""
-    if problem := back_up_daily():
+    if problem := back_up_daily(current_home()):
         warn(problem)
-    check_cards()
+    check_cards(current_home())
 
 
 def _card_options(function: Callable[..., None]) -> Callable[..., None]:
@@ -85,13 +84,13 @@ def _given(fields: dict[str, Any], project: Project | None) -> dict[str, Any]:
 @click.option("--force", is_flag=True, help="Save a new card even if another says nearly the same.")
 def add(project: str | None, supersedes: tuple[str, ...], force: bool, **fields: Any) -> None:
     """Save a lesson."""
-    owner = project_named(project) or current_project()
+    owner = project_named(current_home(), project) or current_project()
     card = placed(replace(Card(body=""), **_given(fields, owner)), owner)
     if card.session and not card.about:
         from backstory.cli.history import caught_up
 
         caught_up()
-    saved = save_tied(card, supersedes=supersedes, force=force)
+    saved = save_tied(current_home(), card, supersedes=supersedes, force=force)
     if problem := unwatched(saved.card):
         warn(problem)
     answer = {"cards": [saved.card], "outcome": saved.outcome, "superseded": saved.superseded, "similar": saved.similar}
@@ -103,7 +102,11 @@ def add(project: str | None, supersedes: tuple[str, ...], force: bool, **fields:
 @click.option("--versions", is_flag=True, help="Show earlier versions too, oldest first.")
 def get(ids: tuple[str, ...], versions: bool) -> None:
     """Show cards in full."""
-    found = [state for wanted in ids for state in card_versions(wanted)] if versions else get_cards(ids)
+    found = (
+        [state for wanted in ids for state in card_versions(current_home(), wanted)]
+        if versions
+        else get_cards(current_home(), ids)
+    )
     present({"cards": found}, lambda _: say("\n\n".join(map(in_full, found))))
 
 
@@ -115,8 +118,8 @@ def get(ids: tuple[str, ...], versions: bool) -> None:
 @options.limit_option(30)
 def list_(project: str | None, tags: tuple[str, ...], category: str | None, include_replaced: bool, limit: int) -> None:
     """List cards, the most recently changed first."""
-    within = CardFilter(project=project_named(project), tags=tags, category=category)
-    present(list_cards(within, limit=limit, include_replaced=include_replaced), _show_list)
+    within = CardFilter(project=project_named(current_home(), project), tags=tags, category=category)
+    present(list_cards(current_home(), within, limit=limit, include_replaced=include_replaced), _show_list)
 
 
 def _show_list(listed: CardList) -> None:
@@ -139,7 +142,11 @@ def edit(card_id: str, project: str | None, **fields: Any) -> None:
 
     --tag and --about replace the whole list; an empty one clears it.
     """
-    [stored], owner, here = get_cards([card_id], count_reads=False), project_named(project), current_project()
+    [stored], owner, here = (
+        get_cards(current_home(), [card_id], count_reads=False),
+        project_named(current_home(), project),
+        current_project(),
+    )
     is_elsewhere = stored.project_root and not (here and stored.project in here.keys)
     changes = _given(fields, owner or (project_of(stored) if is_elsewhere else here))
     if owner:
@@ -149,7 +156,7 @@ def edit(card_id: str, project: str | None, **fields: Any) -> None:
             raise BackstoryError("no_change", "There is no terminal to edit in.", "Give --title, --body or --tag.")
         body = click.edit(stored.body, extension=".md")
         changes = {} if body is None else {"body": body}
-    card = edit_tied(card_id, **changes)
+    card = edit_tied(current_home(), card_id, **changes)
     present({"cards": [card]}, lambda _: say(f"[{card.id}] is at version {card.version}: {card.title}"))
 
 
@@ -157,7 +164,7 @@ def edit(card_id: str, project: str | None, **fields: Any) -> None:
 @click.argument("ids", nargs=-1, required=True)
 def confirm_(ids: tuple[str, ...]) -> None:
     """Say that stale cards still hold for the code as it is now."""
-    confirmed = confirm_cards(ids)
+    confirmed = confirm_cards(current_home(), ids)
     for problem in filter(None, map(unwatched, confirmed)):
         warn(problem)
     present({"cards": confirmed}, lambda _: say("\n".join(f"Confirmed [{c.id}] {c.title}" for c in confirmed)))
@@ -168,9 +175,9 @@ def confirm_(ids: tuple[str, ...]) -> None:
 @options.yes_option
 def rm(ids: tuple[str, ...], yes: bool) -> None:
     """Delete cards, with their earlier versions."""
-    doomed = delete_cards(ids, dry_run=True)
+    doomed = delete_cards(current_home(), ids, dry_run=True)
     confirm(f"Delete {', '.join(f'[{card.id}] {card.title}' for card in doomed)}?", yes)
-    deleted = [card.id for card in delete_cards([card.id for card in doomed])]
+    deleted = [card.id for card in delete_cards(current_home(), [card.id for card in doomed])]
     present({"deleted": deleted}, lambda _: say(f"Deleted {plural(len(deleted), 'card')}."))
 
 
@@ -179,11 +186,17 @@ def rm(ids: tuple[str, ...], yes: bool) -> None:
 @click.option("--project", "-p", metavar="PATH|NAME", help="For new cards that name no project; otherwise global.")
 def import_(path: Path, project: str | None) -> None:
     """Read cards from a vault, a note or JSON Lines, keeping their ids."""
-    from backstory.cards.importing import import_cards
+    from backstory.cards.vault.importing import import_cards
 
     with progress_bar() as progress:
-        done = import_cards(path.expanduser(), project_named(project), progress, projects_in_history())
-    check_cards()  # takes the first fingerprint of each new tie
+        done = import_cards(
+            current_home(),
+            path.expanduser(),
+            project_named(current_home(), project),
+            progress,
+            projects_in_history(current_home()),
+        )
+    check_cards(current_home())  # takes the first fingerprint of each new tie
     _warn_of(done.skipped)
     rest = {"updated": done.updated, "unchanged": done.unchanged, "older than the stored card": done.outdated}
     counts = "".join(f", {count:,} {name}" for name, count in (rest | {"skipped": len(done.skipped)}).items() if count)
@@ -196,11 +209,11 @@ def import_(path: Path, project: str | None) -> None:
 @tag_filter
 def export(folder: Path, project: str | None, tags: tuple[str, ...]) -> None:
     """Write cards as an Obsidian vault, or bring one up to date."""
-    from backstory.cards.exporting import export_cards
+    from backstory.cards.vault.exporting import export_cards
 
-    within = CardFilter(project=project_named(project), tags=tags)
+    within = CardFilter(project=project_named(current_home(), project), tags=tags)
     with progress_bar() as progress:
-        done = export_cards(folder.expanduser(), within, progress)
+        done = export_cards(current_home(), folder.expanduser(), within, progress)
     _warn_of(done.skipped)
     counts = f"{done.unchanged:,} up to date, {len(done.skipped):,} left alone"
     present(done, lambda _: say(f"Wrote {plural(done.written, 'note')} to {done.folder} ({counts})."))
@@ -216,7 +229,7 @@ def _warn_of(skipped: Sequence["Skipped"]) -> None:
 @command("cards stats", group=cards)
 def stats() -> None:
     """Count cards and their reads, by project and category."""
-    present(card_stats(), _show_stats)
+    present(card_stats(current_home()), _show_stats)
 
 
 def _show_stats(counted: CardStats) -> None:

@@ -6,12 +6,11 @@ from typing import Any, TypeVar
 
 import click
 
-from backstory.cli.options import KNOWLEDGE, command, group, limit_option
+from backstory.cli.options import command, group, limit_option
 from backstory.cli.output import present, progress_bar, say
 from backstory.code import rendering
+from backstory.core.home import current_home
 from backstory.core.text import plural
-
-SECTION = KNOWLEDGE
 
 T = TypeVar("T")
 
@@ -22,7 +21,7 @@ def _folder_of(_: click.Context, __: click.Parameter, given: str) -> str:
         return given
     from backstory.history.filters import project_folder
 
-    return project_folder(given)
+    return project_folder(current_home(), given)
 
 
 _folder = click.option(
@@ -60,17 +59,21 @@ def _show(answer: T, render: Callable[[T], str]) -> None:
 @_folder
 def search(query: tuple[str, ...], folder: str, compact: bool, enrich: bool, branch: str, **options: Any) -> None:
     """Find code by name or by what it does. For every occurrence of an exact text, grep is better."""
-    from backstory.code.search.finding import search
-    from backstory.recall.lessons.on_code import with_cards
+    from backstory.code.search.hits import search
+    from backstory.recall.ties.on_code import with_cards
 
     with progress_bar() as progress:
         options.update(snippets=not compact, enrich=enrich and not compact)
         if branch:
             from backstory.code.team.searching import search_branch
 
-            found = with_cards(search_branch(folder, " ".join(query), branch, progress, **options))
+            found = with_cards(
+                current_home(), search_branch(current_home(), folder, " ".join(query), branch, progress, **options)
+            )
         else:
-            found = with_cards(search(folder, " ".join(query), progress=progress, **options))
+            found = with_cards(
+                current_home(), search(current_home(), folder, " ".join(query), progress=progress, **options)
+            )
     _show(found, lambda _: rendering.found_text(found, compact=compact))
 
 
@@ -83,7 +86,7 @@ def callers(target: str, limit: int, folder: str) -> None:
     from backstory.code.graph.calls import callers
 
     with progress_bar() as progress:
-        answer = callers(folder, target, progress)
+        answer = callers(current_home(), folder, target, progress)
     _show(answer, lambda _: rendering.callers_text(answer, limit))
 
 
@@ -96,7 +99,7 @@ def callees(target: str, limit: int, folder: str) -> None:
     from backstory.code.graph.calls import callees
 
     with progress_bar() as progress:
-        answer = callees(folder, target, progress)
+        answer = callees(current_home(), folder, target, progress)
     _show(answer, lambda _: rendering.callees_text(answer, limit))
 
 
@@ -110,7 +113,7 @@ def impact(target: str, depth: int, limit: int, folder: str) -> None:
     from backstory.code.graph.impact import impact
 
     with progress_bar() as progress:
-        answer = impact(folder, target, depth, progress)
+        answer = impact(current_home(), folder, target, depth, progress)
     _show(answer, lambda _: rendering.impact_text(answer, limit))
 
 
@@ -123,7 +126,7 @@ def path(start: str, end: str, folder: str) -> None:
     from backstory.code.graph.impact import call_path
 
     with progress_bar() as progress:
-        answer = call_path(folder, start, end, progress)
+        answer = call_path(current_home(), folder, start, end, progress)
     _show(answer, rendering.path_text)
 
 
@@ -135,7 +138,7 @@ def unused(limit: int, folder: str) -> None:
     from backstory.code.graph.unused import unused
 
     with progress_bar() as progress:
-        answer = unused(folder, progress)
+        answer = unused(current_home(), folder, progress)
     _show(answer, lambda _: rendering.unused_text(answer, limit))
 
 
@@ -148,7 +151,7 @@ def entries(tests: bool, limit: int, folder: str) -> None:
     from backstory.code.graph.entries import entries
 
     with progress_bar() as progress:
-        answer = entries(folder, tests=tests, progress=progress)
+        answer = entries(current_home(), folder, tests=tests, progress=progress)
     _show(answer, lambda _: rendering.entries_text(answer, limit))
 
 
@@ -159,7 +162,7 @@ def index(folder: str) -> None:
     from backstory.code.status import index_repository
 
     with progress_bar() as progress:
-        status = index_repository(folder, progress)
+        status = index_repository(current_home(), folder, progress)
     _show(status, lambda _: f"Read {plural(status.files_read, 'file')}.\n{rendering.status_text(status)}")
 
 
@@ -169,7 +172,7 @@ def status(folder: str) -> None:
     """Show what the index holds, and what was left out and why."""
     from backstory.code.status import code_status
 
-    _show(code_status(folder), rendering.status_text)
+    _show(code_status(current_home(), folder), rendering.status_text)
 
 
 @command("code clear", group=code)
@@ -178,4 +181,4 @@ def clear(folder: str) -> None:
     """Empty the repository's index. The next search builds it again."""
     from backstory.code.status import clear_index
 
-    _show(clear_index(folder), lambda status: f"Cleared the index of {status.root}.")
+    _show(clear_index(current_home(), folder), lambda status: f"Cleared the index of {status.root}.")

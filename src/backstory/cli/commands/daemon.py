@@ -2,16 +2,16 @@ from typing import TYPE_CHECKING
 
 import click
 
-from backstory.cli.options import UPKEEP, command, dry_run_option, group
+from backstory.cli.options import command, dry_run_option, group
 from backstory.cli.output import present, print_table, say, warn
+from backstory.core.home import current_home
 from backstory.core.times import ago
 
 if TYPE_CHECKING:
     from backstory.daemon.service import Service
-    from backstory.learn.bill import Bill
+    from backstory.learn.budget import Bill
     from backstory.learn.daemon_status import DaemonStatus, JobState
 
-SECTION = UPKEEP
 
 ui_option = click.option("--ui", is_flag=True, help="Serve the web app too.")
 
@@ -37,10 +37,10 @@ def start(ui: bool, foreground: bool) -> None:
     if foreground:
         from backstory.daemon.loop import run_forever
 
-        start_logging()
-        run_forever(ui=ui)
+        start_logging(current_home())
+        run_forever(current_home(), ui=ui)
     else:
-        present(start_daemon(ui=ui), _print_summary)
+        present(start_daemon(current_home(), ui=ui), _print_summary)
 
 
 @command("daemon stop", group=daemon)
@@ -48,7 +48,7 @@ def stop() -> None:
     """Stop the daemon, and any model run that it has started."""
     from backstory.daemon.control import stop_daemon
 
-    stopped = stop_daemon()
+    stopped = stop_daemon(current_home())
     present({"stopped": stopped}, lambda _: say("Stopped." if stopped else "The daemon is not running."))
 
 
@@ -57,16 +57,16 @@ def status() -> None:
     """Show what each job last did, and today's bill."""
     from backstory.learn.daemon_status import daemon_status
 
-    present(daemon_status(), _print_status)
+    present(daemon_status(current_home()), _print_status)
 
 
 @command("daemon bill --since 30d", group=daemon)
 @click.option("--since", default="7d", show_default=True, metavar="WHEN", help="From this time.")
 def bill(since: str) -> None:
     """List Backstory's own model runs, with their tokens and cost. Those that you started count too."""
-    from backstory.learn import bill
+    from backstory.learn import budget as bill
 
-    present(bill.bill(since), _print_bill)
+    present(bill.bill(current_home(), since), _print_bill)
 
 
 @command("daemon install --dry-run", group=daemon)
@@ -86,13 +86,13 @@ def install(ui: bool, remove: bool, dry_run: bool) -> None:
         else:
             say(f"Installed and started {service.path}")
 
-    present(install_service(ui=ui, remove=remove, dry_run=dry_run), report)
+    present(install_service(current_home(), ui=ui, remove=remove, dry_run=dry_run), report)
 
 
 def _run_once() -> None:
     from backstory.daemon.loop import run_once
 
-    jobs = run_once()
+    jobs = run_once(current_home())
     present({"jobs": jobs}, lambda _: _print_jobs(jobs))
     if any(job.error for job in jobs):
         raise click.exceptions.Exit(1)

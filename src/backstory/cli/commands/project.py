@@ -7,26 +7,24 @@ from typing import BinaryIO
 import click
 
 from backstory.cli.history import caught_up
-from backstory.cli.options import UPKEEP, command, dry_run_option, group, limit_option, since_option, yes_option
+from backstory.cli.options import command, dry_run_option, group, limit_option, since_option, yes_option
 from backstory.cli.output import confirm, present, progress_bar, say, wants_json, warn
 from backstory.core.aliases import Aliases, add_alias, list_aliases, remove_alias
-from backstory.core.moves import Moved
-from backstory.core.paths import typed_path
+from backstory.core.home import current_home
+from backstory.core.paths import Moved, typed_path
 from backstory.core.text import printable
 from backstory.history.filters import known_projects
 from backstory.history.store import reader
-from backstory.relocate import wording
-from backstory.relocate.archiving import plan_archive
-from backstory.relocate.batches import read_batch, run_batch
-from backstory.relocate.journal import list_moves
-from backstory.relocate.planning import plan_move
-from backstory.relocate.records import Plan
-from backstory.relocate.recovery import diagnose, settle
-from backstory.relocate.review import review as review_logs
-from backstory.relocate.running import run
-from backstory.relocate.undoing import plan_undo
-
-SECTION = UPKEEP
+from backstory.move import wording
+from backstory.move.archive import plan_archive
+from backstory.move.batches import read_batch, run_batch
+from backstory.move.execute import run
+from backstory.move.journal import list_moves
+from backstory.move.plan import plan_move
+from backstory.move.records import Plan
+from backstory.move.recovery import diagnose, settle
+from backstory.move.review import review as review_logs
+from backstory.move.undo import plan_undo
 
 force_option = click.option("--force", is_flag=True, help="Go on although git shows uncommitted changes.")
 note_option = click.option("--note", default="", help="Keep this remark in the log of moves.")
@@ -54,7 +52,7 @@ def _ask_and_run(make_plan: Callable[[], Plan], dry_run: bool, yes: bool, note: 
     if not dry_run:
         confirm("Go ahead?", yes)
         with progress_bar() as progress:
-            move = run(plan, actor="cli", note=note, progress=progress)
+            move = run(current_home(), plan, actor="cli", note=note, progress=progress)
     present(move, lambda move: say(wording.outcome_in_words(move)))
     if not dry_run and move.moves_folder and moved.holds(shell_folder):  # some agents go by the shell's old name for it
         warn(f"Your shell is still at the old path: cd {shlex.quote(moved.follow(shell_folder))}")
@@ -111,10 +109,10 @@ def batch(file: BinaryIO, force: bool, dry_run: bool, yes: bool) -> None:
     wanted = read_batch(file.read())
     caught_up()
     if not (dry_run or wanted.defaults.dry_run or yes):
-        _show_first(wording.batch_in_words(run_batch(wanted, dry_run=True, force=force)))
+        _show_first(wording.batch_in_words(run_batch(current_home(), wanted, dry_run=True, force=force)))
         confirm("Go ahead?", yes)
     with progress_bar() as progress:
-        result = run_batch(wanted, dry_run=dry_run, force=force, actor="cli", progress=progress)
+        result = run_batch(current_home(), wanted, dry_run=dry_run, force=force, actor="cli", progress=progress)
     present(result, lambda result: say(wording.batch_in_words(result)))
     if result.failed:
         raise click.exceptions.Exit(1)
@@ -125,7 +123,7 @@ def batch(file: BinaryIO, force: bool, dry_run: bool, yes: bool) -> None:
 @limit_option(20)
 def log(since: str | None, limit: int) -> None:
     """List moves, newest first."""
-    present(list_moves(since=since, limit=limit), lambda moves: say(wording.log_in_words(moves)))
+    present(list_moves(current_home(), since=since, limit=limit), lambda moves: say(wording.log_in_words(moves)))
 
 
 @command("project recover", group=project)
@@ -134,7 +132,9 @@ def log(since: str | None, limit: int) -> None:
 @click.option("--apply", is_flag=True, help="Finish or roll back a move that was cut short.")
 def recover(since: str | None, include_committed: bool, apply: bool) -> None:
     """Say what a failed or interrupted move left, and what to do. Only --apply changes anything."""
-    recovery = settle() if apply else diagnose(since=since, include_committed=include_committed)
+    recovery = (
+        settle(current_home()) if apply else diagnose(current_home(), since=since, include_committed=include_committed)
+    )
     present(recovery, lambda recovery: say(wording.recovery_in_words(recovery)))
     if apply and any(found.command for found in recovery.moves):
         raise click.exceptions.Exit(1)
@@ -148,7 +148,7 @@ def review(old: str, new: str, limit: int) -> None:
     """List the agents' logs that still name the old path."""
     caught_up()
     with progress_bar() as progress:
-        found = review_logs(_typed(old), _typed(new), max_items=limit or sys.maxsize, progress=progress)
+        found = review_logs(current_home(), _typed(old), _typed(new), max_items=limit or sys.maxsize, progress=progress)
     present(found, lambda found: say(wording.review_in_words(found)))
 
 
@@ -159,10 +159,10 @@ def review(old: str, new: str, limit: int) -> None:
 def alias(action: str, old: str, new: str) -> None:
     """Treat two projects as one, in Backstory only. Each is a path or a name."""
     if action == "list":
-        aliases = list_aliases()
+        aliases = list_aliases(current_home())
     else:
         caught_up()
-        aliases = (add_alias if action == "add" else remove_alias)(old, new, known_projects(reader()))
+        aliases = (add_alias if action == "add" else remove_alias)(old, new, known_projects(reader(current_home())))
     present(aliases, _print_aliases)
 
 

@@ -4,18 +4,17 @@ from typing import TYPE_CHECKING
 
 import click
 
-from backstory.cli.options import UPKEEP, command, dry_run_option, group, limit_option
+from backstory.cli.options import command, dry_run_option, group, limit_option
 from backstory.cli.output import present, progress_bar, say, warn
+from backstory.core.home import current_home
 from backstory.core.text import megabytes, plural
 from backstory.core.times import ago
 
 if TYPE_CHECKING:
-    from backstory.remote.offloading import Offloaded
-    from backstory.remote.pulling import Pulled
-    from backstory.remote.pushing import Pushed
+    from backstory.remote.offload import Offloaded
+    from backstory.remote.pull import Pulled
+    from backstory.remote.push import Pushed
     from backstory.remote.status import RemoteStatus
-
-SECTION = UPKEEP
 
 
 @group("remote push")
@@ -27,7 +26,7 @@ def remote() -> None:
 @click.option("--repair", is_flag=True, help="Read every object, and send again what is missing or damaged.")
 def push(repair: bool) -> None:
     """Send this machine's new sessions, cards and deletions."""
-    from backstory.remote import pushing
+    from backstory.remote import push as pushing
 
     with progress_bar() as progress:
         pushed = pushing.push(repair=repair, progress=progress)
@@ -49,11 +48,12 @@ def _print_pushed(pushed: "Pushed") -> None:
 @command("remote pull", group=remote)
 def pull() -> None:
     """Take in the other machines' sessions, cards and deletions."""
-    from backstory.remote import pulling, restoring
+    from backstory.remote import pull as pulling
+    from backstory.remote import restore as restoring
 
     with progress_bar() as progress:
         pulled = pulling.pull(progress)
-        restoring.restore_queued(progress)
+        restoring.restore_queued(current_home(), progress)
     present(pulled, _print_pulled)
 
 
@@ -76,11 +76,16 @@ def _print_pulled(pulled: "Pulled") -> None:
 @dry_run_option
 def offload(cold_days: int | None, include_gone: bool, limit: int, dry_run: bool) -> None:
     """Keep hidden and cold sessions in the storage only, to free disk. They come back when opened."""
-    from backstory.remote import offloading
+    from backstory.remote import offload as offloading
 
     with progress_bar() as progress:
         done = offloading.offload(
-            cold_days=cold_days, include_gone=include_gone, limit=limit, dry_run=dry_run, progress=progress
+            current_home(),
+            cold_days=cold_days,
+            include_gone=include_gone,
+            limit=limit,
+            dry_run=dry_run,
+            progress=progress,
         )
     present(done, _print_offloaded)
 
@@ -100,12 +105,12 @@ def _print_offloaded(done: "Offloaded") -> None:
 @click.option("--all", "everything", is_flag=True, help="Every offloaded session.")
 def restore(session_ids: tuple[str, ...], everything: bool) -> None:
     """Bring offloaded sessions back without opening them."""
-    from backstory.remote import restoring
+    from backstory.remote import restore as restoring
 
     if bool(session_ids) == everything:
         raise click.UsageError("Give session ids, or --all.")
     with progress_bar() as progress:
-        restored = restoring.restore(None if everything else session_ids, progress)
+        restored = restoring.restore(current_home(), None if everything else session_ids, progress)
     present(restored, lambda restored: say(f"Restored {plural(len(restored.ids), 'session')}."))
 
 
@@ -116,7 +121,7 @@ def status() -> None:
     from backstory.remote.status import remote_status
 
     caught_up()
-    present(remote_status(), _print_status)
+    present(remote_status(current_home()), _print_status)
 
 
 def _print_status(found: "RemoteStatus") -> None:

@@ -2,24 +2,24 @@
 
 import click
 
+from backstory.admin.backups import back_up_daily
 from backstory.cli.history import caught_up, filtered, print_sessions
-from backstory.cli.options import SESSIONS, command, group, limit_option
+from backstory.cli.options import command, group, limit_option
 from backstory.cli.output import present, say, say_how_many, styled, warn
+from backstory.core.home import current_home
 from backstory.core.paths import typed_path
 from backstory.core.text import one_line, plural
+from backstory.history import annotations as links
+from backstory.history import annotations as marks
+from backstory.history.details import Details, session_details
+from backstory.history.dispatch import Suggestions, suggest_parents
 from backstory.history.filters import SessionFilter
-from backstory.history.order import links, marks
-from backstory.history.order.details import Details, session_details
-from backstory.history.order.follow_ups import FollowUps, follow_ups
-from backstory.history.order.hygiene import Hygiene, check_hygiene, empty_sessions
-from backstory.history.order.suggestions import Suggestions, suggest_parents
+from backstory.history.follow_ups import FollowUps, follow_ups
+from backstory.history.hygiene import Hygiene, check_hygiene, empty_sessions
 from backstory.history.sessions import Session, SessionList, short_id
 from backstory.history.usage.live import Live, live_sessions
 from backstory.history.usage.wording import session_cost
-from backstory.recall.upkeep.backups import back_up_daily
 from backstory.recall.wording import session_facts
-
-SECTION = SESSIONS
 
 _IDS_NAMED = 5
 id_argument = click.argument("session_id", metavar="ID")
@@ -30,7 +30,7 @@ undo_option = click.option("--undo", is_flag=True, help="Take it back.")
 @group('session rename 7b0fd96a "Retry bug"')
 def session() -> None:
     """Hide, rename, star and link sessions, or see which need you."""
-    if problem := back_up_daily():
+    if problem := back_up_daily(current_home()):
         warn(problem)
 
 
@@ -39,14 +39,14 @@ def session() -> None:
 def info(session_id: str) -> None:
     """Show a session's cost, quality and links."""
     caught_up()
-    present(session_details(session_id), _print_details)
+    present(session_details(current_home(), session_id), _print_details)
 
 
 @command("session live", group=session)
 @filtered
 def live(chosen: SessionFilter) -> None:
     """List the sessions that are going on now."""
-    present(live_sessions(chosen), _print_live)
+    present(live_sessions(current_home(), chosen), _print_live)
 
 
 @command("session hide 7b0fd96a", group=session)
@@ -59,7 +59,7 @@ def hide(session_ids: tuple[str, ...], empty: bool, undo: bool) -> None:
         raise click.UsageError("Give the sessions' ids, or --empty.")
     caught_up()
     chosen = [*session_ids, *(empty_sessions(SessionFilter(include_hidden=undo)) if empty else ())]
-    changed = marks.hide_sessions(chosen, not undo)
+    changed = marks.hide_sessions(current_home(), chosen, not undo)
     _tell(changed, "Unhid" if undo else "Hid")
     for found in changed.sessions:
         if undo and found.hidden:
@@ -72,7 +72,7 @@ def hide(session_ids: tuple[str, ...], empty: bool, undo: bool) -> None:
 def favourite(session_ids: tuple[str, ...], undo: bool) -> None:
     """Star sessions. `sessions --favourites` lists them."""
     caught_up()
-    _tell(marks.favour_sessions(session_ids, not undo), "Unstarred" if undo else "Starred")
+    _tell(marks.favour_sessions(current_home(), session_ids, not undo), "Unstarred" if undo else "Starred")
 
 
 @command('session rename 7b0fd96a "Retry bug"', group=session)
@@ -81,7 +81,7 @@ def favourite(session_ids: tuple[str, ...], undo: bool) -> None:
 def rename(session_id: str, name: str) -> None:
     """Name a session. An empty name brings back its own title."""
     caught_up()
-    present(marks.rename_session(session_id, name), _print_one)
+    present(marks.rename_session(current_home(), session_id, name), _print_one)
 
 
 @command("session relate 7b0fd96a 41c9e0d2", group=session)
@@ -91,7 +91,10 @@ def rename(session_id: str, name: str) -> None:
 def relate(session_id: str, other_id: str, undo: bool) -> None:
     """Note that two sessions belong together."""
     caught_up()
-    present(links.relate_sessions(session_id, other_id, not undo), lambda found: say(f"Related to {found.total}."))
+    present(
+        links.relate_sessions(current_home(), session_id, other_id, not undo),
+        lambda found: say(f"Related to {found.total}."),
+    )
 
 
 @command("session link 41c9e0d2 7b0fd96a", group=session)
@@ -100,7 +103,7 @@ def relate(session_id: str, other_id: str, undo: bool) -> None:
 def link(child: str, parent: str) -> None:
     """Fold a session under a parent. This confirms a suggestion."""
     caught_up()
-    present(links.link_to_parent(child, parent), _print_one)
+    present(links.link_to_parent(current_home(), child, parent), _print_one)
 
 
 @command("session unlink 41c9e0d2", group=session)
@@ -108,7 +111,7 @@ def link(child: str, parent: str) -> None:
 def unlink(session_id: str) -> None:
     """Make a session stand on its own. This dismisses a suggestion."""
     caught_up()
-    present(links.unlink_from_parent(session_id), _print_one)
+    present(links.unlink_from_parent(current_home(), session_id), _print_one)
 
 
 @command("session suggestions --since 7d", group=session)
@@ -116,14 +119,14 @@ def unlink(session_id: str) -> None:
 @limit_option(20)
 def suggestions(chosen: SessionFilter, limit: int) -> None:
     """List sessions that another agent seems to have dispatched."""
-    present(suggest_parents(chosen, limit), _print_suggestions)
+    present(suggest_parents(current_home(), chosen, limit), _print_suggestions)
 
 
 @command("session follow-ups", group=session, name="follow-ups")
 @filtered
 def list_follow_ups(chosen: SessionFilter) -> None:
     """List the last three days' sessions that put something off."""
-    present(follow_ups(chosen), _print_follow_ups)
+    present(follow_ups(current_home(), chosen), _print_follow_ups)
 
 
 @command("session handled 7b0fd96a", group=session)
@@ -132,14 +135,14 @@ def list_follow_ups(chosen: SessionFilter) -> None:
 def handled(session_ids: tuple[str, ...], undo: bool) -> None:
     """Take sessions off the list of follow-ups."""
     caught_up()
-    _tell(marks.mark_handled(session_ids, not undo), "Reopened" if undo else "Handled")
+    _tell(marks.mark_handled(current_home(), session_ids, not undo), "Reopened" if undo else "Handled")
 
 
 @command("session hygiene", group=session)
 @filtered
 def hygiene(chosen: SessionFilter) -> None:
     """Find empty sessions, orphans and pending suggestions."""
-    present(check_hygiene(chosen), _print_hygiene)
+    present(check_hygiene(current_home(), chosen), _print_hygiene)
 
 
 @command("session link-logs .", group=session, name="link-logs")
@@ -149,7 +152,7 @@ def link_logs(folder: str) -> None:
     from backstory.recall.export import log_links
 
     caught_up()
-    present(log_links.link_logs(typed_path(folder)), lambda linked: say(linked.summary()))
+    present(log_links.link_logs(current_home(), typed_path(folder)), lambda linked: say(linked.summary()))
 
 
 def _tell(changed: SessionList, verb: str) -> None:

@@ -4,15 +4,15 @@ from typing import TYPE_CHECKING
 
 import click
 
-from backstory.cli.options import KNOWLEDGE, command, group, yes_option
+from backstory.cli.options import command, group, yes_option
 from backstory.cli.output import confirm, present, print_table, progress_bar, say
+from backstory.core.home import current_home
 from backstory.core.text import printable
 from backstory.core.times import ago, local
 
 if TYPE_CHECKING:
     from backstory.code.team.layout import Branch
 
-SECTION = KNOWLEDGE
 
 _branch = click.option("--branch", "-b", required=True, help="The branch's name, such as main.")
 
@@ -31,7 +31,7 @@ def index(url: str, branch: str, rebuild: bool) -> None:
     from backstory.code.team.indexing import index_branch
 
     with progress_bar() as progress:
-        done = index_branch(url, branch, rebuild=rebuild, progress=progress)
+        done = index_branch(current_home(), url, branch, rebuild=rebuild, progress=progress)
     present(done, lambda done: say(str(done)))
 
 
@@ -77,4 +77,4 @@ def drop(url: str, branch: str, yes: bool) -> None:
     from backstory.code.team.indexing import drop_branch
 
     confirm(f"Remove {branch} from the team index, for everyone?", yes)
-    present({"dropped": drop_branch(url, branch)}, lambda _: say(f"Removed {branch}."))
+    present({"dropped": drop_branch(current_home(), url, branch)}, lambda _: say(f"Removed {branch}."))

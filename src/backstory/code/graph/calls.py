@@ -13,8 +13,9 @@ from backstory.code.graph.unused import is_unused
 from backstory.code.index.paths import is_test_path
 from backstory.code.index.repository import repository
 from backstory.code.index.snapshot import Snapshot
-from backstory.code.resolution.units import Definition, Unit
+from backstory.code.resolve.units import Definition, Unit
 from backstory.code.source import Location
+from backstory.core.home import Home
 from backstory.core.progress import Progress, silent
 
 T = TypeVar("T")
@@ -50,8 +51,8 @@ class Callees(Struct):
     bases: list[Location]
 
 
-def callers(folder: str | Path, target: str, progress: Progress = silent) -> Callers:
-    with repository(folder).current(progress) as index:
+def callers(home: Home, folder: str | Path, target: str, progress: Progress = silent) -> Callers:
+    with repository(home, folder).current(progress) as index:
         graph, targets = index.derived(Graph), definitions_of(index, folder, target)
         below = [
             subtype.location
@@ -91,8 +92,8 @@ def calls_into(index: Snapshot, items: list[int], describe: Callable[[Edge], T],
         yield from calls_in(index.unit(file), index.derived(Graph))
 
 
-def callees(folder: str | Path, target: str, progress: Progress = silent) -> Callees:
-    with repository(folder).current(progress) as index:
+def callees(home: Home, folder: str | Path, target: str, progress: Progress = silent) -> Callees:
+    with repository(home, folder).current(progress) as index:
         graph, targets = index.derived(Graph), definitions_of(index, folder, target)
         bases = [base.target for each in targets if each.is_class for base in graph.classes.bases(each)]
         found = callees_of(graph, targets)

@@ -10,10 +10,10 @@ from backstory.code.index import vocabulary
 from backstory.code.index.paths import is_test_path
 from backstory.code.index.snapshot import File, Snapshot
 from backstory.code.languages.layout import shared_depth
-from backstory.code.resolution import overloads
-from backstory.code.resolution.names import Use
-from backstory.code.resolution.resolver import Reach, Resolver
-from backstory.code.resolution.units import Definition, Unit
+from backstory.code.resolve import overloads
+from backstory.code.resolve.names import Use
+from backstory.code.resolve.resolver import Reach, Resolver
+from backstory.code.resolve.units import Definition, Unit
 from backstory.code.syntax.facts import CALLABLE_KINDS, Call
 
 # `dispatch`: the call names a method that this one overrides. `guess`: only the name, or an overload, is in common.

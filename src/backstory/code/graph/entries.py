@@ -9,7 +9,8 @@ from backstory.code.graph.edges import Graph, name_of
 from backstory.code.index import vocabulary
 from backstory.code.index.paths import is_test_path
 from backstory.code.index.repository import repository
-from backstory.code.resolution.units import Definition
+from backstory.code.resolve.units import Definition
+from backstory.core.home import Home
 from backstory.core.progress import Progress, silent
 
 _MAINS = ("main", "Main")
@@ -37,8 +38,8 @@ def entry_reason(definition: Definition) -> str:
     return ""
 
 
-def entries(folder: str | Path, *, tests: bool = False, progress: Progress = silent) -> Entries:
-    with repository(folder).current(progress) as index:
+def entries(home: Home, folder: str | Path, *, tests: bool = False, progress: Progress = silent) -> Entries:
+    with repository(home, folder).current(progress) as index:
         graph = index.derived(Graph)
         marked = [index.definition(item) for name in _MAINS for item, _, _ in index.symbols_named(name)]
         found = []

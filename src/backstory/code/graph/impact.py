@@ -12,8 +12,9 @@ from backstory.code.graph.targets import definitions_of
 from backstory.code.index.paths import is_test_path
 from backstory.code.index.repository import repository
 from backstory.code.index.snapshot import Snapshot
-from backstory.code.resolution.units import Definition
+from backstory.code.resolve.units import Definition
 from backstory.code.source import Location
+from backstory.core.home import Home
 from backstory.core.progress import Progress, silent
 
 DEFAULT_DEPTH = 3
@@ -48,9 +49,11 @@ class _User(Struct, gc=False):
     is_test: bool
 
 
-def impact(folder: str | Path, target: str, depth: int = DEFAULT_DEPTH, progress: Progress = silent) -> Impact:
+def impact(
+    home: Home, folder: str | Path, target: str, depth: int = DEFAULT_DEPTH, progress: Progress = silent
+) -> Impact:
     """A guess is listed only if it calls the target itself, and is not followed."""
-    with repository(folder).current(progress) as index:
+    with repository(home, folder).current(progress) as index:
         targets = definitions_of(index, folder, target)
         answer = Impact([each.location for each in targets], [], [], False)
         frontier = list(dict.fromkeys(index.item_of(part) for each in targets for part in _with_methods(each)))
@@ -99,9 +102,9 @@ def _users(index: Snapshot, used: list[int], depth: int, progress: Progress) -> 
             yield _User(affected, index.item_of(below), is_test(below))
 
 
-def call_path(folder: str | Path, start: str, end: str, progress: Progress = silent) -> CallPath:
+def call_path(home: Home, folder: str | Path, start: str, end: str, progress: Progress = silent) -> CallPath:
     """A shortest chain of resolved calls from `start` to `end`."""
-    with repository(folder).current(progress) as index:
+    with repository(home, folder).current(progress) as index:
         graph = index.derived(Graph)
         sources = [part for each in definitions_of(index, folder, start) for part in _with_methods(each)]
         goals = set(definitions_of(index, folder, end))

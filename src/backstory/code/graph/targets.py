@@ -8,20 +8,21 @@ from backstory.code.index.paths import module_path, role_of
 from backstory.code.index.repository import repository
 from backstory.code.index.snapshot import File, Snapshot
 from backstory.code.languages import language_name
-from backstory.code.resolution.units import Definition
+from backstory.code.resolve.units import Definition
 from backstory.code.source import Location
 from backstory.code.syntax.expressions import split_name
 from backstory.core.database import column
 from backstory.core.errors import BackstoryError
+from backstory.core.home import Home
 from backstory.core.paths import relative
 from backstory.core.progress import Progress, silent
 
 _PLACE = re.compile(r"(?P<path>.+?\.\w+)(?:(?::|#L)(?P<line>\d{1,9})(?:[:-]\d+)?|::?(?P<name>.+))?")
 
 
-def find_symbols(folder: str | Path, target: str, progress: Progress = silent) -> list[Location]:
+def find_symbols(home: Home, folder: str | Path, target: str, progress: Progress = silent) -> list[Location]:
     """The symbols that a target means, likeliest first; for a file, all its own. None is an `unknown_symbol` error."""
-    with repository(folder).current(progress) as index:
+    with repository(home, folder).current(progress) as index:
         return [definition.location for definition in definitions_of(index, folder, target)]
 
 

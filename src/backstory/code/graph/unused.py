@@ -11,10 +11,11 @@ from backstory.code.index.paths import role_of
 from backstory.code.index.repository import repository
 from backstory.code.index.snapshot import Snapshot
 from backstory.code.languages import HEADERS
-from backstory.code.resolution.names import Use
-from backstory.code.resolution.units import Definition
+from backstory.code.resolve.names import Use
+from backstory.code.resolve.units import Definition
 from backstory.code.source import Location
 from backstory.core.database import column
+from backstory.core.home import Home
 from backstory.core.progress import Progress, silent
 
 _OVERRIDE = re.compile(r"\b(override|virtual|abstract|native|extern|operator|implicit|partial)\b")
@@ -26,9 +27,9 @@ class Unused(Struct):
     unused: list[Location]
 
 
-def unused(folder: str | Path, progress: Progress = silent) -> Unused:
+def unused(home: Home, folder: str | Path, progress: Progress = silent) -> Unused:
     """Those that are not exported, decorated or overriding, and that no call, reference or string can mean."""
-    with repository(folder).current(progress) as index:
+    with repository(home, folder).current(progress) as index:
         found: list[Location] = []
         files = [file for file in index.files if role_of(file.path) == "code"]
         for done, file in enumerate(files):

@@ -14,7 +14,7 @@ from backstory.code.index.postings import SegmentBuilder
 from backstory.code.index.vocabulary import count_terms, terms_in
 from backstory.code.index.walker import read_source
 from backstory.code.languages import language_name
-from backstory.code.resolution.typenames import parse_type
+from backstory.code.resolve.typenames import parse_type
 from backstory.code.source import ParsedSource, decode, digest_of, parse_source
 from backstory.code.syntax.facts import Facts, Outline
 from backstory.code.syntax.packing import pack_calls, pack_definitions

@@ -12,15 +12,15 @@ from backstory.code.index.snapshot import Snapshot
 from backstory.code.index.updating import Changes, update
 from backstory.code.index.walker import tree_root, walk
 from backstory.code.settings import CodeSettings
-from backstory.core.database import Database, open_store, snapshot, value
+from backstory.core.database import Database, open_store, schema_of, snapshot, value
 from backstory.core.errors import BackstoryError
+from backstory.core.home import Home, current_home
 from backstory.core.locks import exclusive
 from backstory.core.progress import Progress, silent
 
 if TYPE_CHECKING:
     from backstory.code.index.watcher import Watcher
 
-_SCHEMA = Path(__file__).with_name("schema")
 _PAGE_BYTES = 8192
 _MAX_OPEN = 6
 _LOCK_SECONDS = 3600
@@ -46,7 +46,7 @@ class Repository:
         if self._db is None:
             self.store.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
             if not self.store.exists():
-                remove_orphans()
+                remove_orphans(current_home())
             self._db = open_index(self.store)
             self._identity = _identity(self.store)
         return self._db
@@ -73,20 +73,20 @@ class Repository:
             if self._watcher and self._watcher.is_quiet() and value(db, "SELECT complete FROM tree"):
                 return Changes()
             with self.writing():
-                walked = walk(self.root)
+                walked = walk(current_home(), self.root)
                 if self._must_watch_anew(walked.folders):
                     from backstory.code.index.watcher import Watcher
 
                     self._stop_watching()
                     self._watcher = Watcher(self.root, walked, self.store.parent)
-                    walked = walk(self.root)
-                changes = update(db, self.root, walked, progress)
+                    walked = walk(current_home(), self.root)
+                changes = update(current_home(), db, self.root, walked, progress)
             if self._watcher and self._watcher.covers(walked.folders):
                 self._watcher.trust()
             return changes
 
     def _must_watch_anew(self, folders: list[str]) -> bool:
-        is_wanted = self.follows_edits and CodeSettings.load().watch
+        is_wanted = self.follows_edits and current_home().settings.load(CodeSettings).watch
         return is_wanted and (self._watcher is None or not self._watcher.covers(folders))
 
     @contextmanager
@@ -128,10 +128,10 @@ class Repository:
 
 
 def open_index(store: Path) -> Database:
-    return open_cache(store, _SCHEMA)
+    return open_cache(store, schema_of("code"))
 
 
-def open_cache(store: Path, schema: Path) -> Database:
+def open_cache(store: Path, schema: tuple[Path, ...]) -> Database:
     """A store that can always be made again, and so is started afresh if it is damaged or of another version."""
     try:
         db = open_store(store, schema, page_size=_PAGE_BYTES)
@@ -154,10 +154,10 @@ _open: dict[Path, Repository] = {}
 _opening = threading.Lock()
 
 
-def repository(folder: str | Path) -> Repository:
+def repository(home: Home, folder: str | Path) -> Repository:
     """The index of the working tree that holds a folder. Nothing is read or written yet."""
     root = tree_root(folder)
-    store = store_path(root)
+    store = store_path(home, root)
     with _opening:
         found = _open[store] = _open.pop(store) if store in _open else Repository(root, store)
         oldest = _open.pop(next(iter(_open))) if len(_open) > _MAX_OPEN else None

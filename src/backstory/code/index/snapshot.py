@@ -13,7 +13,7 @@ from msgspec import Struct
 from backstory.code.index.items import PLACE_BITS, PLACE_MASK
 from backstory.code.index.postings import COUNT_BITS, postings_of
 from backstory.code.languages.layout import Layout
-from backstory.code.resolution.units import Definition, Unit
+from backstory.code.resolve.units import Definition, Unit
 from backstory.code.source import decode
 from backstory.code.syntax.chunks import Chunk
 from backstory.core.database import Database, column, rows, value

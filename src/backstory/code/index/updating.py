@@ -16,6 +16,7 @@ from backstory.code.index.walker import SPECIAL, Walk
 from backstory.code.settings import CodeSettings
 from backstory.code.source import digest_of
 from backstory.core.database import Database, column, row, rows, transaction, value
+from backstory.core.home import Home
 from backstory.core.progress import Progress
 
 if TYPE_CHECKING:
@@ -39,9 +40,9 @@ class _Seen(Struct, gc=False):
     size: int
 
 
-def update(db: Database, root: Path, walked: Walk, progress: Progress) -> Changes:
+def update(home: Home, db: Database, root: Path, walked: Walk, progress: Progress) -> Changes:
     """The caller holds the index's lock. Each batch commits by itself, so an interrupted build carries on."""
-    max_bytes = CodeSettings.load().max_file_kb * 1024
+    max_bytes = home.settings.load(CodeSettings).max_file_kb * 1024
     seen = _look_at(root, walked)
     known = {path: (stamp, digest) for path, stamp, digest in rows(db, "SELECT path, stamp, digest FROM file")}
     reader = f"{__version__}.{_FACTS_FORMAT} {max_bytes}"

@@ -11,6 +11,7 @@ from msgspec import Struct
 from backstory.code.languages import MANIFESTS, language_name
 from backstory.code.settings import CodeSettings
 from backstory.core.errors import BackstoryError
+from backstory.core.home import Home
 from backstory.core.paths import as_on_disk
 from backstory.core.projects import working_tree
 
@@ -44,7 +45,7 @@ def tree_root(folder: str | Path) -> Path:
     raise BackstoryError("not_a_project", message, "Work in a repository, or give its path as the project.")
 
 
-def walk(root: Path) -> Walk:
+def walk(home: Home, root: Path) -> Walk:
     """Honours `.gitignore` and `.contextignore`. Hidden files, installed packages and links are passed over."""
     import ignore
     from ignore.overrides import OverrideBuilder
@@ -54,7 +55,7 @@ def walk(root: Path) -> Walk:
         installed.add(f"!{name}/")
     builder = ignore.WalkBuilder(root).parents(False).ignore(False).require_git(False).overrides(installed.build())
     entries = iter(builder.add_custom_ignore_filename(IGNORE_FILE).build())
-    found, limit = Walk([], [], Counter()), CodeSettings.load().max_files
+    found, limit = Walk([], [], Counter()), home.settings.load(CodeSettings).max_files
     prefix = len(os.path.join(root, ""))
     previous, previous_depth, is_other = "", 0, False
     while True:

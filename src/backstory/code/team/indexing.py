@@ -20,7 +20,7 @@ from backstory.code.team.rows import SourceFile
 from backstory.code.team.writer import TeamWriter
 from backstory.core.embedding import Embedder, require_embedder
 from backstory.core.errors import BackstoryError
-from backstory.core.folders import cache_folder
+from backstory.core.home import Home, current_home
 from backstory.core.locks import exclusive
 from backstory.core.progress import Progress, silent
 from backstory.core.text import plural
@@ -49,10 +49,10 @@ class Indexed(Struct):
         return f"{self.repository} {self.branch} at {self.commit[:10]}: {files}; {texts}{skipped}."
 
 
-def index_branch(url: str, branch: str, *, rebuild: bool = False, progress: Progress = silent) -> Indexed:
+def index_branch(home: Home, url: str, branch: str, *, rebuild: bool = False, progress: Progress = silent) -> Indexed:
     """With `rebuild`, replace a collection of another model or format. The old one answers until the new is whole."""
     repository = repository_key(url)
-    with closing(TeamWriter()) as milvus, _checkout_folder(repository) as folder:
+    with closing(TeamWriter()) as milvus, _checkout_folder(home, repository) as folder:
         embedder, checkout = require_embedder(), Checkout(url, folder)
         head, known = checkout.head_of(branch), milvus.branches(repository)
         name = layout.collection_name(repository, branch, embedder.name)
@@ -65,7 +65,7 @@ def index_branch(url: str, branch: str, *, rebuild: bool = False, progress: Prog
             collection=name, repository=repository, branch=branch, model=embedder.name, dimensions=_width(embedder)
         )
         milvus.prepare(state)
-        if (state.commit, state.reader) == (head, layout.reader_version()):
+        if (state.commit, state.reader) == (head, layout.reader_version(home)):
             done = Indexed(repository, branch, head, state.files)
         else:
             siblings = [each for each in known if (each.model, each.format) == (state.model, state.format)]
@@ -76,9 +76,9 @@ def index_branch(url: str, branch: str, *, rebuild: bool = False, progress: Prog
         return done
 
 
-def drop_branch(url: str, branch: str) -> list[Branch]:
+def drop_branch(home: Home, url: str, branch: str) -> list[Branch]:
     repository = repository_key(url)
-    with closing(TeamWriter()) as milvus, _checkout_folder(repository) as folder:
+    with closing(TeamWriter()) as milvus, _checkout_folder(home, repository) as folder:
         known = milvus.branches(repository)
         if not (doomed := [each for each in known if each.branch == branch]):
             raise BackstoryError("unknown_branch", f"The team index has no branch {branch!r} of {repository}.")
@@ -90,9 +90,9 @@ def drop_branch(url: str, branch: str) -> list[Branch]:
 
 
 @contextmanager
-def _checkout_folder(repository: str) -> Iterator[Path]:
+def _checkout_folder(home: Home, repository: str) -> Iterator[Path]:
     """Its lock also keeps this machine's writes to a collection in turn, as milvus-lite needs."""
-    folder = cache_folder() / "team" / hashlib.sha256(repository.encode(errors="replace")).hexdigest()[:16]
+    folder = home.cache / "team" / hashlib.sha256(repository.encode(errors="replace")).hexdigest()[:16]
     folder.parent.mkdir(mode=0o700, exist_ok=True)
     with exclusive(folder.with_suffix(".lock"), _LOCK_SECONDS) as won:
         if not won:
@@ -127,7 +127,7 @@ class _Update:
         state = replace(state, commit=commit, generation=state.generation + 1, files=len(wanted), indexed=now())
         milvus.record(replace(state, reader=""))
         milvus.remove(state, whole - wanted.keys())
-        milvus.record(replace(state, reader=layout.reader_version()))
+        milvus.record(replace(state, reader=layout.reader_version(current_home())))
         if len(due) >= _WORTH_SEALING:
             milvus.seal(state)
         done.commit, done.files, done.written = commit, len(wanted), len(due)
@@ -135,8 +135,8 @@ class _Update:
         return done
 
     def _wanted_files(self) -> dict[int, str]:
-        wanted, skipped, max_bytes = {}, Counter[str](), CodeSettings.load().max_file_kb * 1024
-        for path in sorted(filter(language_name, walk(self.root).files)):
+        wanted, skipped, max_bytes = {}, Counter[str](), current_home().settings.load(CodeSettings).max_file_kb * 1024
+        for path in sorted(filter(language_name, walk(current_home(), self.root).files)):
             content, reason = read_source(self.root, path, max_bytes)
             if reason:
                 skipped[reason] += 1

@@ -15,6 +15,7 @@ from backstory import __version__
 from backstory.code.settings import CodeSettings
 from backstory.code.source import digest_of
 from backstory.core.errors import BackstoryError
+from backstory.core.home import Home
 
 FORMAT = 1
 STATE_PROPERTY = "backstory.state"
@@ -85,8 +86,8 @@ def unpack_vectors(packed: str) -> list[tuple[int, str, bytes]]:
     return msgspec.msgpack.decode(base64.b64decode(packed), type=list[tuple[int, str, bytes]])
 
 
-def reader_version() -> str:
-    return f"{__version__} {CodeSettings.load().max_file_kb}"
+def reader_version(home: Home) -> str:
+    return f"{__version__} {home.settings.load(CodeSettings).max_file_kb}"
 
 
 def number_for(text: str) -> int:

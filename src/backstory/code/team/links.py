@@ -22,6 +22,7 @@ from backstory.code.vectors import adopt_vectors, files_without_vectors
 from backstory.core.database import EXPECTED_ERRORS, rows
 from backstory.core.embedding import load_embedder, model_name
 from backstory.core.errors import BackstoryError
+from backstory.core.home import Home, current_home
 from backstory.core.progress import Progress, silent
 
 _SECONDS_BETWEEN_CHECKS = 5
@@ -74,7 +75,7 @@ class Link:
         if not (named := [each for each in known if each.branch == self.name]):
             choices = ", ".join(dict.fromkeys(each.branch for each in known))
             raise BackstoryError("unknown_branch", f"The team index has no branch {self.name!r}.", f"It has {choices}.")
-        model = model_name()
+        model = model_name(current_home())
         for each in named:
             if each.format == layout.FORMAT and model in (None, each.model):
                 return each
@@ -88,8 +89,8 @@ class Link:
                 if found != self.whole.branch:
                     self.whole = self._read(found)
                 self._checked = time.monotonic()
-            with repository(self.root).current(progress) as index:
-                state = (self.whole.branch, index.generation, model_name())
+            with repository(current_home(), self.root).current(progress) as index:
+                state = (self.whole.branch, index.generation, model_name(current_home()))
                 if self._compared and self._compared[0] == state:
                     return self._compared[1]
                 local = dict(rows(index.db, "SELECT path, digest FROM file"))
@@ -98,9 +99,9 @@ class Link:
             return self._compared[1]
 
     def _adopt_vectors(self, chunk_counts: dict[int, int], progress: Progress) -> None:
-        branch, files, repo = self.whole.branch, self.whole.files, repository(self.root)
+        branch, files, repo = self.whole.branch, self.whole.files, repository(current_home(), self.root)
         due = [file for file in files_without_vectors(repo, branch.model) if file[1] in files]
-        if not due or model_name() != branch.model:
+        if not due or model_name(current_home()) != branch.model:
             return
         made: dict[str, bytes] = {}
         places: defaultdict[int, list[tuple[int, str]]] = defaultdict(list)
@@ -110,12 +111,20 @@ class Link:
                 places[file].append((place, key))
         laid_out = {
             file_id: listed
-            for file_id, path, digest in (due if branch.reader == layout.reader_version() else ())
+            for file_id, path, digest in (due if branch.reader == layout.reader_version(current_home()) else ())
             if digest.hex() in files[path].digests
             and (listed := places[files[path].key])
             and max(listed)[0] < chunk_counts.get(file_id, 0)
         }
-        adopt_vectors(repo, branch.model, made, laid_out, [file for file in due if file[0] not in laid_out], progress)
+        adopt_vectors(
+            current_home(),
+            repo,
+            branch.model,
+            made,
+            laid_out,
+            [file for file in due if file[0] not in laid_out],
+            progress,
+        )
 
     def _compare(self, local: dict[str, bytes]) -> View:
         branch, files = self.whole.branch, self.whole.files
@@ -146,10 +155,10 @@ def _branches_of(milvus: TeamReader, root: Path) -> list[Branch]:
 _links: dict[Path, Link] = {}
 
 
-def link(folder: str | Path, branch: str) -> Branch:
+def link(home: Home, folder: str | Path, branch: str) -> Branch:
     """For the life of this process. It does not wait for a first local index."""
     made = Link(folder, branch)
-    if repository(folder).is_indexed:
+    if repository(home, folder).is_indexed:
         made.view()
     else:
         made.warm_up()

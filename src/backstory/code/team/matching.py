@@ -7,7 +7,7 @@ from pathlib import Path
 from msgspec import Struct
 
 from backstory.code.index.paths import role_of
-from backstory.code.search.finding import SIGNATURE_CHARS, Hit, Mode
+from backstory.code.search.hits import SIGNATURE_CHARS, Hit, Mode
 from backstory.code.search.keywords import query_terms
 from backstory.code.search.ranking import DEFINES_QUERY, KEYWORD_WEIGHT, SECOND_NEAREST, is_name, role_weights, unquoted
 from backstory.code.search.snippets import best_line, excerpt

@@ -15,10 +15,9 @@ from msgspec import Struct
 from backstory.code.team import layout
 from backstory.code.team.layout import Branch
 from backstory.code.team.settings import TeamSettings
-from backstory.core.errors import BackstoryError
-from backstory.core.extras import require_extra
-from backstory.core.folders import settings_file
+from backstory.core.errors import BackstoryError, require_extra
 from backstory.core.git import without_credentials
+from backstory.core.home import current_home
 from backstory.core.http import LOOPBACK, require_encryption
 from backstory.core.redaction import MASK
 from backstory.core.text import one_line
@@ -41,10 +40,10 @@ class TeamReader:
     consistency = "Bounded"  # a few seconds behind is fine for searching, and it does not wait for the log
 
     def __init__(self) -> None:
-        self._settings = TeamSettings.load()
+        self._settings = current_home().settings.load(TeamSettings)
         address = self._settings.milvus.strip()
         if not address:
-            remedy = f"Set it under [team] in {settings_file()}, or as BACKSTORY_TEAM_MILVUS."
+            remedy = f"Set it under [team] in {current_home().settings.path}, or as BACKSTORY_TEAM_MILVUS."
             raise BackstoryError("team_off", "The team index needs team.milvus: a server or a local file.", remedy)
         self.address, options = address, connection_options(self._settings)
         if "://" not in address:

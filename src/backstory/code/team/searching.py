@@ -9,9 +9,9 @@ from pathlib import Path
 from typing import Any
 
 from backstory.code.index.repository import repository
-from backstory.code.search import finding
-from backstory.code.search.finding import Found, Hit, Mode
-from backstory.code.search.narrowing import under_path, with_extension
+from backstory.code.search import hits as finding
+from backstory.code.search.filters import under_path, with_extension
+from backstory.code.search.hits import Found, Hit, Mode
 from backstory.code.search.ranking import is_name
 from backstory.code.team.links import Link, link_of
 from backstory.code.team.matching import Placed, Question, branch_hits, hits_without_index
@@ -19,6 +19,7 @@ from backstory.code.team.reader import UNREACHABLE
 from backstory.core.database import EXPECTED_ERRORS, explain
 from backstory.core.embedding import NO_MODEL, load_embedder
 from backstory.core.errors import BackstoryError
+from backstory.core.home import Home
 from backstory.core.progress import Progress, silent
 
 GRACE_SECONDS = 1.5  # how long a finished local answer is held for the team's part
@@ -27,33 +28,38 @@ _EARLY_SECONDS = 20  # while there is no local answer to hold back
 _STILL_BUILDING = "The local index is still being built, so calls, and files edited here, are not shown yet."
 
 
-def search_with_link(folder: str | Path, query: str, **options: Any) -> Found:
+def search_with_link(home: Home, folder: str | Path, query: str, **options: Any) -> Found:
     """`finding.search`, with the branch that this process has linked the working tree to, if any."""
     link = link_of(folder)
-    return _search_both(link, folder, query, **options) if link else finding.search(folder, query, **options)
+    return (
+        _search_both(home, link, folder, query, **options) if link else finding.search(home, folder, query, **options)
+    )
 
 
-def search_branch(folder: str | Path, query: str, branch: str, progress: Progress = silent, **options: Any) -> Found:
+def search_branch(
+    home: Home, folder: str | Path, query: str, branch: str, progress: Progress = silent, **options: Any
+) -> Found:
     """One question with a link of its own, as a command asks it. `options` are those of `finding.search`."""
     try:
         with ThreadPoolExecutor() as pool:  # each of the three takes a while, and none needs another
             linking = pool.submit(Link, folder, branch)
             if options.get("mode") != "graph" and not is_name(query):
                 pool.submit(load_embedder)
-            repository(folder).refresh(progress)
+            repository(home, folder).refresh(progress)
         link = linking.result()
         link.view(progress)
     except BackstoryError as error:
         if error.code != UNREACHABLE:
             raise
-        return _noted(finding.search(folder, query, progress=progress, **options), error)
+        return _noted(finding.search(home, folder, query, progress=progress, **options), error)
     try:
-        return _search_both(link, folder, query, wait_seconds=_COMMAND_SECONDS, **options)
+        return _search_both(home, link, folder, query, wait_seconds=_COMMAND_SECONDS, **options)
     finally:
         link.milvus.close()
 
 
 def _search_both(
+    home: Home,
     link: Link,
     folder: str | Path,
     query: str,
@@ -81,7 +87,7 @@ def _search_both(
     options: dict[str, Any] = {"docs": docs, "tests": tests, "snippets": snippets, "enrich": enrich}
     refusal = None
     try:
-        found = finding.search(folder, query, mode=mode, limit=limit, path=path, extensions=extensions, **options)
+        found = finding.search(home, folder, query, mode=mode, limit=limit, path=path, extensions=extensions, **options)
     except BackstoryError as error:
         if error.code not in ("unknown_path", "no_vectors"):  # the branch may have either
             raise

@@ -17,8 +17,8 @@ from backstory.code.team.reader import UNREACHABLE, connection_options
 from backstory.code.team.settings import TeamSettings
 from backstory.core.database import EXPECTED_ERRORS, explain
 from backstory.core.errors import BackstoryError
-from backstory.core.folders import settings_file
 from backstory.core.git import without_credentials
+from backstory.core.home import Home, current_home
 from backstory.core.http import LOOPBACK
 from backstory.core.progress import Stopped
 from backstory.core.times import local, now
@@ -44,7 +44,7 @@ class Status(Struct):
 class Indexer:
     def __init__(self, log: Callable[[str], None]) -> None:
         self.log, self.status, self.stop = log, Status(), threading.Event()
-        self.settings = _checked_settings()
+        self.settings = _checked_settings(current_home())
 
     def run(self) -> None:
         """A round now, and then at each scheduled time, until `stop` is set. Settings are read anew for each."""
@@ -58,7 +58,7 @@ class Indexer:
     def round(self) -> None:
         problem = ""
         try:
-            self.settings = _checked_settings()
+            self.settings = _checked_settings(current_home())
         except BackstoryError as error:
             self.log(problem := f"Keeping the earlier list. {error}")
         known = {(each.repository, each.branch): each for each in self.status.branches}
@@ -79,7 +79,7 @@ class Indexer:
 
         status.state, code = "indexing", ""
         try:
-            done = index_branch(url, status.branch, progress=note)
+            done = index_branch(current_home(), url, status.branch, progress=note)
             if done.commit != status.commit:
                 self.log(str(done))
             status.state, status.commit, status.files, status.error = "current", done.commit, done.files, ""
@@ -93,10 +93,10 @@ class Indexer:
         return code
 
 
-def _checked_settings() -> TeamSettings:
-    settings = TeamSettings.load()
+def _checked_settings(home: Home) -> TeamSettings:
+    settings = home.settings.load(TeamSettings)
     if not (settings.milvus and settings.repositories):
-        remedy = f'Under [team] in {settings_file()}: repositories = [{{ url = "...", branches = ["main"] }}]'
+        remedy = f'Under [team] in {home.settings.path}: repositories = [{{ url = "...", branches = ["main"] }}]'
         raise BackstoryError("team_off", "`team serve` needs team.milvus and team.repositories.", remedy)
     connection_options(settings)
     settings.next_round(datetime.now())

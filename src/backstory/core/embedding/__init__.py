@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Literal, Protocol
 
 from backstory.core.embedding import model_files
 from backstory.core.errors import BackstoryError
+from backstory.core.home import Home, current_home
 from backstory.core.settings import Section
 
 if TYPE_CHECKING:
@@ -44,35 +45,35 @@ _loading = threading.Lock()
 _loaded: dict[Path, Embedder] = {}
 
 
-def model_name() -> str | None:
+def model_name(home: Home) -> str | None:
     """The name that new vectors would carry, or None when there is no model. Loads nothing."""
-    settings = EmbeddingSettings.load()
+    settings = home.settings.load(EmbeddingSettings)
     if not settings.url:
-        return model_files.NAME if model_files.source_folder() else None
+        return model_files.NAME if model_files.source_folder(home) else None
     if not settings.model:
         raise BackstoryError("bad_settings", "[embedding] has a `url` but no `model`.", "Name the endpoint's model.")
     return settings.model
 
 
-def is_warm() -> bool:
+def is_warm(home: Home) -> bool:
     """Whether `load_embedder` would return an embedder at once. Loading the local model takes about 0.2 s."""
-    return bool(_loaded) and model_name() == model_files.NAME
+    return bool(_loaded) and model_name(home) == model_files.NAME
 
 
 def load_embedder() -> Embedder | None:
     """The configured embedder, loaded once in a process. Never downloads."""
-    settings = EmbeddingSettings.load()
-    if settings.url and (name := model_name()):
+    settings = current_home().settings.load(EmbeddingSettings)
+    if settings.url and (name := model_name(current_home())):
         from backstory.core.embedding.endpoint import Endpoint
 
         return Endpoint(settings.url, name)
-    if (source := model_files.source_folder()) is None:
+    if (source := model_files.source_folder(current_home())) is None:
         return None
     with _loading:
         if source not in _loaded:
             from backstory.core.embedding.local import LocalModel
 
-            _loaded[source] = LocalModel(source, model_files.graph_path())
+            _loaded[source] = LocalModel(source, model_files.graph_path(current_home()))
     return _loaded[source]
 
 
@@ -82,9 +83,9 @@ def require_embedder() -> Embedder:
     raise BackstoryError("no_model", "Searching by meaning needs the embedding model.", "Run `backstory embed`.")
 
 
-def install_embedder() -> Embedder:
+def install_embedder(home: Home) -> Embedder:
     """The same, downloading the model if need be. Only `embed` and `setup` call this."""
-    settings = EmbeddingSettings.load()
+    settings = home.settings.load(EmbeddingSettings)
     if not settings.url:
-        model_files.install(Path(settings.folder).expanduser().absolute() if settings.folder else None)
+        model_files.install(home, Path(settings.folder).expanduser().absolute() if settings.folder else None)
     return require_embedder()

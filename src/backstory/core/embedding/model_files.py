@@ -5,7 +5,7 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from backstory.core.errors import BackstoryError
-from backstory.core.folders import cache_folder
+from backstory.core.home import Home
 from backstory.core.locks import exclusive
 
 REPOSITORY = "ibm-granite/granite-embedding-107m-multilingual"
@@ -18,13 +18,13 @@ _SHA256 = {
 }
 
 
-def graph_path() -> Path:
-    return cache_folder() / f"{NAME}.onnx"
+def graph_path(home: Home) -> Path:
+    return home.cache / f"{NAME}.onnx"
 
 
-def source_folder() -> Path | None:
+def source_folder(home: Home) -> Path | None:
     """Where the publisher's files are, if the model is installed and they are still there."""
-    graph = graph_path()
+    graph = graph_path(home)
     try:
         folder = Path(graph.with_suffix(".source").read_text("utf-8"))
     except FileNotFoundError:
@@ -33,14 +33,14 @@ def source_folder() -> Path | None:
     return folder if is_whole and find_spec("onnxruntime") else None
 
 
-def install(folder: Path | None) -> None:
+def install(home: Home, folder: Path | None) -> None:
     """Take the files from `folder`, or else from the hub, check them, and build the graph that runs them."""
     if not find_spec("onnxruntime"):
         remedy = "Install Backstory on an older Python (`uv tool install --python 3.13`), or set embedding.url."
         raise BackstoryError("no_runtime", "The local model needs ONNX Runtime, which this Python lacks.", remedy)
-    graph = graph_path()
+    graph = graph_path(home)
     with exclusive(graph.with_suffix(".lock"), wait_seconds=3600):
-        if (installed := source_folder()) and folder in (None, installed):
+        if (installed := source_folder(home)) and folder in (None, installed):
             return
         from backstory.core.embedding.graph import build_graph
         from backstory.core.embedding.weights import Weights

@@ -9,14 +9,15 @@ from backstory.agents.base.agent import Log, Machine
 from backstory.agents.base.asking.own_runs import is_own_run
 from backstory.agents.base.reading import PASS_BYTES, Cursor
 from backstory.core.database import Database, as_json, row, rows, value
-from backstory.core.moves import follow_all
+from backstory.core.home import current_home
+from backstory.core.paths import follow_all
 from backstory.core.projects import identify
 from backstory.history.chunks import chunk_keys
+from backstory.history.exclusions import HistorySettings
 from backstory.history.ingest.prepare import Job, Outcome, Prepared, Tail
 from backstory.history.ingest.scan import stored_path
 from backstory.history.ingest.writer import Writer
 from backstory.history.moves import moves_of
-from backstory.history.rules import HistorySettings
 
 _REOPENED_CHUNKS = 8  # a call that is unanswered further back than this was abandoned
 
@@ -85,7 +86,7 @@ class Ledger:
         is_child = head.relation == "child"
         if (agent, head.id) in self.forgotten or (is_child and (agent, head.parent) in self.forgotten):
             return "forgotten"
-        if is_own_run(agent, head):
+        if is_own_run(current_home(), agent, head):
             return "own run"
         cwd = head.cwd
         if moves := moves_of(self.db, agent, head.id):

@@ -5,19 +5,20 @@ from contextlib import closing
 import msgspec
 
 from backstory.core.database import Database, column, rows, transaction, value
+from backstory.core.home import Home
 from backstory.core.memory import open_memory
-from backstory.core.moves import Moved
+from backstory.core.paths import Moved
 from backstory.core.projects import identify
+from backstory.history.exclusions import HistorySettings
 from backstory.history.ingest.ledger import folder_key
-from backstory.history.rules import HistorySettings
 
 _TAKEN = "SELECT key FROM followed_session JOIN session USING (id, agent) WHERE move = ?1"
 
 
-def follow_moves(db: Database, rules: HistorySettings) -> bool:
+def follow_moves(home: Home, db: Database, rules: HistorySettings) -> bool:
     """Returns whether there were any."""
     followed = set(column(db, "SELECT id FROM followed_move"))
-    with closing(open_memory()) as memory:
+    with closing(open_memory(home)) as memory:
         committed = rows(memory, "SELECT number, id, old, new FROM move WHERE state = 'committed' ORDER BY number")
         waiting = [move for move in committed if move[1] not in followed]
         for key, move_id, old, new in waiting:

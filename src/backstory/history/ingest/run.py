@@ -9,14 +9,15 @@ from typing import TYPE_CHECKING
 
 from backstory.agents.base.reading import PASS_BYTES
 from backstory.core.database import Database, column, rows, transaction, value
+from backstory.core.home import Home
 from backstory.core.memory import open_memory
 from backstory.core.progress import Progress
 from backstory.history.chunks import chunk_entries
+from backstory.history.exclusions import HistorySettings
 from backstory.history.ingest.ledger import Ledger
 from backstory.history.ingest.moving import follow_moves
 from backstory.history.ingest.prepare import Outcome, index_terms, read_log
 from backstory.history.ingest.scan import Changes, find_changes
-from backstory.history.rules import HistorySettings
 from backstory.history.store import keep_meta, recall_meta
 
 if TYPE_CHECKING:
@@ -30,28 +31,28 @@ _COMMIT_SECONDS = 2
 _REINDEXED_CHUNKS = 200
 
 
-def bring_up_to_date(db: Database, changes: Changes | None, progress: Progress) -> int:
+def bring_up_to_date(home: Home, db: Database, changes: Changes | None, progress: Progress) -> int:
     """Returns how many logs were read. `changes` saves a scan, if nothing was written since they were found."""
-    rules = HistorySettings.load()
-    with closing(open_memory()) as memory:
+    rules = home.settings.load(HistorySettings)
+    with closing(open_memory(home)) as memory:
         ledger = Ledger(db, rules, set(rows(memory, "SELECT agent, id FROM forgotten_session")))
     db.execute("PRAGMA cache_size = -16000")
-    if follow_moves(db, rules):
+    if follow_moves(home, db, rules):
         changes = None
     if rules_changed := recall_meta(db, "rules") != repr(rules):
         with transaction(db):
             ledger.hide_excluded()
         changes = None
-    changes = changes or find_changes(db)
+    changes = changes or find_changes(home, db)
     if changes.gone or changes.new_roots:
         with transaction(db):
             db.executemany("INSERT OR IGNORE INTO root VALUES (?, ?)", changes.new_roots)
             ledger.mark_gone(changes.gone)
-        changes = find_changes(db)
+        changes = find_changes(home, db)
     folders = value(db, "SELECT count(*) FROM folder")
     read = _read_logs(ledger, changes, progress)
     if value(db, "SELECT count(*) FROM folder") != folders:  # some agents keep their logs inside projects
-        read += _read_logs(ledger, find_changes(db), progress)
+        read += _read_logs(ledger, find_changes(home, db), progress)
     if rules_changed:  # only now is it known which logs still hold their sessions
         with transaction(db):
             ledger.drop_excluded()

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from backstory.agents.base.agent import Agent, Log, Machine
 from backstory.agents.registry import enabled_agents, extra_roots
 from backstory.core.database import Database, column, rows
+from backstory.core.home import Home
 
 
 class Changes(NamedTuple):
@@ -24,21 +25,21 @@ def this_machine(db: Database) -> Machine:
     return Machine.here(list(dict.fromkeys(folders)))
 
 
-def agent_roots(db: Database, machine: Machine) -> dict[Agent, list[str]]:
+def agent_roots(home: Home, db: Database, machine: Machine) -> dict[Agent, list[str]]:
     """Every folder to look in, whether or not it exists."""
-    remembered, extra = rows(db, "SELECT agent, path FROM root"), extra_roots(machine)
+    remembered, extra = rows(db, "SELECT agent, path FROM root"), extra_roots(home, machine)
     found = {}
-    for agent in enabled_agents():
+    for agent in enabled_agents(home):
         roots = [*agent.roots(machine), *(path for name, path in remembered if name == agent.name)]
         found[agent] = list(dict.fromkeys(map(str, [*roots, *extra.get(agent.name, ())])))
     return found
 
 
-def find_changes(db: Database) -> Changes:
+def find_changes(home: Home, db: Database) -> Changes:
     machine = this_machine(db)
     changes = Changes([], [], [], machine)
     remembered = set(rows(db, "SELECT agent, path FROM root"))
-    for agent, roots in agent_roots(db, machine).items():
+    for agent, roots in agent_roots(home, db, machine).items():
         stamps = dict(rows(db, "SELECT path, stamp FROM log WHERE agent = ?", agent.name))
         present = {os.path.realpath(root): root for root in reversed(roots) if os.path.exists(root)}
         logs = {log.path: log for root in present.values() for log in agent.logs(root, machine)}

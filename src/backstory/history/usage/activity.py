@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple
 from msgspec import Struct
 
 from backstory.core.database import Database, column, row, rows, snapshot
+from backstory.core.home import Home
 from backstory.history.chunks import POSITION_BITS, chunk_entries
 from backstory.history.filters import SessionFilter
 from backstory.history.sessions import TOP_LEVEL
@@ -52,8 +53,8 @@ class _Burst(NamedTuple):
     calls: int
 
 
-def get_stats(chosen: SessionFilter, by: ActivityGrouping = "source") -> Stats:
-    db, groups = reader(), defaultdict(list)
+def get_stats(home: Home, chosen: SessionFilter, by: ActivityGrouping = "source") -> Stats:
+    db, groups = reader(home), defaultdict(list)
     with snapshot(db):
         bursts = list(_bursts(db, chosen))
         top_level = set(column(db, f"SELECT key FROM session WHERE {TOP_LEVEL}"))

@@ -6,6 +6,7 @@ from typing import Literal
 from msgspec import Struct, structs
 
 from backstory.core.database import column, snapshot, value
+from backstory.core.home import Home, current_home
 from backstory.core.text import plural
 from backstory.core.times import DAY, now
 from backstory.history.filters import SessionFilter
@@ -38,16 +39,16 @@ class Advice(Struct):
     suggestions: list[Suggestion]  # warnings first; empty if nothing stands out
 
 
-def get_advice(chosen: SessionFilter) -> Advice:
+def get_advice(home: Home, chosen: SessionFilter) -> Advice:
     """For the last seven days, unless the filter says otherwise."""
-    db = reader()
+    db = reader(home)
     chosen = structs.replace(chosen, since=chosen.since or "7d")
     since, until = chosen.period()
     with snapshot(db):
         charges = chosen_charges(db, chosen)
         days, spent = round(max(min(until, now()) - since, 0) / DAY, 3), dollars(charges)
         projection = spent / days * 30 if spent is not None and days >= _FEWEST_DAYS else None
-        found = [*_pace(spent or 0, days, projection), *_week_on_week(chosen), *_unpriced(charges)]
+        found = [*_pace(home, spent or 0, days, projection), *_week_on_week(home, chosen), *_unpriced(charges)]
         if spent:
             for rule in (_shares, _top_tier, _dearer_model, _cache_use, _sessions):
                 found += rule(charges, spent)
@@ -59,18 +60,18 @@ def _cost(charges: list[Charge]) -> float:
     return dollars(charges) or 0
 
 
-def _pace(spent: float, days: float, projection: float | None) -> Iterator[Suggestion]:
-    budget, daily = CostSettings.load().daily_budget, spent / max(days, 1)
+def _pace(home: Home, spent: float, days: float, projection: float | None) -> Iterator[Suggestion]:
+    budget, daily = home.settings.load(CostSettings).daily_budget, spent / max(days, 1)
     if budget and daily > budget:
         yield Suggestion("budget", "warning", f"{money(daily)} a day is over the budget of {money(budget)}.", spent)
     if projection and projection > _NOTABLE_MONTH:
         yield Suggestion("projection", "info", f"At this pace a month costs {money(projection)}.", spent)
 
 
-def _week_on_week(chosen: SessionFilter) -> Iterator[Suggestion]:
+def _week_on_week(home: Home, chosen: SessionFilter) -> Iterator[Suggestion]:
     if chosen.until:
         return
-    charges, middle = chosen_charges(reader(), structs.replace(chosen, since="14d")), now() - 7 * DAY
+    charges, middle = chosen_charges(reader(home), structs.replace(chosen, since="14d")), now() - 7 * DAY
     weeks = group_charges(charges, lambda charge: charge.time >= middle)
     before, latest = _cost(weeks[False]), _cost(weeks[True])
     if before and latest > max(1.5 * before, 1):
@@ -86,7 +87,9 @@ def _unpriced(charges: list[Charge]) -> Iterator[Suggestion]:
 
 def _shares(charges: list[Charge], spent: float) -> Iterator[Suggestion]:
     for by in ("model", "source", "project"):
-        costs = {group: _cost(part) for group, part in group_charges(charges, grouper(reader(), by)).items()}
+        costs = {
+            group: _cost(part) for group, part in group_charges(charges, grouper(reader(current_home()), by)).items()
+        }
         dearest = max(costs, key=costs.__getitem__)
         if (cost := costs[dearest]) >= spent / 2 and (by != "project" or len(costs) > 1):
             message = f"The {by} {dearest.label} is {cost / spent:.0%} of the spending ({money(cost)})."
@@ -98,7 +101,7 @@ def _top_tier(charges: list[Charge], spent: float) -> Iterator[Suggestion]:
     top = [c for c in charges if (tariff := tariffs[c.model]) and tariff.at(c.time, 0).output >= _TOP_TIER]
     if _cost(top) < 0.7 * spent or not (middle := tariffs[_MIDDLE_TIER_MODEL]):
         return
-    short = set(column(reader(), "SELECT key FROM session WHERE prompts + replies < 20"))
+    short = set(column(reader(current_home()), "SELECT key FROM session WHERE prompts + replies < 20"))
     light = [charge for charge in top if charge.session in short]
     instead = sum(c.at(middle.at(c.time, (c.tokens - c.output) // c.responses)) for c in light) / PICODOLLARS
     if (saving := _cost(light) - instead) >= 0.01:
@@ -133,7 +136,7 @@ def _cache_use(charges: list[Charge], spent: float) -> Iterator[Suggestion]:
 
 
 def _sessions(charges: list[Charge], spent: float) -> Iterator[Suggestion]:
-    db, large, wordy = reader(), {}, dict[int, float]()
+    db, large, wordy = reader(current_home()), {}, dict[int, float]()
     for key, part in by_session(charges).items():
         cost, tokens, output = _cost(part), sum(c.tokens for c in part), sum(c.output for c in part)
         if cost > 5 and tokens > 200_000:

@@ -8,6 +8,7 @@ from typing import Any, Literal
 from msgspec import Struct, structs
 
 from backstory.core.database import Database, rows, snapshot
+from backstory.core.home import Home
 from backstory.history.chunks import session_entries
 from backstory.history.filters import SessionFilter
 from backstory.history.sessions import Session, session_titles
@@ -55,10 +56,10 @@ class Costs(Struct):
 
 
 def get_costs(
-    chosen: SessionFilter, by: CostGrouping = "model", *, split: CostGrouping | None = None, limit: int = 0
+    home: Home, chosen: SessionFilter, by: CostGrouping = "model", *, split: CostGrouping | None = None, limit: int = 0
 ) -> Costs:
     """`split` divides each row again, as for a stacked chart. A limit keeps the dearest rows, or the latest spans."""
-    db = reader()
+    db = reader(home)
     with snapshot(db):
         charges = chosen_charges(db, chosen)
         groups = group_charges(charges, grouper(db, by))
@@ -79,9 +80,9 @@ def chosen_charges(db: Database, chosen: SessionFilter) -> list[Charge]:
     return find_charges(db, where, values, chosen.period())
 
 
-def turn_costs(session: Session) -> dict[int, Spend]:
+def turn_costs(home: Home, session: Session) -> dict[int, Spend]:
     """By the number of each turn's prompt; 0 for whatever came before the first."""
-    db, turns = reader(), defaultdict(list)
+    db, turns = reader(home), defaultdict(list)
     with snapshot(db):
         prompts = [0, *(entry.number for entry in session_entries(db, session.key, "talk") if entry.role == "user")]
         for entry, charge in each_response(db, Tariffs(), "session = ?", session.key):

@@ -3,10 +3,11 @@
 from msgspec import Struct
 
 from backstory.core.database import rows, snapshot
+from backstory.core.home import Home
 from backstory.core.times import HOUR, MINUTE, now
 from backstory.history.chunks import entry_at
+from backstory.history.family import IS_CHILD, PARENT_KEY
 from backstory.history.filters import SessionFilter
-from backstory.history.order.family import IS_CHILD, PARENT_KEY
 from backstory.history.sessions import Session, sessions_by_key
 from backstory.history.store import reader
 
@@ -26,9 +27,9 @@ class Live(Struct):
     note: str = "Live means that its log took a message in the last 10 minutes."
 
 
-def live_sessions(chosen: SessionFilter) -> Live:
+def live_sessions(home: Home, chosen: SessionFilter) -> Live:
     """A session is live while one of its children is."""
-    db, moment = reader(), now()
+    db, moment = reader(home), now()
     where, values = chosen.where(db)
     sql = f"""SELECT key, coalesce(iif({IS_CHILD}, {PARENT_KEY}, NULL), key), entries FROM session
               WHERE ended BETWEEN ? AND ? AND log NOT NULL AND NOT minor AND {where} ORDER BY ended DESC"""

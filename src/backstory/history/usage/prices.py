@@ -12,7 +12,7 @@ import msgspec
 from msgspec import Meta, Struct
 
 from backstory import __version__
-from backstory.core.folders import cache_folder
+from backstory.core.home import Home, current_home
 from backstory.core.settings import Section
 from backstory.history.usage.rates import Tariff, flat, per_million
 
@@ -39,7 +39,10 @@ class Tariffs(dict[str, Tariff | None]):
     """By model, worked out when first asked for. Make one for each report, so that it follows the settings."""
 
     def __init__(self) -> None:
-        self._own = {pattern.strip().lower(): price for pattern, price in CostSettings.load().prices.items()}
+        self._own = {
+            pattern.strip().lower(): price
+            for pattern, price in current_home().settings.load(CostSettings).prices.items()
+        }
 
     def __missing__(self, model: str) -> Tariff | None:
         name = model.strip().lower()
@@ -48,7 +51,7 @@ class Tariffs(dict[str, Tariff | None]):
         if isinstance(own, OwnPrice):
             self[model] = flat(per_million(*msgspec.structs.astuple(own)))
         else:
-            self[model] = _listed(own.strip().lower() if own else name)
+            self[model] = _listed(current_home(), own.strip().lower() if own else name)
         return self[model]
 
 
@@ -57,10 +60,10 @@ class _Remembered(Struct):
     tariffs: dict[str, Tariff | None]
 
 
-def _listed(name: str) -> Tariff | None:
+def _listed(home: Home, name: str) -> Tariff | None:
     if not name:
         return None
-    path = cache_folder() / "prices.json"
+    path = home.cache / "prices.json"
     known = _remembered(path)
     if name not in known.tariffs:
         from backstory.history.usage.price_list import listed_tariff

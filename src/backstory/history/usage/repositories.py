@@ -9,6 +9,7 @@ from typing import Literal
 from msgspec import Struct
 
 from backstory.core.database import rows, snapshot
+from backstory.core.home import Home
 from backstory.core.times import DAY, local, now, to_milliseconds
 from backstory.history.filters import SessionFilter
 from backstory.history.sessions import TOP_LEVEL
@@ -36,9 +37,9 @@ class Repositories(Struct):
     repositories: list[Repository]  # the latest session first
 
 
-def list_repositories(chosen: SessionFilter) -> Repositories:
+def list_repositories(home: Home, chosen: SessionFilter) -> Repositories:
     """One for each checkout that still exists. Its worktrees' sessions count with it."""
-    db = reader()
+    db = reader(home)
     where, values = chosen.where(db)
     sql = f"""SELECT folder.key, folder.name, root, machine, sum({TOP_LEVEL}), max(ended)
               FROM session JOIN folder ON folder.key = session.folder WHERE {where} AND path != ''

@@ -3,6 +3,7 @@
 from msgspec import Struct
 
 from backstory.core.database import snapshot, value
+from backstory.core.home import Home
 from backstory.core.text import one_line, plural
 from backstory.history.filters import SessionFilter
 from backstory.history.sessions import TOP_LEVEL, short_id
@@ -25,36 +26,38 @@ class Today(Struct):
     line: str
 
 
-def get_today() -> Today:
-    db, today = reader(), SessionFilter(since="today")
+def get_today(home: Home) -> Today:
+    db, today = reader(home), SessionFilter(since="today")
     where, values = today.where(db)
     with snapshot(db):
         sessions = value(db, f"SELECT count(*) FROM session WHERE {where} AND {TOP_LEVEL}", *values)
-        charges, live = chosen_charges(db, today), live_sessions(today).count
-    cost, unpriced, budget = dollars(charges), unpriced_tokens(charges), CostSettings.load().daily_budget
+        charges, live = chosen_charges(db, today), live_sessions(home, today).count
+    cost, unpriced, budget = dollars(charges), unpriced_tokens(charges), home.settings.load(CostSettings).daily_budget
     is_over = 0 < budget < (cost or 0)
     parts = (plural(sessions, "session"), live and f"{live} live", money(cost, unpriced), is_over and "over budget")
     return Today(sessions, live, cost, unpriced, is_over, " · ".join(str(part) for part in parts if part))
 
 
-def environment_lines(folder: str, *, own_sessions: tuple[str, ...] = (), brief: bool = False) -> list[str]:
+def environment_lines(home: Home, folder: str, *, own_sessions: tuple[str, ...] = (), brief: bool = False) -> list[str]:
     """For a briefing, the most important first, so that it can be trimmed from the end. `brief`: cost and alerts only.
 
     Spending is the user's whole; sessions and tools are those of the project at `folder`. Empty on an idle day.
     """
     from backstory.history.usage.work import tool_use
 
-    today, lines = get_today(), []
+    today, lines = get_today(home), []
     if today.over_budget:
-        lines.append(f"Alert: today's spending is over the budget of {money(CostSettings.load().daily_budget)}.")
+        lines.append(
+            f"Alert: today's spending is over the budget of {money(home.settings.load(CostSettings).daily_budget)}."
+        )
     if today.sessions or today.cost_usd:
         cost = money(today.cost_usd, today.unpriced_tokens)
         lines.append(f"Today, in all projects: {plural(today.sessions, 'session')}, {cost}.")
     if brief or not lines:
         return lines
-    for live in live_sessions(SessionFilter(project=folder, leave_out=own_sessions)).sessions[:_LIVE_NAMED]:
+    for live in live_sessions(home, SessionFilter(project=folder, leave_out=own_sessions)).sessions[:_LIVE_NAMED]:
         session, state = live.session, "working" if live.working else "waiting"
         lines.append(f"Live here: [{short_id(session.id)}] {one_line(session.title, 60)} ({session.source}, {state})")
-    if tools := tool_use(SessionFilter(project=folder, since="today"), limit=_TOOLS_NAMED).rows:
+    if tools := tool_use(home, SessionFilter(project=folder, since="today"), limit=_TOOLS_NAMED).rows:
         lines.append("Tools here today: " + ", ".join(f"{one_line(t.label, 40)} {t.calls:,}" for t in tools))
     return lines

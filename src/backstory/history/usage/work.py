@@ -6,6 +6,7 @@ from typing import Any, Literal
 from msgspec import Struct
 
 from backstory.core.database import Database, rows, snapshot
+from backstory.core.home import Home
 from backstory.core.redaction import redact
 from backstory.history.filters import SessionFilter
 from backstory.history.sessions import sessions_by_key
@@ -42,8 +43,8 @@ class FileActivity(Struct):
     files: list[FileRow]  # most edited first
 
 
-def tool_use(chosen: SessionFilter, by: ToolGrouping = "tool", limit: int = 0) -> ToolUse:
-    db = reader()
+def tool_use(home: Home, chosen: SessionFilter, by: ToolGrouping = "tool", limit: int = 0) -> ToolUse:
+    db = reader(home)
     where, values = _own_calls(db, chosen)
     sql = f"""SELECT {"tool" if by == "tool" else "session.key"}, count(*), count(*) FILTER (WHERE NOT ok)
               FROM session CROSS JOIN call ON call.session = session.key AND entry > inherited
@@ -66,8 +67,8 @@ def tool_use(chosen: SessionFilter, by: ToolGrouping = "tool", limit: int = 0) -
     return ToolUse(by, calls.total(), failed.total(), len(calls), found)
 
 
-def file_activity(chosen: SessionFilter, limit: int = 50) -> FileActivity:
-    db = reader()
+def file_activity(home: Home, chosen: SessionFilter, limit: int = 50) -> FileActivity:
+    db = reader(home)
     where, values = _own_calls(db, chosen)
     timed = "CROSS JOIN call USING (session, entry)" if chosen.since or chosen.until else ""
     sql = f"""

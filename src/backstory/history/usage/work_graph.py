@@ -7,10 +7,11 @@ from typing import Literal
 from msgspec import Struct
 
 from backstory.core.database import Database, as_json, column, rows, snapshot
+from backstory.core.home import Home
 from backstory.core.paths import relative
 from backstory.core.redaction import redact
+from backstory.history.family import IS_CHILD, PARENT_KEY, children_of
 from backstory.history.filters import SessionFilter
-from backstory.history.order.family import IS_CHILD, PARENT_KEY, children_of
 from backstory.history.sessions import Session, sessions_by_key
 from backstory.history.store import reader
 from backstory.history.usage.timeline import get_timeline
@@ -33,10 +34,10 @@ class WorkGraph(Struct):
     edges: list[Edge]
 
 
-def work_graph(chosen: SessionFilter, limit: int = 50) -> WorkGraph:
-    db = reader()
+def work_graph(home: Home, chosen: SessionFilter, limit: int = 50) -> WorkGraph:
+    db = reader(home)
     with snapshot(db):
-        timeline = get_timeline(chosen, limit)
+        timeline = get_timeline(home, chosen, limit)
         keys = [session.key for session in timeline.sessions]
         sql = f"""SELECT below.key FROM session CROSS JOIN session AS below
                   WHERE session.key IN {_KEYS} AND below.key IN ({children_of("session")})"""

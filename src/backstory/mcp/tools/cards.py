@@ -2,20 +2,20 @@
 
 from collections import deque
 
-from backstory.cards.card import Card, CardType
-from backstory.cards.reading import get_cards, list_cards
-from backstory.cards.saving import delete_cards
+from backstory.cards.model import Card, CardSummary, CardType, in_full, summarise
+from backstory.cards.query import get_cards, list_cards
+from backstory.cards.save import delete_cards
 from backstory.cards.scope import EVERYWHERE, CardFilter, anchors, current_project, placed
 from backstory.cards.search import search_cards
-from backstory.cards.summary import CardSummary, in_full, summarise
 from backstory.core.audit import count_hits
 from backstory.core.errors import BackstoryError
+from backstory.core.home import current_home
 from backstory.core.projects import Project
 from backstory.mcp.request import caught_up, own_sessions
 from backstory.mcp.tool import MAX_ANSWER_CHARS, tool
-from backstory.recall.lessons.projects import project_named
-from backstory.recall.lessons.staleness import check_cards
-from backstory.recall.lessons.tying import save_tied, unwatched
+from backstory.recall.projects import project_named
+from backstory.recall.ties.saving import save_tied, unwatched
+from backstory.recall.ties.staleness import check_cards
 
 _LISTED, _WEAK_LISTED = 10, 3
 _PAGE_CHARS = MAX_ANSWER_CHARS - 1000
@@ -37,17 +37,17 @@ def get_memory(
     design, on a business rule, or when choosing between approaches. query gives one-line summaries; ids expands them;
     neither lists the newest. project: a path, a name or "all" (default: this one, plus global). All tags must match.
     """
-    check_cards()
+    check_cards(current_home())
     if ids:
-        count_hits(len(cards := get_cards(ids, count_reads=page == 1)))
+        count_hits(len(cards := get_cards(current_home(), ids, count_reads=page == 1)))
         return _page("\n\n".join(map(in_full, cards)), page)
     within = CardFilter(project=None if project.lower() == "all" else _project(project), tags=tuple(tags), type=type)
     if query.strip():
-        found = search_cards(query, within, limit=_LISTED)
+        found = search_cards(current_home(), query, within, limit=_LISTED)
         count_hits(sum(not hit.weak for hit in found.hits))
         hits = [hit for place, hit in enumerate(found.hits) if not hit.weak or place < _WEAK_LISTED]
         return _listing(f"Cards ({found.mode} search)", hits, found.notes)
-    listed = list_cards(within, limit=_LISTED, offset=(max(page, 1) - 1) * _LISTED)
+    listed = list_cards(current_home(), within, limit=_LISTED, offset=(max(page, 1) - 1) * _LISTED)
     count_hits(len(listed.cards))
     return _listing(f"Newest cards ({len(listed.cards)} of {listed.total:,})", list(map(summarise, listed.cards)), [])
 
@@ -88,7 +88,7 @@ def save_insight(
     replaced = supersedes.replace(",", " ").split()
     if session and not about:
         caught_up(exactly=True)  # the session's edits say what the card is about
-    saved = save_tied(placed(card, owner), supersedes=replaced, force=force, also_from_session=earlier)
+    saved = save_tied(current_home(), placed(card, owner), supersedes=replaced, force=force, also_from_session=earlier)
     if not session:
         _saved_here.append(saved.card.id)
     return f"{saved.report()}\n{unwatched(saved.card)}".rstrip()
@@ -97,7 +97,7 @@ def save_insight(
 @tool("destroys")
 def delete_insight(id: str, dry_run: bool = False) -> str:
     """Delete a card for good, with its earlier versions. To correct one, save a card that supersedes it instead."""
-    (card,) = delete_cards([id], dry_run=dry_run)
+    (card,) = delete_cards(current_home(), [id], dry_run=dry_run)
     return f"{'Would delete' if dry_run else 'Deleted'} [{card.id}] {card.title}"
 
 
@@ -108,7 +108,7 @@ def _own_session() -> str:
 
 
 def _project(wanted: str) -> Project | None:
-    return project_named(wanted) or current_project()
+    return project_named(current_home(), wanted) or current_project()
 
 
 def _listing(heading: str, cards: list[CardSummary], notes: list[str]) -> str:

@@ -5,6 +5,7 @@ from typing import Literal
 from backstory.code import rendering
 from backstory.core.audit import count_hits
 from backstory.core.errors import BackstoryError
+from backstory.core.home import current_home
 from backstory.mcp.request import folder_of, served_folder
 from backstory.mcp.tool import tool
 
@@ -30,10 +31,11 @@ def code_search(
     """
     from backstory.code.team.links import is_warming
     from backstory.code.team.searching import search_with_link
-    from backstory.recall.lessons.on_code import with_cards
+    from backstory.recall.ties.on_code import with_cards
 
     folder = folder_of(project)
     found = search_with_link(
+        current_home(),
         folder if is_warming(folder) else served_folder(project),
         query,
         mode=mode,
@@ -46,7 +48,7 @@ def code_search(
         enrich=enrich and not compact,
     )
     count_hits(len(found.hits))
-    return rendering.found_text(with_cards(found), compact=compact)
+    return rendering.found_text(with_cards(current_home(), found), compact=compact)
 
 
 @tool("reads", default=True)
@@ -70,22 +72,22 @@ def code_trace(
     folder, limit = served_folder(project), max(limit, 1)
     match action:
         case "callers":
-            callers = calls.callers(folder, target)
+            callers = calls.callers(current_home(), folder, target)
             count, text = len(callers.callers), rendering.callers_text(callers, limit)
         case "callees":
-            callees = calls.callees(folder, target)
+            callees = calls.callees(current_home(), folder, target)
             count, text = len(callees.callees), rendering.callees_text(callees, limit)
         case "impact":
-            reach = impact.impact(folder, target, min(max(depth, 1), _MAX_DEPTH))
+            reach = impact.impact(current_home(), folder, target, min(max(depth, 1), _MAX_DEPTH))
             count, text = len(reach.affected), rendering.impact_text(reach, limit)
         case "path":
-            chain = impact.call_path(folder, target, to)
+            chain = impact.call_path(current_home(), folder, target, to)
             count, text = len(chain.steps), rendering.path_text(chain)
         case "unused":
-            dead = unused.unused(folder)
+            dead = unused.unused(current_home(), folder)
             count, text = len(dead.unused), rendering.unused_text(dead, limit)
         case "entries":
-            mains = entries.entries(folder)
+            mains = entries.entries(current_home(), folder)
             count, text = len(mains.entries), rendering.entries_text(mains, limit)
     count_hits(count)
     return text
@@ -96,7 +98,7 @@ def code_status(project: str = "") -> str:
     """What a repository's code index holds, and which files were left out and why. Call when a search misses."""
     from backstory.code.status import code_status
 
-    return rendering.status_text(code_status(folder_of(project)))
+    return rendering.status_text(code_status(current_home(), folder_of(project)))
 
 
 @tool("destroys")
@@ -104,4 +106,4 @@ def code_clear(project: str = "") -> str:
     """Empty a repository's code index. No source is touched, and the next search builds it again."""
     from backstory.code.status import clear_index
 
-    return f"Cleared the index of {clear_index(folder_of(project)).root}."
+    return f"Cleared the index of {clear_index(current_home(), folder_of(project)).root}."

@@ -3,6 +3,7 @@ from typing import Literal
 
 from backstory.core.audit import count_hits
 from backstory.core.errors import BackstoryError
+from backstory.core.home import current_home
 from backstory.mcp.request import caught_up, own_sessions
 from backstory.mcp.tool import tool
 
@@ -43,7 +44,7 @@ def _code_is_ready(cwd: str) -> bool:
     from backstory.code.serving import serve_repository
 
     try:
-        serve_repository(os.path.expanduser(cwd), _CODE_INDEX_SECONDS)
+        serve_repository(current_home(), os.path.expanduser(cwd), _CODE_INDEX_SECONDS)
     except BackstoryError:
         return False
     return True

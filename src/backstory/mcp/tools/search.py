@@ -1,6 +1,7 @@
 from typing import Literal
 
 from backstory.core.audit import count_hits
+from backstory.core.home import current_home
 from backstory.mcp.request import caught_up
 from backstory.mcp.tool import tool
 
@@ -19,7 +20,7 @@ def search(
     """Search cards and all agents' past sessions (prompts, replies, tool output) when something may have come up
     before. Takes words, a "phrase", an identifier, path, error, session id or question.
     project: a path or name. since: a date or 7d."""
-    from backstory.cards.summary import CardSummary
+    from backstory.cards.model import CardSummary
     from backstory.core.text import QUOTED_HISTORY
     from backstory.history.filters import SessionFilter
     from backstory.history.sessions import short_id
@@ -27,7 +28,9 @@ def search(
 
     note = caught_up()
     chosen = SessionFilter(project=project, sources=(source,) if source else (), since=since)
-    results = search_everything(query, chosen, limit=min(max(limit, 1), _MOST_HITS), mode=mode or "auto")
+    results = search_everything(
+        current_home(), query, chosen, limit=min(max(limit, 1), _MOST_HITS), mode=mode or "auto"
+    )
     count_hits(len(results.hits))
     modes = " and ".join(results.modes)
     if not results.hits:

@@ -1,6 +1,7 @@
 from typing import TYPE_CHECKING, Literal
 
 from backstory.core.audit import count_hits
+from backstory.core.home import current_home
 from backstory.mcp.request import caught_up
 from backstory.mcp.tool import MAX_ANSWER_CHARS, Unmasked, fitting, tool
 
@@ -32,7 +33,7 @@ def list_sessions(
     sources = (source,) if source else ()
     chosen = SessionFilter(project=project, sources=sources, machine=machine, since=since, until=until)
     found = sessions.list_sessions(
-        chosen, limit=min(max(limit, 1), _MOST_SESSIONS), offset=offset, include_all=include_all
+        current_home(), chosen, limit=min(max(limit, 1), _MOST_SESSIONS), offset=offset, include_all=include_all
     )
     lines = fitting((f"[{sessions.short_id(s.id)}] {s.title}\n  {session_facts(s)}" for s in found.sessions), _ROOM)
     count_hits(len(lines))
@@ -62,7 +63,9 @@ def get_session(
     note = caught_up()
     visible_session(id)
     size = PAGE_MESSAGES if at is None else 8
-    found = read_session(id, roles=roles or TALK_ROLES, page=page, at=at, page_size=size, raw=include_raw)
+    found = read_session(
+        current_home(), id, roles=roles or TALK_ROLES, page=page, at=at, page_size=size, raw=include_raw
+    )
     count_hits(len(found.messages))
     limits = _shares(found.messages, at)
     is_cut = any(len(message_body(message)) > limit for message, limit in zip(found.messages, limits, strict=True))

@@ -1,3 +1,4 @@
+from backstory.core.home import current_home
 from backstory.mcp.request import caught_up
 from backstory.mcp.tool import tool
 
@@ -12,5 +13,5 @@ def generate_summary(sessionId: str, title: bool = False) -> str:
 
     note = caught_up()
     visible_session(sessionId)
-    written = summarise_session(sessionId, title=title, budgeted=True)
+    written = summarise_session(current_home(), sessionId, title=title, budgeted=True)
     return f"{note}{QUOTED_HISTORY}\n[{written.id}] {written.title or 'Summary'}\n{written.summary}"

@@ -1,5 +1,6 @@
 """Tools for searching a team's indexed branch together with the working tree."""
 
+from backstory.core.home import current_home
 from backstory.core.text import plural
 from backstory.mcp.request import folder_of
 from backstory.mcp.tool import tool
@@ -22,9 +23,10 @@ def code_link(branch: str = "", project: str = "") -> str:
             + " (linked)" * bool(linked and linked.name == each.branch)
             for each in links.team_branches(folder)
         )
-    found = links.link(folder, branch.strip())
+    found = links.link(current_home(), folder, branch.strip())
     linked_to = f"Linked to {found.repository} {found.branch} at {found.commit[:10]}."
-    return f"{linked_to} Hits that are not in the working tree are marked. {'' if model_name() else NO_MODEL}".rstrip()
+    note = "" if model_name(current_home()) else NO_MODEL
+    return f"{linked_to} Hits that are not in the working tree are marked. {note}".rstrip()
 
 
 @tool("writes")

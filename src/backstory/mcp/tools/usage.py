@@ -2,6 +2,7 @@ from collections.abc import Sequence
 from typing import Literal
 
 from backstory.core.audit import count_hits
+from backstory.core.home import current_home
 from backstory.mcp.request import caught_up
 from backstory.mcp.tool import MAX_ANSWER_CHARS, fitting, tool
 
@@ -24,7 +25,7 @@ def get_costs(
         tokens = (spend.input_tokens, spend.output_tokens, spend.cache_read_tokens, spend.cache_write_tokens)
         return label, money(spend.cost_usd, spend.unpriced_tokens), *tokens
 
-    note, found = caught_up(), costs.get_costs(SessionFilter(since=since, until=until), group_by)
+    note, found = caught_up(), costs.get_costs(current_home(), SessionFilter(since=since, until=until), group_by)
     rows = [cells(row.label, row.spend) for row in (found.rows[::-1] if group_by == "day" else found.rows)]
     headings = (group_by, "cost", "input", "output", "cache read", "cache write")
     return note + "\n".join([*unpriced_lines(found), _table(headings, [cells("total", found.total), *rows])])
@@ -37,7 +38,7 @@ def get_insights(since: str = "7d") -> str:
     from backstory.history.usage.advice import get_advice
     from backstory.history.usage.wording import advice_lines
 
-    return caught_up() + "\n".join(advice_lines(get_advice(SessionFilter(since=since))))
+    return caught_up() + "\n".join(advice_lines(get_advice(current_home(), SessionFilter(since=since))))
 
 
 @tool("reads")
@@ -52,7 +53,7 @@ def stats(
     from backstory.history.filters import SessionFilter
     from backstory.history.usage.activity import get_stats
 
-    note, found = caught_up(), get_stats(SessionFilter(since=since, until=until), group_by)
+    note, found = caught_up(), get_stats(current_home(), SessionFilter(since=since, until=until), group_by)
     ordered = found.rows[::-1] if group_by in ("day", "week") else found.rows
     rows = [("total", *astuple(found.total)), *((row.label, *astuple(row.activity)) for row in ordered)]
     logs = f"Logs: {found.logs.indexed} indexed, {found.logs.waiting} waiting, {found.logs.failed} failed."
@@ -69,7 +70,10 @@ def tool_analytics(
     from backstory.history.sessions import short_id
     from backstory.history.usage.work import tool_use
 
-    note, found = caught_up(), tool_use(SessionFilter(project=project, since=since), group_by, limit=200)
+    note, found = (
+        caught_up(),
+        tool_use(current_home(), SessionFilter(project=project, since=since), group_by, limit=200),
+    )
     rows = [(short_id(r.key) if group_by == "session" else r.label, r.calls, r.failed) for r in found.rows]
     summary = f"{plural(found.calls, 'call')} in {plural(found.groups, 'group')}."
     return f"{note}{summary}\n{_table((group_by, 'calls', 'failed'), rows, found.groups)}"
@@ -82,7 +86,10 @@ def file_activity(project: str | None = None, since: str | None = None, limit: i
     from backstory.history.filters import SessionFilter
     from backstory.history.usage import work
 
-    note, found = caught_up(), work.file_activity(SessionFilter(project=project, since=since), min(max(limit, 1), 500))
+    note, found = (
+        caught_up(),
+        work.file_activity(current_home(), SessionFilter(project=project, since=since), min(max(limit, 1), 500)),
+    )
     rows = [(file.path, file.edits, file.reads) for file in found.files]
     return f"{note}{plural(found.total, 'file')}.\n{_table(('file', 'edits', 'reads'), rows, found.total)}"
 
@@ -95,7 +102,7 @@ def project_timeline(project: str, since: str | None = None, until: str | None =
     from backstory.history.sessions import short_id
     from backstory.history.usage.timeline import get_timeline
 
-    note, found = caught_up(), get_timeline(SessionFilter(project=project, since=since, until=until))
+    note, found = caught_up(), get_timeline(current_home(), SessionFilter(project=project, since=since, until=until))
     title_chars = max(30, _ROOM // max(len(found.sessions), 1) - 60)
     newest_first = (
         f"{s.started:%Y-%m-%d %H:%M} {s.source} [{short_id(s.id)}] {s.user_messages + s.assistant_messages} "
@@ -118,7 +125,7 @@ def live_sessions() -> str:
     from backstory.history.usage import live
     from backstory.recall.wording import session_facts
 
-    note, found = caught_up(), live.live_sessions(SessionFilter())
+    note, found = caught_up(), live.live_sessions(current_home(), SessionFilter())
     count_hits(len(found.sessions))
     lines = [
         f"[{short_id(one.session.id)}] {one.session.title}\n"

@@ -1,4 +1,5 @@
 from backstory.core.audit import count_hits
+from backstory.core.home import current_home
 from backstory.mcp.request import caught_up, served_folder
 from backstory.mcp.tool import tool
 
@@ -12,7 +13,7 @@ def why(target: str, cwd: str = ".") -> str:
     from backstory.recall.why.wording import why_in_words
 
     note = caught_up()
-    answer = why(served_folder(cwd), target)
+    answer = why(current_home(), served_folder(cwd), target)
     count_hits(len(answer.sessions) + len(answer.cards))
     hint = "\nOpen a message with get_session(id, at=#)." * bool(answer.sessions)
     return f"{note}{QUOTED_HISTORY}\n{why_in_words(answer)}{hint}"

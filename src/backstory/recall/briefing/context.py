@@ -9,6 +9,7 @@ from msgspec import Struct
 
 from backstory.core.database import value
 from backstory.core.errors import BackstoryError
+from backstory.core.home import Home, current_home
 from backstory.core.paths import typed_path
 from backstory.core.progress import Progress, silent
 from backstory.core.projects import Project, identify
@@ -16,7 +17,7 @@ from backstory.core.text import QUOTED_HISTORY, estimate_tokens, one_line
 from backstory.history.commands import working_commands
 from backstory.history.filters import SessionFilter
 from backstory.history.store import reader
-from backstory.recall.briefing.budget import Budget
+from backstory.recall.briefing.parts import Budget
 from backstory.recall.briefing.past_work import Order, add_past_work, find_past_work
 
 Detail = Literal["abstract", "overview", "full"]
@@ -71,22 +72,28 @@ def get_context(
     if detail == "abstract":
         from backstory.history.usage.today import environment_lines
 
-        budget.add_list("## Now", environment_lines(folder, brief=True) or ["No cost or alerts today."], 1)
+        budget.add_list(
+            "## Now", environment_lines(current_home(), folder, brief=True) or ["No cost or alerts today."], 1
+        )
         return Context(budget.text(), project.name, estimate_tokens(budget.text()))
 
     chosen = SessionFilter(project=folder, leave_out=own_sessions)
     subject = re.sub(_FILLER, "", task).strip() if task else ""
-    with _surroundings(folder, project, own_sessions, include_environment, bool(subject)) as surroundings:
-        if value(reader(), "SELECT 1 FROM memory.card LIMIT 1"):
-            from backstory.recall.briefing.cards import add_lessons
+    with _surroundings(
+        current_home(), folder, project, own_sessions, include_environment, bool(subject)
+    ) as surroundings:
+        if value(reader(current_home()), "SELECT 1 FROM memory.card LIMIT 1"):
+            from backstory.recall.briefing.parts import add_lessons
 
-            briefing.cards = add_lessons(budget, project, task)
+            briefing.cards = add_lessons(current_home(), budget, project, task)
         if subject and include_code:
-            from backstory.recall.briefing.code import add_code
+            from backstory.recall.briefing.parts import add_code
 
-            briefing.code = add_code(budget, folder, subject, progress)
-        past = find_past_work(chosen, subject, sort_by, carrying_on=bool(task and re.match(_CARRY_ON, task)))
-        commands = working_commands(reader(), chosen, _MOST_COMMANDS)
+            briefing.code = add_code(current_home(), budget, folder, subject, progress)
+        past = find_past_work(
+            current_home(), chosen, subject, sort_by, carrying_on=bool(task and re.match(_CARRY_ON, task))
+        )
+        commands = working_commands(reader(current_home()), chosen, _MOST_COMMANDS)
     # The closing sections are short, so they are set aside before the sessions take what is left.
     closing = Budget(budget.left)
     closing.add_list("## Commands that passed here", [f"- {one_line(c, 200)}" for c in commands], _COMMANDS_SHARE)
@@ -103,7 +110,7 @@ def get_context(
 
 @contextmanager
 def _surroundings(
-    folder: str, project: Project, own: tuple[str, ...], wanted: bool, is_busy: bool
+    home: Home, folder: str, project: Project, own: tuple[str, ...], wanted: bool, is_busy: bool
 ) -> Iterator[list[str]]:
     """Lines on the checkout and on today, filled in by the time that the block ends."""
     lines: list[str] = []
@@ -111,11 +118,11 @@ def _surroundings(
         yield lines
         return
     from backstory.history.usage.today import environment_lines
-    from backstory.recall.briefing.checkout_state import ask_for_state
+    from backstory.recall.briefing.parts import ask_for_state
 
     state = ask_for_state(project.tree, is_busy=is_busy) if project.tree else list
     try:
-        today = environment_lines(folder, own_sessions=own)
+        today = environment_lines(home, folder, own_sessions=own)
         yield lines
     finally:
         lines += state()

@@ -7,13 +7,14 @@ from msgspec import Struct
 
 from backstory.core.database import snapshot
 from backstory.core.errors import BackstoryError
+from backstory.core.home import Home, current_home
 from backstory.core.text import one_line, plural
 from backstory.core.times import ago
 from backstory.history.digest import Digest, digest
 from backstory.history.filters import SessionFilter
 from backstory.history.sessions import Session, find_session, list_sessions, sessions_by_key, short_id
 from backstory.history.store import reader
-from backstory.recall.briefing.budget import Budget
+from backstory.recall.briefing.parts import Budget
 
 if TYPE_CHECKING:
     from backstory.history.search import SessionHit
@@ -35,7 +36,7 @@ class Told(Struct):
     brief: Digest | None = None
 
     def allow(self, lengths: tuple[tuple[int, int], ...]) -> None:
-        self.lengths, self.brief = lengths, digest(self.session)
+        self.lengths, self.brief = lengths, digest(current_home(), self.session)
 
 
 class PastWork(Struct):
@@ -43,12 +44,12 @@ class PastWork(Struct):
     total: int
 
 
-def find_past_work(chosen: SessionFilter, task: str, sort_by: Order, *, carrying_on: bool) -> PastWork:
+def find_past_work(home: Home, chosen: SessionFilter, task: str, sort_by: Order, *, carrying_on: bool) -> PastWork:
     """Sessions that match the task come first. Beside them the others get little room, unless the task is to go on."""
     needed = _TOLD_IN_FULL + _LISTED_BESIDE_MATCHES if task and not carrying_on else _CANDIDATES
-    recent = list_sessions(chosen, limit=needed if sort_by == "recency" else _CANDIDATES_BY_SCORE, priced=False)
+    recent = list_sessions(home, chosen, limit=needed if sort_by == "recency" else _CANDIDATES_BY_SCORE, priced=False)
     sessions = sorted(recent.sessions, key=lambda session: -session.quality * (sort_by == "score"))[:_CANDIDATES]
-    matches = [Told(session, hit) for session, hit in _matches(chosen, task).values()] if task else []
+    matches = [Told(session, hit) for session, hit in _matches(home, chosen, task).values()] if task else []
     matched = {match.session.id for match in matches}
     others = [Told(session) for session in sessions if session.id not in matched]
     if task and not carrying_on:
@@ -80,13 +81,13 @@ def add_past_work(budget: Budget, past: PastWork) -> list[str]:
     return shown
 
 
-def _matches(chosen: SessionFilter, task: str) -> "dict[str, tuple[Session, SessionHit]]":
+def _matches(home: Home, chosen: SessionFilter, task: str) -> "dict[str, tuple[Session, SessionHit]]":
     """By top-level session: a child's work is told as its parent's."""
     from backstory.core.query import parse_query
     from backstory.history.ranking import rank_sessions
     from backstory.history.search import session_hit
 
-    db = reader()
+    db = reader(home)
     with snapshot(db):
         ranked = rank_sessions(db, parse_query(task), chosen, _TOLD_IN_FULL, brisk=True)
         sessions = sessions_by_key(db, [found.session for found in ranked], priced=False)

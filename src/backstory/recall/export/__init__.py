@@ -11,11 +11,11 @@ from msgspec import Struct
 
 from backstory.core.errors import BackstoryError
 from backstory.core.files import replacing
-from backstory.core.folders import data_folder
+from backstory.core.home import Home
 from backstory.core.redaction import redact
 from backstory.history.chunks import TALK_ROLES
-from backstory.history.order.traces import remember_files
 from backstory.history.sessions import Session, short_id
+from backstory.history.traces import remember_files
 from backstory.history.transcripts import ALL_ROLES, Page, read_session
 
 Format = Literal["markdown", "json", "html"]
@@ -31,6 +31,7 @@ class Exported(Struct):
 
 
 def export_session(
+    home: Home,
     session_id: str,
     format: Format | None = None,
     *,
@@ -41,9 +42,9 @@ def export_session(
     """Into the exports folder, or `to` a file or folder. With no format, the file's suffix decides, else Markdown."""
     by_suffix = {suffix: name for name, suffix in SUFFIXES.items()}
     format = format or by_suffix.get(to.suffix.lower() if to else "", "markdown")
-    page = masked_page(session_id, tools)
+    page = masked_page(home, session_id, tools)
     if to is None:
-        to, overwrite = data_folder() / "exports", True
+        to, overwrite = home.data / "exports", True
         to.mkdir(mode=0o700, exist_ok=True)
     path = (to / file_name(page.session, format) if to.is_dir() else to).resolve()
     if not path.parent.is_dir():
@@ -52,13 +53,13 @@ def export_session(
         raise BackstoryError("file_exists", f"{path} exists.", "Choose another name, or add --force to replace a file.")
     with replacing(path) as file:
         file.writelines(render(page, format))
-    remember_files([(path, page.session.agent, page.session.id)])
+    remember_files(home, [(path, page.session.agent, page.session.id)])
     return Exported(page.session.id, str(path), format, len(page.messages))
 
 
-def masked_page(session_id: str, tools: bool = True) -> Page:
+def masked_page(home: Home, session_id: str, tools: bool = True) -> Page:
     """`tools`: with tool calls, thinking and notes."""
-    page = read_session(session_id, roles=ALL_ROLES if tools else TALK_ROLES)
+    page = read_session(home, session_id, roles=ALL_ROLES if tools else TALK_ROLES)
     for name in ("cwd", "project", "branch", "model"):
         setattr(page.session, name, (text := getattr(page.session, name)) and redact(text))
     return page

@@ -7,9 +7,10 @@ from msgspec import Struct
 
 from backstory.core.database import rows
 from backstory.core.errors import BackstoryError
+from backstory.core.home import Home
 from backstory.history.filters import SessionFilter
-from backstory.history.order.traces import remember_files
 from backstory.history.store import reader
+from backstory.history.traces import remember_files
 from backstory.recall.export import safe_name
 
 MOST_LINKS = 10_000
@@ -33,18 +34,18 @@ class Linked(Struct):
         return "\n".join(lines + [f"Left alone, since it is not a link: {path}" for path in self.in_the_way])
 
 
-def link_logs(project_folder: str) -> Linked:
+def link_logs(home: Home, project_folder: str) -> Linked:
     """Under `conversation_log/<source>/`, which git is told to ignore: the logs are not masked."""
     project = Path(project_folder).expanduser()
     if not project.is_absolute() or not project.is_dir():
         raise BackstoryError(
             "bad_folder", f"{project_folder!r} is not a folder's absolute path.", "Give the project's."
         )
-    where, values = SessionFilter(project=str(project)).where(reader())
+    where, values = SessionFilter(project=str(project)).where(reader(home))
     sql = f"""SELECT session.agent, id, source, (SELECT path FROM log WHERE log.key = session.log
                   AND (SELECT count(*) FROM session AS held WHERE held.log = log.key) = 1)
               FROM session WHERE {where} ORDER BY ended DESC LIMIT ?"""
-    sessions = rows(reader(), sql, *values, MOST_LINKS + 1)
+    sessions = rows(reader(home), sql, *values, MOST_LINKS + 1)
     folder = project / "conversation_log"
     linked, made = Linked(str(folder), truncated=len(sessions) > MOST_LINKS), []
     try:
@@ -58,7 +59,7 @@ def link_logs(project_folder: str) -> Linked:
             if _point(link, log, linked):
                 made.append((link, agent, session_id))
     finally:
-        remember_files(made)
+        remember_files(home, made)
     return linked
 
 

@@ -7,9 +7,8 @@ from msgspec import Struct
 
 from backstory.agents.base.records import Call, Entry
 from backstory.core.database import Database, as_json, column, rows
-from backstory.history.chunks import POSITION_BITS
+from backstory.history.chunks import POSITION_BITS, Entries
 from backstory.history.commands import checks_of, may_have_failed, only_looks, steps_of
-from backstory.history.entries import Entries
 from backstory.history.filters import SessionFilter
 from backstory.recall.fix.error_text import Message, lines_of, phrases, shows_failure
 

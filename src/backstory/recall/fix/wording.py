@@ -1,17 +1,18 @@
 """Fixes as short plain text, for a terminal, an agent or a hook."""
 
+from backstory.core.home import Home
 from backstory.core.text import QUOTED_HISTORY, cut_to_tokens
 from backstory.core.times import ago
 from backstory.history.sessions import short_id
-from backstory.recall.fix.finding import Fix, Fixes, certain_fix
+from backstory.recall.fix.fixes import Fix, Fixes, certain_fix
 
 _FILES_NAMED = 12
 _HOOK_TOKENS = 350
 
 
-def known_fix(output: str, folder: str) -> str:
+def known_fix(home: Home, output: str, folder: str) -> str:
     """For a hook: a few lines on how a failed command's error was fixed before, or nothing unless that is certain."""
-    if not (fix := certain_fix(output, folder)):
+    if not (fix := certain_fix(home, output, folder)):
         return ""
     return cut_to_tokens(f"{QUOTED_HISTORY}\nThis error was fixed before.\n{_told(fix)}", _HOOK_TOKENS)
 

@@ -13,8 +13,8 @@ from backstory.core.database import Database
 from backstory.core.redaction import redact
 from backstory.core.text import estimate_tokens, one_line
 from backstory.core.times import local
+from backstory.history.chunks import Entries
 from backstory.history.edits import PastEdit
-from backstory.history.entries import Entries
 from backstory.history.sessions import sessions_by_key
 
 _QUOTED_CHARS = 300

@@ -13,8 +13,7 @@ from backstory.core.terms import words
 from backstory.history.chunks import POSITION_BITS
 from backstory.history.edits import PastEdit, chunks_that_edit, edits_in_chunks, edits_near
 from backstory.history.filters import SessionFilter, folder_keys
-from backstory.recall.why.hunks import Hunk, squeezed_lines
-from backstory.recall.why.tracing import trace
+from backstory.recall.why.tracing import Hunk, squeezed_lines, trace
 
 _PROBE_BYTES = 18  # a shorter line says too little about where it came from
 _PROBE_WORDS = 4

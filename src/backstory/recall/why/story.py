@@ -7,13 +7,14 @@ from pathlib import Path
 from msgspec import Struct
 from msgspec.structs import replace
 
-from backstory.cards.summary import CardSummary
+from backstory.cards.model import CardSummary
 from backstory.code.graph import calls
 from backstory.code.graph.targets import find_symbols
 from backstory.code.index.walker import tree_root
 from backstory.code.source import Location, decode
 from backstory.core.database import Database, snapshot, value
 from backstory.core.errors import BackstoryError
+from backstory.core.home import Home
 from backstory.core.paths import relative
 from backstory.core.progress import Progress, silent
 from backstory.core.projects import identify
@@ -22,7 +23,7 @@ from backstory.core.text import plural
 from backstory.core.times import to_milliseconds
 from backstory.history.edits import PastEdit
 from backstory.history.store import reader
-from backstory.recall.lessons.on_code import cards_on_code
+from backstory.recall.ties.on_code import cards_on_code
 from backstory.recall.why.authors import Author, authors_of
 from backstory.recall.why.commits import Commit, ask_for_commits
 from backstory.recall.why.lineage import Lineage
@@ -45,19 +46,19 @@ class Why(Struct, kw_only=True):
     notes: list[str] = []  # what is not known
 
 
-def why(folder: str, target: str, progress: Progress = silent) -> Why:
+def why(home: Home, folder: str, target: str, progress: Progress = silent) -> Why:
     """`target` is a name, `Class.method`, a file, `PATH:NAME`, `PATH:LINE` (the symbol there) or `PATH:FIRST-LAST`."""
     root = tree_root(folder)
     project = identify(root)
-    answer, text = _located(folder, root, target.strip(), progress)
+    answer, text = _located(home, folder, root, target.strip(), progress)
     wanted = range(answer.start, answer.end + 1)
     commits = ask_for_commits(project.tree, answer.path, wanted) if project.tree else list
     try:
         if answer.symbol:
-            answer.callers = calls.callers(root, f"{answer.path}:{answer.symbol.line}").callers
+            answer.callers = calls.callers(home, root, f"{answer.path}:{answer.symbol.line}").callers
         name = answer.symbol.name if answer.symbol else ""
-        answer.cards = cards_on_code(project, [(answer.path, name)])[0]
-        db = reader()
+        answer.cards = cards_on_code(home, project, [(answer.path, name)])[0]
+        db = reader(home)
         with snapshot(db):
             credits = Lineage(db, project).credits(answer.path, text, wanted)
     finally:
@@ -77,7 +78,7 @@ def why(folder: str, target: str, progress: Progress = silent) -> Why:
     return answer
 
 
-def _located(folder: str, root: Path, target: str, progress: Progress) -> tuple[Why, str]:
+def _located(home: Home, folder: str, root: Path, target: str, progress: Progress) -> tuple[Why, str]:
     """Any text file can be traced, whether or not the code index reads its language."""
     if not (place := _FILE_TARGET.fullmatch(target)):
         raise BackstoryError("no_target", "The target is empty.", "Give a name, a file or PATH:LINE.")
@@ -88,7 +89,7 @@ def _located(folder: str, root: Path, target: str, progress: Progress) -> tuple[
     symbols: list[Location] = []
     if not path or (first and not last):
         try:
-            symbols = find_symbols(folder, target, progress)
+            symbols = find_symbols(home, folder, target, progress)
         except BackstoryError as error:
             if not path or error.code not in ("unknown_symbol", "unknown_file"):
                 raise

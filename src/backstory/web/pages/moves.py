@@ -3,14 +3,15 @@
 from starlette.responses import Response
 
 from backstory.core.errors import BackstoryError
-from backstory.recall.lessons.projects import projects_in_history
-from backstory.relocate.archiving import plan_archive
-from backstory.relocate.journal import list_moves
-from backstory.relocate.planning import plan_move
-from backstory.relocate.records import Plan
-from backstory.relocate.recovery import check_moves
-from backstory.relocate.running import run
-from backstory.relocate.undoing import plan_undo
+from backstory.core.home import current_home
+from backstory.move.archive import plan_archive
+from backstory.move.execute import run
+from backstory.move.journal import list_moves
+from backstory.move.plan import plan_move
+from backstory.move.records import Plan
+from backstory.move.recovery import check_moves
+from backstory.move.undo import plan_undo
+from backstory.recall.projects import projects_in_history
 from backstory.web.addresses import address
 from backstory.web.routing import Done, action, page
 from backstory.web.visit import Visit
@@ -28,9 +29,9 @@ def moves(visit: Visit) -> Response:
         "projects/moves.html",
         plan=plan,
         refusal=refusal,
-        moves=list_moves(limit=50).moves,
+        moves=list_moves(current_home(), limit=50).moves,
         findings=list(check_moves()),
-        folders=sorted({project.root for project in projects_in_history()}),
+        folders=sorted({project.root for project in projects_in_history(current_home())}),
     )
 
 
@@ -40,7 +41,7 @@ def move(visit: Visit) -> Done:
     plan = _plan(visit)
     if plan.move.new != visit.text("shown"):  # an archive's category follows the folder's contents
         raise BackstoryError("plan_changed", visit.say("The plan has changed. Reload the page to see it."))
-    done = run(plan, actor="web", progress=visit.progress)
+    done = run(current_home(), plan, actor="web", progress=visit.progress)
     return Done(visit.say("Done: {old} → {new}", old=done.old, new=done.new), go=address("/projects/moves"))
 
 

@@ -3,11 +3,12 @@
 from starlette.responses import Response
 
 from backstory.core.aliases import add_alias, list_aliases, remove_alias
+from backstory.core.home import current_home
 from backstory.history.choices import project_choices
 from backstory.history.filters import SessionFilter
 from backstory.history.usage.repositories import list_repositories
 from backstory.history.usage.work_graph import work_graph
-from backstory.recall.lessons.projects import projects_in_history
+from backstory.recall.projects import projects_in_history
 from backstory.web.routing import Done, action, page
 from backstory.web.visit import Visit
 
@@ -23,30 +24,32 @@ def projects(visit: Visit) -> Response:
 @page("/part/repositories")
 def repositories(visit: Visit) -> Response:
     """Apart from the page, since it waits for git."""
-    return visit.render("parts/repositories.html", found=list_repositories(SessionFilter()))
+    return visit.render("parts/repositories.html", found=list_repositories(current_home(), SessionFilter()))
 
 
 @page("/projects/graph")
 def graph(visit: Visit) -> Response:
     visit.catch_up()
-    found = work_graph(visit.sessions(), _GRAPH_SESSIONS)
+    found = work_graph(current_home(), visit.sessions(), _GRAPH_SESSIONS)
     rows = {session.id: row for row, session in enumerate(reversed(found.sessions))}
-    return visit.render("projects/graph.html", graph=found, rows=rows, projects=project_choices())
+    return visit.render("projects/graph.html", graph=found, rows=rows, projects=project_choices(current_home()))
 
 
 @page("/projects/aliases")
 def aliases(visit: Visit) -> Response:
     visit.catch_up()
-    return visit.render("projects/aliases.html", aliases=list_aliases().aliases, projects=project_choices())
+    return visit.render(
+        "projects/aliases.html", aliases=list_aliases(current_home()).aliases, projects=project_choices(current_home())
+    )
 
 
 @action("/do/add-alias")
 def join(visit: Visit) -> Done:
-    add_alias(visit.text("old"), visit.text("new"), projects_in_history())
+    add_alias(visit.text("old"), visit.text("new"), projects_in_history(current_home()))
     return Done(visit.say("They now count as one project."))
 
 
 @action("/do/remove-alias")
 def part(visit: Visit) -> Done:
-    remove_alias(visit.text("old"), visit.text("new"), projects_in_history())
+    remove_alias(visit.text("old"), visit.text("new"), projects_in_history(current_home()))
     return Done(visit.say("They count as two projects again."))

@@ -6,6 +6,7 @@ from msgspec import structs
 from starlette.responses import Response
 
 from backstory.core.embedding import Mode
+from backstory.core.home import current_home
 from backstory.core.matching import Haystack, Span
 from backstory.core.query import parse_query
 from backstory.history.choices import project_choices, source_choices
@@ -29,7 +30,7 @@ def search(visit: Visit) -> Response:
     if query and store != "code":
         chosen = structs.replace(chosen, sources=()) if store == "cards" else chosen
         mode = visit.choice("mode", _MODES)
-        results = search_everything(query, chosen, limit=limit, where=_STORES[store], mode=mode)
+        results = search_everything(current_home(), query, chosen, limit=limit, where=_STORES[store], mode=mode)
     return visit.render(
         "search.html",
         query=query,
@@ -38,15 +39,15 @@ def search(visit: Visit) -> Response:
         results=results,
         milliseconds=(time.perf_counter() - began) * 1000,
         matches=lambda text: matches(text, query),
-        projects=project_choices(),
-        sources=source_choices(),
+        projects=project_choices(current_home()),
+        sources=source_choices(current_home()),
     )
 
 
 @page("/part/palette")
 def palette(visit: Visit) -> Response:
     query = visit.text("q")
-    hits = search_everything(query, SessionFilter(), limit=7, mode="keyword").hits if query else []
+    hits = search_everything(current_home(), query, SessionFilter(), limit=7, mode="keyword").hits if query else []
     return visit.render("parts/palette.html", query=query, hits=hits)
 
 

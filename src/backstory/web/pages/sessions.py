@@ -4,15 +4,17 @@ from urllib.parse import quote
 
 from starlette.responses import Response, StreamingResponse
 
+from backstory.core.home import current_home
+from backstory.history import annotations as links
+from backstory.history import annotations as marks
 from backstory.history.choices import model_choices, project_choices, source_choices
-from backstory.history.order import links, marks
 from backstory.history.resume import resumption
 from backstory.history.search import search_history
 from backstory.history.sessions import find_session, list_sessions
 from backstory.learn.summaries import summarise_session
 from backstory.recall import export
-from backstory.recall.briefing.handoff import write_handoff
 from backstory.recall.forgetting import forget, plan_forgetting
+from backstory.recall.handoff import write_handoff
 from backstory.web.addresses import address
 from backstory.web.routing import Done, action, page
 from backstory.web.visit import Visit
@@ -28,37 +30,41 @@ def sessions(visit: Visit) -> Response:
     include_all = visit.text("only") == "all" or bool(chosen.models or chosen.tool or chosen.file)
     return visit.render(
         "sessions.html",
-        found=list_sessions(chosen, limit=_PAGE, offset=(number - 1) * _PAGE, include_all=include_all),
+        found=list_sessions(current_home(), chosen, limit=_PAGE, offset=(number - 1) * _PAGE, include_all=include_all),
         page=number,
         size=_PAGE,
         view=visit.choice("view", ("list", "timeline")),
-        projects=project_choices(),
-        sources=source_choices(),
-        models=model_choices(),
+        projects=project_choices(current_home()),
+        sources=source_choices(current_home()),
+        models=model_choices(current_home()),
     )
 
 
 @page("/part/children")
 def children(visit: Visit) -> Response:
-    return visit.render("parts/children.html", sessions=links.children(find_session(visit.text("id"))))
+    return visit.render("parts/children.html", sessions=links.children(current_home(), find_session(visit.text("id"))))
 
 
 @page("/part/relatable")
 def relatable(visit: Visit) -> Response:
     session, query = find_session(visit.text("id")), visit.text("q")
-    found = search_history(query, visit.sessions(), 8) if query else list_sessions(visit.sessions(), limit=8).sessions
+    found = (
+        search_history(query, visit.sessions(), 8)
+        if query
+        else list_sessions(current_home(), visit.sessions(), limit=8).sessions
+    )
     return visit.render("parts/relatable.html", session=session, others=[one for one in found if one.id != session.id])
 
 
 @page("/part/forgetting")
 def forgetting(visit: Visit) -> Response:
-    return visit.render("parts/forgetting.html", plan=plan_forgetting([visit.text("id")]))
+    return visit.render("parts/forgetting.html", plan=plan_forgetting(current_home(), [visit.text("id")]))
 
 
 @page("/export")
 def download(visit: Visit) -> Response:
     format = visit.choice("format", list(export.SUFFIXES))
-    masked = export.masked_page(visit.text("id"))
+    masked = export.masked_page(current_home(), visit.text("id"))
     name = export.file_name(masked.session, format)
     headers = {"content-disposition": f"attachment; filename*=UTF-8''{quote(name)}"}
     return StreamingResponse(export.render(masked, format), headers=headers, media_type="application/octet-stream")
@@ -66,66 +72,71 @@ def download(visit: Visit) -> Response:
 
 @action("/do/favourite")
 def favourite(visit: Visit) -> Done:
-    marks.favour_sessions(visit.texts("id"), is_on := visit.flag("on"))
+    marks.favour_sessions(current_home(), visit.texts("id"), is_on := visit.flag("on"))
     return Done(visit.say("Added to favourites.") if is_on else visit.say("Removed from favourites."))
 
 
 @action("/do/hide")
 def hide(visit: Visit) -> Done:
-    marks.hide_sessions(visit.texts("id"), is_on := visit.flag("on"))
+    marks.hide_sessions(current_home(), visit.texts("id"), is_on := visit.flag("on"))
     return Done(visit.say("Hidden from lists, searches and agents.") if is_on else visit.say("No longer hidden."))
 
 
 @action("/do/handled")
 def handled(visit: Visit) -> Done:
-    marks.mark_handled(visit.texts("id"))
+    marks.mark_handled(current_home(), visit.texts("id"))
     return Done(visit.say("Marked as handled."))
 
 
 @action("/do/rename")
 def rename(visit: Visit) -> Done:
-    marks.rename_session(visit.text("id"), visit.text("name"))
+    marks.rename_session(current_home(), visit.text("id"), visit.text("name"))
     return Done(visit.say("Renamed."))
 
 
 @action("/do/relate")
 def relate(visit: Visit) -> Done:
-    links.relate_sessions(visit.text("id"), visit.text("other"), is_on := visit.flag("on"))
+    links.relate_sessions(current_home(), visit.text("id"), visit.text("other"), is_on := visit.flag("on"))
     return Done(visit.say("The sessions are now related.") if is_on else visit.say("No longer related."))
 
 
 @action("/do/link")
 def link(visit: Visit) -> Done:
-    links.link_to_parent(visit.text("id"), visit.text("parent"))
+    links.link_to_parent(current_home(), visit.text("id"), visit.text("parent"))
     return Done(visit.say("Folded under its parent."))
 
 
 @action("/do/unlink")
 def unlink(visit: Visit) -> Done:
-    links.unlink_from_parent(visit.text("id"))
+    links.unlink_from_parent(current_home(), visit.text("id"))
     return Done(visit.say("It now stands on its own."))
 
 
 @action("/do/resume")
 def resume(visit: Visit) -> Done:
-    return Done(visit.say("Copied. Paste it into a terminal."), copy=resumption(visit.text("id")).command)
+    return Done(
+        visit.say("Copied. Paste it into a terminal."), copy=resumption(current_home(), visit.text("id")).command
+    )
 
 
 @action("/do/handoff")
 def handoff(visit: Visit) -> Done:
     session = find_session(visit.text("id"))
-    return Done(visit.say("Copied. Paste it into another agent."), copy=write_handoff(session.cwd or "", session).text)
+    return Done(
+        visit.say("Copied. Paste it into another agent."),
+        copy=write_handoff(current_home(), session.cwd or "", session).text,
+    )
 
 
 @action("/do/summarise")
 def summarise(visit: Visit) -> Done:
-    summarise_session(visit.text("id"), progress=visit.progress)
+    summarise_session(current_home(), visit.text("id"), progress=visit.progress)
     return Done(visit.say("Summarised."))
 
 
 @action("/do/forget")
 def erase(visit: Visit) -> Done:
-    say, gone = visit.say, forget([visit.text("id")], visit.progress)
+    say, gone = visit.say, forget(current_home(), [visit.text("id")], visit.progress)
     lines = [
         say("Erased {n} session.|Erased {n} sessions.", n=len(gone.ids)),
         *(say("Erased the card “{title}”.", title=card.title) for card in gone.cards),

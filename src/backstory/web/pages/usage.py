@@ -5,6 +5,7 @@ from datetime import date, timedelta
 from msgspec import structs
 from starlette.responses import Response
 
+from backstory.core.home import current_home
 from backstory.core.times import local, now
 from backstory.history.choices import project_choices, source_choices
 from backstory.history.filters import SessionFilter
@@ -27,19 +28,19 @@ _ROWS = 10
 def usage(visit: Visit) -> Response:
     visit.catch_up()
     chosen, by = _chosen(visit), visit.choice("by", _SPLITS)
-    shares, span = get_costs(chosen, by), _span(visit)
-    over_time = get_costs(chosen, span, split=by)
+    shares, span = get_costs(current_home(), chosen, by), _span(visit)
+    over_time = get_costs(current_home(), chosen, span, split=by)
     if len(_spans(over_time, span)) > _MOST_COLUMNS and not visit.text("span"):
         span = "week" if len(_spans(over_time, span)) < _MOST_COLUMNS * 7 else "month"
-        over_time = get_costs(chosen, span, split=by)
+        over_time = get_costs(current_home(), chosen, span, split=by)
     return visit.render(
         "usage.html",
         by=by,
         span=span,
         costs=shares,
         chart=charts.stacked(_columns(visit, over_time, span), money, visit.say("Others")),
-        projects=project_choices(),
-        sources=source_choices(),
+        projects=project_choices(current_home()),
+        sources=source_choices(current_home()),
     )
 
 
@@ -48,7 +49,7 @@ def activity(visit: Visit) -> Response:
     """A year, whatever period is chosen."""
     chosen = _chosen(visit)
     last = local(max(0, min(chosen.period()[1], now()))).date()
-    rows = get_stats(structs.replace(chosen, since=str(last - timedelta(weeks=53))), "day").rows
+    rows = get_stats(current_home(), structs.replace(chosen, since=str(last - timedelta(weeks=53))), "day").rows
     days = {date.fromisoformat(row.key): row.activity for row in rows}
     messages = {day: found.user_messages + found.assistant_messages for day, found in days.items()}
     cells = charts.calendar(messages, last)
@@ -61,10 +62,10 @@ def work(visit: Visit) -> Response:
     chosen = _chosen(visit)
     return visit.render(
         "parts/work.html",
-        tools=tool_use(chosen, limit=_ROWS),
-        files=file_activity(chosen, _ROWS),
-        dearest=get_costs(chosen, "session", limit=_ROWS).rows,
-        advice=get_advice(structs.replace(chosen, since=chosen.since or "30d")),
+        tools=tool_use(current_home(), chosen, limit=_ROWS),
+        files=file_activity(current_home(), chosen, _ROWS),
+        dearest=get_costs(current_home(), chosen, "session", limit=_ROWS).rows,
+        advice=get_advice(current_home(), structs.replace(chosen, since=chosen.since or "30d")),
     )
 
 

@@ -23,6 +23,7 @@ from backstory.agents.base.asking import own_runs
 from backstory.agents.base.asking.processes import Finished, Programs
 from backstory.agents.base.values import Json, decode
 from backstory.core.errors import BackstoryError
+from backstory.core.home import current_home
 from backstory.core.programs import command_line
 from backstory.core.redaction import redact
 from backstory.core.text import one_line
@@ -71,7 +72,7 @@ class Run(Struct, frozen=True):
     @property
     def folder(self) -> Path:
         """Ours, and emptied afterwards."""
-        return own_runs.workspace()
+        return own_runs.workspace(current_home())
 
     @property
     def project(self) -> Path:

@@ -8,7 +8,7 @@ import msgspec
 from msgspec import Struct
 
 from backstory.agents.base.records import Head
-from backstory.core.folders import cache_folder
+from backstory.core.home import Home
 from backstory.core.paths import base_name
 
 VARIABLE = "BACKSTORY_OWN_RUN"  # set for the agent, and so for the hooks that it starts
@@ -29,37 +29,37 @@ class RunRecord(Struct, frozen=True):
     process: tuple[int, float] | None = None  # the id and start time of the agent's program
 
 
-def in_own_run(session: str = "") -> bool:
+def in_own_run(home: Home, session: str = "") -> bool:
     """Whether this process was started by one of our runs, or for one's `session`."""
     with suppress(FileNotFoundError):
-        if session and (workspace() / FORK_FILE).read_text("utf-8") == session:
+        if session and (workspace(home) / FORK_FILE).read_text("utf-8") == session:
             return True
     return bool(os.environ.get(VARIABLE))
 
 
-def workspace() -> Path:
+def workspace(home: Home) -> Path:
     """Always the same path, since agents keep a list of every folder that they have run in."""
-    return cache_folder().resolve() / _FOLDER
+    return home.cache.resolve() / _FOLDER
 
 
 def is_workspace(folder: str) -> bool:
     return base_name(folder) == _FOLDER
 
 
-def record_path() -> Path:
-    return cache_folder() / "own-run.json"
+def record_path(home: Home) -> Path:
+    return home.cache / "own-run.json"
 
 
-def pending_run() -> RunRecord | None:
+def pending_run(home: Home) -> RunRecord | None:
     try:
-        return msgspec.json.decode(record_path().read_bytes(), type=RunRecord)
+        return msgspec.json.decode(record_path(home).read_bytes(), type=RunRecord)
     except (FileNotFoundError, msgspec.DecodeError):
         return None
 
 
-def is_own_run(agent: str, head: Head) -> bool:
+def is_own_run(home: Home, agent: str, head: Head) -> bool:
     if head.id.startswith(ID_PREFIX) or is_workspace(head.cwd):
         return True
     # OpenCode makes its fork among the user's sessions, and at first nothing in it is ours.
-    run = pending_run() if "(fork #" in head.title or head.relation == "fork" else None
+    run = pending_run(home) if "(fork #" in head.title or head.relation == "fork" else None
     return run is not None and run.agent == agent == "opencode" and 0 <= head.created - run.started < FORK_MILLISECONDS

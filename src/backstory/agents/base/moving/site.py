@@ -29,7 +29,7 @@ from backstory.agents.base.moving.steps import (
 from backstory.agents.base.sqlite import columns, read_only
 from backstory.agents.base.values import decode
 from backstory.core.database import rows
-from backstory.core.moves import Moved
+from backstory.core.paths import Moved
 
 Follow = Callable[[str], str]
 

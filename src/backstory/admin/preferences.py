@@ -1,0 +1,69 @@
+"""The settings that people change most, as text to show and to take back. None of them is a secret."""
+
+import os
+
+import msgspec
+from msgspec import Struct
+
+from backstory.agents.registry import SourceSettings, agent_for
+from backstory.core.backups import BackupSettings
+from backstory.core.errors import BackstoryError
+from backstory.core.home import Home
+from backstory.core.settings import Section
+from backstory.history.exclusions import HistorySettings
+from backstory.history.usage.prices import CostSettings
+from backstory.learn.settings import LearnSettings
+
+_OFFERED: dict[str, type[Section]] = {
+    "costs.daily_budget": CostSettings,
+    "history.exclude": HistorySettings,
+    "backup.daily": BackupSettings,
+    "backup.keep": BackupSettings,
+    "learn.enabled": LearnSettings,
+    "learn.daily_runs": LearnSettings,
+    "learn.dream": LearnSettings,
+}
+
+
+class Preference(Struct):
+    value: bool | float | str | list[str]
+    variable: str  # the environment variable that overrides it, if one is set
+
+
+def get_preferences(home: Home) -> dict[str, Preference]:
+    """By `section.key`."""
+    return {
+        name: Preference(getattr(home.settings.load(section), name.partition(".")[2]), _overriding(name))
+        for name, section in _OFFERED.items()
+    }
+
+
+def set_preference(home: Home, name: str, text: str) -> None:
+    """A list has an item on each line. Nothing is written unless the whole section would be valid."""
+    if name not in _OFFERED:
+        raise BackstoryError("unknown_setting", f"No setting here is called {name!r}.")
+    section, key = _OFFERED[name], name.partition(".")[2]
+    values = msgspec.structs.asdict(home.settings.load(section))
+    lines = [line.strip() for line in text.splitlines() if line.strip()]
+    try:
+        checked = msgspec.convert(values | {key: lines if type(values[key]) is list else text}, section, strict=False)
+    except msgspec.ValidationError as error:
+        raise BackstoryError("bad_settings", f"Bad setting in [{section.section}]: {error}.") from None
+    _save(home, section, key, getattr(checked, key))
+
+
+def switch_source(home: Home, source: str, is_on: bool) -> None:
+    agent = agent_for(source)
+    others = [name for name in home.settings.load(SourceSettings).disabled if name != agent.name]
+    _save(home, SourceSettings, "disabled", others if is_on else [*others, agent.name])
+
+
+def _save(home: Home, section: type[Section], key: str, value: object) -> None:
+    if variable := _overriding(f"{section.section}.{key}"):
+        raise BackstoryError("overridden", f"{variable} overrides this setting.", "Unset it, and start the app again.")
+    home.settings.save(section.section, key, value)
+
+
+def _overriding(name: str) -> str:
+    variable = f"BACKSTORY_{name.replace('.', '_')}".upper()
+    return variable if variable in os.environ else ""

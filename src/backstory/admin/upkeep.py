@@ -1,0 +1,137 @@
+"""Giving cards, history and code their vectors, and what a server does behind its answers."""
+
+import atexit
+import sys
+import threading
+import time
+from contextlib import suppress
+from pathlib import Path
+
+from msgspec import Struct
+
+from backstory.admin.backups import back_up_daily
+from backstory.cards.vectors import card_coverage, embed_cards, forget_card_vectors
+from backstory.core.database import EXPECTED_ERRORS, explain
+from backstory.core.embedding import EmbeddingSettings, install_embedder, load_embedder, model_name
+from backstory.core.errors import BackstoryError
+from backstory.core.home import Home
+from backstory.core.locks import exclusive, is_held
+from backstory.core.progress import Progress, Stopped, silent
+from backstory.core.text import plural
+from backstory.history.sync import sync
+from backstory.history.vectors import embed_history, forget_history_vectors, history_coverage
+
+
+class Embedded(Struct):
+    model: str
+    cards: int
+    passages: int  # of history
+    code: int | None  # files; None if the code index does not take the folder
+
+
+class VectorCoverage(Struct):
+    model: str | None
+    cards: int
+    cards_embedded: int
+    sessions: int
+    sessions_embedded: int
+
+    @property
+    def is_complete(self) -> bool:
+        return (self.cards, self.sessions) == (self.cards_embedded, self.sessions_embedded)
+
+    def __str__(self) -> str:
+        if not self.model:
+            return "no model yet, so search is by keyword; `backstory embed` downloads it"
+        cards = f"{self.cards_embedded:,} of {plural(self.cards, 'card')}"
+        sessions = f"{self.sessions_embedded:,} of {plural(self.sessions, 'session')}"
+        return f"{cards}, {sessions} ({self.model})" + ("" if self.is_complete else "; `backstory embed` does the rest")
+
+
+def vector_coverage(home: Home) -> VectorCoverage:
+    history = history_coverage(home)
+    return VectorCoverage(model_name(home), *card_coverage(home), history.sessions, history.embedded)
+
+
+def embed_everything(home: Home, folder: Path, *, rebuild: bool = False, progress: Progress = silent) -> Embedded:
+    """Download the model if need be, and return when cards, this folder's code and history all have vectors."""
+    embedder = install_embedder(home)
+    while True:
+        with exclusive(_foreground_lock(home), wait_seconds=1) as won:
+            if won:
+                if rebuild:
+                    _forget_vectors(home)
+                cards = embed_cards(home, embedder, progress)
+                code = _embed_code(home, folder, progress)
+                sync(home=home, progress=progress)
+                return Embedded(embedder.name, cards, embed_history(home, embedder, progress), code)
+        progress("Waiting for another `backstory embed`", 0, 1)
+
+
+def _forget_vectors(home: Home) -> None:
+    from backstory.code.vectors import forget_code_vectors
+
+    forget_card_vectors(home)
+    forget_history_vectors(home)
+    forget_code_vectors(home)
+
+
+def _embed_code(home: Home, folder: Path, progress: Progress) -> int | None:
+    from backstory.code.vectors import embed_repository
+
+    try:
+        return embed_repository(home, folder, progress)
+    except BackstoryError as error:
+        if error.code not in ("not_a_project", "too_many_files"):
+            raise
+    return None
+
+
+def embed_gently(home: Home, stop: threading.Event) -> None:
+    """What is missing from cards and history, on half of one core. One process does it, and `embed` comes first."""
+    began = time.monotonic()
+
+    def rest(task: str, done: int, total: int) -> None:
+        nonlocal began
+        if stop.wait(min(time.monotonic() - began, 5)) or is_held(_foreground_lock(home)):
+            raise Stopped
+        began = time.monotonic()
+
+    if not home.settings.load(EmbeddingSettings).background or not model_name(home):
+        return
+    with exclusive(home.data / "embed-background.lock") as won, suppress(Stopped):
+        if won and not vector_coverage(home).is_complete and (embedder := load_embedder()):
+            embed_cards(home, embedder, rest, threads=1)
+            embed_history(home, embedder, rest, threads=1)
+
+
+def _foreground_lock(home: Home) -> Path:
+    return home.data / "embed.lock"
+
+
+_FIRST_ROUND_SECONDS, _ROUND_SECONDS = 3, 60
+
+
+def start_upkeep(home: Home) -> None:
+    """For a server: back up and embed on a thread, until the process ends."""
+    stop = threading.Event()
+
+    def keep_up() -> None:
+        pause, reported = _FIRST_ROUND_SECONDS, ""
+        while not stop.wait(pause):
+            pause, problem = _ROUND_SECONDS, back_up_daily(home)
+            try:
+                embed_gently(home, stop)
+            except EXPECTED_ERRORS as error:
+                problem = f"Embedding in the background failed. {explain(error)}"
+            if problem and problem != reported:
+                print(problem, file=sys.stderr)
+            reported = problem
+
+    def end() -> None:
+        stop.set()
+        thread.join(3)  # Python aborts if it shuts down while a thread is inside the model
+
+    thread = threading.Thread(target=keep_up, name="upkeep", daemon=True)
+    thread.start()
+    atexit.register(end)

@@ -1,0 +1,47 @@
+"""What every group of the API's methods works with: a home, someone to report to, and the freshness policy."""
+
+import os
+import sys
+from collections.abc import Callable
+from typing import TypeVar
+
+from backstory.core.home import Home
+from backstory.core.progress import Progress, silent
+from backstory.history.freshness import Freshness
+from backstory.history.sync import IndexState
+
+Group = TypeVar("Group", bound="Methods")
+
+
+def _to_stderr(warning: str) -> None:
+    print(warning, file=sys.stderr)
+
+
+class Methods:
+    def __init__(
+        self,
+        home: Home | str | os.PathLike[str] | None = None,
+        *,
+        progress: Progress = silent,
+        warn: Callable[[str], None] = _to_stderr,
+    ) -> None:
+        """Open the home in this folder, or else the user's own.
+
+        Long work is reported to `progress`. `warn` is told when an answer may be incomplete.
+        """
+        self.home = home if isinstance(home, Home) else Home(home)
+        self._progress = progress
+        self._warn = warn
+
+    def _group(self, kind: type[Group]) -> Group:
+        return kind(self.home, progress=self._progress, warn=self._warn)
+
+    def _catch_up(self, *, exactly: bool = False) -> IndexState:
+        """Index the logs that have changed. Every method that reads history starts with this.
+
+        `exactly` is for work that will be stored, which must not miss even the last moment's lines.
+        """
+        state = self.home.shared(Freshness).current(self._progress, exactly=exactly)
+        if state.note:
+            self._warn(state.note)
+        return state

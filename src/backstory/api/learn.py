@@ -1,0 +1,7 @@
+"""The work that asks a model."""
+
+from backstory.api.base import Methods
+
+
+class LearnMethods(Methods):
+    pass

@@ -1,0 +1,7 @@
+"""The answers that join history, cards and code."""
+
+from backstory.api.base import Methods
+
+
+class RecallMethods(Methods):
+    pass

@@ -1,0 +1,141 @@
+"""What a card is, and how agents and people read it: in about fifty tokens, or in full."""
+
+import re
+from datetime import datetime
+from typing import Literal
+
+from msgspec import Struct, field
+
+from backstory.core.query import Query
+from backstory.core.text import cut_to_tokens, estimate_tokens, one_line
+from backstory.core.times import ago, local, now
+
+GLOBAL = ""  # the project key of cards that every project sees
+
+Status = Literal["active", "superseded", "consolidated"]
+CardType = Literal["semantic", "episodic", "procedural"]  # a fact, something that happened, a way of doing
+TYPES: tuple[CardType, ...] = ("semantic", "episodic", "procedural")
+
+
+def moment(milliseconds: int | None = None) -> datetime:
+    """A stored time, or the present. Milliseconds are kept, since they order cards saved together."""
+    milliseconds = now() if milliseconds is None else milliseconds
+    return local(milliseconds).replace(microsecond=milliseconds % 1000 * 1000)
+
+
+class Anchor(Struct, frozen=True, omit_defaults=True):
+    """A file, or a symbol in it, that a card is about."""
+
+    path: str
+    symbol: str = ""
+    fingerprint: str = ""
+    change: Literal["", "changed", "gone"] = ""
+
+    def __str__(self) -> str:
+        return f"{self.path}:{self.symbol}" if self.symbol else self.path
+
+
+class Evidence(Struct, frozen=True, omit_defaults=True):
+    """A message that bears a card out."""
+
+    session: str
+    message: int
+    quote: str = ""
+
+
+class Card(Struct, frozen=True, kw_only=True):
+    id: str = ""  # given when it is first saved
+    title: str = ""  # the body's first line, if left out
+    body: str
+    tags: tuple[str, ...] = ()
+    category: str = ""
+    type: CardType = "semantic"
+    importance: int = 5
+    project: str = GLOBAL
+    project_name: str = "global"
+    project_root: str = ""
+    about: tuple[Anchor, ...] = ()
+    session: str = ""
+    evidence: tuple[Evidence, ...] = ()
+    status: Status = "active"
+    successor: str = ""
+    sources: tuple[str, ...] = ()  # the ids of the cards that it consolidates
+    version: int = 1
+    created: datetime = field(default_factory=moment)
+    updated: datetime = field(default_factory=moment)
+    reads: int = 0
+    stale: bool = False  # follows from `about`
+
+    @property
+    def content(self) -> tuple[object, ...]:
+        """What was written, without the bookkeeping: a change in this makes a new version."""
+        text = (self.title, self.body, self.tags, self.category, self.type, self.importance, self.project)
+        links = (self.session, self.evidence, self.status, self.successor, self.sources)
+        return (*text, *links, sorted(map(str, self.about)))
+
+
+_TITLE_TOKENS, _TEXT_TOKENS = 30, 50
+_MARKUP = r"(?m)^#{1,6} .*$|^```.*$|^> "
+_SENTENCE_END = r"\n|(?<=[.!?]) |(?<=[。！？])"
+
+
+class CardSummary(Struct, frozen=True, tag="card", tag_field="kind"):
+    id: str
+    title: str
+    snippet: str
+    tags: tuple[str, ...]
+    project_name: str
+    status: Status
+    updated: datetime
+    stale: bool
+    score: float = 0
+    weak: bool = False  # among the nearest, but probably about something else
+
+    @property
+    def marks(self) -> list[str]:
+        flags = {"weak match": self.weak, "stale": self.stale, self.status: self.status != "active"}
+        return [mark for mark, applies in flags.items() if applies]
+
+    def line(self) -> str:
+        marks = "".join(f" ({mark})" for mark in self.marks)
+        return f"[{self.id}]{marks} {cut_to_tokens(self.title, _TITLE_TOKENS)} — {self.snippet}".removesuffix(" — ")
+
+
+def summarise(card: Card, query: Query | None = None, *, score: float = 0, weak: bool = False) -> CardSummary:
+    room = _TEXT_TOKENS - min(estimate_tokens(card.title), _TITLE_TOKENS)
+    snippet = cut_to_tokens(one_line(_from_best_sentence(card, query), 300), room)
+    return CardSummary(
+        card.id, card.title, snippet, card.tags, card.project_name, card.status, card.updated, card.stale,
+        round(score, 3), weak,
+    )  # fmt: skip
+
+
+def in_full(card: Card) -> str:
+    status = f"{card.status} by {card.successor}" if card.successor else card.status
+    changed = [f"{anchor} ({anchor.change})" for anchor in card.about if anchor.change]
+    facts = {
+        "project": card.project_name,
+        "updated": ago(card.updated),
+        "version": card.version if card.version > 1 else "",
+        "status": status if card.status != "active" else "",
+        "category": card.category,
+        "tags": ", ".join(card.tags),
+        "about": ", ".join(map(str, card.about)),
+        "session": card.session,
+        "evidence": ", ".join(f"{proof.session} message {proof.message}" for proof in card.evidence),
+        "sources": ", ".join(card.sources),
+    }
+    lines = [f"[{card.id}] {card.title}", " · ".join(f"{name}: {fact}" for name, fact in facts.items() if fact)]
+    if changed:
+        lines.append(f"Stale: check it against {', '.join(changed)}.")
+        lines.append(f"If it still holds, save it again or run `backstory cards confirm {card.id}`.")
+    return "\n".join([*lines, "", card.body]).rstrip()
+
+
+def _from_best_sentence(card: Card, query: Query | None) -> str:
+    """The body, from the sentence that holds most of the query."""
+    body = re.sub(_MARKUP, "", card.body).strip().removeprefix(card.title)
+    sentences = re.split(_SENTENCE_END, body)
+    wanted = [term.text.casefold() for term in (*query.terms, *query.pieces)] if query else []
+    held = [sum(len(text) for text in wanted if text in sentence) for sentence in map(str.casefold, sentences)]
+    return " ".join(sentences[held.index(max(held)) :])

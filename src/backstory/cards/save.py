@@ -1,0 +1,213 @@
+"""Saving, changing and deleting cards."""
+
+from collections.abc import Collection, Sequence
+from functools import lru_cache, partial
+from itertools import pairwise
+from typing import Any, Literal
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from backstory.cards import save as likeness
+from backstory.cards import search as keywords
+from backstory.cards import store
+from backstory.cards import vectors as meaning
+from backstory.cards.model import Card, CardSummary, summarise
+from backstory.cards.scope import CardFilter, best_within, project_of
+from backstory.cards.validation import checked
+from backstory.core.database import Database, as_json, transaction
+from backstory.core.errors import BackstoryError
+from backstory.core.home import Home
+from backstory.core.paths import canonical
+from backstory.core.projects import with_aliases
+from backstory.core.query import STOP_WORDS, Query, parse_query
+from backstory.core.terms import GAP_WORD, is_cjk, words
+
+_CANDIDATES, _CANDIDATE_COVERAGE = 8, 0.3
+
+
+class Saved(Struct, frozen=True):
+    card: Card
+    outcome: Literal["saved", "updated"]
+    superseded: list[str]
+    similar: list[CardSummary]
+
+    def report(self) -> str:
+        lines = [f"{self.outcome.capitalize()} [{self.card.id}] in {self.card.project_name}: {self.card.title}"]
+        if self.outcome == "updated":
+            lines.append("This session had saved the same topic; any earlier version is kept.")
+        if self.superseded:
+            lines.append(f"It supersedes {', '.join(self.superseded)}.")
+        return "\n".join([*lines, *(f"Similar: {card.line()}" for card in self.similar)])
+
+
+def save_card(
+    home: Home,
+    card: Card,
+    *,
+    supersedes: Sequence[str] = (),
+    force: bool = False,
+    also_from_session: Collection[str] = (),
+) -> Saved:
+    """Save a new card (see `scope.placed` for its project), or update the one that its session has on this topic.
+
+    A card with the same text is superseded. A near-duplicate is an error unless `force` is given. A caller that knows
+    no session id can name the cards that it saved earlier in `also_from_session`.
+    """
+    card = checked(card)
+    with store.open_cards(home) as db:
+        projects, embedded = _project_keys(db, card), meaning.embed_if_quick(home, db, card)
+        with transaction(db):
+            replaced = {old.id: old for old in (store.find(db, wanted) for wanted in supersedes)}
+            earlier = None if force else _same_topic(db, card, projects, also_from_session, replaced)
+            if earlier:
+                card = replace(_keeping_links(card, earlier), id=earlier.id)
+            for old in [] if force else _same_text(db, card, projects):
+                replaced[old.id], card = old, _keeping_links(card, old)
+            alike = _similar(db, card, embedded.neighbours if embedded else [])
+            similar = [old for old in alike if old.id not in (card.id, *replaced)]
+            if not (force or earlier or replaced):
+                _refuse_near_duplicate(card, similar)
+            card = store.put(db, card)
+            if embedded:
+                embedded.keep(db, card)
+            for old in replaced.values():
+                store.put(db, replace(old, status="superseded", successor=card.id))
+    return Saved(card, "updated" if earlier else "saved", list(replaced), [summarise(old) for old in similar[:3]])
+
+
+def is_known(db: Database, card: Card) -> bool:
+    """Whether its session has saved this topic, or another card says nearly the same."""
+    if _same_topic(db, card, _project_keys(db, card), (), ()):
+        return True
+    return any(likeness.is_near_duplicate(card, old) for old in _similar(db, card, []))
+
+
+def edit_card(home: Home, card_id: str, **changes: Any) -> Card:
+    """Change fields of a card, keeping its earlier version. Code that it stays tied to keeps its fingerprints."""
+    with store.open_cards(home) as db, transaction(db):
+        old = store.find(db, card_id)
+        card, known = replace(old, **changes), {str(anchor): anchor for anchor in old.about}
+        about = tuple(anchor if anchor.fingerprint else known.get(str(anchor), anchor) for anchor in card.about)
+        return store.put(db, replace(card, about=about))
+
+
+def delete_cards(home: Home, ids: Sequence[str], *, dry_run: bool = False) -> list[Card]:
+    """Remove cards with their versions, words and vectors: all of them, or none if an id is unknown."""
+    with store.open_cards(home) as db:
+        if dry_run:
+            return store.find_all(db, ids)
+        with transaction(db):
+            for card in (cards := store.find_all(db, ids)):
+                store.remove(db, card)
+                store.release_sources(db, card)
+        store.empty_log(db)
+    return cards
+
+
+def _project_keys(db: Database, card: Card) -> set[str]:
+    return with_aliases(db, {card.project, canonical(card.project_root) or card.project})
+
+
+def _same_topic(
+    db: Database, card: Card, projects: set[str], ids: Collection[str], replaced: Collection[str]
+) -> Card | None:
+    clauses = "WHERE (session = ? AND session != '') OR id IN (SELECT value FROM json_each(?)) ORDER BY number DESC"
+    for old in store.select(db, clauses, card.session, as_json(list(ids))).values():
+        is_open = old.status == "active" and old.project in projects and old.id not in replaced
+        if is_open and likeness.is_same_topic(card, old):
+            return old
+    return None
+
+
+def _same_text(db: Database, card: Card, projects: set[str]) -> list[Card]:
+    clauses = "WHERE digest = ? AND status = 'active' AND id != ? AND category = ? COLLATE NOCASE"
+    equal = store.select(db, clauses, store.digest(card), card.id, card.category)
+    return [old for old in equal.values() if old.project in projects]
+
+
+def _keeping_links(card: Card, old: Card) -> Card:
+    return replace(
+        card,
+        tags=card.tags or old.tags,
+        category=card.category or old.category,
+        about=card.about or old.about,
+        evidence=card.evidence or old.evidence,
+    )
+
+
+def _similar(db: Database, card: Card, by_meaning: list[int]) -> list[Card]:
+    """Among the cards that its project sees."""
+    within = CardFilter(project=project_of(card))
+    shares = keywords.coverage(db, likeness.probe(card), headings=False)
+    candidates = {number: share for number, share in shares.items() if share >= _CANDIDATE_COVERAGE}
+    candidates |= dict.fromkeys(by_meaning, 1.0)
+    cards = store.by_numbers(db, best_within(db, within, _CANDIDATES, partial(keywords.best, candidates)))
+    return [
+        old
+        for number, old in cards.items()
+        if old.status == "active" and (number in by_meaning or likeness.overlap(card, old) >= likeness.SIMILAR)
+    ]
+
+
+def _refuse_near_duplicate(card: Card, similar: list[Card]) -> None:
+    if old := next((old for old in similar if likeness.is_near_duplicate(card, old)), None):
+        message = f"Not saved: a card says nearly the same. {summarise(old).line()}"
+        remedy = f"\nTo replace it, save again with supersedes {old.id}; to keep both, with force."
+        raise BackstoryError("near_duplicate", message, remedy)
+
+
+SIMILAR = 0.5
+_NEARLY_EQUAL = 0.8
+
+
+@lru_cache(maxsize=128)
+def _vocabulary(text: str) -> frozenset[str]:
+    """Words without their commonest endings, and pairs of Chinese characters."""
+    found = [word for word in words(text) if word not in STOP_WORDS and word != GAP_WORD]
+    pairs = frozenset(one + other for one, other in pairwise(found) if is_cjk(one[0]) and is_cjk(other[0]))
+    plain = (word for word in found if not is_cjk(word[0]))
+    return pairs | {word.removesuffix("ing").removesuffix("ed").removesuffix("s").rstrip("e") for word in plain}
+
+
+def probe(card: Card) -> Query:
+    """A few of a card's longer words, most of which any card like it would hold."""
+    query = parse_query(f"{card.title} {card.body[:200]}".replace('"', " "))
+    terms, pieces = (sorted(some, key=lambda term: -len(term.text)) for some in (query.terms, query.pieces))
+    return Query(query.text, tuple(terms[:10]), tuple(pieces[:12]))
+
+
+def overlap(one: Card, other: Card) -> float:
+    return _jaccard(_whole(one), _whole(other))
+
+
+def is_same_topic(one: Card, other: Card) -> bool:
+    """For two cards of one session. A reworded title counts; a title with another number in it does not."""
+    titles = _vocabulary(one.title), _vocabulary(other.title)
+    if _numbers(titles[0]) != _numbers(titles[1]):
+        return False
+    if one.title.casefold() == other.title.casefold() or (titles[0] and titles[0] == titles[1]):
+        return True
+    bodies = _vocabulary(one.body), _vocabulary(other.body)
+    # A word exchanged for another (login, upload) may name a new subject; words added only refine the old one.
+    refined = titles[0] <= titles[1] or titles[1] <= titles[0]
+    grown = min(map(len, bodies)) >= 8 and (bodies[0] <= bodies[1] or bodies[1] <= bodies[0])
+    return (refined and _jaccard(*titles) >= 0.5 and _jaccard(*bodies) >= 0.3) or (grown and _jaccard(*titles) >= 0.2)
+
+
+def is_near_duplicate(one: Card, other: Card) -> bool:
+    """Cards that differ in a number (a port, a version, an error code) say different things."""
+    wholes = _whole(one), _whole(other)
+    return _jaccard(*wholes) >= _NEARLY_EQUAL and _numbers(wholes[0]) == _numbers(wholes[1])
+
+
+def _whole(card: Card) -> frozenset[str]:
+    return _vocabulary(f"{card.title}\n{card.body}")
+
+
+def _numbers(found: frozenset[str]) -> frozenset[str]:
+    return frozenset(word for word in found if not word.isalpha())
+
+
+def _jaccard(one: frozenset[str], other: frozenset[str]) -> float:
+    return len(one & other) / (len(one | other) or 1)

@@ -1,0 +1,98 @@
+"""Making a card fit to store: secrets masked in every field, text tidied, limits enforced."""
+
+import os
+import re
+from collections.abc import Iterable
+from typing import NoReturn
+
+from msgspec.structs import replace
+
+from backstory.cards.model import GLOBAL, Anchor, Card, Evidence
+from backstory.core.errors import BackstoryError
+from backstory.core.paths import base_name
+from backstory.core.redaction import redact
+from backstory.core.text import one_line, well_formed
+
+MAX_BODY_CHARS, MAX_TITLE_CHARS, MAX_LABEL_CHARS, MAX_PATH_CHARS, MAX_LIST_ITEMS = 50_000, 300, 200, 1000, 100
+
+
+def checked(card: Card) -> Card:
+    body = _text("body", card.body.replace("\r\n", "\n").replace("\r", "\n"), MAX_BODY_CHARS).strip("\n").rstrip()
+    title = _line("title", card.title, MAX_TITLE_CHARS) or redact(one_line(body.partition("\n")[0].lstrip("# "), 80))
+    if not title:
+        _refuse("A card needs a title or a body.")
+    if not 0 <= card.importance <= 5:
+        _refuse(f"Importance goes from 0 to 5, not {card.importance}.")
+    if not all(0 <= count < 1 << 31 for count in (card.version, card.reads)):
+        _refuse("A card's version and reads are counts.")
+    if not all(1970 <= time.year < 3000 for time in (card.created, card.updated)):
+        _refuse("A card's times must lie between 1970 and 3000.")
+    card = replace(card, tags=tidy_tags(_line("tag", tag, MAX_PATH_CHARS) for tag in card.tags))
+    for name in ("tags", "about", "evidence", "sources"):
+        if len(getattr(card, name)) > MAX_LIST_ITEMS:
+            _refuse(f"A card takes at most {MAX_LIST_ITEMS} entries in `{name}`.")
+    about = {(anchor.path, anchor.symbol): anchor for anchor in map(_anchor, card.about) if anchor.path}
+    return replace(
+        card,
+        id=_id(card.id or os.urandom(6).hex()),
+        title=title,
+        body=body,
+        category=_line("category", card.category),
+        project=_text("project", card.project, MAX_PATH_CHARS),
+        project_name=_line("project", _project_name(card), MAX_PATH_CHARS),
+        project_root=_text("project", card.project_root, MAX_PATH_CHARS),
+        about=tuple(about[key] for key in sorted(about)),
+        session=_line("session", card.session),
+        evidence=tuple(map(_evidence, card.evidence)),
+        successor=card.successor and _id(card.successor),
+        sources=tuple(map(_id, card.sources)),
+        stale=any(anchor.change for anchor in about.values()),
+    )
+
+
+def tidy_tags(tags: Iterable[str]) -> tuple[str, ...]:
+    """`#a, b` is two tags. Tags that differ only in letter case are one."""
+    distinct: dict[str, str] = {}
+    for tag in re.split("[,，、]| (?=#)", ",".join(tags)):
+        if tag := tag.strip().lstrip("#"):
+            distinct.setdefault(tag.casefold(), tag)
+    return tuple(distinct.values())
+
+
+def _project_name(card: Card) -> str:
+    if card.project == GLOBAL:
+        return "global"
+    return card.project_name if card.project_name not in ("", "global") else base_name(card.project)
+
+
+def _anchor(anchor: Anchor) -> Anchor:
+    path, symbol = _text("path", anchor.path, MAX_PATH_CHARS), _line("symbol", anchor.symbol, MAX_PATH_CHARS)
+    return Anchor(path, symbol, _line("fingerprint", anchor.fingerprint, MAX_PATH_CHARS), anchor.change)
+
+
+def _evidence(evidence: Evidence) -> Evidence:
+    quote = _text("quote", evidence.quote, MAX_PATH_CHARS)
+    return Evidence(_line("session", evidence.session), evidence.message, quote)
+
+
+def _id(text: str) -> str:
+    if not re.fullmatch(r"\w[\w.-]{0,79}", text) or redact(text) != text:
+        shown = one_line(redact(text), 60)
+        _refuse(f"{shown!r} cannot be a card's id, which takes up to 80 letters, digits, dots and dashes.")
+    return text
+
+
+def _line(name: str, text: str, limit: int = MAX_LABEL_CHARS) -> str:
+    return _text(name, " ".join(text.split()), limit)
+
+
+def _text(name: str, text: str, limit: int) -> str:
+    if len(text) <= limit:
+        text = redact(well_formed(text.replace("\0", "")))
+    if len(text) > limit:
+        _refuse(f"The {name} has {len(text):,} characters; the limit is {limit:,}.")
+    return text
+
+
+def _refuse(message: str) -> NoReturn:
+    raise BackstoryError("bad_card", message)

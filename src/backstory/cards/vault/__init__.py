@@ -1,0 +1,1 @@
+"""Cards as files: an Obsidian vault, or JSON Lines."""

@@ -1,0 +1,265 @@
+"""Commands that search, list and read sessions."""
+
+import subprocess
+import sys
+from collections.abc import Sized
+from pathlib import Path
+from typing import Literal, get_args
+
+import click
+from msgspec.structs import replace
+
+from backstory.cards.model import CardSummary
+from backstory.cli.history import caught_up, filter_options, filtered, print_sessions
+from backstory.cli.options import (
+    command,
+    limit_option,
+    yes_option,
+)
+from backstory.cli.output import confirm, present, progress_bar, say, say_how_many, styled, wants_json
+from backstory.core.embedding import MODES, Mode
+from backstory.core.errors import BackstoryError
+from backstory.core.home import current_home
+from backstory.core.matching import Span
+from backstory.core.programs import command_line
+from backstory.core.text import plural
+from backstory.core.times import ago
+from backstory.history.annotations import unfolded
+from backstory.history.chunks import TALK_ROLES
+from backstory.history.filters import SessionFilter
+from backstory.history.resume import resumption
+from backstory.history.sessions import SessionList, list_sessions, short_id
+from backstory.history.sync import Synced, sync
+from backstory.history.transcripts import ALL_ROLES, Page, read_session
+from backstory.recall import forgetting
+from backstory.recall.export import Format, export_session, masked_page, render
+from backstory.recall.search import Results, Where, match_mark, search_everything
+from backstory.recall.wording import message_body, message_label, session_facts
+
+
+@command('search "connection refused" --project . --since 30d')
+@click.argument("query", nargs=-1, required=True)
+@click.option(
+    "--in", "where", type=click.Choice(["history", "cards"], case_sensitive=False), help="Search only this store."
+)
+@click.option("--tag", "-t", "tags", multiple=True, help="Only cards with this tag; repeat for all of several.")
+@click.option(
+    "--mode", type=click.Choice(MODES, case_sensitive=False), default="auto", help="By words, meaning or both."
+)
+@filter_options
+@limit_option(10)
+def search(
+    chosen: SessionFilter, query: tuple[str, ...], where: Where | None, tags: tuple[str, ...], mode: Mode, limit: int
+) -> None:
+    """Search cards, and sessions' prompts, replies and tool output.
+
+    Type words, a "quoted phrase", an identifier, a path, an error, a session id or a whole question.
+    """
+    if where != "cards" and not tags:
+        caught_up()
+    text = " ".join(query)
+    present(
+        search_everything(current_home(), text, chosen, limit=limit, where=where, tags=tags, mode=mode, hurried=True),
+        _print_search,
+    )
+
+
+def _print_search(results: Results) -> None:
+    hints: dict[str, str] = {}
+    for hit in results.hits:
+        if isinstance(hit, CardSummary):
+            _print_hit(hit.id, hit.title, ["card", hit.project_name, ago(hit.updated), *hit.marks], styled(hit.snippet))
+            hints.setdefault("card", f"Open a card: backstory cards get {hit.id}")
+            continue
+        place = styled(f"#{hit.message} {hit.role}: ", dim=True) if hit.message else ""
+        facts = [hit.source, hit.project, ago(hit.time), match_mark(hit)]
+        _print_hit(short_id(hit.id), hit.title, facts, place + _highlighted(hit.snippet, hit.highlights))
+        if hit.message:
+            hints.setdefault("session", f"Open one: backstory show {short_id(hit.id)} --at {hit.message}")
+    if not results.hits:
+        say("No matches.")
+    for hint in hints.values():
+        click.echo(styled(hint, dim=True))
+    for note in results.notes:
+        click.echo(styled(note, dim=True), err=True)
+
+
+def _print_hit(identity: str, title: str, facts: list[str | None], text: str) -> None:
+    about = " · ".join(filter(None, facts))
+    click.echo(f"{styled(identity, 'cyan')}  {styled(title, bold=True)}  {styled(about, dim=True)}\n  {text}\n")
+
+
+def _highlighted(text: str, spans: list[Span]) -> str:
+    pieces, position = [], 0
+    for start, end in spans:
+        pieces += [styled(text[position:start]), styled(text[start:end], "yellow", bold=True)]
+        position = end
+    return "".join([*pieces, styled(text[position:])])
+
+
+@command("sessions --project . --since 7d")
+@filtered
+@limit_option(20)
+@click.option("--offset", type=click.IntRange(0), default=0, help="Skip this many.")
+@click.option("--all", "include_all", is_flag=True, help="Children, empty sessions and probes too.")
+@click.option("--children", "unfold", is_flag=True, help="Unfold each session's children below it.")
+@click.option("--favourites", "only", flag_value="favourites", help="Only starred sessions.")
+@click.option("--hidden", "only", flag_value="hidden", help="Only hidden sessions.")
+def sessions(
+    chosen: SessionFilter,
+    limit: int,
+    offset: int,
+    include_all: bool,
+    unfold: bool,
+    only: Literal["favourites", "hidden"] | None,
+) -> None:
+    """List sessions, newest first."""
+    chosen = replace(chosen, only=only)
+    found = list_sessions(current_home(), chosen, limit=limit, offset=offset, include_all=include_all)
+    listed = len(found.sessions)
+    if unfold:
+        found.sessions = unfolded(current_home(), found.sessions)
+    present(found, lambda found: _print_sessions(found, listed, unfold, chosen))
+
+
+def _print_sessions(found: SessionList, listed: int, nested: bool, chosen: SessionFilter) -> None:
+    print_sessions(found.sessions, nested=nested)
+    if not found.total and chosen.only:
+        say("None. See `backstory session --help`.")
+    elif not found.total:
+        say("No sessions. `backstory doctor` shows where Backstory looked.")
+    say_how_many(listed, found.total)
+
+
+_TOOL_CHARS = 1600
+_COLOURS = {"user": "green", "assistant": "blue", "tool": "magenta"}
+
+
+@command("show 7b0fd96a --tools --at 42")
+@click.argument("session_id", metavar="ID")
+@click.option("--tools", is_flag=True, help="Tool calls, thinking and notes too.")
+@click.option("--role", "roles", multiple=True, type=click.Choice(ALL_ROLES), help="Only messages of this role.")
+@click.option("--at", type=int, metavar="N", help="Start just before message N, as `search` numbers it.")
+@click.option("--page", type=int, metavar="N", help="One page of 50 messages.")
+@click.option("--full", is_flag=True, help="Do not shorten long tool input and output.")
+@click.option("--raw", is_flag=True, help="Do not mask secrets.")
+def show(
+    session_id: str, tools: bool, roles: tuple[str, ...], at: int | None, page: int | None, full: bool, raw: bool
+) -> None:
+    """Read a session. The id may be shortened."""
+    caught_up()
+    found = read_session(
+        current_home(), session_id, roles=roles or (ALL_ROLES if tools else TALK_ROLES), page=page, at=at, raw=raw
+    )
+    present(found, lambda found: _print_show(found, full, at))
+
+
+def _print_show(found: Page, full: bool, at: int | None) -> None:
+    click.echo(styled(found.session.title, bold=True))
+    click.echo(styled(f"{found.session.id} · {session_facts(found.session)}", dim=True))
+    for message in found.messages:
+        time = styled(f"  {message.time:%H:%M}", dim=True) if message.time else ""
+        click.echo(f"\n{styled(message_label(message), _COLOURS.get(message.role), bold=True)}{time}")
+        is_whole = full or message.role in TALK_ROLES or message.number == at
+        say(message_body(message, None if is_whole else _TOOL_CHARS))
+    if found.page and found.pages > 1:
+        click.echo(styled(f"\nPage {found.page} of {found.pages}", dim=True))
+
+
+@command("export 7b0fd96a --output retry-bug.html")
+@click.argument("session_id", metavar="ID")
+@click.option(
+    "--format", "-f", type=click.Choice(get_args(Format), False), help="By default as the file's suffix says."
+)
+@click.option(
+    "--output", "-o", metavar="PATH", help="A file, a folder, or - for stdout. By default the exports folder."
+)
+@click.option("--tools/--no-tools", default=True, help="With tool calls, thinking and notes (the default), or without.")
+@click.option("--force", is_flag=True, help="Replace the file if it exists.")
+def export(session_id: str, format: Format | None, output: str | None, tools: bool, force: bool) -> None:
+    """Save a session as Markdown, JSON or HTML, with secrets masked."""
+    caught_up()
+    if output == "-":
+        pieces = render(
+            masked_page(current_home(), session_id, tools), "json" if wants_json() else format or "markdown"
+        )
+        sys.stdout.buffer.writelines(pieces)
+    else:
+        to = Path(output).expanduser() if output else None
+        present(
+            export_session(current_home(), session_id, format, to=to, tools=tools, overwrite=force),
+            lambda done: say(done.path),
+        )
+
+
+_MOST_LISTED = 8
+
+
+@command("forget 7b0fd96a")
+@click.argument("session_ids", metavar="ID...", nargs=-1, required=True)
+@yes_option
+def forget(session_ids: tuple[str, ...], yes: bool) -> None:
+    """Erase sessions, their children and distilled cards for good."""
+    caught_up()
+    plan = forgetting.plan_forgetting(current_home(), session_ids)
+    lines = [f'Session {short_id(session.id)} "{session.title}"' for session in plan.sessions]
+    lines[_MOST_LISTED:] = [f"and {plural(len(rest), 'more session')}"] if (rest := lines[_MOST_LISTED:]) else []
+    lines += [f'Card {card.id} "{card.title}", which a model wrote' for card in plan.cards]
+    confirm(
+        "\n".join([*lines, *map(_stays, plan.kept_cards), f"Erase {_counted(plan.sessions, plan.cards)} for good?"]),
+        yes,
+    )
+    with progress_bar() as progress:
+        forgotten = forgetting.forget(current_home(), session_ids, progress)
+    present(forgotten, _print_forget)
+
+
+def _counted(sessions: Sized, cards: Sized) -> str:
+    return plural(len(sessions), "session") + (f" and {plural(len(cards), 'card')}" if cards else "")
+
+
+def _stays(card: forgetting.NamedCard) -> str:
+    return f'The card "{card.title}" stays, since it was saved on purpose or edited: `backstory cards rm {card.id}`'
+
+
+def _print_forget(forgotten: forgetting.ForgottenWithCards) -> None:
+    say(f"Erased {_counted(forgotten.ids, forgotten.cards)}.")
+    for card in forgotten.kept_cards:
+        say(_stays(card))
+    for log in forgotten.logs:
+        say(f"The agent's own log is still at {log}")
+    for export in forgotten.exports:
+        say(f"This export was changed or is locked, and is left for you to delete: {export}")
+    for backup in forgotten.backups:
+        say(f"This backup may still hold it: {backup}")
+    for fork in forgotten.forks:
+        say(f"The fork {fork} still holds a copy of the earlier messages.")
+
+
+@command("resume 7b0fd96a --run")
+@click.argument("session_id", metavar="ID")
+@click.option("--run", is_flag=True, help="Start the agent instead of printing the command.")
+def resume(session_id: str, run: bool) -> None:
+    """Print the command that continues a session in its own agent."""
+    caught_up()
+    found = resumption(current_home(), session_id)
+    if not run:
+        present(found, lambda found: say(found.command))
+        return
+    program, *arguments = found.arguments
+    if not (line := command_line(program, arguments)):
+        raise BackstoryError("no_program", f"`{program}` is not on the PATH.", f"Install it, then run: {found.command}")
+    raise click.exceptions.Exit(subprocess.call(line, cwd=found.cwd))
+
+
+@command("index --rebuild")
+@click.option("--rebuild", is_flag=True, help="Read every log again. Sessions whose logs are gone are kept.")
+def index(rebuild: bool) -> None:
+    """Index new and changed logs. Every other command does this by itself."""
+    with progress_bar() as progress:
+        synced = sync(rebuild=rebuild, progress=progress)
+    present(synced, _print_index)
+
+
+def _print_index(synced: Synced) -> None:
+    say(f"Read {plural(synced.logs_read, 'log')} in {synced.seconds:.1f} s." if synced.logs_read else "Up to date.")

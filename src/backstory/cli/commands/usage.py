@@ -1,0 +1,246 @@
+"""Reports on spending and activity."""
+
+from collections import defaultdict
+from collections.abc import Mapping
+from itertools import groupby
+from operator import attrgetter
+from typing import get_args
+
+import click
+from msgspec.structs import astuple
+
+from backstory.cli.history import filtered
+from backstory.cli.options import command, limit_option
+from backstory.cli.output import say, say_how_many, styled, warn
+from backstory.cli.reports import compact, csv_option, print_chart, print_trend, report
+from backstory.core.home import current_home
+from backstory.core.paths import tidy_path
+from backstory.core.text import one_line, plural
+from backstory.core.times import ago
+from backstory.history.filters import SessionFilter
+from backstory.history.sessions import Session, short_id
+from backstory.history.usage.activity import Activity, ActivityGrouping, Stats, get_stats
+from backstory.history.usage.charges import money
+from backstory.history.usage.costs import CostGrouping, Costs, Spend, get_costs
+from backstory.history.usage.repositories import Repositories, Repository, list_repositories
+from backstory.history.usage.timeline import TIMELINE_SESSIONS, get_timeline
+from backstory.history.usage.wording import advice_lines, session_cost, unpriced_lines
+from backstory.history.usage.work import FileActivity, FileRow, ToolGrouping, ToolUse, file_activity, tool_use
+from backstory.history.usage.work_graph import WorkGraph, work_graph
+
+
+@command("costs --by day --since 30d")
+@click.option("--by", type=click.Choice(get_args(CostGrouping), False), default="model", show_default=True)
+@filtered
+@limit_option(0)
+@click.option("--advice", is_flag=True, help="Say what stands out instead; by default in the last 7 days.")
+@csv_option
+def costs(chosen: SessionFilter, by: CostGrouping, limit: int, advice: bool, as_csv: bool) -> None:
+    """Show tokens and what they cost at API prices."""
+    if advice:
+        _advise(chosen, as_csv)
+        return
+    found = get_costs(current_home(), chosen, by, limit=limit)
+    rows = ((row.key, row.label, *astuple(row.spend)) for row in found.rows)
+    report(found, _print_costs, as_csv, (by, "label", *Spend.__struct_fields__), rows)
+
+
+def _advise(chosen: SessionFilter, as_csv: bool) -> None:
+    from backstory.history.usage.advice import Suggestion, get_advice
+
+    advice = get_advice(current_home(), chosen)
+    text = "\n".join(advice_lines(advice))
+    report(advice, lambda _: say(text), as_csv, Suggestion.__struct_fields__, map(astuple, advice.suggestions))
+
+
+def _print_costs(found: Costs) -> None:
+    if not found.rows:
+        say("No usage is recorded for that.")
+        return
+    is_session = found.by == "session"
+    print_chart(
+        (found.by.title(), "Sessions", "Input", "Output", "Cache read", "Cache write", "Cost"),
+        [
+            _cells_costs(f"{short_id(row.key)}  {row.label[:50]}" if is_session else row.label, row.spend)
+            for row in found.rows
+        ],
+        [row.spend.cost_usd or 0 for row in found.rows],
+        _cells_costs("Total", found.total),
+        spare=("Sessions", "Cache write", "Cache read"),
+    )
+    print_trend(found.by, {row.key: row.spend.cost_usd or 0 for row in found.rows})
+    say_how_many(len(found.rows), found.groups)
+    if lines := unpriced_lines(found):
+        say("\n" + "\n".join(lines))
+    if found.price_unknown.tokens:
+        warn(f"Add prices under [costs.prices] in {tidy_path(str(current_home().settings.path))}.")
+
+
+def _cells_costs(label: str, spend: Spend) -> tuple[str | int, ...]:
+    tokens = (spend.input_tokens, spend.output_tokens, spend.cache_read_tokens, spend.cache_write_tokens)
+    return label, spend.sessions, *map(compact, tokens), money(spend.cost_usd, spend.unpriced_tokens)
+
+
+@command("stats --by week --project .")
+@click.option("--by", type=click.Choice(get_args(ActivityGrouping), False), default="source", show_default=True)
+@filtered
+@csv_option
+def stats(chosen: SessionFilter, by: ActivityGrouping, as_csv: bool) -> None:
+    """Count sessions, messages and tool calls."""
+    found = get_stats(current_home(), chosen, by)
+    rows = ((row.key, row.label, *astuple(row.activity)) for row in found.rows)
+    report(found, _print_stats, as_csv, (by, "label", *Activity.__struct_fields__), rows)
+
+
+def _print_stats(found: Stats) -> None:
+    if not found.rows:
+        say("No activity is recorded for that.")
+        return
+    messages = {row.key: row.activity.user_messages + row.activity.assistant_messages for row in found.rows}
+    print_chart(
+        (found.by.title(), "Sessions", "Prompts", "Replies", "Tool calls"),
+        [(row.label, *astuple(row.activity)) for row in found.rows],
+        list(messages.values()),
+        ("Total", *astuple(found.total)),
+    )
+    print_trend(found.by, messages)
+    if missing := found.logs.waiting + found.logs.failed:
+        say(f"\n{plural(missing, 'log')} could not be counted. `backstory doctor` says why.")
+
+
+@command("tools --project . --since 7d")
+@click.option("--by", type=click.Choice(get_args(ToolGrouping), False), default="tool", show_default=True)
+@filtered
+@limit_option(50)
+@csv_option
+def tools(chosen: SessionFilter, by: ToolGrouping, limit: int, as_csv: bool) -> None:
+    """Count the agents' tool calls, and how many failed."""
+    found = tool_use(current_home(), chosen, by, limit)
+    report(found, _print_tools, as_csv, (by, "label", "calls", "failed"), map(astuple, found.rows))
+
+
+def _print_tools(found: ToolUse) -> None:
+    if not found.rows:
+        say("No tool calls are recorded for that.")
+        return
+    is_session = found.by == "session"
+    print_chart(
+        (found.by.title(), "Calls", "Failed"),
+        [(f"{short_id(r.key)}  {r.label[:50]}" if is_session else r.label, r.calls, r.failed) for r in found.rows],
+        [row.calls for row in found.rows],
+        ("Total", found.calls, found.failed),
+    )
+    say_how_many(len(found.rows), found.groups)
+
+
+@command("files --project . --since 7d")
+@filtered
+@limit_option(50)
+@csv_option
+def files(chosen: SessionFilter, limit: int, as_csv: bool) -> None:
+    """List the files that agents edited and read most."""
+    found = file_activity(current_home(), chosen, limit)
+    report(found, _print_files, as_csv, FileRow.__struct_fields__, map(astuple, found.files))
+
+
+def _print_files(found: FileActivity) -> None:
+    if not found.files:
+        say("No file was read or edited, as far as the logs tell.")
+        return
+    print_chart(("File", "Edits", "Reads", "Sessions"), list(map(astuple, found.files)), [f.edits for f in found.files])
+    say_how_many(len(found.files), found.total)
+
+
+_COLUMNS_timeline = (
+    "started",
+    "ended",
+    "id",
+    "source",
+    "project",
+    "title",
+    "user_messages",
+    "assistant_messages",
+    "cost_usd",
+)
+_JOINS = {"child": "child of", "fork": "fork of", "related": "related to", "files": "edits after"}
+_FILES_NAMED = 3
+
+
+@command("timeline --project . --since 14d")
+@filtered
+@limit_option(TIMELINE_SESSIONS)
+@click.option("--graph", is_flag=True, help="Add children, and what joins sessions: links, and files that both edited.")
+@csv_option
+def timeline(chosen: SessionFilter, limit: int, graph: bool, as_csv: bool) -> None:
+    """Show sessions day by day, oldest first."""
+    if graph:
+        joined = work_graph(current_home(), chosen, limit)
+        edges = ((*astuple(edge)[:3], "\n".join(edge.files)) for edge in joined.edges)
+        report(joined, _print_graph, as_csv, ("source", "target", "kind", "files"), edges)
+    else:
+        found = get_timeline(current_home(), chosen, limit)
+        rows = map(attrgetter(*_COLUMNS_timeline), found.sessions)
+        report(found, lambda found: _print_timeline(found.sessions, found.total, {}), as_csv, _COLUMNS_timeline, rows)
+
+
+def _print_graph(graph: WorkGraph) -> None:
+    joins = defaultdict(list)
+    for edge in graph.edges:
+        files = ", ".join(edge.files[:_FILES_NAMED]) + ", …" * (len(edge.files) > _FILES_NAMED)
+        joins[edge.target].append(f"{_JOINS[edge.kind]} {short_id(edge.source)}" + (files and f": {files}"))
+    _print_timeline(graph.sessions, graph.total, joins)
+
+
+def _print_timeline(sessions: list[Session], total: int, joins: Mapping[str, list[str]]) -> None:
+    lines = []
+    for day, of_day in groupby(sessions, lambda session: session.started.date()):
+        lines.append(styled(f"{day:%a %Y-%m-%d}", bold=True))
+        for session in of_day:
+            facts = (session.source, session.project, f"{session.minutes:,.0f} min", session_cost(session))
+            about = styled(one_line(", ".join(filter(None, facts)), 80), dim=True)
+            title = styled(one_line(session.title, 60))
+            lines.append(f"  {session.started:%H:%M}  {styled(short_id(session.id), 'cyan')}  {title}  {about}")
+            lines += [styled(f"         ↳ {one_line(join, 140)}", dim=True) for join in joins.get(session.id, ())]
+    if lines:
+        click.echo("\n".join(lines))
+        say_how_many(sum(session.relation != "child" for session in sessions), total)
+    else:
+        say("No sessions.")
+
+
+_COLUMNS_repos = ("root", "state", "sessions", "branch", "changed", "untracked", "unpushed", "last_commit", "error")
+
+
+@command("repos --since 30d")
+@filtered
+@csv_option
+def repos(chosen: SessionFilter, as_csv: bool) -> None:
+    """List the repositories worked in, with their git state."""
+    found = list_repositories(current_home(), chosen)
+    report(found, _print_repos, as_csv, _COLUMNS_repos, map(_record, found.repositories))
+
+
+def _record(repository: Repository) -> tuple[object, ...]:
+    git = repository.git
+    state = (git.branch, git.changed, git.untracked, git.unpushed, git.last_commit and git.last_commit.time, git.error)
+    return repository.root, repository.state, repository.sessions, *state
+
+
+def _print_repos(found: Repositories) -> None:
+    if not found.repositories:
+        say("No session ran in a repository that is still here.")
+        return
+    headings = ("Repository", "Sessions", "Branch", "Changed", "Untracked", "Unpushed", "Last commit")
+    print_chart(headings, list(map(_cells_repos, found.repositories)))
+    say(f"\n{found.active} active (a commit within a day), {found.idle} idle (a week), {found.dormant} dormant.")
+    for repository in found.repositories:
+        if repository.git.error:
+            warn(f"{repository.root}: {repository.git.error}")
+
+
+def _cells_repos(repository: Repository) -> tuple[str | int, ...]:
+    if (git := repository.git).error:
+        return repository.root, repository.sessions, *"?????"
+    counts = (git.changed, git.untracked, "-" if git.unpushed is None else git.unpushed)
+    last = ago(git.last_commit.time) if git.last_commit else "none"
+    return repository.root, repository.sessions, one_line(git.branch or "(detached)", 24), *counts, last

@@ -1,0 +1,83 @@
+"""One installation of Backstory: its folders, its settings, and all that a process keeps open for it."""
+
+import os
+import threading
+from collections.abc import Callable
+from functools import lru_cache
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+from backstory.core.settings import Settings
+
+T = TypeVar("T")
+
+
+class Home:
+    """Without a folder it is the user's own: `BACKSTORY_HOME`, or else the platform's usual places.
+
+    Whatever reads settings or opens a store is given one, so a process can use several homes at once.
+    """
+
+    def __init__(self, folder: str | os.PathLike[str] | None = None) -> None:
+        folder = folder or os.environ.get("BACKSTORY_HOME")
+        self.folder = Path(folder).expanduser().absolute() if folder else None
+        if self.folder:
+            config, self._data, self._cache = self.folder, self.folder, self.folder / "cache"
+        else:
+            from platformdirs import PlatformDirs
+
+            usual = PlatformDirs("backstory", appauthor=False)
+            config, self._data, self._cache = usual.user_config_path, usual.user_data_path, usual.user_cache_path
+        self.settings = Settings(config / "settings.toml")
+        self._shared: dict[Callable[[Home], Any], Any] = {}
+        self._sharing = threading.RLock()
+
+    @property
+    def data(self) -> Path:
+        return _private(self._data)
+
+    @property
+    def cache(self) -> Path:
+        return _private(self._cache)
+
+    def shared(self, make: Callable[["Home"], T]) -> T:
+        """This home's one object of a kind, such as its connections or a cache. It is made on first use."""
+        with self._sharing:
+            if make not in self._shared:
+                self._shared[make] = make(self)
+            return cast(T, self._shared[make])
+
+    def close(self) -> None:
+        """Close each shared object that has a `close`, the newest first. The home can be used again afterwards."""
+        while self._shared:
+            _, shared = self._shared.popitem()
+            if hasattr(shared, "close"):
+                shared.close()
+
+    def environment(self) -> dict[str, str]:
+        """The variables for another Backstory process that is to use this home."""
+        if self.folder:
+            return {**os.environ, "BACKSTORY_HOME": str(self.folder)}
+        return dict(os.environ)
+
+    def __reduce__(self) -> tuple[type["Home"], tuple[Path | None]]:
+        """A worker process gets the same folders, and opens its own connections."""
+        return Home, (self.folder,)
+
+
+def _private(folder: Path) -> Path:
+    if not folder.is_dir():
+        folder.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        folder.mkdir(mode=0o700, exist_ok=True)
+    return folder
+
+
+def current_home() -> Home:
+    """For code that is not yet given its home."""
+    names = ("BACKSTORY_HOME", "HOME", "USERPROFILE", "XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_CACHE_HOME")
+    return _home_given(*map(os.environ.get, names))
+
+
+@lru_cache(maxsize=1)
+def _home_given(*_variables: str | None) -> Home:
+    return Home()

@@ -1,0 +1,110 @@
+"""Guessing which Claude Code session dispatched a Codex or Gemini one, for a person to confirm or dismiss."""
+
+import math
+import re
+from bisect import bisect_left, bisect_right
+from typing import NamedTuple
+
+import msgspec
+from msgspec import Struct
+
+from backstory.agents.base.records import Head
+from backstory.core.database import Database, rows, snapshot
+from backstory.core.home import Home
+from backstory.core.paths import is_within
+from backstory.core.times import DAY, HOUR, now
+from backstory.history.family import IS_CHILD
+from backstory.history.filters import SessionFilter
+from backstory.history.sessions import Session, sessions_by_key
+from backstory.history.store import reader
+from backstory.history.usage.live import LIVE_SPAN
+
+_DISPATCHED = "session.agent IN ('codex', 'gemini-cli')"
+_DISPATCHER = "session.agent = 'claude-code'"
+_ANOTHER_AGENT = re.compile(r"(?i)claude|opencode|cursor|copilot")
+_DELEGATED = re.compile(
+    r"(?i)\s*(?:<\w*task\w*[\s>]|you(?: are|'re) (?:an?|the|acting|reviewing|implementing)\b|your (?:task|role) is\b"
+    r"|act as\b|(?:please )?review (?:this|these|the following)\b|implement task \d"
+    r"|你是一[个名位]|你的任务是|请?(?:审查|评审)以下)"
+)
+_NEARLY_AS_GOOD = 0.9
+_MOST_SHOWN = 3
+
+
+class Candidate(Struct):
+    session: Session
+    score: float
+
+
+class Suggestion(Struct):
+    session: Session
+    parents: list[Candidate]  # best first
+    ambiguous: bool  # several are nearly as good, so none is chosen
+
+
+class Suggestions(Struct):
+    total: int
+    suggestions: list[Suggestion]
+
+
+class Stint(NamedTuple):
+    key: int
+    started: int
+    ended: int
+    cwd: str
+    project: str
+
+
+def suggest_parents(home: Home, chosen: SessionFilter, limit: int = 20) -> Suggestions:
+    """Newest first. Confirm with `links.link_to_parent`; dismiss with `links.unlink_from_parent`."""
+    db, moment = reader(home), now()
+    with snapshot(db):
+        parents = [
+            stint for stint, *_ in _stints(db, SessionFilter(), f"{_DISPATCHER} AND NOT minor AND NOT {IS_CHILD}")
+        ]
+        starts, found = [parent.started for parent in parents], []
+        for child in reversed(_unclaimed(db, chosen)):
+            recent = parents[bisect_left(starts, child.started - DAY) : bisect_right(starts, child.started)]
+            scored = sorted(((parent_score(child, parent, moment), parent.key) for parent in recent), reverse=True)
+            if best := [(score, key) for score, key in scored if score and score >= _NEARLY_AS_GOOD * scored[0][0]]:
+                found.append((child.key, best[:_MOST_SHOWN]))
+        shown = found[: limit or None]
+        sessions = sessions_by_key(db, [key for child, best in shown for key in (child, *(key for _, key in best))])
+    suggestions = [
+        Suggestion(sessions[child], [Candidate(sessions[key], round(score, 3)) for score, key in best], len(best) > 1)
+        for child, best in shown
+    ]
+    return Suggestions(len(found), suggestions)
+
+
+def parent_score(child: Stint, parent: Stint, moment: int) -> float:
+    """Time, place and activity; 0 if it cannot be the parent."""
+    down, up = is_within(child.cwd, parent.cwd), is_within(parent.cwd, child.cwd)
+    is_open, was_running = moment - parent.ended < LIVE_SPAN, parent.ended >= child.started
+    if not (is_open or was_running or ((down or up) and child.started - parent.ended <= 4 * HOUR)):
+        return 0
+    time = 0.6 * math.exp((parent.started - child.started) / (4 * HOUR)) * (1 if down or up else 0.35)
+    same_project = child.project and child.project == parent.project
+    place = 0.30 if same_project else 0.28 if down and up else 0.24 if down or up else 0
+    if not place:
+        return time + (0.02 if is_open else 0.01)
+    return time + place + (0.10 if is_open else 0.05 if was_running else 0.02)
+
+
+def _unclaimed(db: Database, chosen: SessionFilter) -> list[Stint]:
+    undecided = "(session.agent, session.id) NOT IN (SELECT agent, id FROM memory.session_link)"
+    return [
+        stint
+        for stint, prompt, minor, head in _stints(db, chosen, f"{_DISPATCHED} AND relation = '' AND {undecided}")
+        if (minor and prompt)  # a probe
+        or _DELEGATED.match(prompt)
+        or _ANOTHER_AGENT.search(msgspec.msgpack.decode(head, type=Head).originator)
+    ]
+
+
+def _stints(db: Database, chosen: SessionFilter, condition: str) -> list[tuple[Stint, str, int, bytes]]:
+    where, values = chosen.where(db)
+    sql = f"""SELECT substr(first_prompt, 1, 100), minor, head, session.key, started, ended, path, project
+              FROM session JOIN folder ON folder.key = session.folder
+              WHERE {condition} AND {where} AND machine = '' ORDER BY started"""
+    return [(Stint(*stint), prompt, minor, head) for prompt, minor, head, *stint in rows(db, sql, *values)]

@@ -1,0 +1,97 @@
+"""Several moves from one document. It is checked whole; each move is then all or nothing by itself."""
+
+from typing import Annotated, Literal
+
+import msgspec
+from msgspec import Meta, Struct
+
+from backstory.core.database import EXPECTED_ERRORS, explain
+from backstory.core.errors import BackstoryError
+from backstory.core.home import Home
+from backstory.core.progress import Progress, silent
+from backstory.move.archive import check_category, plan_archive
+from backstory.move.checks import full_path
+from backstory.move.execute import LONGEST_NOTE, run
+from backstory.move.plan import plan_move
+from backstory.move.records import Move
+
+MOST_OPERATIONS = 1000
+
+
+class Operation(Struct, forbid_unknown_fields=True, omit_defaults=True):
+    src: str
+    dst: str = ""
+    archive: bool = False
+    archive_to: str = ""
+    note: Annotated[str, Meta(max_length=LONGEST_NOTE)] = ""
+
+
+class Defaults(Struct, forbid_unknown_fields=True):
+    stop_on_error: bool = True
+    dry_run: bool = False
+
+
+class Batch(Struct, forbid_unknown_fields=True):
+    version: Literal[1]
+    operations: Annotated[list[Operation], Meta(min_length=1, max_length=MOST_OPERATIONS)]
+    defaults: Defaults = msgspec.field(default_factory=Defaults)
+
+
+class Failure(Struct):
+    operation: Operation
+    code: str
+    error: str
+
+
+class BatchResult(Struct):
+    dry_run: bool
+    completed: list[Move] = []
+    failed: list[Failure] = []
+    skipped: list[Operation] = []  # after a failure or an interruption
+
+
+def read_batch(document: bytes) -> Batch:
+    try:
+        batch = msgspec.json.decode(document.decode("utf-8-sig"), type=Batch, strict=False)
+    except (msgspec.DecodeError, UnicodeDecodeError) as error:
+        raise BackstoryError("bad_batch", f"The batch cannot be read: {error}.", "Nothing was moved.") from None
+    for number, operation in enumerate(batch.operations, 1):
+        if bool(operation.dst) == operation.archive or (operation.archive_to and not operation.archive):
+            message = f"Operation {number} needs either `dst` or `archive`."
+            raise BackstoryError("bad_batch", message, "Nothing was moved.")
+        for path in (operation.src, operation.dst or operation.src):
+            full_path(path)
+        if operation.archive_to:
+            check_category(operation.archive_to)
+    return batch
+
+
+def run_batch(
+    home: Home,
+    batch: Batch,
+    *,
+    dry_run: bool = False,
+    force: bool = False,
+    actor: str = "api",
+    progress: Progress = silent,
+) -> BatchResult:
+    """Finished moves stay after a failure. A dry run plans each move against the folders as they are now."""
+    result = BatchResult(dry_run or batch.defaults.dry_run)
+    for number, operation in enumerate(batch.operations):
+        try:
+            if operation.archive:
+                plan = plan_archive(operation.src, operation.archive_to, force=force)
+            else:
+                plan = plan_move(operation.src, operation.dst, force=force)
+            move = plan.move if result.dry_run else run(home, plan, actor=actor, note=operation.note, progress=progress)
+            result.completed.append(move)
+            continue
+        except EXPECTED_ERRORS as failure:
+            error = explain(failure)
+        except KeyboardInterrupt:
+            error = BackstoryError("interrupted", "Interrupted.", "`backstory project log` shows how far it got.")
+        result.failed.append(Failure(operation, error.code, str(error)))
+        if error.code == "interrupted" or (batch.defaults.stop_on_error and not result.dry_run):
+            result.skipped = batch.operations[number + 1 :]
+            break
+    return result

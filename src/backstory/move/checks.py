@@ -1,0 +1,88 @@
+"""Reasons to refuse a move, found before anything is touched."""
+
+import os
+import re
+from collections.abc import Iterable
+from pathlib import Path
+
+from backstory.agents.base.moving.steps import is_same
+from backstory.core.errors import BackstoryError
+from backstory.core.git import run_git
+from backstory.core.home import Home
+from backstory.core.paths import Moved, as_on_disk, canonical, is_within
+from backstory.core.projects import working_tree
+
+_KEY_FOLDERS = {".ssh", ".aws", ".gnupg", ".kube", ".docker", "keychains", "keyrings"}
+_SYSTEM_TREES = "/bin /boot /dev /etc /lib /lib64 /proc /sbin /sys /System /Library /usr/bin /usr/lib /usr/sbin"
+# Projects may lie below these.
+_SYSTEM_FOLDERS = "/Applications /Users /Volumes /home /media /mnt /opt /root /run /srv /tmp /usr/local /var/lib"
+_WINDOWS_TREES = ("SystemRoot", "ProgramFiles", "ProgramFiles(x86)", "ProgramData")
+_GIT_SECONDS = 120
+
+
+def full_path(given: str) -> str:
+    """Links above the last name are resolved, as they are in the working directory that an agent logs."""
+    path = os.path.expanduser(given)
+    if not os.path.isabs(path) or re.search(r"[\0-\x1f\ud800-\udfff]", path):
+        raise BackstoryError("bad_path", f"{given!r} is not a usable absolute path.", "Give the folder's full path.")
+    parent, name = os.path.split(os.path.normpath(path))
+    return os.path.join(as_on_disk(os.path.realpath(parent)), name)
+
+
+def check_places(home: Home, moved: Moved, agent_roots: Iterable[str]) -> None:
+    old, new = moved
+    kept = [*agent_roots, *map(str, (home.data, home.cache, home.settings.path))]
+    trees = [*_SYSTEM_TREES.split(), *filter(None, map(os.environ.get, _WINDOWS_TREES))]
+    for path in moved:
+        folded = path.casefold()
+        if _holds(folded, Path.home()) or os.path.ismount(path):
+            why = "your home folder, a folder above it, or a whole volume"
+        elif any(_lies_in(folded, tree) for tree in trees) or any(_holds(folded, f) for f in _SYSTEM_FOLDERS.split()):
+            why = "a system folder"
+        elif _KEY_FOLDERS.intersection(Path(folded).parts):
+            why = "in a folder of keys or credentials"
+        elif clash := next((place for place in kept if _holds(folded, place) or _lies_in(folded, place)), None):
+            why = f"part of, or above, the data of an agent or of Backstory ({clash})"
+        else:
+            continue
+        raise BackstoryError("protected_path", f"{path} is {why}.", "Only a project's folder can be moved.")
+    if old == new or (canonical(old) != canonical(new) and (is_within(old, new) or is_within(new, old))):
+        raise BackstoryError("nested_paths", f"{old} and {new} are one folder, or one lies in the other.")
+
+
+def _holds(folded: str, place: str | Path) -> bool:
+    return is_within(os.path.realpath(place).casefold(), folded)
+
+
+def _lies_in(folded: str, place: str | Path) -> bool:
+    return is_within(folded, os.path.realpath(place).casefold())
+
+
+def must_move_folder(moved: Moved, make_parents: bool) -> bool:
+    """False if it has already been moved by hand, be it only to another letter case."""
+    old, new = moved
+    if os.path.islink(old):
+        raise BackstoryError("symlink", f"{old} is a symbolic link.", "Give the folder that it points to.")
+    if os.path.isdir(new) and (not os.path.lexists(old) or as_on_disk(old) == new):
+        return False
+    if not os.path.isdir(old):
+        raise BackstoryError("no_source", f"There is no folder {old}.", "If it was moved by hand, give its place now.")
+    if os.path.lexists(new) and not (is_same(old, new) and as_on_disk(new) == old):
+        raise BackstoryError("destination_exists", f"{new} exists.", "Give the project's full new path.")
+    if not (make_parents or os.path.isdir(os.path.dirname(new))):
+        raise BackstoryError("no_parent", f"There is no folder {os.path.dirname(new)}.", "Create it first.")
+    return True
+
+
+def git_state(folder: str, force: bool) -> str:
+    """Untracked files alone pass."""
+    if not working_tree(Path(folder)):
+        return "not a repository"
+    try:
+        changes = run_git(folder, "status", "--porcelain", "-uno", "--", ".", seconds=_GIT_SECONDS)
+        state = "uncommitted changes" if changes else "clean"
+    except BackstoryError as error:
+        state = f"unreadable ({error.message})"
+    if state != "clean" and not force:
+        raise BackstoryError("git_not_clean", f"Git's status in {folder}: {state}.", "Commit first, or use --force.")
+    return state

@@ -1,1 +1,0 @@
-"""Cards, joined to the code that they are about and to the projects that history knows."""

@@ -1,0 +1,45 @@
+"""Project names, as cards and history know them together."""
+
+import os
+
+from backstory.cards import scope
+from backstory.cards.scope import current_project
+from backstory.cards.store import open_cards
+from backstory.core.errors import BackstoryError
+from backstory.core.home import Home
+from backstory.core.projects import Project, identify
+from backstory.history.choices import Choice, as_choices
+from backstory.history.filters import SessionFilter, known_projects, project_folder
+from backstory.history.sessions import list_sessions
+from backstory.history.store import reader
+
+
+def projects_in_history(home: Home) -> list[Project]:
+    return known_projects(reader(home))
+
+
+def project_named(home: Home, wanted: str | None) -> Project | None:
+    """What `--project` means for cards: `global`, a path, or a name that either store knows."""
+    return scope.find_project(home, wanted, projects_in_history(home)) if wanted and wanted.strip() else None
+
+
+def card_project_choices(home: Home) -> list[Choice]:
+    """The projects that a card can belong to."""
+    with open_cards(home) as db:
+        return as_choices(scope.known_projects(db, projects_in_history(home)))
+
+
+def find_repository(home: Home, wanted: str = "") -> Project | None:
+    """The one asked for, else the one that this process was started in, else the one that was worked in last."""
+    if wanted:
+        return identify(project_folder(home, wanted))
+    if (here := current_project()) and here.tree:
+        return here
+    folders = (session.cwd for session in list_sessions(home, SessionFilter(machine="here")).sessions if session.cwd)
+    return next((project for project in map(identify, folders) if project.tree and os.path.isdir(project.tree)), None)
+
+
+def working_tree(project: Project) -> str:
+    if not os.path.isdir(folder := project.tree or project.root):
+        raise BackstoryError("no_folder", f"{folder} is not on this machine any more.")
+    return folder

@@ -1,0 +1,1 @@
+"""The ties between cards and the code that they are about."""

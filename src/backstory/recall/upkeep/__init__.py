@@ -1,1 +1,0 @@
-"""Looking after the stores: backups, vectors, settings and health."""

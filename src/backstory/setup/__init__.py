@@ -1,1 +1,0 @@
-"""Wiring Backstory into the installed agents, and proving that the wiring works."""
