@@ -97,6 +97,7 @@ class ProgressBar:
     def __init__(self) -> None:
         self._on_terminal = sys.stderr.isatty()
         self._bar: rich.progress.Progress | None = None
+        self._due = 0.0
         self.clear()
 
     def __call__(self, task: str, done: int, total: int) -> None:
@@ -115,7 +116,7 @@ class ProgressBar:
         if self._bar:
             self._bar.stop()
             self._bar = None
-        self._due: float = time.monotonic() + (_QUIET_SECONDS if self._on_terminal else _SECONDS_BETWEEN_LINES)
+        self._due = time.monotonic() + (_QUIET_SECONDS if self._on_terminal else _SECONDS_BETWEEN_LINES)
 
 
 def command_progress() -> ProgressBar:

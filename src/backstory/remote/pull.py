@@ -49,7 +49,7 @@ class _Fetched(Struct):
 def pull(progress: Progress = silent) -> Pulled:
     with one_at_a_time(current_home()):
         vault, pulled = open_vault(current_home()), Pulled()
-        sync(home=home, progress=progress)
+        sync(home=current_home(), progress=progress)
         for _ in range(2):  # a machine that pushes meanwhile removes bundles that its last manifest named
             published = read_manifests(vault, vault.paths("bundles"))
             if not (

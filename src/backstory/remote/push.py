@@ -44,7 +44,7 @@ def push(*, repair: bool = False, progress: Progress = silent) -> Pushed:
 
 
 def push_to(vault: Vault, repair: bool, progress: Progress) -> Pushed:
-    sync(home=home, progress=progress)
+    sync(home=current_home(), progress=progress)
     return _Push(vault, repair, progress).run()
 
 
