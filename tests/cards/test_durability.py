@@ -18,8 +18,9 @@ SAVING = """
 import sys
 from backstory.cards.model import Card
 from backstory.cards.save import save_card
+from backstory.core.home import Home
 for n in range(int(sys.argv[2])):
-    print(save_card(Card(title=f"Lesson {sys.argv[1]}x{n}", body="Some text. " * 50)).card.id, flush=True)
+    print(save_card(Home(), Card(title=f"Lesson {sys.argv[1]}x{n}", body="Some text. " * 50)).card.id, flush=True)
 """
 # Stops in the middle of its work, at the given report of progress, and waits to be killed.
 HALTING = """
@@ -28,6 +29,7 @@ from pathlib import Path
 from backstory.cards.vault import importing
 from backstory.cards import store
 from backstory.admin import backups
+from backstory.core.home import Home
 def halt(when):
     if when:
         print("halted", flush=True)
@@ -36,9 +38,9 @@ def put(db, card, put=store.put):
     halt(put(db, card).id == "c700")
 store.put, backups._PAGES_A_STEP = put, 20
 if sys.argv[1] == "import":
-    importing.import_cards(Path(sys.argv[2]))
+    importing.import_cards(Home(), Path(sys.argv[2]))
 else:
-    backups.restore(Path(sys.argv[2]), lambda task, done, total: halt(task.startswith(sys.argv[1]) and done > 40))
+    backups.restore(Home(), Path(sys.argv[2]), lambda task, done, total: halt(task.startswith(sys.argv[1]) and done > 40))
 """
 
 

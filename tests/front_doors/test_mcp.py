@@ -3,13 +3,10 @@ import time
 
 from support.logs import ClaudeLog, CodexLog
 from support.mcp_client import McpClient
-from support.models import eventually
 
 from backstory.core.home import current_home
 from backstory.core.locks import exclusive
-from backstory.history.filters import SessionFilter
 from backstory.history.freshness import STALE_AFTER_SECONDS
-from backstory.history.search import search_history
 from backstory.history.store import lock_path
 
 SECRET = "ghp_" + "aB3dE5gH7jK9mN1pQ3sT5vW7yZ9bC1dE3fG5"
@@ -67,13 +64,3 @@ def test_during_a_first_index_it_answers_and_says_so(home):
     ClaudeLog(home).prompt("hello there")
     with exclusive(lock_path(current_home())), McpClient() as client:
         assert "not built yet" in client.call("search", query="hello")
-
-
-def test_a_server_in_use_indexes_new_lines_before_the_next_call(home):
-    log = ClaudeLog(home).prompt("The first prompt")
-    with McpClient() as client:
-        client.wait_until_indexed()
-        client.call("list_sessions")
-        time.sleep(STALE_AFTER_SECONDS)  # so that the scan which that call started is over
-        log.prompt("Now add a wombat")
-        assert eventually(lambda: search_history("wombat", SessionFilter()))

@@ -68,8 +68,9 @@ def test_a_hook_s_briefing_and_fix_load_nothing_heavy(cli, worked):
     script = """import os, sys
 from backstory.recall.briefing.context import get_context
 from backstory.recall.fix.wording import known_fix
-assert "Login timeout" in get_context(".", max_tokens=600).text
-assert "pip install ageing" in known_fix("KeyError: 'age'", os.getcwd())
+from backstory.core.home import Home
+assert "Login timeout" in get_context(Home(), ".", max_tokens=600).text
+assert "pip install ageing" in known_fix(Home(), "KeyError: 'age'", os.getcwd())
 print(*sys.modules)"""
     loaded = subprocess.run([sys.executable, "-c", script], check=True, capture_output=True, text=True).stdout.split()
     assert not {"numpy", "onnxruntime", "rich", "backstory.code.index.repository"} & set(loaded)

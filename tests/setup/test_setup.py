@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from backstory.admin.setup import this_launcher
 from backstory.agents.base.wiring import jsonc
 from backstory.agents.base.wiring.pieces import Hook, Launcher
-from backstory.cli.commands import setup as setup_command
+from backstory.cli.commands import admin as setup_command
 from backstory.core.home import current_home
 
 OTHER_HOOKS = {"SessionStart": [{"matcher": "startup", "hooks": [{"type": "command", "command": "echo backstory"}]}]}
