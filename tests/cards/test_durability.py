@@ -40,7 +40,7 @@ store.put, backups._PAGES_A_STEP = put, 20
 if sys.argv[1] == "import":
     importing.import_cards(Home(), Path(sys.argv[2]))
 else:
-    backups.restore(Home(), Path(sys.argv[2]), lambda task, done, total: halt(task.startswith(sys.argv[1]) and done > 40))
+    backups.restore(Home(), Path(sys.argv[2]), lambda task, done, total: halt(sys.argv[1] in task and done > 40))
 """
 
 
