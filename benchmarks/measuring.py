@@ -29,15 +29,17 @@ def clean_environment(home, **variables):
     return {"PATH": "/usr/bin:/bin", "HOME": str(home), "TZ": "UTC", "LANG": "C.UTF-8", **variables}
 
 
-def run(command, env, *, watch_memory=False, cwd=None):
+def run(command, env, *, watch_memory=False, cwd=None, stdin=None):
     """Memory is the resident size of the process and all its children, sampled ten times a second."""
     before, began, peak = os.times().children_user, time.perf_counter(), 0
-    process = subprocess.Popen(command, env=env, cwd=cwd, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True)
+    pipes = {"stdin": subprocess.PIPE if stdin else None, "stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
+    process = subprocess.Popen(command, env=env, cwd=cwd, text=True, **pipes)
     while True:
         try:
-            output, _ = process.communicate(timeout=0.1 if watch_memory else None)
+            output, _ = process.communicate(stdin, timeout=0.1 if watch_memory else None)
             break
         except subprocess.TimeoutExpired:
+            stdin = None  # the next call carries on sending it
             with suppress(psutil.Error):
                 parent = psutil.Process(process.pid)
                 peak = max(peak, sum(p.memory_info().rss for p in [parent, *parent.children(recursive=True)]))
