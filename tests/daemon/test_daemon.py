@@ -8,7 +8,7 @@ import psutil
 import pytest
 from support.cards import add, listed
 from support.logs import CodexLog
-from support.models import eventually, fixing, is_running
+from support.models import eventually, fixing, is_running, starts_the_daemon
 
 from backstory.agents.base.agent import Machine
 from backstory.agents.registry import all_agents
@@ -30,6 +30,7 @@ def written():
     return {path: path.stat().st_mtime_ns for path in files}
 
 
+@starts_the_daemon
 def test_one_daemon_follows_the_logs_and_keeps_its_last_good_settings(cli, home, agents, write_settings):
     write_settings('[history]\nexclude = ["/srv/secret"]')
     log = fixing(home)
@@ -61,6 +62,7 @@ def test_one_daemon_follows_the_logs_and_keeps_its_last_good_settings(cli, home,
     assert agents.calls == []  # nobody agreed to model work
 
 
+@starts_the_daemon
 def test_stopping_ends_a_model_run(cli, home, agents, write_settings):
     write_settings("[learn]\nenabled = true")
     fixing(home)
@@ -105,6 +107,7 @@ def test_bad_settings_are_refused_at_the_start(cli, write_settings):
     assert "exclude" in cli.error("daemon", "start")
 
 
+@starts_the_daemon
 def test_the_web_app_ends_with_a_killed_daemon(cli):
     started = cli.json("daemon", "start", "--ui")
     with pytest.raises(HTTPError):  # it is up, and wants its token

@@ -12,7 +12,7 @@ import pytest
 from support.embeddings import embedding_endpoint
 from support.logs import ClaudeLog, CodexLog
 from support.mcp_client import McpClient
-from support.models import FIX, chat_endpoint, lesson
+from support.models import FIX, chat_endpoint, lesson, starts_the_daemon
 from support.web_app import App
 from support.workbench import git, repository
 
@@ -142,6 +142,7 @@ def models(home, monkeypatch):
         yield chat, embedder
 
 
+@starts_the_daemon
 def test_no_planted_secret_leaves_by_any_door(cli, home, tmp_path, monkeypatch, models):
     project, out = plant_code(home), tmp_path / "out"
     out.mkdir()

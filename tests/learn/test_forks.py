@@ -11,7 +11,7 @@ import psutil
 import pytest
 from support.cards import listed
 from support.logs import CodexLog
-from support.models import eventually, fixing, lesson
+from support.models import eventually, fixing, lesson, starts_the_daemon
 
 from backstory.core.home import current_home
 
@@ -70,6 +70,7 @@ def test_a_model_that_hangs_leaves_no_process(cli, home, agents, monkeypatch):
 
 
 @pytest.mark.parametrize(("source", "worker_too"), [("gemini-cli", False), ("opencode", False), ("opencode", True)])
+@starts_the_daemon
 def test_a_killed_daemon_leaves_no_fork_card_or_process(cli, home, agents, write_settings, source, worker_too):
     session = session_in(source, cli, home, agents)
     write_settings("[learn]\nenabled = true\nquiet_minutes = 0\ndays = 36500")

@@ -9,11 +9,16 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 import psutil
+import pytest
 
 from support.logs import ClaudeLog
 
 ERROR = "AssertionError: total is wrong"
 FIX = {"kind": "fix", "text": "total() must multiply by the quantity.", "quote": ERROR, "command": "pytest tests"}
+
+
+# `daemon start` leaves its child running on purpose, which Python takes for a leak.
+starts_the_daemon = pytest.mark.filterwarnings(r"ignore:subprocess \d+ is still running:ResourceWarning")
 
 
 def lesson(*claims, title="Totals multiply"):
