@@ -5,7 +5,7 @@ import pytest
 from support.logs import ClaudeLog, CodexLog
 
 from backstory.core.home import current_home
-from backstory.history.usage.today import environment_lines
+from backstory.usage.today import environment_lines
 
 MAY = datetime(2026, 5, 4, 10, tzinfo=UTC)
 

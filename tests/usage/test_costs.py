@@ -13,12 +13,12 @@ from hypothesis import strategies as st
 from support.logs import ClaudeLog, CodexLog
 
 from backstory.core.home import current_home
+from backstory.core.prices.price_list import listed_tariff
 from backstory.core.times import to_milliseconds
+from backstory.history.charges import Charge
 from backstory.history.filters import SessionFilter
 from backstory.history.sessions import find_session
-from backstory.history.usage.charges import Charge
-from backstory.history.usage.costs import get_costs, turn_costs
-from backstory.history.usage.price_list import listed_tariff
+from backstory.usage.costs import get_costs, turn_costs
 
 MAY = datetime(2026, 5, 4, 10, tzinfo=UTC)
 GROUPINGS = ("model", "source", "project", "day", "week", "month", "session")

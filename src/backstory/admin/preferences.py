@@ -9,9 +9,9 @@ from backstory.agents.registry import SourceSettings, agent_for
 from backstory.core.backups import BackupSettings
 from backstory.core.errors import BackstoryError
 from backstory.core.home import Home
+from backstory.core.prices.tariffs import CostSettings
 from backstory.core.settings import Section
 from backstory.history.exclusions import HistorySettings
-from backstory.history.usage.prices import CostSettings
 from backstory.learn.settings import LearnSettings
 
 _OFFERED: dict[str, type[Section]] = {

@@ -10,7 +10,7 @@ import click
 from backstory.cli.output import aligned, cell_text, display_width, present, styled, wants_json
 from backstory.core.paths import tidy_path
 from backstory.core.text import one_line, printable
-from backstory.history.usage.grouping import SPANS, all_spans
+from backstory.usage.grouping import SPANS, all_spans
 
 T = TypeVar("T")
 

@@ -46,3 +46,11 @@ def plural(count: int, noun: str) -> str:
 
 def megabytes(size: int) -> str:
     return f"{size / 1e6:,.1f} MB"
+
+
+def money(cost: float | None, unpriced: int = 0) -> str:
+    """A cost in dollars: `$1.20`; `$1.20+` if some usage has no price; `unpriced` if none has."""
+    if cost is None:
+        return "unpriced"
+    amount = "<$0.01" if 0 < cost < 0.005 else f"${cost:,.2f}"
+    return f"{amount}+" if unpriced else amount

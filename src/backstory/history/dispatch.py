@@ -15,9 +15,9 @@ from backstory.core.paths import is_within
 from backstory.core.times import DAY, HOUR, now
 from backstory.history.family import IS_CHILD
 from backstory.history.filters import SessionFilter
+from backstory.history.live import LIVE_SPAN
 from backstory.history.sessions import Session, sessions_by_key
 from backstory.history.store import reader
-from backstory.history.usage.live import LIVE_SPAN
 
 _DISPATCHED = "session.agent IN ('codex', 'gemini-cli')"
 _DISPATCHER = "session.agent = 'claude-code'"

@@ -9,8 +9,10 @@ from backstory.agents.registry import all_agents
 from backstory.core.database import Database, as_json, column, rows, snapshot, value
 from backstory.core.errors import BackstoryError
 from backstory.core.home import Home, current_home
-from backstory.core.text import one_line
+from backstory.core.prices.tariffs import Tariffs
+from backstory.core.text import money, one_line
 from backstory.core.times import local
+from backstory.history.charges import by_session, dollars, find_charges, unpriced_tokens
 from backstory.history.family import HIDDEN_KEYS, IS_CHILD, children_of
 from backstory.history.filters import NOT_EXCLUDED, SessionFilter
 from backstory.history.quality import quality_score
@@ -59,6 +61,10 @@ class Session(Struct, kw_only=True):
     @property
     def minutes(self) -> float:
         return max(0, (self.ended - self.started).total_seconds() / 60)
+
+    def describe_cost(self) -> str:
+        """The cost in dollars, or an empty string if no usage is recorded."""
+        return money(self.cost_usd, self.unpriced_tokens) if self.cost_usd or self.unpriced_tokens else ""
 
 
 class SessionList(Struct):
@@ -129,9 +135,8 @@ def select_sessions(db: Database, where: str, *values: Any, priced: bool = True)
 
 
 def _add_costs(db: Database, sessions: list[Session]) -> None:
-    from backstory.history.usage.charges import by_session, dollars, find_charges, unpriced_tokens
-
-    charges = by_session(find_charges(db, _BY_KEYS, [as_json([session.key for session in sessions])]))
+    keys = as_json([session.key for session in sessions])
+    charges = by_session(find_charges(db, Tariffs(current_home()), _BY_KEYS, [keys]))
     for session in sessions:
         if (own := charges[session.key]) or _counts_tokens(session):
             session.cost_usd, session.unpriced_tokens = dollars(own), unpriced_tokens(own)

@@ -10,11 +10,10 @@ from backstory.agents.base.asking.forks import Answer, Tokens
 from backstory.core.database import rows, value
 from backstory.core.home import Home
 from backstory.core.memory import open_memory
-from backstory.core.text import estimate_tokens, plural
+from backstory.core.prices.rates import PICODOLLARS
+from backstory.core.prices.tariffs import Tariffs
+from backstory.core.text import estimate_tokens, money, plural
 from backstory.core.times import local, now, parse_bound
-from backstory.history.usage.charges import money
-from backstory.history.usage.prices import Tariffs
-from backstory.history.usage.rates import PICODOLLARS
 from backstory.learn.settings import LearnSettings
 
 
@@ -75,7 +74,7 @@ def close_entry(home: Home, number: int, answer: Answer | None, error: str = "")
             tokens, model = answer.tokens or Tokens(input_estimate, estimate_tokens(answer.text)), answer.model or model
         else:  # a run that was cut short had sent its input; one that was refused costs nothing
             tokens = Tokens(input_estimate if error in ("timeout", "stopped") else 0)
-        cost = answer.cost_usd if answer and answer.cost_usd else _price(model, tokens)
+        cost = answer.cost_usd if answer and answer.cost_usd else _price(home, model, tokens)
         db.execute(
             """UPDATE model_run SET (input, output, cache_read, cache_write, model, estimated, cost_usd, error) =
                (?, ?, ?, ?, ?, ?, ?, ?) WHERE number = ?""",
@@ -83,8 +82,8 @@ def close_entry(home: Home, number: int, answer: Answer | None, error: str = "")
         )
 
 
-def _price(model: str, tokens: Tokens) -> float | None:
-    if not tokens.total or not (tariff := Tariffs()[model]):
+def _price(home: Home, model: str, tokens: Tokens) -> float | None:
+    if not tokens.total or not (tariff := Tariffs(home)[model]):
         return None
     rates = tariff.at(now(), tokens.total - tokens.output)
     return sum(count * rate for count, rate in zip(astuple(tokens), astuple(rates), strict=False)) / PICODOLLARS

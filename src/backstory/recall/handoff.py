@@ -13,7 +13,6 @@ from backstory.history.digest import Digest, digest
 from backstory.history.filters import SessionFilter
 from backstory.history.offloaded import opened
 from backstory.history.sessions import Session, list_sessions, short_id
-from backstory.history.usage.wording import session_cost
 
 Style = Literal["markdown", "plain"]
 
@@ -56,7 +55,7 @@ def _heading(title: str, style: Style, *, top: bool = False) -> str:
 def _summary(session: Session) -> str:
     hours, minutes = divmod(round(session.minutes), 60)
     length = f"{hours}h {minutes}m" if hours else f"{minutes}m" if minutes else "under a minute"
-    return ", ".join(filter(None, (session.source, ago(session.ended), f"lasted {length}", session_cost(session))))
+    return ", ".join(filter(None, (session.source, ago(session.ended), f"lasted {length}", session.describe_cost())))
 
 
 def _facts(session: Session) -> list[str]:

@@ -135,7 +135,7 @@ def status(line: bool) -> None:
 
 def _print_line() -> None:
     """A prompt has no room for progress or warnings, and must not wait for another process."""
-    from backstory.history.usage.today import get_today
+    from backstory.usage.today import get_today
 
     is_whole = catch_up(current_home(), 0).state == "ready"
     today = get_today(current_home())

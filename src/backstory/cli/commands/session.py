@@ -16,9 +16,8 @@ from backstory.history.dispatch import Suggestions, suggest_parents
 from backstory.history.filters import SessionFilter
 from backstory.history.follow_ups import FollowUps, follow_ups
 from backstory.history.hygiene import Hygiene, check_hygiene, empty_sessions
+from backstory.history.live import Live, live_sessions
 from backstory.history.sessions import Session, SessionList, short_id
-from backstory.history.usage.live import Live, live_sessions
-from backstory.history.usage.wording import session_cost
 from backstory.recall.wording import session_facts
 
 _IDS_NAMED = 5
@@ -170,7 +169,7 @@ def _named(found: Session) -> str:
 def _print_details(details: Details) -> None:
     found = details.session
     click.echo(f"{styled(found.title, bold=True)}\n{styled(f'{found.id} · {session_facts(found)}', dim=True)}")
-    cost = session_cost(found) or "none is recorded"
+    cost = found.describe_cost() or "none is recorded"
     say(f"Cost: {cost} · Quality: {found.quality}" + " · favourite" * found.favourite + " · hidden" * found.hidden)
     parents = [details.parent] if details.parent else []
     kin = {"Parent": parents, "Children": details.children, "Forks": details.forks, "Related": details.related}

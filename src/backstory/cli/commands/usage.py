@@ -15,18 +15,26 @@ from backstory.cli.output import say, say_how_many, styled, warn
 from backstory.cli.reports import compact, csv_option, print_chart, print_trend, report
 from backstory.core.home import current_home
 from backstory.core.paths import tidy_path
-from backstory.core.text import one_line, plural
+from backstory.core.text import money, one_line, plural
 from backstory.core.times import ago
 from backstory.history.filters import SessionFilter
 from backstory.history.sessions import Session, short_id
-from backstory.history.usage.activity import Activity, ActivityGrouping, Stats, get_stats
-from backstory.history.usage.charges import money
-from backstory.history.usage.costs import CostGrouping, Costs, Spend, get_costs
-from backstory.history.usage.repositories import Repositories, Repository, list_repositories
-from backstory.history.usage.timeline import TIMELINE_SESSIONS, get_timeline
-from backstory.history.usage.wording import advice_lines, session_cost, unpriced_lines
-from backstory.history.usage.work import FileActivity, FileRow, ToolGrouping, ToolUse, file_activity, tool_use
-from backstory.history.usage.work_graph import WorkGraph, work_graph
+from backstory.usage.activity import (
+    Activity,
+    ActivityGrouping,
+    FileActivity,
+    FileRow,
+    Stats,
+    ToolGrouping,
+    ToolUse,
+    file_activity,
+    get_stats,
+    tool_use,
+)
+from backstory.usage.costs import CostGrouping, Costs, Spend, get_costs
+from backstory.usage.repositories import Repositories, Repository, list_repositories
+from backstory.usage.timeline import TIMELINE_SESSIONS, WorkGraph, get_timeline, work_graph
+from backstory.usage.wording import advice_lines, unpriced_lines
 
 
 @command("costs --by day --since 30d")
@@ -46,7 +54,7 @@ def costs(chosen: SessionFilter, by: CostGrouping, limit: int, advice: bool, as_
 
 
 def _advise(chosen: SessionFilter, as_csv: bool) -> None:
-    from backstory.history.usage.advice import Suggestion, get_advice
+    from backstory.usage.advice import Suggestion, get_advice
 
     advice = get_advice(current_home(), chosen)
     text = "\n".join(advice_lines(advice))
@@ -196,7 +204,7 @@ def _print_timeline(sessions: list[Session], total: int, joins: Mapping[str, lis
     for day, of_day in groupby(sessions, lambda session: session.started.date()):
         lines.append(styled(f"{day:%a %Y-%m-%d}", bold=True))
         for session in of_day:
-            facts = (session.source, session.project, f"{session.minutes:,.0f} min", session_cost(session))
+            facts = (session.source, session.project, f"{session.minutes:,.0f} min", session.describe_cost())
             about = styled(one_line(", ".join(filter(None, facts)), 80), dim=True)
             title = styled(one_line(session.title, 60))
             lines.append(f"  {session.started:%H:%M}  {styled(short_id(session.id), 'cyan')}  {title}  {about}")

@@ -16,10 +16,10 @@ def get_costs(
     group_by: Literal["model", "source", "project", "day"] = "model",
 ) -> str:
     """Tokens and what they cost in dollars at API prices, for all agents. Usage with no known price is named."""
+    from backstory.core.text import money
     from backstory.history.filters import SessionFilter
-    from backstory.history.usage import costs
-    from backstory.history.usage.charges import money
-    from backstory.history.usage.wording import unpriced_lines
+    from backstory.usage import costs
+    from backstory.usage.wording import unpriced_lines
 
     def cells(label: str, spend: costs.Spend) -> tuple[object, ...]:
         tokens = (spend.input_tokens, spend.output_tokens, spend.cache_read_tokens, spend.cache_write_tokens)
@@ -35,8 +35,8 @@ def get_costs(
 def get_insights(since: str = "7d") -> str:
     """Recent spending, a month's projection, and ranked suggestions for spending less."""
     from backstory.history.filters import SessionFilter
-    from backstory.history.usage.advice import get_advice
-    from backstory.history.usage.wording import advice_lines
+    from backstory.usage.advice import get_advice
+    from backstory.usage.wording import advice_lines
 
     return caught_up() + "\n".join(advice_lines(get_advice(current_home(), SessionFilter(since=since))))
 
@@ -51,7 +51,7 @@ def stats(
     from msgspec.structs import astuple
 
     from backstory.history.filters import SessionFilter
-    from backstory.history.usage.activity import get_stats
+    from backstory.usage.activity import get_stats
 
     note, found = caught_up(), get_stats(current_home(), SessionFilter(since=since, until=until), group_by)
     ordered = found.rows[::-1] if group_by in ("day", "week") else found.rows
@@ -68,7 +68,7 @@ def tool_analytics(
     from backstory.core.text import plural
     from backstory.history.filters import SessionFilter
     from backstory.history.sessions import short_id
-    from backstory.history.usage.work import tool_use
+    from backstory.usage.activity import tool_use
 
     note, found = (
         caught_up(),
@@ -84,7 +84,7 @@ def file_activity(project: str | None = None, since: str | None = None, limit: i
     """The files that agents edited and read most."""
     from backstory.core.text import plural
     from backstory.history.filters import SessionFilter
-    from backstory.history.usage import work
+    from backstory.usage import activity as work
 
     note, found = (
         caught_up(),
@@ -100,7 +100,7 @@ def project_timeline(project: str, since: str | None = None, until: str | None =
     from backstory.core.text import QUOTED_HISTORY, one_line, plural
     from backstory.history.filters import SessionFilter
     from backstory.history.sessions import short_id
-    from backstory.history.usage.timeline import get_timeline
+    from backstory.usage.timeline import get_timeline
 
     note, found = caught_up(), get_timeline(current_home(), SessionFilter(project=project, since=since, until=until))
     title_chars = max(30, _ROOM // max(len(found.sessions), 1) - 60)
@@ -120,9 +120,9 @@ def project_timeline(project: str, since: str | None = None, until: str | None =
 def live_sessions() -> str:
     """The sessions that are going on now, in any agent and project."""
     from backstory.core.text import QUOTED_HISTORY, plural
+    from backstory.history import live
     from backstory.history.filters import SessionFilter
     from backstory.history.sessions import short_id
-    from backstory.history.usage import live
     from backstory.recall.wording import session_facts
 
     note, found = caught_up(), live.live_sessions(current_home(), SessionFilter())

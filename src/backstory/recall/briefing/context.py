@@ -70,7 +70,7 @@ def get_context(
     budget = Budget(min(max_tokens, _DETAIL_TOKENS[detail]))
     budget.add(f"{QUOTED_HISTORY}\n# Earlier work in {name}")
     if detail == "abstract":
-        from backstory.history.usage.today import environment_lines
+        from backstory.usage.today import environment_lines
 
         budget.add_list(
             "## Now", environment_lines(current_home(), folder, brief=True) or ["No cost or alerts today."], 1
@@ -117,8 +117,8 @@ def _surroundings(
     if not wanted:
         yield lines
         return
-    from backstory.history.usage.today import environment_lines
     from backstory.recall.briefing.parts import ask_for_state
+    from backstory.usage.today import environment_lines
 
     state = ask_for_state(project.tree, is_busy=is_busy) if project.tree else list
     try:

@@ -4,12 +4,11 @@ from backstory.core.redaction import redact
 from backstory.core.text import one_line
 from backstory.history.sessions import Session
 from backstory.history.transcripts import Message
-from backstory.history.usage.wording import session_cost
 from backstory.recall.wording import message_label, session_facts
 
 
 def byline(session: Session) -> str:
-    return one_line(" · ".join(filter(None, (session_facts(session), session_cost(session), session.id))), 1000)
+    return one_line(" · ".join(filter(None, (session_facts(session), session.describe_cost(), session.id))), 1000)
 
 
 def heading(message: Message) -> str:

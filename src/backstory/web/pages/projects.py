@@ -6,9 +6,9 @@ from backstory.core.aliases import add_alias, list_aliases, remove_alias
 from backstory.core.home import current_home
 from backstory.history.choices import project_choices
 from backstory.history.filters import SessionFilter
-from backstory.history.usage.repositories import list_repositories
-from backstory.history.usage.work_graph import work_graph
 from backstory.recall.projects import projects_in_history
+from backstory.usage.repositories import list_repositories
+from backstory.usage.timeline import work_graph
 from backstory.web.routing import Done, action, page
 from backstory.web.visit import Visit
 

@@ -5,17 +5,17 @@ from datetime import date
 from starlette.responses import Response
 
 from backstory.core.home import current_home
+from backstory.core.text import money
 from backstory.history.digest import digest
 from backstory.history.filters import SessionFilter
 from backstory.history.follow_ups import follow_ups
+from backstory.history.live import live_sessions
 from backstory.history.overview import source_counts
 from backstory.history.sessions import list_sessions
 from backstory.history.sync import index_progress
-from backstory.history.usage.charges import money
-from backstory.history.usage.costs import get_costs
-from backstory.history.usage.live import live_sessions
-from backstory.history.usage.repositories import list_repositories
-from backstory.history.usage.today import get_today
+from backstory.usage.costs import get_costs
+from backstory.usage.repositories import list_repositories
+from backstory.usage.today import get_today
 from backstory.web.routing import as_json, page
 from backstory.web.visit import Visit
 

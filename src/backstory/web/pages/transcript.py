@@ -3,14 +3,14 @@
 from starlette.responses import Response
 
 from backstory.core.home import current_home
+from backstory.core.text import money
 from backstory.core.times import now, to_milliseconds
 from backstory.history.details import session_details
+from backstory.history.live import LIVE_SPAN
 from backstory.history.offloaded import opened
 from backstory.history.sessions import Session, find_session
 from backstory.history.transcripts import STRETCH_MESSAGES, find_messages, read_message, read_stretch
-from backstory.history.usage.charges import money
-from backstory.history.usage.costs import turn_costs
-from backstory.history.usage.live import LIVE_SPAN
+from backstory.usage.costs import turn_costs
 from backstory.web.routing import as_json, page
 from backstory.web.visit import Visit
 

@@ -6,15 +6,14 @@ from msgspec import structs
 from starlette.responses import Response
 
 from backstory.core.home import current_home
+from backstory.core.text import money
 from backstory.core.times import local, now
 from backstory.history.choices import project_choices, source_choices
 from backstory.history.filters import SessionFilter
-from backstory.history.usage.activity import get_stats
-from backstory.history.usage.advice import get_advice
-from backstory.history.usage.charges import money
-from backstory.history.usage.costs import CostGrouping, Costs, get_costs
-from backstory.history.usage.grouping import Span, all_spans
-from backstory.history.usage.work import file_activity, tool_use
+from backstory.usage.activity import file_activity, get_stats, tool_use
+from backstory.usage.advice import get_advice
+from backstory.usage.costs import CostGrouping, Costs, get_costs
+from backstory.usage.grouping import Span, all_spans
 from backstory.web import charts
 from backstory.web.routing import page
 from backstory.web.visit import Visit

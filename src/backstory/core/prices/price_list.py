@@ -7,8 +7,8 @@ from decimal import Decimal
 from genai_prices import Usage, calc_price
 from genai_prices.types import ModelInfo, ModelPrice, StartDateConstraint, TieredPrices, TimeOfDateConstraint
 
+from backstory.core.prices.rates import Rates, Tariff, flat, per_million
 from backstory.core.times import DAY, local, to_milliseconds
-from backstory.history.usage.rates import Rates, Tariff, flat, per_million
 
 _KINDS = ("input_mtok", "output_mtok", "cache_read_mtok", "cache_write_mtok", "cache_write_1h_mtok")
 _SOME_MIDNIGHT = 10 * DAY  # before every listed date, and after 1970 in every zone

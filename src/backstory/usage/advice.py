@@ -7,15 +7,15 @@ from msgspec import Struct, structs
 
 from backstory.core.database import column, snapshot, value
 from backstory.core.home import Home, current_home
-from backstory.core.text import plural
+from backstory.core.prices.rates import PICODOLLARS, per_million
+from backstory.core.prices.tariffs import CostSettings, Tariffs
+from backstory.core.text import money, plural
 from backstory.core.times import DAY, now
+from backstory.history.charges import Charge, by_session, dollars, unpriced_tokens
 from backstory.history.filters import SessionFilter
 from backstory.history.sessions import sessions_by_key, short_id
 from backstory.history.store import reader
-from backstory.history.usage.charges import Charge, by_session, dollars, money, unpriced_tokens
-from backstory.history.usage.costs import chosen_charges, group_charges, grouper
-from backstory.history.usage.prices import CostSettings, Tariffs
-from backstory.history.usage.rates import PICODOLLARS, per_million
+from backstory.usage.costs import chosen_charges, group_charges, grouper
 
 _FEWEST_DAYS = 3  # to project a month from
 _NOTABLE_MONTH = 50
@@ -97,7 +97,7 @@ def _shares(charges: list[Charge], spent: float) -> Iterator[Suggestion]:
 
 
 def _top_tier(charges: list[Charge], spent: float) -> Iterator[Suggestion]:
-    tariffs = Tariffs()
+    tariffs = Tariffs(current_home())
     top = [c for c in charges if (tariff := tariffs[c.model]) and tariff.at(c.time, 0).output >= _TOP_TIER]
     if _cost(top) < 0.7 * spent or not (middle := tariffs[_MIDDLE_TIER_MODEL]):
         return

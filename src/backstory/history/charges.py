@@ -7,8 +7,8 @@ from typing import Any
 from msgspec import Struct
 
 from backstory.core.database import Database, rows
-from backstory.history.usage.prices import Tariffs
-from backstory.history.usage.rates import PICODOLLARS, Rates
+from backstory.core.prices.rates import PICODOLLARS, Rates
+from backstory.core.prices.tariffs import Tariffs
 
 ALL_TIME = (0, 1 << 62)
 
@@ -43,13 +43,15 @@ class Charge(Struct, gc=False):
         )
 
 
-def find_charges(db: Database, where: str, values: Sequence[Any], period: tuple[int, int] = ALL_TIME) -> list[Charge]:
+def find_charges(
+    db: Database, tariffs: Tariffs, where: str, values: Sequence[Any], period: tuple[int, int] = ALL_TIME
+) -> list[Charge]:
     """Of the sessions that meet a condition, between two times."""
     since, until = period
     sql = f"""SELECT last, least_context, most_context, session, spend.model, first, responses, spend.input,
                      spend.output, spend.cache_read, spend.cache_write, cache_write_1h, reported_cost
               FROM session CROSS JOIN spend ON spend.session = session.key WHERE {where} AND last >= ? AND first <= ?"""
-    tariffs, charges = Tariffs(), []
+    charges = []
     for found in db.execute(sql, (*values, since, until)):
         last, least, most = found[:3]
         charge = Charge(*found[3:])
@@ -103,10 +105,3 @@ def by_session(charges: Iterable[Charge]) -> dict[int, list[Charge]]:
     for charge in charges:
         grouped[charge.session].append(charge)
     return grouped
-
-
-def money(cost: float | None, unpriced: int = 0) -> str:
-    """`$1.20`; `$1.20+` if some usage has no price; `unpriced` if none has."""
-    if cost is None:
-        return "unpriced"
-    return ("<$0.01" if 0 < cost < 0.005 else f"${cost:,.2f}") + "+" * bool(unpriced)

@@ -12,9 +12,9 @@ import msgspec
 from msgspec import Meta, Struct
 
 from backstory import __version__
-from backstory.core.home import Home, current_home
+from backstory.core.home import Home
+from backstory.core.prices.rates import Tariff, flat, per_million
 from backstory.core.settings import Section
-from backstory.history.usage.rates import Tariff, flat, per_million
 
 Dollars = Annotated[float, Meta(ge=0, le=1e9)]
 
@@ -38,11 +38,10 @@ class CostSettings(Section, frozen=True):
 class Tariffs(dict[str, Tariff | None]):
     """By model, worked out when first asked for. Make one for each report, so that it follows the settings."""
 
-    def __init__(self) -> None:
-        self._own = {
-            pattern.strip().lower(): price
-            for pattern, price in current_home().settings.load(CostSettings).prices.items()
-        }
+    def __init__(self, home: Home) -> None:
+        self._home = home
+        own = home.settings.load(CostSettings).prices
+        self._own = {pattern.strip().lower(): price for pattern, price in own.items()}
 
     def __missing__(self, model: str) -> Tariff | None:
         name = model.strip().lower()
@@ -51,7 +50,7 @@ class Tariffs(dict[str, Tariff | None]):
         if isinstance(own, OwnPrice):
             self[model] = flat(per_million(*msgspec.structs.astuple(own)))
         else:
-            self[model] = _listed(current_home(), own.strip().lower() if own else name)
+            self[model] = _listed(self._home, own.strip().lower() if own else name)
         return self[model]
 
 
@@ -66,7 +65,7 @@ def _listed(home: Home, name: str) -> Tariff | None:
     path = home.cache / "prices.json"
     known = _remembered(path)
     if name not in known.tariffs:
-        from backstory.history.usage.price_list import listed_tariff
+        from backstory.core.prices.price_list import listed_tariff
 
         known.tariffs[name] = listed_tariff(name)
         with suppress(OSError):  # a file that is torn or missing is only made again

@@ -8,14 +8,14 @@ from typing import Any, Literal
 from msgspec import Struct, structs
 
 from backstory.core.database import Database, rows, snapshot
-from backstory.core.home import Home
+from backstory.core.home import Home, current_home
+from backstory.core.prices.tariffs import Tariffs
+from backstory.history.charges import Charge, dollars, each_response, find_charges, unpriced_tokens
 from backstory.history.chunks import session_entries
 from backstory.history.filters import SessionFilter
 from backstory.history.sessions import Session, session_titles
 from backstory.history.store import reader
-from backstory.history.usage.charges import Charge, dollars, each_response, find_charges, unpriced_tokens
-from backstory.history.usage.grouping import SPANS, Group, day_of, session_projects, span_namer
-from backstory.history.usage.prices import Tariffs
+from backstory.usage.grouping import SPANS, Group, day_of, session_projects, span_namer
 
 CostGrouping = Literal["model", "source", "project", "day", "week", "month", "session"]
 
@@ -77,7 +77,7 @@ def get_costs(
 def chosen_charges(db: Database, chosen: SessionFilter) -> list[Charge]:
     """Hidden sessions count: their money was spent all the same."""
     where, values = structs.replace(chosen, include_hidden=True).where(db, by_time=False)
-    return find_charges(db, where, values, chosen.period())
+    return find_charges(db, Tariffs(current_home()), where, values, chosen.period())
 
 
 def turn_costs(home: Home, session: Session) -> dict[int, Spend]:
@@ -85,7 +85,7 @@ def turn_costs(home: Home, session: Session) -> dict[int, Spend]:
     db, turns = reader(home), defaultdict(list)
     with snapshot(db):
         prompts = [0, *(entry.number for entry in session_entries(db, session.key, "talk") if entry.role == "user")]
-        for entry, charge in each_response(db, Tariffs(), "session = ?", session.key):
+        for entry, charge in each_response(db, Tariffs(home), "session = ?", session.key):
             turns[prompts[bisect_right(prompts, entry) - 1]].append(charge)
     return {prompt: total_spend(turns[prompt]) for prompt in sorted(turns)}
 

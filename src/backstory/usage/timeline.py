@@ -1,4 +1,4 @@
-"""A project's sessions over time, and what joins them."""
+"""Sessions in the order they happened, and what joins them."""
 
 from collections import defaultdict
 from itertools import pairwise
@@ -6,15 +6,28 @@ from typing import Literal
 
 from msgspec import Struct
 
-from backstory.core.database import Database, as_json, column, rows, snapshot
+from backstory.core.database import Database, as_json, column, rows, snapshot, value
 from backstory.core.home import Home
 from backstory.core.paths import relative
 from backstory.core.redaction import redact
 from backstory.history.family import IS_CHILD, PARENT_KEY, children_of
 from backstory.history.filters import SessionFilter
-from backstory.history.sessions import Session, sessions_by_key
+from backstory.history.sessions import TOP_LEVEL, Session, SessionList, select_sessions, sessions_by_key
 from backstory.history.store import reader
-from backstory.history.usage.timeline import get_timeline
+
+TIMELINE_SESSIONS = 200
+
+
+def get_timeline(home: Home, chosen: SessionFilter, limit: int = TIMELINE_SESSIONS) -> SessionList:
+    """Top-level sessions, oldest first; of too many, the latest. A limit of 0 is none."""
+    db = reader(home)
+    where, values = chosen.where(db)
+    where += f" AND {TOP_LEVEL}"
+    latest = f"SELECT key FROM session WHERE {where} ORDER BY started DESC LIMIT ?"
+    with snapshot(db):
+        sessions = select_sessions(db, f"session.key IN ({latest}) ORDER BY started, session.id", *values, limit or -1)
+        return SessionList(value(db, f"SELECT count(*) FROM session WHERE {where}", *values), sessions)
+
 
 _KEYS = "(SELECT value FROM json_each(?1))"
 

@@ -2,20 +2,13 @@
 
 from typing import TYPE_CHECKING
 
-from backstory.core.text import one_line, plural
-from backstory.history.sessions import Session
-from backstory.history.usage.charges import money
+from backstory.core.text import money, one_line, plural
 
 if TYPE_CHECKING:
-    from backstory.history.usage.advice import Advice
-    from backstory.history.usage.costs import Costs
+    from backstory.usage.advice import Advice
+    from backstory.usage.costs import Costs
 
 _MODELS_NAMED = 8
-
-
-def session_cost(session: Session) -> str:
-    """Empty if no usage is recorded."""
-    return money(session.cost_usd, session.unpriced_tokens) if session.cost_usd or session.unpriced_tokens else ""
 
 
 def unpriced_lines(costs: "Costs") -> list[str]:

@@ -4,14 +4,14 @@ from msgspec import Struct
 
 from backstory.core.database import snapshot, value
 from backstory.core.home import Home
-from backstory.core.text import one_line, plural
+from backstory.core.prices.tariffs import CostSettings
+from backstory.core.text import money, one_line, plural
+from backstory.history.charges import dollars, unpriced_tokens
 from backstory.history.filters import SessionFilter
+from backstory.history.live import live_sessions
 from backstory.history.sessions import TOP_LEVEL, short_id
 from backstory.history.store import reader
-from backstory.history.usage.charges import dollars, money, unpriced_tokens
-from backstory.history.usage.costs import chosen_charges
-from backstory.history.usage.live import live_sessions
-from backstory.history.usage.prices import CostSettings
+from backstory.usage.costs import chosen_charges
 
 _LIVE_NAMED = 3
 _TOOLS_NAMED = 5
@@ -43,7 +43,7 @@ def environment_lines(home: Home, folder: str, *, own_sessions: tuple[str, ...] 
 
     Spending is the user's whole; sessions and tools are those of the project at `folder`. Empty on an idle day.
     """
-    from backstory.history.usage.work import tool_use
+    from backstory.usage.activity import tool_use
 
     today, lines = get_today(home), []
     if today.over_budget:

@@ -1,0 +1,1 @@
+"""What models charge: the price list, and the user's own prices."""
