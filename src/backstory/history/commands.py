@@ -5,50 +5,73 @@ from collections import Counter
 from zlib import crc32
 
 from backstory.agents.base.records import Call
+from backstory.core import shell
 from backstory.core.database import Database, rows
 from backstory.core.redaction import redact
 from backstory.history.filters import SessionFilter
 
 _LOOKS = re.compile(
-    r"(?:cd|pwd|echo|printf|sleep|true|grep|rg|ls|tree|find|cat|nl|wc|which|test|diff|head|tail|less|sed(?! -\w*i)"
+    r"(?:cd|pwd|echo|printf|sleep|true|grep|rg|ls|tree|cat|nl|wc|which|test|diff|head|tail|less"
+    r"|sed(?! -\w*i)|find(?!.* (?:-delete|sed -i))"
     r"|git (?:diff|grep|show|log|status|blame)|(?:docker|kubectl) logs|journalctl|backstory"
-    r"|get-content|get-childitem|select-string)(?: [^>]*)?",
+    r"|get-content|get-childitem|select-string)(?: |$)",
     re.IGNORECASE,
 )
-_QUOTED = r"""'[^']*'|"(?:\\.|[^"\\])*\""""
-_STEP = re.compile(rf"(?:{_QUOTED}|(?!&&|\|\|)[^;\n])+")
-_BEFORE_PIPE = re.compile(rf"(?:{_QUOTED}|[^|])*")
-_TRIMMINGS = re.compile(
-    r"^(?:\w+=\S* +|time +|timeout +\d\S* +)+| +2>(?:&1|/dev/null)| +(?:-[vqx]+|--(?:verbose|quiet|tb=\w+))(?!\S)"
-)
-_HEREDOC = re.compile(r"""<<-? *['"\\]?(\w++)(.*+)((?s:.*?))(?:\n\t*\1$|\Z)""", re.MULTILINE)
+_FEEDS = ("cat", "echo", "printf", "yes")  # at the start of a pipe, they only supply the next program's input
+_FILTERS = ("awk", "base64", "column", "cut", "jq", "more", "od", "sort", "tr", "uniq", "xargs", "xxd", "yq")
+_TIMERS = {"time": 1, "timeout": 2}  # with the number of words that each takes up
+_VERBOSITY = re.compile(r"-[vqx]+|--(?:verbose|quiet|tb=\w+)")
 _EDITS = re.compile(r"(?:g?sed|perl -\w*i\w*|echo|printf|cat|tee|patch|apply_patch|git apply|mkdir) |.*<<edit")
 _CHORE = re.compile(
     r"\b(?:py|vi|go)?(?:tests?|build|lint|check|typecheck|fmt|format|clippy|vet)\b"
     r"|\b(?:jest|mypy|ruff|tsc|eslint|tox|make|rspec|mvn|gradlew?|unittest|runtests)\b"
 )
 _NO_CHORE = re.compile(r"(?:git|gh|rm|mv|cp|mkdir|touch|curl|chmod|sed)\b|.*(?: install | -[ce] |<<)")
-_READ_CHARS = 5000  # quotes that never close take quadratic time
 _RECENT_SESSIONS, _RECENT_RUNS = 30, 300
 
 
 def steps_of(command: str) -> list[str]:
-    """The programs that a command line runs for their effect, without what only changes how much is printed."""
-    command = _HEREDOC.sub(_as_one_word, command)[:_READ_CHARS]
-    heads = (found[0] for step in _STEP.findall(command) if (found := _BEFORE_PIPE.match(step.lstrip("&| "))))
-    steps = (_TRIMMINGS.sub("", " ".join(head.split())) for head in heads)
-    return [step for step in steps if step and not _LOOKS.fullmatch(step)]
+    """The programs that a command line runs for their effect, without what only changes how much is printed.
+
+    A pipe counts as one: its first program, or the one that this feeds.
+    """
+    steps = []
+    is_fed = False
+    for step in shell.parse(command):
+        if step.after == "|" and not is_fed:
+            continue
+        is_fed = step.words[0] in _FEEDS and not _writes_file(step)
+        if not is_fed and _has_effect(step):
+            steps.append(_as_text(step))
+    return steps
 
 
-def _as_one_word(heredoc: re.Match[str]) -> str:
-    """Its lines are no steps, but two scripts that differ are different commands."""
-    text, rest_of_line = heredoc[3], heredoc[2].lstrip("'\"")
-    return f"<<{'edit' if '.write' in text else ''}{crc32(text.encode(errors='replace'))}{rest_of_line}"
+def _has_effect(step: shell.Step) -> bool:
+    if step.only_assigns:
+        return "$(" in step.written[0]
+    if step.after == "|" and step.words[0] in _FILTERS:
+        return False
+    return _writes_file(step) or not _LOOKS.match(" ".join(_without_timer(step.written)))
 
 
-def without_heredocs(command: str) -> str:
-    """For showing on one line."""
-    return _HEREDOC.sub(lambda heredoc: "<<…" + heredoc[2].lstrip("'\"") if heredoc[3] else heredoc[0], command)
+def _writes_file(step: shell.Step) -> bool:
+    return step.target not in ("", "/dev/null")
+
+
+def _without_timer(words: list[str]) -> list[str]:
+    return words[_TIMERS.get(words[0], 0) :] or words
+
+
+def _as_text(step: shell.Step) -> str:
+    """The step as it was typed, on one line. Two runs of the same thing give the same text."""
+    program, *arguments = _without_timer(step.written)
+    words = [program, *(word for word in arguments if not _VERBOSITY.fullmatch(word)), step.source]
+    if _writes_file(step) and _LOOKS.match(" ".join(words)):  # then writing the file is all that it does
+        words += [">", step.written_target]
+    if step.heredoc is not None:  # two scripts that differ are different commands
+        mark = "<<edit" if ".write" in step.heredoc else "<<"
+        words.append(f"{mark}{crc32(step.heredoc.encode(errors='replace'))}")
+    return " ".join(" ".join(words).split())
 
 
 def checks_of(command: str) -> frozenset[str]:
@@ -58,17 +81,12 @@ def checks_of(command: str) -> frozenset[str]:
 
 
 def only_looks(command: str) -> bool:
-    """Then a failure is an answer rather than a problem, and an error in the output is a quotation."""
+    """Whether it changes and tests nothing. Then a failure is an answer, and an error in the output is a quotation."""
     return not steps_of(command)
 
 
-def hides_status(command: str) -> bool:
-    """Whether its exit status may be that of a later program, as in `pytest | tail`."""
-    return re.search(r"[|;\n]", re.sub(_QUOTED, "", command[:_READ_CHARS].strip())) is not None
-
-
 def may_have_failed(call: Call) -> bool:
-    return not call.ok or hides_status(call.command)
+    return not call.ok or shell.hides_status(call.command)
 
 
 def working_commands(db: Database, chosen: SessionFilter, limit: int) -> list[str]:
@@ -80,7 +98,7 @@ def working_commands(db: Database, chosen: SessionFilter, limit: int) -> list[st
     passed: dict[str, bool] = {}
     runs: dict[tuple[str, int], None] = {}
     for command, ok, session in rows(db, sql, *values):
-        if _CHORE.search(command) and not hides_status(command):
+        if _CHORE.search(command) and "\n" not in command.strip() and not shell.hides_status(command):
             command = command.removesuffix(" 2>&1")
             passed.setdefault(command, ok)
             runs[command, session] = None

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from backstory.agents.base.agent import Agent, Log, Machine, log_at
+from backstory.agents.base.tool_names import COMMON_TOOLS, ToolNames
 
 HISTORY_FILE = ".aider.chat.history.md"
 _VARIABLE = "AIDER_CHAT_HISTORY_FILE"
@@ -13,6 +14,8 @@ _VARIABLE = "AIDER_CHAT_HISTORY_FILE"
 class Aider(Agent):
     name = "aider"
     label = "Aider"
+    folder_variables = "AIDER_CHAT_HISTORY_FILE"
+    tools = ToolNames(COMMON_TOOLS, edit="edit")
 
     def roots(self, machine: Machine) -> list[Path]:
         """A root is a project or a history file. The home folder stands for every known project too."""

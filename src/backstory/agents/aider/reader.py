@@ -68,7 +68,7 @@ class _Run:
         self.transcript, self.time, self.last_reply = transcript, 0, ""
 
     def read(self, run: str) -> None:
-        run = run.replace("\r\n", "\n") if "\r" in run else run
+        run = run.replace("\r\n", "\n")
         if "  \n" not in run:  # an editor has stripped the ends of lines
             run = _MARKED_LINE.sub(r"\g<0>  ", run)
         header, _, run = run.partition("\n")
@@ -129,9 +129,12 @@ class _Run:
 
 
 def _edits(path: str, reply: str) -> list[Edit]:
-    """A reply names a file, then fences either all of it or SEARCH/REPLACE blocks."""
+    """A reply's edits to a file. It names the file, then fences either all of it or SEARCH/REPLACE blocks."""
     edits = []
     for section in f"\n{reply}\n".split(f"\n{path}\n")[1:]:
         fenced = (section.partition("\n")[2] if section.startswith("```") else section).partition("\n```\n")[0]
-        edits += block_edits(path, fenced) or [Edit(path, new=fenced, kind="write")] * section.startswith("```")
+        if blocks := block_edits(path, fenced):
+            edits += blocks
+        elif section.startswith("```"):
+            edits.append(Edit(path, new=fenced, kind="write"))
     return edits or [Edit(path)]

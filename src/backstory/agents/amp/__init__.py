@@ -5,12 +5,24 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from backstory.agents.base.agent import Agent, Log, Machine, logs_below
+from backstory.agents.base.tool_names import COMMON_TOOLS, ToolNames
 
 
 class Amp(Agent):
     name = "amp"
     label = "Amp"
     counts_tokens = False
+    tools = ToolNames(
+        COMMON_TOOLS,
+        shell="Bash shell_command",
+        read="Read",
+        edit="edit_file",
+        write="create_file",
+        patch="apply_patch",
+        search="Grep glob finder read_web_page",
+        plan="todo_write",
+        delegate="Task oracle librarian",
+    )
 
     def roots(self, machine: Machine) -> list[Path]:
         usual = machine.home / ".local/share/amp"  # on macOS too

@@ -60,5 +60,7 @@ def _message(reading: Reading, transcript: Transcript, message: Json) -> None:
 
 def _result(transcript: Transcript, call_id: str, run: object, time: int) -> None:
     status, result = dig(run, "status"), dig(run, "result")
-    ok = status == "done" and not dig(result, "exitCode") if status != "in-progress" else None
+    ok = None
+    if status != "in-progress":
+        ok = status == "done" and not dig(result, "exitCode")
     transcript.result(call_id, dig(result, "output") or result or dig(run, "error", "message"), ok, time)

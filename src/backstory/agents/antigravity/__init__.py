@@ -5,12 +5,22 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from backstory.agents.base.agent import Agent, Log, Machine, children, database_at, log_at
+from backstory.agents.base.tool_names import COMMON_TOOLS, ToolNames
 
 
 class Antigravity(Agent):
     name = "antigravity"
     label = "Antigravity"
     counts_tokens = False
+    tools = ToolNames(
+        COMMON_TOOLS,
+        shell="run_command",
+        read="view_file",
+        edit="replace_file_content multi_replace_file_content",
+        write="write_to_file code_action",
+        search="find_by_name grep_search list_dir read_url_content search_web",
+        delegate="invoke_subagent browser_subagent",
+    )
 
     def roots(self, machine: Machine) -> list[Path]:
         own = [machine.home / ".gemini" / name for name in ("antigravity-cli", "antigravity", "antigravity-ide")]

@@ -20,6 +20,7 @@ _LISTING_SECONDS = 2
 
 
 def describe(reading: Reading, transcript: Transcript, stored_workspace: str, command_folder: str) -> None:
+    """Fill in the head's folder and parent."""
     head, root = transcript.head, reading.log.root
     opening = next((entry for entry in transcript.entries if entry.role == "user"), None)
     history = log_at(os.path.join(root, "history.jsonl"), root)
@@ -54,7 +55,7 @@ def _workspaces(history: Log) -> tuple[dict[str, str], dict[str, list[tuple[int,
 
 @lru_cache(maxsize=4)
 def _transcripts(root: str, period: int) -> list[tuple[str, Log]]:
-    """Listed once for a short `period`, and not once for each of a thousand conversations."""
+    """A root's transcripts, listed once for a short `period`, and not once for each of a thousand conversations."""
     return list(transcripts_in(root))
 
 
@@ -64,7 +65,9 @@ def _children(log: Log) -> dict[str, str]:
     found: dict[str, str] = {}
     with suppress(OSError):
         data = Path(log.path).read_bytes() if log.size < MAX_DOCUMENT_BYTES else b""
-        for line in data.split(b"\n") if b'"INVOKE_SUBAGENT"' in data else ():
+        if b'"INVOKE_SUBAGENT"' not in data:
+            return found
+        for line in data.split(b"\n"):
             with suppress(*BAD_RECORD):  # counted when its own transcript is read
                 if b'"INVOKE_SUBAGENT"' in line:
                     found |= {child: uri_path(uri) for child, uri in _CHILD.findall(decode(line)["content"])}

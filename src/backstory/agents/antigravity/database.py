@@ -47,9 +47,10 @@ def _spend(transcript: Transcript, call: Json, times: dict[int, int]) -> None:
     counts = message_at(response.get(4, b""))
     # The slug can be an alias, so "Gemini 3.1 Pro (High)" is the better guide to the price.
     model = "-".join(string(response, 21).partition("(")[0].lower().split()) or string(response, 19)
+    step_time = times.get(varint(steps_made, 0)[0]) if steps_made else None
     transcript.spend(
         string(counts, 11) or f"{transcript.head.id}:{call['idx']}",
-        (steps_made and times.get(varint(steps_made, 0)[0])) or max(times.values(), default=0),
+        step_time or max(times.values(), default=0),
         model,
         input=counts.get(_INPUT),
         output=counts.get(_OUTPUT),

@@ -103,7 +103,8 @@ class _Steps:
             given = {key: _decoded(item) for key, item in given.items()}
         if isinstance(folder := given.get("Cwd"), str):
             self.command_folder = self.command_folder or folder
-        self.unanswered.append(call_id := str(self.transcript.length + 1))
+        call_id = str(self.transcript.length + 1)
+        self.unanswered.append(call_id)
         self.transcript.call(call_id, call.name or "", given, time)
 
 

@@ -1,19 +1,20 @@
 """What Backstory needs to know about an agent, and finding its logs.
 
 An agent's package is imported by every command, to look for changes, so its `__init__` stays light. The rest is in
-modules beside it, imported on demand: `reader.py`, with `read(reading)`, and whatever else the agent supports.
+modules beside it, which `abilities` describes and imports on demand.
 """
 
 import os
 import sys
 from collections.abc import Iterator, Mapping, Sequence
-from importlib import import_module
-from importlib.util import find_spec
 from pathlib import Path
-from types import ModuleType
 from typing import ClassVar, NamedTuple
 
 from msgspec import Struct
+
+from backstory.agents.base.records import Head
+from backstory.agents.base.tool_names import ToolNames
+from backstory.agents.base.wiring.hooks import HookDialect
 
 
 class Log(Struct, frozen=True, gc=False):
@@ -38,6 +39,8 @@ class Log(Struct, frozen=True, gc=False):
 
 
 class Machine(NamedTuple):
+    """The computer whose agents are looked for."""
+
     home: Path
     environment: Mapping[str, str]
     project_folders: Sequence[str] = ()  # the current folder, and those that sessions have run in
@@ -50,7 +53,9 @@ class Machine(NamedTuple):
     def folder(self, variable: str, default: str) -> Path:
         """The folder that a variable names, else `default` below the home folder."""
         given = self.environment.get(variable, "")
-        return self.home / (given[2:] if given.startswith("~/") else given or default)
+        if given.startswith("~/"):
+            return self.home / given[2:]
+        return self.home / (given or default)
 
     def app_folders(self, name: str, *, data: bool = False) -> list[Path]:
         """Where a desktop program keeps settings or `data` here, and on other platforms if that exists here too."""
@@ -66,33 +71,45 @@ class Machine(NamedTuple):
 
 
 class Agent:
-    """Subclass this in a package's `__init__`, and put an instance in its `AGENT`."""
+    """One coding agent: where its logs are, and how it differs from others.
+
+    Subclass this in a package's `__init__`, and put an instance in its `AGENT`.
+    """
 
     name: ClassVar[str]  # as `--source` takes it
     label: ClassVar[str]
     derived: ClassVar[tuple[str, ...]] = ()  # other sources that its reader can tell apart
     counts_tokens: ClassVar[bool] = True  # if not, a session with no usage has unknown tokens, not zero
+    tools: ClassVar[ToolNames | None] = None  # None: every name that a built-in agent uses
+    hook_dialect: ClassVar[HookDialect] = HookDialect()
     session_variable: ClassVar[str] = ""  # holds the session's id in the programs that the agent starts
+    folder_variables: ClassVar[str] = ""  # a pattern for the variables that say where its files are, and hold no secret
+    server_setting: ClassVar[str] = ""  # the key in [learn] that names a server to ask in place of its program
+
+    # For guessing which session ran another agent's program.
+    dispatches: ClassVar[bool] = False  # it often hands work to other agents
+    is_dispatched: ClassVar[bool] = False  # it is often handed work
+    originator_word: ClassVar[str] = ""  # marks it in the `Head.originator` of a session that it started
 
     def roots(self, machine: Machine) -> list[Path]:
         """The folders to look in. An extra root in the settings is a folder of the same kind."""
         raise NotImplementedError
 
     def logs(self, root: str, machine: Machine) -> Iterator[Log]:
-        """Runs before every read, so it lists and stats files but opens no transcript."""
+        """The logs below a root. It runs before every read, so it lists and stats files but opens no transcript."""
         raise NotImplementedError
 
     def resume(self, session_id: str, log_path: str) -> list[str] | None:
         """The command that continues a session when run in its folder, if there is one."""
         return None
 
-    def part(self, name: str) -> ModuleType | None:
-        """One of the modules in this agent's package."""
-        module = f"{type(self).__module__}.{name}"
-        return import_module(module) if module in sys.modules or find_spec(module) else None
+    def may_be_our_fork(self, head: Head) -> bool:
+        """Whether a new session could be the fork that `fork.py` is making, if that starts out among the user's."""
+        return False
 
 
 def log_at(path: str, root: str) -> Log | None:
+    """The file as a log, or None if it is not there."""
     try:
         return _log(path, root, os.stat(path))
     except OSError:
@@ -100,12 +117,13 @@ def log_at(path: str, root: str) -> Log | None:
 
 
 def database_at(path: str, root: str) -> Log | None:
-    """A live SQLite database takes new rows in its write-ahead log, while the main file stays as it was."""
+    """A SQLite database as a log, along with its write-ahead log: new rows go there, and the main file stays."""
     log = log_at(path, root)
-    return log and log.along_with(path + "-wal")
+    return log.along_with(path + "-wal") if log else None
 
 
 def children(folder: str) -> list[os.DirEntry[str]]:
+    """What a folder holds; nothing if it cannot be listed."""
     try:
         with os.scandir(folder) as listing:
             return list(listing)

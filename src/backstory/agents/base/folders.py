@@ -30,7 +30,8 @@ def folder_of_files(name: str, encode: Encoding, transcript: Transcript) -> str:
     for call in (entry.call for entry in transcript.entries if entry.call):
         for path in (*call.reads, *(edit.path for edit in call.edits)):
             for separator in re.finditer(r"[/\\]", path[:1024]):
-                if separator.start() and encode(folder := path[: separator.start()]) == name:
+                folder = path[: separator.start()]
+                if folder and encode(folder) == name:
                     return folder
     return ""
 
@@ -43,8 +44,8 @@ def uri_path(uri: object) -> str:
             return uri
         host, _, path = map(unquote, rest.partition("/"))
         path = "/" + path
-    elif native := text_at(uri, "fsPath") if dig(uri, "scheme") in ("file", None) else "":
-        return native
+    elif dig(uri, "scheme") in ("file", None) and text_at(uri, "fsPath"):
+        return text_at(uri, "fsPath")
     else:
         scheme, host, path = (text_at(uri, key) for key in ("scheme", "authority", "path"))
     if re.match(r"/[A-Za-z]:", path):

@@ -16,7 +16,7 @@ _REPLACE_MARK = re.compile(r"\n[>+]{3,9} REPLACE")
 
 
 def patch_edits(patch: str) -> Iterator[Edit]:
-    """The `*** Begin Patch` form that OpenAI's models write, in any agent."""
+    """The edits in the `*** Begin Patch` form that OpenAI's models write, in any agent."""
     files: list[tuple[str, list[str]]] = []
     for line in patch.partition(PATCH_START)[2].partition("\n*** End Patch")[0].replace("\r\n", "\n").split("\n"):
         if line.startswith(_FILE_MARKS):
@@ -30,19 +30,21 @@ def patch_edits(patch: str) -> Iterator[Edit]:
         elif heading.startswith("*** Delete"):
             yield Edit(path, kind="delete")
         else:
-            moved_to = body.pop(0).removeprefix(_MOVE_MARK).strip() if body and body[0].startswith(_MOVE_MARK) else ""
+            moved_to = ""
+            if body and body[0].startswith(_MOVE_MARK):
+                moved_to = body.pop(0).removeprefix(_MOVE_MARK).strip()
             yield from _hunks(path, body, moved_to)
 
 
 def diff_edits(path: str, diff: str, moved_to: str = "") -> Iterator[Edit]:
-    """A unified diff of one file."""
+    """The edits in a unified diff of one file."""
     lines = diff.replace("\r\n", "\n").removesuffix("\n").split("\n")
     first_hunk = next((number for number, line in enumerate(lines) if line.startswith("@@")), 0)
     return _hunks(path, lines[first_hunk:], moved_to)
 
 
 def unified_edits(diff: str, depth: int) -> Iterator[Edit]:
-    """A unified diff of any number of files, whose paths lose their first `depth` folders."""
+    """The edits in a unified diff of any number of files, whose paths lose their first `depth` folders."""
     _, *parts = _FILE_HEADING.split(diff.replace("\r\n", "\n"))
     for before, after, body in zip(parts[::3], parts[1::3], parts[2::3], strict=True):
         source, target = (path.split("/", depth)[-1] for path in (before, after))
@@ -55,7 +57,7 @@ def unified_edits(diff: str, depth: int) -> Iterator[Edit]:
 
 
 def block_edits(path: str, text: str) -> list[Edit]:
-    """SEARCH/REPLACE blocks, as Aider, Cline and Roo Code ask for them."""
+    """The edits in SEARCH/REPLACE blocks, as Aider, Cline and Roo Code ask for them."""
     edits = []
     for block in _SEARCH_MARK.split(text)[1:]:
         old, *rest = _DIVIDER.split(_REPLACE_MARK.split(block, 1)[0], 1)

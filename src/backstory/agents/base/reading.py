@@ -16,10 +16,12 @@ from typing import IO, Any, TypeVar
 from zlib import crc32
 
 import msgspec
+import zstandard
 from msgspec import Struct, field
 
 from backstory.agents.base.agent import Log, Machine
 from backstory.agents.base.records import Head
+from backstory.agents.base.tool_names import ToolNames
 from backstory.agents.base.transcript import Transcript
 from backstory.agents.base.values import Json, decode
 from backstory.core.redaction import redact
@@ -44,7 +46,7 @@ class Skipped(Struct):
 
 
 class Cursor(Struct):
-    """Saved in the same transaction as the entries that it follows."""
+    """How far a log has been read. It is saved in the same transaction as the entries that it follows."""
 
     offset: int = 0
     seal: tuple[int, int] = (0, 0)  # the inode, and a checksum of both ends of what was read
@@ -57,14 +59,21 @@ class Cursor(Struct):
 
 
 class NoState(Struct):
-    """For `resume`, where each line stands alone."""
+    """The state to `resume` with where each line stands alone."""
 
 
 class Reading:
     def __init__(
-        self, log: Log, source: str, machine: Machine, cursor: Cursor, reopened: Mapping[str, Transcript]
+        self,
+        log: Log,
+        source: str,
+        machine: Machine,
+        cursor: Cursor,
+        reopened: Mapping[str, Transcript],
+        tools: ToolNames,
     ) -> None:
         self.log, self.source, self.machine = log, source, machine
+        self.tools = tools
         self.transcripts: dict[str, Transcript] = {}
         self.cursor = Cursor()
         self.continued = False  # whether `transcripts` carry on from the last pass
@@ -76,24 +85,31 @@ class Reading:
         self._unknown: Counter[str] = Counter()
 
     def transcript(self, session_id: str) -> Transcript:
-        if not (found := self.transcripts.get(session_id)):
-            if not isinstance(session_id, str) or not session_id:
-                raise TypeError("a session has no id")
-            found = self._reopened.get(session_id) if self.continued else None
-            found = self.transcripts[session_id] = found or Transcript(Head(session_id, self.source))
-        return found
+        """The session's transcript, which is started, or taken up from the last pass, at the first call."""
+        if found := self.transcripts.get(session_id):
+            return found
+        if not isinstance(session_id, str) or not session_id:
+            raise TypeError("a session has no id")
+        if self.continued and session_id in self._reopened:
+            transcript = self._reopened[session_id]
+        else:
+            transcript = Transcript(Head(session_id, self.source))
+        transcript.tools = self.tools
+        self.transcripts[session_id] = transcript
+        return transcript
 
     def unknown(self, kind: object) -> None:
         """Count a record type that the reader neither uses nor knowingly ignores."""
         self._unknown[redact(str(kind))[:60]] += 1
 
     def skip(self, reason: object, records: int = 1) -> None:
+        """Count records that could not be read, and keep the reason."""
         self.cursor.skipped.records += records
         self.cursor.skipped.reason = redact(str(reason))[:200]
 
     @contextmanager
     def record(self) -> Iterator[None]:
-        """Around the handling of one record, so that a bad one costs only itself."""
+        """Skip and count the record that is handled inside, if it turns out to be bad."""
         try:
             yield
         except BAD_RECORD as error:
@@ -136,6 +152,7 @@ class Reading:
         return found
 
     def whole(self, path: str) -> bytes:
+        """A file's content, unless it is over the limit."""
         if (size := os.path.getsize(path)) > MAX_DOCUMENT_BYTES:
             raise ValueError(f"the file has {size >> 20} MiB; the limit is {MAX_DOCUMENT_BYTES >> 20}")
         with open(path, "rb") as file:
@@ -190,6 +207,7 @@ class Reading:
             self.cursor.fingerprints.pop(session_id, None)
 
     def finish(self) -> Cursor:
+        """End the pass, and return where the next one starts."""
         if self._kept is not None:
             self.cursor.state = msgspec.msgpack.encode(self._kept)
         for kind in (kind for transcript in self.transcripts.values() for kind in transcript.unknown_blocks):
@@ -207,7 +225,8 @@ class Reading:
             if line[-1] != _NEWLINE:
                 if size == self.line_limit:
                     while line and line[-1] != _NEWLINE:
-                        size += len(line := file.readline(PASS_BYTES))
+                        line = file.readline(PASS_BYTES)
+                        size += len(line)
                     if not line:
                         break
                     self.skip(f"a line is longer than {self.line_limit >> 20} MiB")
@@ -242,8 +261,6 @@ def _is_compressed(path: str) -> bool:
 def _open(path: str, offset: int = 0) -> IO[bytes]:
     file: Any = open(path, "rb", buffering=0)  # noqa: SIM115
     if _is_compressed(path):
-        import zstandard
-
         file = zstandard.ZstdDecompressor().stream_reader(file, read_across_frames=True)
     file.seek(offset)
     return BufferedReader(file, 1 << 18)

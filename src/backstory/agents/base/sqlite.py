@@ -28,7 +28,10 @@ class Detail(NamedTuple):
 
 @contextmanager
 def read_only(path: str) -> Iterator[Database]:
-    """Fetch each query's rows at once (`core.database.rows`): a long read keeps the owner from checkpointing."""
+    """Open a database for reading.
+
+    Fetch each query's rows at once (`core.database.rows`): a long read keeps the owner from checkpointing.
+    """
     if os.path.getsize(path) % _SMALLEST_PAGE:  # SQLite would read the rest of the last page as zeros
         raise apsw.CorruptError("the database is cut short")
     # With no write-ahead log and no way to create one, SQLite opens a WAL database only as immutable.
@@ -41,7 +44,7 @@ def read_only(path: str) -> Iterator[Database]:
 
 
 def columns(db: Database, table: str) -> list[str]:
-    """Empty if there is no such table. Agents add and drop columns between releases."""
+    """A table's columns; none if there is no such table. Agents add and drop columns between releases."""
     return column(db, "SELECT name FROM pragma_table_info(?)", table)
 
 
@@ -64,7 +67,7 @@ def _mended(*cells: Any) -> str:
 
 
 def fingerprints(reading: Reading, db: Database, marks: dict[str, str], details: list[Detail]) -> dict[str, str]:
-    """For `Reading.changed`, at a cost that does not grow with the number of messages.
+    """Each session's fingerprint for `Reading.changed`, at a cost that does not grow with the number of messages.
 
     `marks` come from the sessions' own rows, the most recently active last. A new or replaced row shows by its higher
     rowid. Rows are altered in place only while a session is active, so only those sessions' rows are looked at.

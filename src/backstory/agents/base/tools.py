@@ -1,4 +1,7 @@
-"""What a tool call does: runs a command, reads files or edits them. Agents differ mostly in spelling."""
+"""What a tool call does: the command that it runs, and the files that it reads or edits.
+
+The tool's name (`tool_names`) says which arguments to look at. Agents differ mostly in how they spell those.
+"""
 
 import re
 import shlex
@@ -8,19 +11,10 @@ from typing import Any
 
 from backstory.agents.base.patches import PATCH_START, block_edits, diff_edits, patch_edits
 from backstory.agents.base.records import Call, Edit
+from backstory.agents.base.shell.edits import shell_edits, written_before_failing
 from backstory.agents.base.tool_names import COMMON_TOOLS, KIND_OF_ACTION, Action, ToolNames
 from backstory.core import paths
 
-_LEGACY = ToolNames(
-    COMMON_TOOLS,
-    shell="developershell executebash executecmd executepwsh localshell runcommands runinterminal runterminalcmd",
-    read="copilotreadfile fsread",
-    edit="""applieddiff applydiff developeredit developertexteditor editedexistingfile insertcontent inserteditintofile
-        multireplacefilecontent multireplacestringinfile replacefilecontent replacestringinfile strreplacefile""",
-    write="codeaction developerwrite fswrite newfilecreated",
-    delete="deletepath filedeleted",
-    plan="settodolist",
-)
 _FILE_ACTIONS = ("read", "edit", "write", "delete")
 # Some file tools do several things, chosen by a `command` argument.
 _FILE_COMMANDS: dict[str, Action] = {"view": "read", "create": "write", "write": "write"}
@@ -49,7 +43,7 @@ _NOT_WRITTEN = re.compile(
 _EXIT_STATUS = re.compile(r"(?i)\bexit(?:ed with)?[ _](?:code|status)\"?:? ?(-?\d{1,10})\b")
 
 
-def describe(name: str, given: Any, cwd: str, tools: ToolNames = _LEGACY) -> Call:
+def describe(name: str, given: Any, cwd: str, tools: ToolNames = COMMON_TOOLS) -> Call:
     """A call with its kind, and with the command, reads or edits that its arguments (`given`) state."""
     fields = given if isinstance(given, dict) else {}
     action = tools.action(name)
@@ -69,16 +63,18 @@ def describe(name: str, given: Any, cwd: str, tools: ToolNames = _LEGACY) -> Cal
 
 
 def set_edits(call: Call, edits: Iterator[Edit] | list[Edit], cwd: str) -> None:
+    """Give a call these edits, with their paths made absolute."""
     call.edits = tuple(edits)
     for edit in call.edits:
-        edit.path, edit.moved_to = _absolute(edit.path, cwd), edit.moved_to and _absolute(edit.moved_to, cwd)
+        edit.path = _absolute(edit.path, cwd)
+        if edit.moved_to:
+            edit.moved_to = _absolute(edit.moved_to, cwd)
 
 
 def note_shell_edits(call: Call, command: str, cwd: str) -> None:
+    """Add to a call the edits that a shell command spells out."""
     if not _MAY_WRITE.search(command):
         return
-    from backstory.agents.base.shell.edits import shell_edits
-
     edits = list(shell_edits(command, cwd))
     if not edits and PATCH_START in command and "apply_patch" in command:  # in another shell's syntax
         edits = list(patch_edits(command))
@@ -86,13 +82,11 @@ def note_shell_edits(call: Call, command: str, cwd: str) -> None:
 
 
 def edits_made(call: Call) -> tuple[Edit, ...]:
-    """Those of a failed call count only where its command wrote files, and then went on to something that failed."""
+    """The edits that took effect. Of a failed command, those before the step that failed."""
     if call.ok is not False or not call.edits:
         return call.edits
     if not exit_status(call.output[:400]) or _NOT_WRITTEN.search(call.output):  # without a status, it never ran
         return ()
-    from backstory.agents.base.shell.edits import written_before_failing
-
     written = written_before_failing(call.command)
     return tuple(edit for edit in call.edits if edit.new in written)
 
@@ -106,7 +100,7 @@ def command_line(command: Any) -> str:
 
 
 def exit_status(text: str) -> int | None:
-    """From the part of a result where the agent states it. A command's own output may say such things too."""
+    """The exit status that a text states. Pass only the agent's part of a result: the output may name one too."""
     found = _EXIT_STATUS.search(text)
     return int(found[1]) if found else None
 
@@ -135,15 +129,23 @@ def _file_edits(action: Action, fields: dict[str, Any]) -> list[Edit]:
         edits = [Edit(path, kind="delete")]
     elif action == "write" and fields.get("mode") != "append":
         edits = [Edit(path, new=_first(fields, _CONTENT_KEYS), kind="write")]
-    elif (diff := _first(fields, ("diff", "content"))) and "\n@@" in f"\n{diff}" and " SEARCH" not in diff:
-        edits = list(diff_edits(path, diff))
-    elif not (edits := block_edits(path, diff) if diff else []):
-        changes = [change for change in _listed(fields, _CHANGE_LIST_KEYS) if isinstance(change, dict)] or [fields]
-        edits = [
-            Edit(path or _first(change, _PATH_KEYS), _first(change, _OLD_KEYS), _first(change, _NEW_KEYS))
-            for change in changes
-        ]
+    else:
+        edits = _stated_changes(path, fields)
     return [edit for edit in edits if edit.path]
+
+
+def _stated_changes(path: str, fields: dict[str, Any]) -> list[Edit]:
+    """The edits in a unified diff, in SEARCH/REPLACE blocks or in a list of changes."""
+    diff = _first(fields, ("diff", "content"))
+    if "\n@@" in f"\n{diff}" and " SEARCH" not in diff:
+        return list(diff_edits(path, diff))
+    if blocks := block_edits(path, diff):
+        return blocks
+    changes = [change for change in _listed(fields, _CHANGE_LIST_KEYS) if isinstance(change, dict)] or [fields]
+    return [
+        Edit(path or _first(change, _PATH_KEYS), _first(change, _OLD_KEYS), _first(change, _NEW_KEYS))
+        for change in changes
+    ]
 
 
 def _listed(fields: dict[str, Any], keys: tuple[str, ...]) -> list[Any]:

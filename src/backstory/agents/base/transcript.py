@@ -3,6 +3,7 @@
 from typing import Any
 
 from backstory.agents.base.records import Call, Edit, Entry, Head, Role, Usage
+from backstory.agents.base.tool_names import COMMON_TOOLS
 from backstory.agents.base.tools import describe, set_edits
 from backstory.agents.base.values import readable
 
@@ -10,10 +11,14 @@ _MOST_TOKENS = 10**12
 
 
 class Transcript:
-    """When a log is read on from where it was left, `entries` starts with the few that may still change."""
+    """The entries and usage of one session, which a reader adds in order.
+
+    When a log is read on from where it was left, `entries` starts with the few that may still change.
+    """
 
     def __init__(self, head: Head, entries: list[Entry] | None = None) -> None:
         self.head = head
+        self.tools = COMMON_TOOLS  # `Reading` puts the agent's own here
         self.entries = entries or []
         self.usage: dict[str, Usage] = {}
         self.unknown_blocks: list[object] = []  # types of content that the reader has never met
@@ -21,11 +26,11 @@ class Transcript:
         self._awaiting = {entry.call.awaiting: entry.call for entry in self.entries if entry.call}
 
     def prompt(self, text: str, time: int) -> None:
-        """Only for what a person typed, or what dispatched a child."""
+        """Add what a person typed, or what dispatched a child."""
         self._say("user", text, time)
 
     def reply(self, text: str, time: int, response: str = "") -> None:
-        """Pieces with the same `response` id make one reply."""
+        """Add what the model said. Pieces with the same `response` id make one reply."""
         last_response, number = self.head.last_response
         back = self.length - number + 1
         if response and response == last_response and back <= len(self.entries):
@@ -38,12 +43,12 @@ class Transcript:
         self._say("thinking", text, time)
 
     def note(self, text: str, time: int) -> None:
-        """For what is worth finding but was not typed. Boilerplate that the agent injects is simply left out."""
+        """Add what is worth finding but was not typed. Boilerplate that the agent injects is simply left out."""
         self._say("note", text, time)
 
     def call(self, call_id: str, name: str, given: Any, time: int) -> Call:
-        """Set `head.cwd` first. A reader may refine the Call that comes back."""
-        call = describe(name or "unknown", given, self.head.cwd)
+        """Add a tool call, which the reader may then refine. Set `head.cwd` first, for its relative paths."""
+        call = describe(name or "unknown", given, self.head.cwd, self.tools)
         self._add("tool", readable(given), time, call)
         if call_id:
             call.awaiting = str(call_id)
@@ -51,31 +56,33 @@ class Transcript:
         return call
 
     def awaiting(self, call_id: str) -> Call | None:
+        """The call with this id, if it has no result yet."""
         return self._awaiting.get(str(call_id)) if call_id else None
 
     def result(self, call_id: str, output: Any, ok: bool | None, time: int) -> None:
         """Answer an earlier call. `ok` is false for a command that exits non-zero, whatever the agent calls it."""
         text = readable(output)
+        ok = None if ok is None else bool(ok)
         if call := self.awaiting(call_id):
             del self._awaiting[call.awaiting]
-            call.output, call.ok, call.awaiting = text, ok if ok is None else bool(ok), ""
+            call.output, call.ok, call.awaiting = text, ok, ""
         elif text:
-            self._add("tool", "", time, Call("", text, ok if ok is None else bool(ok)))
+            self._add("tool", "", time, Call("", text, ok))
 
     def completed(self, name: str, given: Any, output: Any, ok: bool | None, time: int) -> Call:
-        """A call that the log holds together with its result."""
+        """Add a call that the log holds together with its result."""
         call = self.call("", name, given, time)
-        call.output, call.ok = readable(output), ok if ok is None else bool(ok)
+        call.output, call.ok = readable(output), None if ok is None else bool(ok)
         return call
 
     def edited(self, name: str, edits: list[Edit], time: int) -> None:
-        """Changes to files that the log shows without a call. With no `name`, they do not count as one."""
+        """Add changes to files that the log shows without a call. With no `name`, they do not count as one."""
         call = Call(name, ok=True, kind="edit")
         set_edits(call, edits, self.head.cwd)
         self._add("tool", "\n".join(dict.fromkeys(edit.path for edit in call.edits)), time, call)
 
     def times_of_responses(self) -> list[int]:
-        """For `spend_total`, where the log has no count of responses: one for each reply or call."""
+        """The time of each reply or call: for `spend_total`, where the log has no count of responses."""
         ends = [entry for entry in self.entries if entry.role in ("assistant", "tool")]
         return [entry.time or self.head.updated for entry in ends]
 
@@ -107,7 +114,8 @@ class Transcript:
         name = model if isinstance(model, str) else ""
         usage = Usage(time, name, counts[0], counts[1], counts[2], counts[3], counts[4], cost, self.length)
         self.head.model = name or self.head.model
-        if (earlier := self.usage.setdefault(str(response), usage)).output <= usage.output:
+        earlier = self.usage.setdefault(str(response), usage)
+        if earlier.output <= usage.output:
             usage.time = earlier.time
             self.usage[str(response)] = usage
 

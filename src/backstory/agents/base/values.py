@@ -52,11 +52,19 @@ def milliseconds(stamp: Any) -> int:
             moment = round(datetime.fromisoformat(stamp).timestamp() * 1000)
         else:
             number = float(stamp)
-            unit = 1000 if number < 1e11 else 1 if number < 1e14 else 1e-3 if number < 1e17 else 1e-6
-            moment = round(number * unit)
+            moment = round(number * _milliseconds_in_unit(number))
     except (TypeError, ValueError, OverflowError, OSError):
         return 0
     return moment if _EARLIEST <= moment <= _LATEST else 0
+
+
+def _milliseconds_in_unit(stamp: float) -> float:
+    """A time's size tells its unit."""
+    if stamp < 1e11:
+        return 1000
+    if stamp < 1e14:
+        return 1
+    return 1e-3 if stamp < 1e17 else 1e-6
 
 
 def text_of(content: Any) -> str:
@@ -78,11 +86,12 @@ def dig(found: Any, *keys: str) -> Any:
 
 
 def text_at(found: Any, *keys: str) -> str:
+    """The text below these keys; empty if there is none."""
     for key in keys:
         if type(found) is not dict:
             return ""
         found = found.get(key)
-    return found if type(found) is str else "" if found is None else text_of(found)
+    return found if type(found) is str else text_of(found)
 
 
 def objects(found: Any) -> list[Json]:
@@ -91,6 +100,7 @@ def objects(found: Any) -> list[Json]:
 
 
 def number(found: Any) -> int:
+    """A count; 0 for anything that is not one."""
     try:
         return int(found) if found and abs(float(found)) < 1e18 else 0
     except (TypeError, ValueError, OverflowError):
@@ -127,5 +137,6 @@ def without_tags(text: str, *tags: str) -> str:
 
 
 def inside_tag(text: str, tag: str) -> str | None:
+    """The text of the first `<tag>` section, or None if there is none."""
     _, opened, rest = text.partition(f"<{tag}>")
     return rest.partition(f"</{tag}>")[0].strip() if opened else None

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from backstory.agents.base.agent import Agent, Log, Machine, logs_below
+from backstory.agents.base.tool_names import COMMON_TOOLS, ToolNames
 
 _NOT_TRANSCRIPTS = ("memory", "tool-results", "journal.jsonl")
 
@@ -14,6 +15,20 @@ class ClaudeCode(Agent):
     label = "Claude Code"
     derived = ("minimax", "lobsterai")
     session_variable = "CLAUDE_CODE_SESSION_ID"
+    folder_variables = r"CLAUDE_\w*(HOME|DIR)"
+    dispatches = True
+    originator_word = "claude"
+    tools = ToolNames(
+        COMMON_TOOLS,
+        shell="Bash PowerShell",
+        read="Read",
+        edit="Edit MultiEdit NotebookEdit",
+        write="Write",
+        search="Glob Grep LS WebFetch WebSearch",
+        plan="TodoWrite",
+        delegate="Agent Task",
+        question="AskUserQuestion",
+    )
 
     def roots(self, machine: Machine) -> list[Path]:
         # Some 1.0 builds used the second.

@@ -7,6 +7,9 @@ from pathlib import Path
 
 from backstory.agents.base.agent import Agent, Log, Machine, children, database_at, log_at, logs_below
 from backstory.agents.base.editors import VS_CODE, WINDSURF, user_folders
+from backstory.agents.base.tool_names import ToolNames
+from backstory.agents.base.wiring import jsonc
+from backstory.agents.opencode import OpenCode
 
 UI_LOG, API_LOG = "ui_messages.json", "api_conversation_history.json"
 # With the prefix of the fork's settings.
@@ -21,6 +24,20 @@ _SESSIONS_VARIABLE = "CLINE_SESSION_DATA_DIR"
 class Cline(Agent):
     name = "cline"
     label = "Cline, Roo Code, Kilo Code"
+    folder_variables = r"CLINE_\w*(HOME|DIR)"
+    tools = ToolNames(
+        OpenCode.tools,
+        shell="execute_command run_commands",
+        read="read_file read_files",
+        edit="appliedDiff apply_diff editedExistingFile editor insert_content replace_in_file search_and_replace",
+        write="newFileCreated write_to_file",
+        delete="fileDeleted",
+        patch="apply_patch",
+        search="""list_code_definition_names list_files listFilesRecursive listFilesTopLevel search_codebase
+            search_files""",
+        plan="update_todo_list",
+        delegate="new_task spawn_agent use_subagents",
+    )
 
     def roots(self, machine: Machine) -> list[Path]:
         """A root is an editor's `User` folder, one that holds `tasks`, `sessions` or `kilo.db`, or `sessions`."""
@@ -69,13 +86,15 @@ def _sessions(folder: str, root: str) -> Iterator[Log]:
 
 
 def _custom_storage(user_folder: str, extension: str) -> list[str]:
-    """Roo and Kilo can be told to keep tasks elsewhere, in the editor's settings."""
+    """The other folder, if any, in which the editor's settings tell Roo or Kilo to keep tasks."""
+    if not EXTENSIONS[extension]:
+        return []
     key = f"{EXTENSIONS[extension]}.customStoragePath"
     with suppress(OSError, ValueError):
-        if EXTENSIONS[extension] and key in (text := Path(user_folder, "settings.json").read_text("utf-8", "replace")):
-            from backstory.agents.base.wiring import jsonc
-
-            return [path] if (path := jsonc.get(text, [key])) and isinstance(path, str) else []
+        text = Path(user_folder, "settings.json").read_text("utf-8", "replace")
+        path = jsonc.get(text, [key]) if key in text else None
+        if path and isinstance(path, str):
+            return [path]
     return []
 
 

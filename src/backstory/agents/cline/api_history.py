@@ -85,7 +85,8 @@ class ApiHistory:
                 (results[-1][1] if continues else loose).append(text)
         for call_id, texts, failed in results:
             output = "\n".join(texts)
-            output = output[heading.end() :] if (heading := _RESULT_HEADING.match(output)) else output
+            if heading := _RESULT_HEADING.match(output):
+                output = output[heading.end() :]
             call = self.transcript.awaiting(call_id)
             if call:
                 failed = failed or output.startswith(_FAILURES) or bool(call.command and exit_status(output[:400]))

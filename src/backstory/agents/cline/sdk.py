@@ -31,7 +31,7 @@ def read(reading: Reading) -> None:
     stored: Json = reading.document(str(path), dict)
     manifest = reading.sidecar(path.with_name(f"{name}.json"))
     session_id, is_child = text_at(stored, "sessionId") or name, stored.get("agent") in ("subagent", "teammate")
-    if is_child and session_id == folder != name:
+    if is_child and session_id == folder and name != folder:
         session_id = f"{folder}__{name}"  # a child's file has its root's id, and lies in that folder
     transcript = reading.transcript(session_id)
     head = transcript.head
@@ -46,9 +46,11 @@ def read(reading: Reading) -> None:
 
 
 def split_input(counts: tuple[int, ...]) -> tuple[int, ...]:
-    """Input includes the cached tokens, unless it is too small to."""
-    whole, output, cached, written = counts
-    return whole - cached - written if whole >= cached + written else whole, output, cached, written
+    """The counts with the cached tokens taken out of the input, unless that is too small to include them."""
+    sent, output, cached, written = counts
+    if sent >= cached + written:
+        sent -= cached + written
+    return sent, output, cached, written
 
 
 def _message(reading: Reading, transcript: Transcript, message: Json) -> None:
@@ -70,7 +72,7 @@ def _message(reading: Reading, transcript: Transcript, message: Json) -> None:
 
 
 def _outcome(block: Block) -> tuple[str, bool]:
-    """A call may do several things, each with a result of its own."""
+    """A call's output and success. It may do several things, each with a result of its own."""
     content = arguments(block.content)
     items = [item for item in objects(content if isinstance(content, list) else [content]) if "success" in item]
     texts = [readable(item.get(key)) for item in items for key in ("result", "error") if item.get(key)]

@@ -61,7 +61,7 @@ def read(reading: Reading) -> None:
     head.model, head.updated = text_at(about, "modelId"), milliseconds(about.get("ts"))
     if parent := text_at(about, "parentTaskId"):
         head.parent, head.relation = parent, "child"
-    history = ApiHistory(Transcript(Head(head.id, head.source, head.cwd)) if shown else transcript)
+    history = ApiHistory(_side_transcript(transcript) if shown else transcript)
     reading.each(sent, history.add)
     head.model = history.models[-1] if history.models else head.model
     if shown:
@@ -70,6 +70,13 @@ def read(reading: Reading) -> None:
     else:
         counts = _counts(about, input_has_cache=is_roo_or_kilo)
         transcript.spend_total(head.id, transcript.times_of_responses(), head.model, counts, about.get("totalCost"))
+
+
+def _side_transcript(main: Transcript) -> Transcript:
+    """A transcript of the same session that is not stored."""
+    side = Transcript(Head(main.head.id, main.head.source, main.head.cwd))
+    side.tools = main.tools
+    return side
 
 
 class _Panel:
@@ -124,15 +131,17 @@ class _Panel:
         head = self.transcript.head
         stated = self.models[min(self.requests, len(self.models) - 1)] if self.models else ""
         model = text_at(record, "modelInfo", "modelId") or stated or head.model
-        self.requests += kind == "api_req_started"
+        if kind == "api_req_started":
+            self.requests += 1
         counts = _counts(usage, input_has_cache=self.input_has_cache)
         key = f"{head.id}:{len(self.transcript.usage)}"
         self.transcript.spend_total(key, [time], model, counts, dig(usage, "cost"))
 
 
 def _subject(call: Call) -> object:
-    """The two logs name tools differently and share no ids, so calls are matched by what they act on."""
-    return call.command.strip() or call.reads or (call.edits and ("edit", call.edits[0].path))
+    """What a call acts on. The two logs name tools differently and share no ids, so calls are matched by that."""
+    edited = ("edit", call.edits[0].path) if call.edits else None
+    return call.command.strip() or call.reads or edited
 
 
 def _counts(usage: object, *, input_has_cache: bool) -> tuple[int, ...]:

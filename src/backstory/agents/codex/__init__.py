@@ -6,6 +6,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from backstory.agents.base.agent import Agent, Log, Machine, logs_below
+from backstory.agents.base.tool_names import COMMON_TOOLS, ToolNames
+from backstory.agents.codex.hooks import CodexDialect
 
 _TIME_PREFIX = len("rollout-2026-01-01T00-00-00-")
 
@@ -13,6 +15,18 @@ _TIME_PREFIX = len("rollout-2026-01-01T00-00-00-")
 class Codex(Agent):
     name = "codex"
     label = "Codex"
+    folder_variables = r"CODEX_\w*(HOME|DIR)"
+    hook_dialect = CodexDialect()
+    is_dispatched = True
+    tools = ToolNames(
+        COMMON_TOOLS,
+        shell="exec_command local_shell shell shell_command",
+        patch="apply_patch",
+        search="web_search",
+        plan="update_plan",
+        delegate="spawn_agent",
+        question="request_user_input",
+    )
 
     def roots(self, machine: Machine) -> list[Path]:
         return [machine.folder("CODEX_HOME", ".codex")]

@@ -31,7 +31,7 @@ _PRINTS_ONE_FILE = re.compile(
 
 
 def note_reads(call: Call, cwd: str) -> None:
-    """Codex has no tool for reading: it prints files in the shell."""
+    """Note the file that a command prints, since Codex has no tool for reading."""
     if printed := _PRINTS_ONE_FILE.match(call.command):
         call.reads = (absolute(printed[1] or printed[2], cwd),)
 

@@ -44,7 +44,7 @@ def ask(run: Run) -> Answer:
 
 
 def _spent_before(origin: Origin | None) -> Json:
-    """A fork's running totals start from the original's."""
+    """The original's token totals, from which a fork's start."""
     if origin:
         with suppress(OSError, ValueError), open(origin.log, "rb") as log:
             log.seek(max(0, os.fstat(log.fileno()).st_size - _TAIL_BYTES))

@@ -47,7 +47,7 @@ def _settings_again(site: Site, path: str) -> bytes:
         except zstandard.ZstdError as error:
             raise ValueError(f"{os.path.basename(path)}: {error}") from None
     lines = _new_lines(site, unpacked)
-    return lines and zstandard.compress(lines)  # a further frame, which unpacks as further lines
+    return zstandard.compress(lines) if lines else b""  # a further frame, which unpacks as further lines
 
 
 def _new_lines(site: Site, content: Content) -> bytes:
@@ -61,7 +61,9 @@ def _new_lines(site: Site, content: Content) -> bytes:
                 line = line[:offset] + new + line[offset + len(old) :]
             number += 1
             lines.append(_ORDINAL.sub(rb"\g<1>%d" % number, line, count=1) + b"\n")
-    return b"\n" * is_torn + b"".join(lines) if lines else b""
+    if lines and is_torn:
+        lines.insert(0, b"\n")
+    return b"".join(lines)
 
 
 def _last_line(content: Content, kind: str) -> tuple[bytes, Any] | None:

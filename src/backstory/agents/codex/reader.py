@@ -91,7 +91,7 @@ class _Reader:
             self.reading.unknown(kind)
 
     def handle_later_file(self, record: Record) -> None:
-        """The file that a revert starts may repeat the turns that were kept."""
+        """Handle a record of the file that a revert starts, unless it repeats a turn that was kept."""
         payload = record.payload or record
         if record.type == "session_meta":
             self.repeating = not payload.history_base and bool(self.turns)
@@ -105,7 +105,8 @@ class _Reader:
     def _open(self, record: Record, meta: Payload, time: int) -> None:
         state = self.state
         is_header = record.type in ("session_meta", None)
-        state.id = (is_header and meta.id) or Path(self.reading.log.path).name.partition(".")[0].partition("_")[0][-36:]
+        id_in_name = Path(self.reading.log.path).name.partition(".")[0].partition("_")[0][-36:]
+        state.id = meta.id if is_header and meta.id else id_in_name
         head = self.reading.transcript(state.id).head
         head.created = milliseconds(meta.timestamp) or time
         head.cwd, head.originator, head.title = meta.cwd or "", meta.originator or "", meta.agent_path or ""
@@ -173,7 +174,7 @@ class _Reader:
 def _user_message(transcript: Transcript, item: Payload, time: int) -> None:
     blocks = item.content if isinstance(item.content, list) else [item.content]
     labels = item.internal_chat_message_metadata_passthrough
-    kinds = (labels and labels.content_item_kinds) or []
+    kinds = labels.content_item_kinds if labels and labels.content_item_kinds else []
     typed = []
     for number, block in enumerate(blocks):
         text = text_of(block).strip()
@@ -193,7 +194,7 @@ def _starts_turn(record: Record, payload: Payload) -> bool:
 
 
 def _is_time_ordered(uuid: str) -> bool:
-    """Version 7 UUIDs sort by when they were made, so a copied turn's is below its new thread's."""
+    """Whether a UUID has version 7. Those sort by time, so a copied turn's is below its new thread's."""
     return len(uuid) == 36 and uuid[14] == "7"
 
 

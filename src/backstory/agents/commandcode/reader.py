@@ -95,7 +95,7 @@ def _record(reading: Reading, transcript: Transcript, state: State, record: Reco
 
 
 def _outcome(block: Block) -> tuple[str, bool]:
-    """A failed command sets no flag."""
+    """A call's output and success. A failed command sets no flag."""
     output = text_of(block.content) or readable(dig(block.output, "value") or block.output)
     failed = block.is_error or text_at(block.output, "type").startswith("error")
     return output, not (failed or (output.startswith("Exit code") and exit_status(output[:40])))
@@ -118,7 +118,7 @@ def _spend(transcript: Transcript, tokens: Tokens, time: int) -> None:
 
 
 def folder_slug(folder: str) -> str:
-    """As `@sindresorhus/slugify` has it for simple paths."""
+    """A folder's name under `projects`, as `@sindresorhus/slugify` has it for simple paths."""
     plain = "".join(letter for letter in unicodedata.normalize("NFKD", folder) if not unicodedata.combining(letter))
     words = re.sub(r"(?<=[a-z\d])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])", "-", plain)
     return re.sub(r"[^a-z\d]+", "-", words.lower()).strip("-") or "root"

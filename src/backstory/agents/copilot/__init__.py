@@ -5,15 +5,31 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from backstory.agents.base.agent import Agent, Log, Machine, children, log_at
+from backstory.agents.base.tool_names import COMMON_TOOLS, ToolNames
+from backstory.agents.copilot.hooks import CopilotDialect, copilot_home
 
 
 class Copilot(Agent):
     name = "copilot"
     label = "GitHub Copilot CLI"
     session_variable = "COPILOT_AGENT_SESSION_ID"
+    folder_variables = r"COPILOT_\w*(HOME|DIR)"
+    hook_dialect = CopilotDialect()
+    originator_word = "copilot"
+    tools = ToolNames(
+        COMMON_TOOLS,
+        shell="bash powershell",
+        read="view",
+        edit="edit str_replace_editor",
+        write="create",
+        patch="apply_patch",
+        search="glob grep rg",
+        delegate="task",
+        question="ask_user",
+    )
 
     def roots(self, machine: Machine) -> list[Path]:
-        return [machine.folder("COPILOT_HOME", ".copilot")]
+        return [copilot_home(machine)]
 
     def logs(self, root: str, machine: Machine) -> Iterator[Log]:
         for child in children(os.path.join(root, "session-state")):

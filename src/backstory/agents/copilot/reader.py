@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 from msgspec import Struct, field
 
@@ -10,8 +11,7 @@ from backstory.agents.base.reading import Reading
 from backstory.agents.base.records import Head
 from backstory.agents.base.transcript import Transcript
 from backstory.agents.base.values import arguments, dig, milliseconds, names, readable, text_at, text_of
-from backstory.agents.copilot.format import Data, Event, Result
-from backstory.agents.copilot.usage import Meter
+from backstory.agents.copilot.usage import Meter, Metrics, Tokens
 from backstory.agents.copilot.workspace import scalar, values
 
 # There are dozens of event types about the interface, so only a new family, or a new kind of turn, is reported.
@@ -23,6 +23,51 @@ _IGNORED_TYPES = names(
     """assistant.idle assistant.intent assistant.turn_end assistant.turn_start assistant.usage
     tool.execution_partial_result tool.execution_progress"""
 )
+
+
+class Request(Struct, gc=False, rename="camel"):
+    tool_call_id: str | None = None
+    name: str | None = None
+    arguments: Any = None
+
+
+class Result(Struct, gc=False):
+    content: Any = None
+
+
+class Data(Request, rename="camel"):
+    context: Any = None
+    content: Any = None
+    source: Any = None
+    is_autopilot_continuation: bool | None = None
+    parent_tool_call_id: str | None = None
+    agent_display_name: str | None = None
+    title: str | None = None
+    message: Any = None
+    model: str | None = None
+    new_model: str | None = None
+    selected_model: str | None = None
+    api_call_id: str | None = None
+    output_tokens: int | None = None
+    reasoning_text: str | None = None
+    tool_requests: list[Request] | None = None
+    tool_name: str | None = None
+    success: bool | None = None
+    result: Result | str | None = None
+    error: Any = None
+    shell_execution: Any = None
+    summary_content: str | None = None
+    usage: Tokens | None = None
+    compaction_tokens_used: Tokens | None = None
+    model_metrics: dict[str, Metrics] | None = None
+
+
+class Event(Struct, gc=False, rename="camel"):
+    type: str | None = None
+    id: str | None = None
+    timestamp: Any = None
+    agent_id: str | None = None
+    data: Data | None = None
 
 
 class State(Struct):

@@ -3,10 +3,27 @@
 from msgspec import Struct
 
 from backstory.agents.base.transcript import Transcript
-from backstory.agents.base.values import dig, number
-from backstory.agents.copilot.format import Metrics, Tokens
+from backstory.agents.base.values import Json, dig, number
 
 _MOST_SHARES = 1000
+
+
+class Tokens(Struct, gc=False, rename="camel"):
+    input_tokens: int | None = 0  # with both kinds of cached ones
+    output_tokens: int | None = 0
+    cache_read_tokens: int | None = 0
+    cache_write_tokens: int | None = 0
+    model: str | None = None
+
+    def counts(self) -> tuple[int, ...]:
+        """Input without cache, output, cache reads, cache writes."""
+        read, written = self.cache_read_tokens or 0, self.cache_write_tokens or 0
+        return (self.input_tokens or 0) - read - written, self.output_tokens or 0, read, written
+
+
+class Metrics(Struct, gc=False):
+    usage: Tokens | None = None
+    requests: Json | None = None
 
 
 class Meter(Struct):
@@ -25,7 +42,7 @@ class Meter(Struct):
         transcript.spend_total(key, [time], tokens.model or transcript.head.model, counts)
 
     def reply(self, transcript: Transcript, key: str, time: int, model: str, output: int) -> None:
-        """All that is known of a session that is running or was killed. A response may come in several pieces."""
+        """Record a reply's output, which is all that a running or killed session has. It may come in pieces."""
         counted = self.last_reply[1] if self.last_reply[0] == key else 0
         if not self.itemised and output > counted:
             self.last_reply = (key, output)
@@ -33,7 +50,10 @@ class Meter(Struct):
             transcript.spend(key, time, model, output=output)
 
     def shutdown(self, transcript: Transcript, key: str, time: int, metrics: dict[str, Metrics]) -> None:
-        earlier, self.totals = self.totals, {} if metrics else self.totals
+        """Record what the running totals have grown by since the last shutdown."""
+        earlier = self.totals
+        if metrics:
+            self.totals = {}
         for model, metric in metrics.items():
             now = (*(metric.usage or Tokens()).counts(), number(dig(metric.requests, "count")))
             increase = [count - before for count, before in zip(now, earlier.get(model, (0,) * 5), strict=True)]

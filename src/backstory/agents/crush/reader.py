@@ -7,7 +7,7 @@ from backstory.agents.base.reading import Reading
 from backstory.agents.base.sqlite import Detail, fingerprints, named_rows, read_only
 from backstory.agents.base.transcript import Transcript
 from backstory.agents.base.values import Json, arguments, decode, dig, milliseconds, names, objects, text_at
-from backstory.agents.crush.projects import listed_projects
+from backstory.agents.crush import listed_projects
 from backstory.core.database import Database
 
 _SESSION_COLUMNS = "id parent_session_id title message_count cost created_at updated_at summary_message_id"
@@ -61,8 +61,8 @@ def _message(reading: Reading, transcript: Transcript, message: Json, role: str)
             transcript.call(text_at(data, "id"), text_at(data, "name"), arguments(dig(data, "input")), time)
         elif kind == "tool_result":
             call_id, output = text_at(data, "tool_call_id"), text_at(data, "content")
-            ran = (call := transcript.awaiting(call_id)) and call.command
-            failed = dig(data, "is_error") or (ran and _FAILED.search(output[-500:]))
+            call = transcript.awaiting(call_id)
+            failed = dig(data, "is_error") or (call and call.command and _FAILED.search(output[-500:]))
             transcript.result(call_id, output, not failed, time)
         elif kind == "shell_command":
             transcript.note(f"!{text_at(data, 'command')}\n{text_at(data, 'output')}", time)

@@ -9,14 +9,41 @@ from msgspec.structs import replace
 
 from backstory.agents.base.agent import Agent, Log, Machine, children, database_at, logs_below
 from backstory.agents.base.editors import user_folders, workspace_databases
+from backstory.agents.base.tool_names import COMMON_TOOLS, ToolNames
+from backstory.agents.base.values import Json
+from backstory.agents.base.wiring.hooks import Event, HookDialect
 
 TRUST_FILE = ".workspace-trusted"  # names the folder
+
+
+class CursorDialect(HookDialect):
+    def recognises(self, given: Json) -> bool:
+        return "cursor_version" in given
+
+    def answer(self, event: Event, text: str) -> Json:
+        return {"additional_context": text}
 
 
 class Cursor(Agent):
     name = "cursor"
     label = "Cursor"
     counts_tokens = False
+    folder_variables = r"CURSOR_\w*(HOME|DIR)"
+    hook_dialect = CursorDialect()
+    originator_word = "cursor"
+    tools = ToolNames(
+        COMMON_TOOLS,
+        shell="Shell run_terminal_cmd run_terminal_command",
+        read="Read read_file",
+        edit="StrReplace edit_file search_replace",
+        write="Write",
+        delete="Delete delete_file",
+        patch="ApplyPatch",
+        search="Glob Grep SemanticSearch codebase_search glob_file_search search",
+        plan="TodoWrite",
+        delegate="Task",
+        question="AskQuestion",
+    )
 
     def roots(self, machine: Machine) -> list[Path]:
         cli = [machine.home / ".cursor", machine.folder("CURSOR_CONFIG_DIR", ".cursor")]
@@ -41,16 +68,16 @@ class Cursor(Agent):
 
 
 def folder_slug(folder: str) -> str:
-    """Builds differ in which punctuation they keep, so none is compared."""
+    """A folder's name under `projects`, for comparing. Builds differ in which punctuation they keep, so none is."""
     return re.sub(r"[^a-z0-9]+", "-", folder.lower()).strip("-")
 
 
 def _transcripts(project: os.DirEntry[str], root: str, machine: Machine) -> list[Log]:
-    """They do not name their folder, so they are read again once it becomes known."""
+    """A project's transcripts. They do not name their folder, so they are read again once it becomes known."""
     logs = logs_below(os.path.join(project.path, "agent-transcripts"), root, (".jsonl", ".txt"), depth=2)
     if not logs or os.path.exists(os.path.join(project.path, TRUST_FILE)):
         return logs
-    from backstory.agents.base.folders import folder_named
+    from backstory.agents.base.folders import folder_named  # it loads what readers need
 
     folder = folder_named(folder_slug(project.name), folder_slug, machine.project_folders)
     return [replace(log, stamp=f"{log.stamp} {bool(folder)}") for log in logs]

@@ -44,7 +44,10 @@ _DECODER = Decoder(Bubble)
 
 
 def ordered_bubbles(reading: Reading, conversation: Json, rows: list[tuple[str, int, bytes | None]]) -> list[Bubble]:
-    """`rows` are each stored bubble's id, rowid and value. Old conversations hold their bubbles themselves."""
+    """A conversation's bubbles in order.
+
+    `rows` are each stored bubble's id, rowid and value. Old conversations hold their bubbles themselves.
+    """
     stored: dict[str, Bubble] = {}
     for key, _, data in sorted(rows, key=lambda row: row[1]):
         try:
@@ -106,4 +109,7 @@ def _call(transcript: Transcript, name: str, call: ToolCall, time: int) -> None:
     failed = call.status in ("error", "cancelled") or call.user_decision == "rejected" or dig(result, "rejected")
     failed = failed or dig(result, "exitCode") or dig(result, "exitCodeV2")
     output = dig(result, "output") or dig(result, "contents") or result or call.error
-    transcript.completed(name, given, output, False if failed else call.status == "completed" or None, time)
+    ok: bool | None = None
+    if failed or call.status == "completed":
+        ok = not failed
+    transcript.completed(name, given, output, ok, time)

@@ -7,15 +7,17 @@ from msgspec import Struct
 from msgspec.json import Decoder
 
 from backstory.agents.base.folders import folder_named, folder_of_files, md5_name
-from backstory.agents.base.formats.anthropic import Content
+from backstory.agents.base.formats.anthropic import Block, Content, add_response, add_results
 from backstory.agents.base.formats.protobuf import fields
 from backstory.agents.base.reading import Reading
 from backstory.agents.base.records import Head
 from backstory.agents.base.sqlite import columns, read_only
-from backstory.agents.base.values import Json, decode, milliseconds, text_at
-from backstory.agents.cursor.messages import add_message
+from backstory.agents.base.tools import exit_status
+from backstory.agents.base.transcript import Transcript
+from backstory.agents.base.values import Json, decode, inside_tag, milliseconds, readable, text_at, text_of
 from backstory.core.database import Database, as_json, rows, value
 
+_INJECTED = ("<user_info>", "<system_reminder>", "<rules>", "<git_status>", "<agent_transcripts>")
 _RANK = 2
 _BLOBS_A_QUERY = 200
 _MESSAGE_IDS = 1  # the root blob's field
@@ -59,6 +61,25 @@ def describe(reading: Reading, db: Database, head: Head, folder: Path) -> Json:
     if parent := text_at(stored, "subagentInfo", "parentAgentId"):
         head.parent, head.relation = parent, "child"
     return stored
+
+
+def add_message(transcript: Transcript, role: str | None, content: Content) -> None:
+    """Add a message as the model saw it. Cursor's transcripts hold the same form."""
+    if role == "assistant":
+        add_response(transcript, content, 0, placeholder="[REDACTED]")
+    elif role in ("user", "tool"):
+        texts = add_results(transcript, content, 0, _outcome)
+        queries = [query for text in texts if (query := inside_tag(text, "user_query")) is not None]
+        if role == "user":
+            typed = queries or [text for text in texts if not text.lstrip().startswith(_INJECTED)]
+            transcript.prompt("\n".join(typed), 0)
+    elif role != "system":
+        transcript.unknown_blocks.append(f"role/{role}")
+
+
+def _outcome(block: Block) -> tuple[str, bool]:
+    output = readable(block.result) or text_of(block.content)
+    return output, not (block.is_error or (output.startswith("Exit code") and exit_status(output[:40])))
 
 
 def _blobs(db: Database, ids: list[str]) -> Iterator[bytes]:

@@ -57,7 +57,8 @@ class _Store:
 
     def read(self, session_id: str) -> None:
         data = value(self.db, f"SELECT CAST(value AS BLOB) FROM {_TABLE} WHERE key = ?", f"composerData:{session_id}")
-        if not (conversation := data and decode(data)):
+        conversation = decode(data) if data else None
+        if not conversation:
             return
         sql = f"SELECT substr(key, length(?1) + 11), rowid, CAST(value AS BLOB) FROM {_TABLE} WHERE {_BUBBLES.belongs}"
         if not (bubbles := ordered_bubbles(self.reading, conversation, rows(self.db, sql, session_id))):
@@ -68,9 +69,10 @@ class _Store:
         self.reading.each(bubbles, lambda bubble: add_bubble(transcript, bubble))
         transcript.head.rank = _RANK if transcript.entries else -1
         billed = conversation.get("usageData")
-        for model, spent in billed.items() if isinstance(billed, dict) and not transcript.usage else ():
-            cost = number(dig(spent, "costInCents")) / 100
-            transcript.spend_total(f"{session_id}:{model}", [], model, (0, 0, 0, 0), cost)
+        if isinstance(billed, dict) and not transcript.usage:
+            for model, spent in billed.items():
+                cost = number(dig(spent, "costInCents")) / 100
+                transcript.spend_total(f"{session_id}:{model}", [], model, (0, 0, 0, 0), cost)
         for child in _children(conversation, bubbles):
             if child not in self.parents and child != session_id:
                 self.parents[child] = session_id
@@ -106,7 +108,7 @@ class _Store:
 
     @cached_property
     def _listing_workspaces(self) -> dict[str, str]:
-        """Before version 3, only a workspace's own database said which conversations belong to it."""
+        """Each conversation's workspace. Before version 3, only a workspace's own database listed them."""
         found: dict[str, str] = {}
         for log in workspace_databases(self.reading.log.root):
             try:

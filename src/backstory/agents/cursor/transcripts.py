@@ -17,7 +17,6 @@ from backstory.agents.base.sqlite import read_only
 from backstory.agents.base.transcript import Transcript
 from backstory.agents.base.values import text_at
 from backstory.agents.cursor import TRUST_FILE, cli, folder_slug
-from backstory.agents.cursor.messages import add_message
 
 _TEXT_MARK = re.compile(r"(?m)^(user:$|assistant:$|\[Thinking\]|\[Tool call\]|\[Tool result\])")
 _ARGUMENT = re.compile(r"(?m)^  (\w+): ?")
@@ -34,7 +33,7 @@ def read(reading: Reading) -> None:
     reading.resume(NoState)
     transcript = reading.transcript(path.stem)
     head, project = transcript.head, reading.log.path.rpartition(f"{os.sep}agent-transcripts{os.sep}")[0]
-    head.rank = int(path.suffix == ".jsonl")
+    head.rank = 1 if path.suffix == ".jsonl" else 0
     _describe_from_store(reading, head)
     if path.parent.name == "subagents":
         head.parent, head.relation = path.parents[1].name, "child"
@@ -53,7 +52,7 @@ def read(reading: Reading) -> None:
 
 def _line(reading: Reading, transcript: Transcript, line: Line) -> None:
     if line.role:
-        add_message(
+        cli.add_message(
             transcript, line.role, line.message.content if isinstance(line.message, cli.Message) else line.message
         )
     elif line.type not in ("turn_ended", "error"):
@@ -64,11 +63,11 @@ def _read_text(transcript: Transcript, text: str) -> None:
     pieces, call_id = _TEXT_MARK.split(text), ""
     for mark, body in zip(pieces[1::2], pieces[2::2], strict=True):
         if mark.endswith(":"):
-            add_message(transcript, mark[:-1], body)
+            cli.add_message(transcript, mark[:-1], body)
         elif mark == "[Thinking]":
             thought, _, said = body.strip().partition("\n\n")
             transcript.think(thought, 0)
-            add_message(transcript, "assistant", said)
+            cli.add_message(transcript, "assistant", said)
         elif mark == "[Tool call]":
             name, *given = _ARGUMENT.split(body)
             call_id = str(transcript.length + 1)
@@ -78,7 +77,7 @@ def _read_text(transcript: Transcript, text: str) -> None:
 
 
 def _describe_from_store(reading: Reading, head: Head) -> None:
-    """The CLI's store has the title and the folder even when its messages cannot be read."""
+    """Take the title and the folder from the CLI's store, which has them even when its messages cannot be read."""
     for project in children(os.path.join(reading.log.root, "chats")):
         if os.path.exists(store := os.path.join(project.path, head.id, "store.db")):
             with suppress(apsw.Error), read_only(store) as db:  # a fault there is reported for that log

@@ -5,12 +5,26 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from backstory.agents.base.agent import Agent, Log, Machine, logs_below
+from backstory.agents.base.tool_names import COMMON_TOOLS, ToolNames
 
 
 class Droid(Agent):
     name = "droid"
     label = "Droid"
     counts_tokens = False
+    folder_variables = "FACTORY_HOME_OVERRIDE"
+    tools = ToolNames(
+        COMMON_TOOLS,
+        shell="Execute",
+        read="Read",
+        edit="Edit MultiEdit",
+        write="Create",
+        patch="ApplyPatch",
+        search="FetchUrl Glob Grep LS WebSearch",
+        plan="TodoWrite",
+        delegate="Task",
+        question="AskUser",
+    )
 
     def roots(self, machine: Machine) -> list[Path]:
         return [machine.folder("FACTORY_HOME_OVERRIDE", "") / ".factory"]

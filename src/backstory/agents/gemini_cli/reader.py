@@ -18,6 +18,7 @@ _NOTES = (
     *("System: Potential loop detected", "System: Please continue."),
 )
 _STAND_IN_REPLIES = (AFTER_SUMMARY, "[The previous response was interrupted before it completed.]")
+_HASH_LENGTH = 64
 _FIRST_WORKSPACE = re.compile(r"Workspace Directories:\W*\n\s*- (.+)|currently working in the directory: (.+)")
 
 
@@ -53,7 +54,7 @@ class _Journal:
             self.copies = []
 
     def _drop_copies(self, replaced: list[str]) -> None:
-        """A compression ends by naming the originals. An imported session has only the copies."""
+        """Drop a compression's copies once it names their originals. An imported session has only the copies."""
         if self.copies and any(dig(self.messages.get(original), "type") == "gemini" for original in replaced):
             for copy in self.copies:
                 self.messages.pop(copy, None)
@@ -84,7 +85,9 @@ def read(reading: Reading) -> None:
     imported = re.match(r"session-(\d{13})-", path.name)
     head.created = milliseconds(imported[1] if imported else journal.header.get("startTime"))
     # Migrations left copies: the journal is newer than the single object, and a named folder than a hashed one.
-    head.rank = 2 * (path.suffix == ".jsonl") + (len(project.name) != 64)
+    head.rank = 2 if path.suffix == ".jsonl" else 0
+    if len(project.name) != _HASH_LENGTH:
+        head.rank += 1
     for message in journal.messages.values():
         with reading.record():
             _message(reading, transcript, message)
@@ -126,7 +129,7 @@ def _response(transcript: Transcript, message: Json, time: int) -> None:
 
 
 def _working_folder(reading: Reading, project: Path, journal: _Journal) -> str:
-    """No record has it as a field."""
+    """The folder that the session ran in, which no record has as a field."""
     with suppress(OSError):
         return (project / ".project_root").read_text("utf-8-sig", "replace").strip()
     listed = json_file(Path(reading.log.root, "projects.json"))

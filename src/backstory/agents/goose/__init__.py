@@ -5,12 +5,22 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from backstory.agents.base.agent import Agent, Log, Machine, logs_below
+from backstory.agents.base.tool_names import COMMON_TOOLS, ToolNames
 
 
 class Goose(Agent):
     name = "goose"
     label = "Goose"
     counts_tokens = False
+    folder_variables = "GOOSE_PATH_ROOT"
+    tools = ToolNames(
+        COMMON_TOOLS,
+        shell="developer__shell",
+        edit="developer__edit developer__text_editor",
+        write="developer__write",
+        plan="todo__todo_write",
+        delegate="delegate subagent",
+    )
 
     def roots(self, machine: Machine) -> list[Path]:
         if machine.environment.get("GOOSE_PATH_ROOT"):

@@ -93,7 +93,8 @@ def _message(reading: Reading, transcript: Transcript, message: Json) -> None:
         if kind == "text" and visible and message["role"] == "assistant":
             transcript.reply(text_at(block), time, response)
         elif kind == "text":
-            typed += [text_at(block)] * visible
+            if visible:
+                typed.append(text_at(block))
         elif kind in ("thinking", "reasoning"):
             transcript.think(text_at(block, "thinking") or text_at(block), time)
         elif kind == "toolRequest":
@@ -127,5 +128,5 @@ def _counts(row: Json, prefix: str) -> tuple[int, ...]:
 
 
 def _utc(stamp: Any) -> int:
-    """SQLite's own times are UTC, but do not say so."""
+    """A time in milliseconds. SQLite's own are UTC, but do not say so."""
     return milliseconds(stamp + "Z" if isinstance(stamp, str) and len(stamp) == 19 else stamp)

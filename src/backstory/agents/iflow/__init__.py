@@ -5,11 +5,13 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from backstory.agents.base.agent import Agent, Log, Machine, logs_below
+from backstory.agents.gemini_cli import GeminiCli
 
 
 class Iflow(Agent):
     name = "iflow"
     label = "iFlow"
+    tools = GeminiCli.tools
 
     def roots(self, machine: Machine) -> list[Path]:
         return [machine.home / ".iflow"]

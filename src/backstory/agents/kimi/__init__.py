@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from backstory.agents.base.agent import Agent, Log, Machine, children, log_at
+from backstory.agents.base.tool_names import COMMON_TOOLS, ToolNames
 
 _CONTEXT = re.compile(r"context(_sub_\d+)?\.jsonl")  # the session's own, or a child's
 
@@ -13,6 +14,18 @@ _CONTEXT = re.compile(r"context(_sub_\d+)?\.jsonl")  # the session's own, or a c
 class Kimi(Agent):
     name = "kimi"
     label = "Kimi"
+    folder_variables = r"KIMI_\w*(HOME|DIR)"
+    tools = ToolNames(
+        COMMON_TOOLS,
+        shell="Bash Shell",
+        read="Read ReadFile",
+        edit="Edit StrReplaceFile",
+        write="Write WriteFile",
+        search="FetchURL Glob Grep SearchWeb",
+        plan="SetTodoList TodoList",
+        delegate="Agent Task",
+        question="AskUserQuestion",
+    )
 
     def roots(self, machine: Machine) -> list[Path]:
         return [machine.folder("KIMI_SHARE_DIR", ".kimi"), machine.folder("KIMI_CODE_HOME", ".kimi-code")]

@@ -88,7 +88,7 @@ class _Reader:
         path = Path(reading.log.path)
         name, is_early_child, number = path.stem.partition("_sub_")
         self.folder = path.parent if name in ("wire", "context") else path.with_name(name)
-        self.main = reading.transcript(self.folder.name + f":sub_{number}" * bool(is_early_child))
+        self.main = reading.transcript(f"{self.folder.name}:sub_{number}" if is_early_child else self.folder.name)
         head, project = self.main.head, self.folder.parent
         if is_early_child:
             head.parent, head.relation = self.folder.name, "child"
@@ -109,7 +109,8 @@ class _Reader:
         if message := record.message:
             head, time = self.main.head, milliseconds(record.timestamp)
             if not head.created:  # only its title tells a fork from its origin, which must count as the older
-                head.created, head.rank = time + head.title.startswith("Fork"), 1
+                head.created = time + 1 if head.title.startswith("Fork") else time
+                head.rank = 1
             self._event(self.main, message, time)
         elif record.type != "metadata":
             self.reading.unknown(record.type)
@@ -141,7 +142,8 @@ class _Reader:
                 transcript.call(step.call[0], step.call[1], given, time)
                 step.call = []
         elif kind == "ToolCallPart":
-            step.call += [payload.arguments_part or ""] if step.call else []
+            if step.call:
+                step.call.append(payload.arguments_part or "")
         elif kind == "ToolResult":
             result = payload.return_value or Returned()
             output, remark = text_of(result.output), result.message or ""
@@ -167,7 +169,7 @@ class _Reader:
             self.reading.unknown(kind)
 
     def _child_event(self, parent: Transcript, wrapper: Payload, event: Message, time: int) -> None:
-        """A child's own file says the same, if it has one."""
+        """Add an event to a child's transcript, unless the child has a file of its own."""
         if wrapper.agent_id and os.path.exists(f"{self.folder}/subagents/{wrapper.agent_id}/wire.jsonl"):
             return
         child = self.reading.transcript(wrapper.agent_id or f"{parent.head.id}:{wrapper.task_tool_call_id}")
@@ -177,5 +179,6 @@ class _Reader:
 
 
 def _add_call(transcript: Transcript, step: Step, time: int) -> None:
-    (call_id, name, *pieces), step.call = step.call, []
+    call_id, name, *pieces = step.call
+    step.call = []
     transcript.call(call_id, name, arguments("".join(pieces)), time)

@@ -12,7 +12,7 @@ def add_part(transcript: Transcript, part: Any, time: int, response: str) -> Non
 
 
 def add_model_message(transcript: Transcript, message: Json, time: int) -> None:
-    """One with the role `assistant` or `tool`."""
+    """Add a message with the role `assistant` or `tool`."""
     content = message.get("content")
     if message.get("role") == "tool":
         output = text_of(content)

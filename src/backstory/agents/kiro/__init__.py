@@ -5,12 +5,25 @@ from pathlib import Path
 
 from backstory.agents.base.agent import Agent, Log, Machine, children, database_at, logs_below
 from backstory.agents.base.editors import user_folders
+from backstory.agents.base.tool_names import COMMON_TOOLS, ToolNames
 
 
 class Kiro(Agent):
     name = "kiro"
     label = "Kiro"
     counts_tokens = False
+    folder_variables = r"KIRO_\w*(HOME|DIR)"
+    tools = ToolNames(
+        COMMON_TOOLS,
+        shell="execute_bash execute_cmd execute_pwsh shell",
+        read="fs_read read readFile readMultipleFiles",
+        edit="strReplace",
+        write="fs_write write",
+        delete="deleteFile",
+        search="fileSearch glob grep grepSearch listDirectory",
+        plan="todo_list",
+        delegate="use_subagent",
+    )
 
     def roots(self, machine: Machine) -> list[Path]:
         in_editor = [folder / "globalStorage/kiro.kiroagent" for folder in user_folders(machine, "Kiro")]

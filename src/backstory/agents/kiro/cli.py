@@ -68,10 +68,11 @@ def _record(reading: Reading, transcript: Transcript, state: State, record: Reco
 
 
 def add_result(transcript: Transcript, call_id: str, items: list[Any], status: str, time: int) -> None:
-    """A command's item has `exit_status`, such as "exit status: 1", while the tool itself succeeded."""
+    """Answer a call. A failed command has an `exit_status` such as "exit status: 1", while the tool succeeded."""
     texts, ok = [], status.lower() != "error"
     for item in items:
-        if (exited := dig(item, "exit_status")) is None:
+        exited = dig(item, "exit_status")
+        if exited is None:
             texts.append(readable(item))
         else:
             texts += [text_at(item, "stdout"), text_at(item, "stderr")]

@@ -43,7 +43,7 @@ def _line(reading: Reading, transcript: Transcript, line: Json) -> None:
 
 
 def read_older(reading: Reading) -> None:
-    """These hold the prompts. Most replies are in execution files, whose shape is not known."""
+    """Read an older session, which holds the prompts. Most replies are in execution files, whose shape is not known."""
     path = Path(reading.log.path)
     session: Json = reading.document(str(path), dict)
     transcript = reading.transcript(text_at(session, "sessionId") or path.stem)

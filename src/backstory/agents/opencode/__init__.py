@@ -5,11 +5,30 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from backstory.agents.base.agent import Agent, Log, Machine, children, database_at, logs_below
+from backstory.agents.base.records import Head
+from backstory.agents.base.tool_names import COMMON_TOOLS, ToolNames
+from backstory.agents.base.wiring.hooks import FlatDialect
 
 
 class OpenCode(Agent):
     name = "opencode"
     label = "OpenCode"
+    folder_variables = "OPENCODE_DB"
+    hook_dialect = FlatDialect()
+    server_setting = "opencode_url"
+    originator_word = "opencode"
+    tools = ToolNames(
+        COMMON_TOOLS,
+        shell="bash",
+        read="read",
+        edit="edit multiedit",
+        write="write",
+        patch="apply_patch patch",
+        search="codesearch glob grep list webfetch websearch",
+        plan="todowrite",
+        delegate="task",
+        question="question",
+    )
 
     def roots(self, machine: Machine) -> list[Path]:
         data = machine.folder("XDG_DATA_HOME", ".local/share") / "opencode"  # on macOS and Windows too
@@ -23,7 +42,8 @@ class OpenCode(Agent):
         for path in [root] if os.path.isfile(root) else databases:
             if log := database_at(path, root):
                 yield log
-        stores = [root] * ("storage" in names) + [child.path for child in children(os.path.join(root, "project"))]
+        stores = [root] if "storage" in names else []
+        stores += [child.path for child in children(os.path.join(root, "project"))]
         for storage in (os.path.join(store, "storage") for store in stores):
             # Before 1.2, a file for each session, message and part. The session's file is rewritten on every turn.
             for log in logs_below(os.path.join(storage, "session"), storage, ".json", 1, ("message", "part", "share")):
@@ -31,6 +51,9 @@ class OpenCode(Agent):
 
     def resume(self, session_id: str, log_path: str) -> list[str]:
         return ["opencode", "--session", session_id]
+
+    def may_be_our_fork(self, head: Head) -> bool:
+        return "(fork #" in head.title or head.relation == "fork"
 
 
 AGENT = OpenCode()

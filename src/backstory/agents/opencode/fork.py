@@ -44,7 +44,8 @@ def _ask_program(run: Run) -> Answer:
         variables={"OPENCODE_CONFIG_CONTENT": msgspec.json.encode(settings).decode()},
     )
     events = json_objects(finished.output)
-    if finished.code or not (answer := _answer([event.get("part") for event in events])).text:
+    answer = _answer([event.get("part") for event in events])
+    if finished.code or not answer.text:
         raise run.failure(finished, text_at(last_event(events, "error"), "error", "data", "message"))
     return answer
 
@@ -55,7 +56,8 @@ def _ask_server(run: Run) -> Answer:
     run.file(FORK_FILE, fork)
     message = {"parts": [{"type": "text", "text": run.prompt}], "tools": {"*": False}}
     reply = _request(run, "POST", f"/session/{fork}/message", str(run.project), message)
-    if not (answer := _answer(dig(reply, "parts"))).text:
+    answer = _answer(dig(reply, "parts"))
+    if not answer.text:
         reason = text_at(reply, "info", "error", "data", "message")
         raise BackstoryError("agent_failed", f"The OpenCode server gave no answer. {reason}".strip())
     return msgspec.structs.replace(answer, model=text_at(reply, "info", "modelID"))
@@ -81,12 +83,13 @@ def clean_up(run: Run) -> None:
                 _request(run, "POST", f"/session/{session}/abort", folder, {})
                 _request(run, "DELETE", f"/session/{session}", folder)
                 continue
-        if (finished := run.call("session", "delete", session, "--pure", prompt=False)).code:
+        finished = run.call("session", "delete", session, "--pure", prompt=False)
+        if finished.code:
             raise run.failure(finished)
 
 
 def _leftovers(run: Run) -> list[tuple[str, str]]:
-    """Looked for in the database, since a run may have ended before it said what its fork is called."""
+    """The id and folder of each session that a run left. It may have ended before it named its fork."""
     machine, found = Machine.here(), []
     for log in (log for root in AGENT.roots(machine) for log in AGENT.logs(str(root), machine)):
         if log.path.endswith(".db"):

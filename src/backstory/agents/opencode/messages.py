@@ -11,7 +11,7 @@ _REASONING_APART_SINCE = (1, 3, 16)
 
 
 def describe_session(transcript: Transcript, session: Json) -> None:
-    """`session` has a database row's names."""
+    """Fill in the head from `session`, which has a database row's names."""
     head, title = transcript.head, text_of(session.get("title"))
     head.cwd, head.created = text_of(session.get("directory")), milliseconds(session.get("time_created"))
     head.title = "" if title.startswith(("New session - ", "Child session - ")) else title
@@ -36,7 +36,8 @@ def add_message(reading: Reading, transcript: Transcript, message: Json, parts: 
                 if kind not in _IGNORED_PARTS:
                     reading.unknown(f"part/{kind}")
             elif message.get("role") == "user":
-                typed += [] if part.get("synthetic") or part.get("ignored") else [text]
+                if not (part.get("synthetic") or part.get("ignored")):
+                    typed.append(text)
             elif message.get("summary") is True:
                 transcript.note(text, time)
             else:
@@ -61,7 +62,9 @@ def _tool(transcript: Transcript, part: Json, time: int) -> None:
     state = part.get("state") or {}
     status, exit_code = state.get("status"), (state.get("metadata") or {}).get("exit")
     name = text_of(part.get("tool") or part.get("name"))
-    ok = status == "completed" and not exit_code and name != "invalid" if status in ("completed", "error") else None
+    ok = None
+    if status in ("completed", "error"):
+        ok = status == "completed" and not exit_code and name != "invalid"
     output = state.get("output") or state.get("error") or text_of(state.get("content"))
     transcript.completed(name, state.get("input"), output, ok, time)
 
@@ -81,7 +84,7 @@ def _spend(transcript: Transcript, when: str, step: Json, model: str, time: int,
         time,
         model,
         input=fresh,
-        output=output + reasoning * apart,
+        output=output + reasoning if apart else output,
         cache_read=read,
         cache_write=written,
         reported_cost=step.get("cost") or None,

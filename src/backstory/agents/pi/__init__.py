@@ -4,11 +4,16 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from backstory.agents.base.agent import Agent, Log, Machine, logs_below
+from backstory.agents.base.tool_names import COMMON_TOOLS, ToolNames
+from backstory.agents.base.wiring.hooks import FlatDialect
 
 
 class Pi(Agent):
     name = "pi"
     label = "pi"
+    folder_variables = r"PI_\w*(HOME|DIR)"
+    hook_dialect = FlatDialect()
+    tools = ToolNames(COMMON_TOOLS, shell="bash", read="read", edit="edit", write="write", search="find grep ls")
 
     def roots(self, machine: Machine) -> list[Path]:
         """A root is a sessions folder."""

@@ -58,7 +58,8 @@ def read(reading: Reading) -> None:
 
     def handle(record: Record) -> None:
         kind, time = record.type, milliseconds(record.timestamp)
-        state.id = state.id or (kind == "session" and record.id) or _id_in(Path(reading.log.path).name)
+        if not state.id:
+            state.id = record.id if kind == "session" and record.id else _id_in(Path(reading.log.path).name)
         transcript = reading.transcript(state.id)
         head = transcript.head
         if kind == "message" and record.message:
@@ -81,7 +82,7 @@ def read(reading: Reading) -> None:
 
 
 def _id_in(path: str) -> str:
-    """Files are named `<time>_<id>.jsonl`, on any platform."""
+    """The session's id in a path from any platform. Files are named `<time>_<id>.jsonl`."""
     stem = PureWindowsPath(path).stem
     return stem.partition("_")[2] or stem
 

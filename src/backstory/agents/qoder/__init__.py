@@ -5,11 +5,15 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from backstory.agents.base.agent import Agent, Log, Machine, logs_below
+from backstory.agents.base.tool_names import ToolNames
+from backstory.agents.claude_code import ClaudeCode
 
 
 class Qoder(Agent):
     name = "qoder"
     label = "Qoder"
+    folder_variables = r"QODER_\w*(HOME|DIR)"
+    tools = ToolNames(ClaudeCode.tools, shell="run_in_terminal")
 
     def roots(self, machine: Machine) -> list[Path]:
         in_editor = [folder / "SharedClientCache/cli" for folder in machine.app_folders("Qoder")]

@@ -87,7 +87,8 @@ class _Reader:
 
     def handle(self, record: Record) -> None:
         transcript, time = self.reading.transcript(self.id), milliseconds(record.timestamp)
-        head, parts = transcript.head, (record.message and record.message.parts) or []
+        head = transcript.head
+        parts = record.message.parts if record.message and record.message.parts else []
         head.cwd, head.branch = head.cwd or record.cwd or "", record.git_branch or head.branch
         if self.parent and not head.parent:
             head.parent, head.relation, head.title = self.parent, "child", text_at(self.meta, "description")
@@ -108,7 +109,7 @@ class _Reader:
             head.inherited = transcript.length
 
     def _user(self, transcript: Transcript, record: Record, parts: list[Json], time: int) -> None:
-        shown = record.system_payload and record.system_payload.display_text
+        shown = record.system_payload.display_text if record.system_payload else None
         text, last = shown or without_tags(visible_text(parts), *_CONTEXT_TAGS), transcript.entries[-1:]
         if record.subtype not in _TYPED:
             transcript.note(text, time)

@@ -62,7 +62,7 @@ def _apply(reading: Reading, session: Json, patch: Patch) -> None:
 
 
 def _below(holder: Any, key: Any) -> Any:
-    """What a lost line should have added gets a stand-in, so that later indexes still point to the right items."""
+    """The item at `key`. One that a lost line should have added gets a stand-in, so that later indexes still fit."""
     if not isinstance(holder, list):
         return holder.setdefault(key, {})
     if key == len(holder):

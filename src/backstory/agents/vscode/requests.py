@@ -86,10 +86,13 @@ class _Answer:
         confirmed = part.get("isConfirmed")
         refused = confirmed is False or dig(confirmed, "type") in (_CONFIRMATION_DENIED, _CONFIRMATION_SKIPPED)
         failed = refused or dig(terminal, "terminalCommandState", "exitCode") or dig(part, "resultDetails", "isError")
-        ok = False if failed else part.get("isComplete") or None
+        ok: bool | None = None
+        if failed or part.get("isComplete"):
+            ok = not failed
         name = text_at(made, "name") or text_at(part, "toolId")
         call = self.transcript.completed(name, given, output, ok, self.time)
-        self.last_call = call if ok is not False else self.last_call
+        if not failed:
+            self.last_call = call
         self.edited.update(canonical(edit.path) for edit in call.edits)
 
 
@@ -104,7 +107,7 @@ def _shown_input(part: Json) -> Any:
 
 
 def _rendered(node: Any) -> str:
-    """A result is a tree of prompt elements, with the text in its leaves."""
+    """The text of a result, which is in the leaves of a tree of prompt elements."""
     if isinstance(node, list):
         return "".join(map(_rendered, node))
     if isinstance(node, dict):
@@ -113,7 +116,7 @@ def _rendered(node: Any) -> str:
 
 
 def _prose(texts: list[str]) -> str:
-    """The editor wraps each edit that it shows in a fence, which is empty once the edit is taken out."""
+    """The pieces as one reply; empty if all that is left is the fence in which the editor showed an edit."""
     text = "".join(texts)
     return text if text.strip("` \n") else ""
 

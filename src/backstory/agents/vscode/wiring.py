@@ -6,8 +6,9 @@ from backstory.agents.vscode import AGENT
 
 
 def wiring(machine: Machine, launcher: Launcher) -> Wiring | None:
-    folders = filter(lambda folder: folder.is_dir(), AGENT.roots(machine))
-    if not (servers := [Server(folder / "mcp.json", launcher, "servers", {"type": "stdio"}) for folder in folders]):
+    folders = [folder for folder in AGENT.roots(machine) if folder.is_dir()]
+    servers = [Server(folder / "mcp.json", launcher, "servers", {"type": "stdio"}) for folder in folders]
+    if not servers:
         return None
     advice = "It asks whether you trust the server when a chat first starts it."
     return Wiring((*servers, copilot_hooks(machine.home / ".copilot", launcher)), advice)

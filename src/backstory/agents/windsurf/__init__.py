@@ -6,12 +6,20 @@ from pathlib import Path
 
 from backstory.agents.base.agent import Agent, Log, Machine, children, logs_below
 from backstory.agents.base.editors import WINDSURF, user_folders, workspace_databases
+from backstory.agents.base.tool_names import COMMON_TOOLS, ToolNames
 
 
 class Windsurf(Agent):
     name = "windsurf"
     label = "Windsurf"
     counts_tokens = False
+    tools = ToolNames(
+        COMMON_TOOLS,
+        shell="run_command",
+        read="view_file",
+        write="code_action",
+        search="find grep_search list_directory read_url_content search_web",
+    )
 
     def roots(self, machine: Machine) -> list[Path]:
         folders = (".windsurf/transcripts", ".engram/cache/windsurf", ".codeium/windsurf/cascade")

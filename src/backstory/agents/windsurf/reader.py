@@ -5,14 +5,12 @@ from pathlib import Path
 from backstory.agents.base.formats.engram import read_cache
 from backstory.agents.base.formats.workspaces import read_chat_tabs
 from backstory.agents.base.reading import Reading
-from backstory.agents.base.tools import _LEGACY
 from backstory.agents.base.transcript import Transcript
-from backstory.agents.base.values import Json, dig, names, text_at
+from backstory.agents.base.values import Json, dig, text_at
 
 _ENCRYPTED = (
     "Windsurf encrypts its conversations; with a post_cascade_response_with_transcript hook, it writes readable copies"
 )
-_OTHER_TOOLS = names("find grep_search list_directory mcp_tool read_url_content search_web")
 
 
 def read(reading: Reading) -> None:
@@ -34,9 +32,11 @@ def _step(reading: Reading, transcript: Transcript, step: Json) -> None:
         transcript.prompt(text_at(payload, "user_response"), 0)
     elif kind == "planner_response":
         transcript.reply(text_at(payload, "response"), 0)
-    elif _LEGACY.kind(kind) != "other" or kind in _OTHER_TOOLS:
+    elif transcript.tools.kind(kind) != "other" or kind == "mcp_tool":
         given = {key: item for key, item in (payload or {}).items() if key != "output"}
-        ok = step["status"] == "done" and not dig(payload, "exit_code") if "status" in step else None
+        ok = None
+        if "status" in step:
+            ok = step["status"] == "done" and not dig(payload, "exit_code")
         transcript.completed(kind, given, dig(payload, "output"), ok, 0)
         transcript.head.cwd = transcript.head.cwd or text_at(payload, "cwd")
     else:

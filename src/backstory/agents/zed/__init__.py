@@ -5,12 +5,23 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from backstory.agents.base.agent import Agent, Log, Machine, database_at
+from backstory.agents.base.tool_names import COMMON_TOOLS, ToolNames
 
 
 class Zed(Agent):
     name = "zed"
     label = "Zed"
     counts_tokens = False
+    tools = ToolNames(
+        COMMON_TOOLS,
+        shell="terminal",
+        read="read_file",
+        edit="edit_file",
+        write="write_file",
+        delete="delete_path",
+        search="fetch find_path grep list_directory web_search",
+        delegate="spawn_agent",
+    )
 
     def roots(self, machine: Machine) -> list[Path]:
         native, *others = machine.app_folders("Zed", data=True)

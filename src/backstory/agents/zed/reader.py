@@ -110,7 +110,7 @@ class _Messages:
 
 
 def _decompressed(data: bytes) -> bytes:
-    """A frame need not state its size."""
+    """A thread's document, unpacked piece by piece, since a frame need not state its size."""
     pieces: list[bytes] = []
     try:
         stream = zstandard.ZstdDecompressor().stream_reader(data, read_across_frames=True)

@@ -1,11 +1,6 @@
 """Asking an agent's own model a question, on a fork of a session or in a new one, with no way to change anything.
 
-An agent that can do this has a `fork.py` with:
-
-    PROGRAM                 the name of its command
-    ask(run) -> Answer
-    can_fork(origin)        optional: whether this session can be forked; if not, it is asked with the transcript
-    clean_up(run)           optional: removes what `ask` left outside `run.folder`; may run after a crash, or twice
+An agent that can do this has a `fork.py`: see `abilities.Forker`.
 """
 
 import os

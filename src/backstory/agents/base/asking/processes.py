@@ -60,7 +60,7 @@ class Programs:
             return Finished(process.returncode or 0, *texts)
 
     def end(self) -> None:
-        """From another thread. Returns once the running program, if any, is dead."""
+        """Stop the running program, if any, from another thread. Returns once it is dead."""
         self._stop.set()
         with self._running:
             pass

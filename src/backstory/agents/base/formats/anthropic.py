@@ -55,7 +55,7 @@ def blocks_of(content: Content) -> list[Block]:
 def add_response(
     transcript: Transcript, content: Content, time: int, response: str = "", *, placeholder: str = ""
 ) -> None:
-    """What the model wrote. Without a `response` id, this content is the whole response.
+    """Add what the model wrote. Without a `response` id, this content is the whole response.
 
     A `placeholder` is what the agent puts in place of text that it withholds.
     """
@@ -67,7 +67,8 @@ def add_response(
             transcript.reply(text.replace(placeholder, "") if placeholder else text, time, response)
         elif kind in ("tool_use", "tool-call", "toolCall"):
             given = block.input or block.args or block.arguments
-            given = given if type(given) is dict else arguments(given)
+            if type(given) is not dict:
+                given = arguments(given)
             transcript.call(block.id or block.toolCallId or "", block.name or block.toolName or "", given, time)
         elif kind in ("thinking", "reasoning"):
             transcript.think(block.thinking or block.text or "", time)
@@ -91,16 +92,19 @@ def add_results(
         if block.type in ("tool_result", "tool-result"):
             transcript.result(block.tool_use_id or block.toolCallId or "", *outcome(block), time)
         elif block.type == "text":
-            texts += [block.text] if block.text else []
+            if block.text:
+                texts.append(block.text)
         elif block.type == "image":
             has_image = True
         elif block.type not in IGNORED_BLOCKS:
             transcript.unknown_blocks.append(block.type)
-    return texts or ["[image]"] * has_image
+    if has_image and not texts:
+        return ["[image]"]
+    return texts
 
 
 def add_typed(transcript: Transcript, texts: list[str], time: int) -> None:
-    """A prompt, less what Claude Code and its imitators put into the user's turn."""
+    """Add a prompt, less what Claude Code and its imitators put into the user's turn."""
     typed = []
     for text in (without_tags(text, *_CONTEXT_TAGS) for text in texts):
         if text.startswith(_SLASH_COMMAND):

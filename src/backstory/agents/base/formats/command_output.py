@@ -11,18 +11,20 @@ _COPILOT_HOOKS = r'\nTool "\w+" \w+\. Additional guidance from postToolUse hooks
 
 
 def from_report(report: str) -> str:
+    """The output inside a report. Any other text comes back as it is."""
     if not (start := re.match(_REPORT_START, report)):
         return report
     first, *last_lines = report[start.end() :].rsplit("\n", _REPORT_END_LINES)
     kept = [line for line in last_lines if not re.fullmatch(_SAYS_NOTHING, line)]
-    return "\n".join([first] * (first != "(empty)") + kept)
+    return "\n".join(kept if first == "(empty)" else [first, *kept])
 
 
 def from_copilot(result: str) -> tuple[str, int | None]:
-    """With the exit status, if the last line states one. A failure says so as a report does."""
+    """The output in a Copilot CLI result, and the exit status if it states one. A failure ends as a report does."""
     result = re.split(_COPILOT_HOOKS, result, maxsplit=1)[0]
     start = max(result.rfind("<"), 0)
     if not (end := re.fullmatch(_COPILOT_END, result[start:])):
         return result, None
     status = int(end[1])
-    return (result[:start] + f"Exit Code: {status}" * bool(status)).rstrip(), status
+    ending = f"Exit Code: {status}" if status else ""
+    return (result[:start] + ending).rstrip(), status

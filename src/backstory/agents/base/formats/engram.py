@@ -7,7 +7,7 @@ from backstory.agents.base.values import Json, milliseconds, text_at
 
 
 def read_cache(reading: Reading) -> None:
-    """A line about the session, then a line a message. The agent's own log of the same session outranks it."""
+    """Read a copy: a line about the session, then a line a message. The agent's own log outranks it."""
     lines: list[Json] = []
     reading.lines(reading.log.path, dict, lines.append)
     if not lines:

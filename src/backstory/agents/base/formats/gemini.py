@@ -33,4 +33,6 @@ def outcome(tool: str, status: Any, output: str) -> tuple[str, bool | None]:
     if COMMON_TOOLS.kind(tool) != "shell":
         return output, ok
     codes = _EXIT_CODE.findall(output)
-    return from_report(output), ok and not (codes and int(codes[-1]))
+    if ok and codes and int(codes[-1]) != 0:
+        ok = False
+    return from_report(output), ok

@@ -1,7 +1,7 @@
 """Planning a project move in one folder of an agent.
 
-An agent's `move.py` has `plan(site)`, called for each of its roots. It changes nothing: it reads the agent's files and
-asks the site for steps. Only whole values that are paths are replaced, never text in a conversation.
+An agent's `move.py` (`abilities.Mover`) reads the agent's files and asks the site for steps.
+Only whole values that are paths are replaced, never text in a conversation.
 """
 
 import json
@@ -64,17 +64,18 @@ class Site:
         return os.path.join(self.root, *names)
 
     def give_up(self, reason: str) -> None:
-        """Half a recipe could hide more sessions than none."""
+        """Drop every step for this root, since half a move could hide more sessions than none."""
         self.edits, self.renames, self.sessions = [], [], set()
         self.notes, self.left_alone = [reason], True
 
     def splice(self, path: str, find: Callable[[Content], Iterable[Edit]]) -> None:
+        """Plan the edits that `find` picks in a file's bytes."""
         with mapped(path) as content:
             if edits := [edit for edit in find(content) if edit[1] != edit[2]]:
                 self.edits.append(Splice(os.path.realpath(path), edits))
 
     def retarget(self, path: str, fields: str, *, first_line: bool = False, follow: Follow | None = None) -> None:
-        """In JSON or JSON Lines, the values of these fields (names between spaces)."""
+        """Change the paths in these fields (names between spaces) of a JSON or JSON Lines file."""
         pattern = re.compile(rb'"(?:%s)"\s*:\s*(%s)' % (fields.replace(" ", "|").encode(), JSON_STRING))
 
         def find(content: Content) -> Iterator[Edit]:
@@ -84,7 +85,7 @@ class Site:
         self.splice(path, find)
 
     def rekey(self, path: str, pattern: bytes = rb"(%s)(?=\s*:)" % JSON_STRING, follow: Follow | None = None) -> None:
-        """In a registry, the keys that are paths. An entry that the new path already has is kept."""
+        """Change the keys of a registry that are paths. An entry that the new path already has is kept."""
 
         def find(content: Content) -> Iterator[Edit]:
             # Every other string is matched too, so that nothing inside one is taken for a key.
@@ -100,7 +101,7 @@ class Site:
         self.splice(path, find)
 
     def update(self, database: str, *places: tuple[str, str, str]) -> list[Cell]:
-        """In a database, the paths at each table, key column and column that it has."""
+        """Change the paths in a database, at each place (table, key column, column) that it has."""
         if not os.path.isfile(database):
             return []
         with read_only(database) as db:
@@ -116,13 +117,14 @@ class Site:
         return cells
 
     def follow(self, path: str) -> str:
+        """Where a path is after the move."""
         return self.moved.follow(path)
 
     def is_taken(self, path: str) -> bool:
         return path in self._made or os.path.lexists(path)
 
     def rename(self, source: str, target: str) -> None:
-        """Where the target is a folder already, the two are merged. Nothing is ever replaced."""
+        """Rename a file or folder. Two folders are merged, and nothing is ever replaced."""
         if source == target or not os.path.lexists(source):
             return
         if not self.is_taken(target) or (os.path.lexists(target) and is_same(source, target)):
@@ -137,12 +139,12 @@ class Site:
             self.notes.append(f"{source} stays, since {target} exists.")
 
     def rename_for_each_folder(self, parent: str, name: Callable[[str], str]) -> None:
-        """For names that stand for just one folder, such as a hash."""
+        """Rename what `parent` holds for each folder that moves. A name must stand for one folder, as a hash does."""
         for folder in self.folders:
             self.rename(os.path.join(parent, name(folder)), os.path.join(parent, name(self.follow(folder))))
 
     def add_folders(self, folders: Iterable[str]) -> None:
-        """Those in the agent's own registry, which may know more than our index."""
+        """Take in the folders of the agent's own registry, which may know more than our index."""
         self.folders = sorted({*self.folders, *filter(self.moved.holds, folders)})
 
     def _make_folder(self, path: str, like: str) -> None:
@@ -157,14 +159,14 @@ def spellings(path: str) -> set[str]:
 
 
 def decoded(string: bytes) -> str:
-    """A JSON string or a TOML one. Empty if it is damaged, and so is no path."""
+    """The text of a JSON or TOML string. Empty if it is damaged, and so is no path."""
     with suppress(ValueError):
         return string[1:-1].decode() if string.startswith(b"'") else str(json.loads(string))
     return ""
 
 
 def string_edits(strings: Iterable[re.Match[bytes]], follow: Follow) -> Iterator[Edit]:
-    """For the first group of each match. A string that was escaped to ASCII stays so."""
+    """The edits that move the path in each match's first group. A string that was escaped to ASCII stays so."""
     known: dict[bytes, bytes] = {}
     for found in strings:
         if (old := found[1]) not in known:
@@ -177,7 +179,7 @@ def string_edits(strings: Iterable[re.Match[bytes]], follow: Follow) -> Iterator
 
 
 def also_following(site: Site, renamed: Mapping[str, str]) -> Follow:
-    """For files that name the agent's own folders as well as the project's."""
+    """A `follow` for files that name the agent's own renamed folders as well as the project's."""
     moves = [Moved(*pair) for pair in renamed.items()]
     return lambda path: next((move.follow(path) for move in moves if move.holds(path)), site.follow(path))
 

@@ -26,12 +26,12 @@ class MovingLog(NamedTuple):
 
 
 def dashed(folder: str) -> str:
-    """Each UTF-16 unit but an ASCII letter or digit becomes a dash."""
-    return re.sub(r"[^A-Za-z0-9]", lambda found: "-" * (1 + (ord(found[0]) > 0xFFFF)), folder)
+    """The path with a dash for each UTF-16 unit that is not an ASCII letter or digit."""
+    return re.sub(r"[^A-Za-z0-9]", lambda found: "--" if ord(found[0]) > 0xFFFF else "-", folder)
 
 
 def shortened(folder: str, seed: int, mix: Callable[[int, int], int]) -> str:
-    """A long dashed name ends in a signed 32-bit hash of the path, in base 36."""
+    """The dashed name. A long one is cut, and ends in a signed 32-bit hash of the path, in base 36."""
     if len(name := dashed(folder)) <= LONGEST_NAME:
         return name
     for unit in memoryview(folder.encode("utf-16", "surrogatepass")[2:]).cast("H"):
@@ -91,7 +91,7 @@ def _sort_out(site: Site, folder: str, encode: Encoding, inner: tuple[str, ...])
 
 
 def _move_singly(site: Site, folder: str, logs: list[MovingLog]) -> None:
-    """What belongs to a session is named after it, at most three levels down."""
+    """Move each session with what is named after it, at most three levels down."""
     targets = {_session(log.path): log.target for log in logs}
 
     def visit(below: str, depth: int) -> None:
@@ -110,13 +110,13 @@ def _session(path: str) -> str:
 
 
 def _logged_folder(log: str) -> str:
-    """The first one: later ones follow the shell's `cd`."""
+    """The first working folder in a log. Later ones follow the shell's `cd`."""
     with mapped(log) as content:
         return next((decoded(found[1]) for found in _CWD.finditer(content)), "")
 
 
 def is_name_known(site: Site, simple_path: str) -> bool:
-    """For an agent whose rule is confirmed only for paths that match this pattern."""
+    """Whether the new path matches the pattern for which the agent's naming rule is confirmed. If not, give up."""
     is_known = bool(re.fullmatch(simple_path, site.moved.new))
     if site.logs and not is_known:
         site.give_up("The name that it gives to the new path is not known, so it will not list these sessions there.")

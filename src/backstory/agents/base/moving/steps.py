@@ -141,7 +141,7 @@ class Append(Struct, tag=True):
 
 
 class Rename(Struct, tag=True):
-    """Never replaces anything."""
+    """Renames a file or folder, and never replaces anything."""
 
     path: str
     target: str

@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from backstory.agents.base.patches import patch_edits, unified_edits
 from backstory.agents.base.records import Edit
 from backstory.agents.base.shell.python import script_edits
-from backstory.agents.base.shell.steps import UNKNOWN, Step, path_from, steps_in
 from backstory.agents.base.shell.substitutions import substitutions
 from backstory.core.paths import base_name
+from backstory.core.shell import UNKNOWN, Step, parse, path_from
 
 _HARMLESS = ("cd", "mkdir", "set", "export", "touch", "chmod", "echo", "printf", "cat", "tee")
 _PYTHON = re.compile(r"(?:python[\d.]*|py|uv run python[\d.]*)(?: -)?")
@@ -16,7 +16,7 @@ _ESCAPES = {"n": "\n", "t": "\t", "\\": "\\"}
 
 
 def shell_edits(command: str, folder: str) -> Iterator[Edit]:
-    """If every step succeeds."""
+    """The file edits that a command would make if every step succeeded."""
     return (edit for _, edits in _by_step(command, folder) for edit in edits)
 
 
@@ -24,7 +24,7 @@ def written_before_failing(command: str) -> set[str]:
     """The texts written by the opening steps, which can hardly be what failed when others follow them."""
     written: set[str] = set()
     for step, edits in _by_step(command, ""):
-        if step.words[0] not in _HARMLESS:
+        if step.words[0] not in _HARMLESS and not step.only_assigns:
             return written
         written.update(edit.new for edit in edits)
     return set()
@@ -32,14 +32,19 @@ def written_before_failing(command: str) -> set[str]:
 
 def _by_step(command: str, folder: str) -> Iterator[tuple[Step, list[Edit]]]:
     printed = None
-    for step in steps_in(command, folder):
-        given = printed if step.given is None and step.after == "|" else step.given
+    for step in parse(command, folder):
+        given = printed if step.heredoc is None and step.after == "|" else step.heredoc
         printed = _printed(step.words, given)
         edits = [] if step.after == "||" else list(_edits(step, given, printed))
         for edit in edits:
             edit.path = path_from(edit.path, step.folder)
-            edit.moved_to = edit.moved_to and path_from(edit.moved_to, step.folder)
-        yield step, [edit for edit in edits if edit.path != UNKNOWN != edit.moved_to and edit.path[:5] != "/dev/"]
+            if edit.moved_to:
+                edit.moved_to = path_from(edit.moved_to, step.folder)
+        yield step, [edit for edit in edits if _is_of_known_file(edit)]
+
+
+def _is_of_known_file(edit: Edit) -> bool:
+    return UNKNOWN not in (edit.path, edit.moved_to) and not edit.path.startswith("/dev/")
 
 
 def _edits(step: Step, given: str | None, printed: str | None) -> Iterator[Edit]:
@@ -67,7 +72,8 @@ def _patch_depth(program: str, arguments: list[str]) -> int | None:
         r"(?:git apply|patch(?=.* -p))(?: -p ?\d| -[sfNv]?| --(?:recount|whitespace=\w+|index))*", line
     ):
         return None
-    return int(found[1]) if (found := re.search(r" -p ?(\d)", line)) else 1
+    stated = re.search(r" -p ?(\d)", line)
+    return int(stated[1]) if stated else 1
 
 
 def _printed(words: list[str], given: str | None) -> str | None:

@@ -26,6 +26,7 @@ _Value = str | _File | _Content | None  # a path is a string; None is anything u
 
 
 def script_edits(source: str) -> list[Edit]:
+    """The edits that a script spells out. Its text is followed, never run."""
     if ".write" not in source:
         return []
     script = _Script(len(source))
@@ -44,7 +45,7 @@ class _Script:
         self.edits: list[Edit] = []
 
     def follow(self, statements: list[ast.stmt]) -> None:
-        """Only those that always run."""
+        """Note the edits of those statements that always run."""
         for statement in statements:
             match statement:
                 case ast.Assign(targets=[ast.Name(id=name)], value=value):

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from backstory.agents.base.records import Edit
-from backstory.agents.base.shell.steps import UNKNOWN
+from backstory.core.shell import UNKNOWN
 
 _IN_PLACE = re.compile(r"-[Eruz0-9p]*i|--in-place")
 _TAKES_SCRIPT = re.compile(r"-[Er0-9p]*e|--expression")
@@ -19,7 +19,10 @@ _FROM_THE_MATCH = {"sed": r"&|\\[\dULul]", "perl": r"[$@][\w{&]|\\[\dULul]"}
 
 
 def substitutions(program: str, arguments: list[str]) -> Iterator[Edit]:
-    """`old` is the pattern without its escapes and anchors, which is the old text only if the pattern is literal."""
+    """The edits of an in-place `sed` or `perl`.
+
+    `old` is the pattern without its escapes and anchors, which is the old text only if the pattern is literal.
+    """
     if not any(map(_IN_PLACE.match, arguments)):
         return
     scripts: list[str] = []

@@ -21,7 +21,7 @@ class _Member(NamedTuple):
 
 
 def parse(text: str) -> Any:
-    """Raises ValueError, with the line and column."""
+    """The value of a whole text. Raises ValueError, with the line and column."""
 
     def blank(found: re.Match[str]) -> str:
         return found[1] or re.sub(r"[^\n]", " ", found[0])
@@ -40,7 +40,9 @@ def get(text: str, keys: Keys) -> Any:
         if not isinstance(found, list if isinstance(key, int) else dict):
             place = f"`{'.'.join(map(str, keys[:depth]))}`" if depth else "it"
             raise ValueError(f"{place} is not {'a list' if isinstance(key, int) else 'an object'}")
-        if (found := (dict(enumerate(found)) if isinstance(found, list) else found).get(key)) is None:
+        members = dict(enumerate(found)) if isinstance(found, list) else found
+        found = members.get(key)
+        if found is None:
             break
     return found
 
@@ -50,7 +52,8 @@ def put(text: str, keys: Keys, value: Any) -> str:
     if get(text, keys) == value:
         return text
     if not any(_tokens(text, 0)):
-        text += "\n" * (text[-1:] not in ("", "\n", "\ufeff")) + "{}\n"
+        is_at_line_start = text[-1:] in ("", "\n", "\ufeff")
+        text += "{}\n" if is_at_line_start else "\n{}\n"
     start = next(_tokens(text, 0)).start()
     for depth, key in enumerate(keys):
         members, close = _members(text, start)
@@ -74,7 +77,10 @@ def remove(text: str, keys: Keys) -> str:
         member = next(member for member in reversed(members) if member.key == key)
         start = member.value_start
     cuts = [(member.start, member.end)]
-    if (comma := member.comma or (members[-2].comma if len(members) > 1 else None)) is not None:
+    comma = member.comma
+    if comma is None and len(members) > 1:
+        comma = members[-2].comma
+    if comma is not None:
         cuts.append((comma, comma + 1))
     gap = len(text[: member.start].rstrip())
     if re.match(r"[ \t]*,?[ \t]*\r?\n", text[member.end :]):  # else what follows could join a comment above
@@ -91,7 +97,7 @@ def _tokens(text: str, start: int) -> Iterator[re.Match[str]]:
 
 
 def _members(text: str, opening: int) -> tuple[list[_Member], int]:
-    """Of the object or list that opens there, and where it closes. The text is known to be valid."""
+    """The members of the object or list that opens there, and where it closes. The text is known to be valid."""
     members: list[_Member] = []
     tokens = _tokens(text, opening + 1)
     while (first := next(tokens))[1] not in "}]":
@@ -99,11 +105,16 @@ def _members(text: str, opening: int) -> tuple[list[_Member], int]:
             members[-1] = members[-1]._replace(comma=first.start())
             continue
         key, value = (len(members), first) if text[opening] == "[" else (json.loads(first[1]), next(tokens))
-        last = value = next(tokens) if value[1] == ":" else value
-        depth = int(value[1] in "{[")
+        if value[1] == ":":
+            value = next(tokens)
+        last = value
+        depth = 1 if value[1] in "{[" else 0
         while depth:
             last = next(tokens)
-            depth += (last[1] in "{[") - (last[1] in "}]")
+            if last[1] in "{[":
+                depth += 1
+            elif last[1] in "}]":
+                depth -= 1
         members.append(_Member(key, first.start(), value.start(), last.end()))
     return members, first.start()
 

@@ -1,14 +1,14 @@
 """Backstory's entries in an agent's configuration.
 
-An agent's `wiring.py` has `wiring(machine, launcher) -> Wiring | None`, which is None if the agent is not installed.
-Its pieces turn a file's text into the text with, or without, our entry. They raise ValueError on a text that they
-cannot read, and leave whatever others wrote as it is.
+An agent's `wiring.py` (`abilities.Wirer`) lists pieces. Each turns a file's text into the text with, or without, our
+entry. They raise ValueError on a text that they cannot read, and leave whatever others wrote as it is.
 """
 
 import json
 import re
 import shlex
 import shutil
+import tomllib
 from collections.abc import MutableMapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -65,7 +65,8 @@ class Server(Struct):
         if entry is None:
             return self._put(text, [], {**self.defaults, **wanted})
         for key, value in wanted.items():
-            text = text if entry.get(key) == value else self._put(text, [key], value)
+            if entry.get(key) != value:
+                text = self._put(text, [key], value)
         return text
 
     def remove(self, text: str) -> str:
@@ -73,7 +74,8 @@ class Server(Struct):
 
     def started(self, text: str) -> Launcher | None:
         """The whole command that the agent runs, if our entry is there."""
-        if not isinstance(entry := self._entry(text), dict):
+        entry = self._entry(text)
+        if not isinstance(entry, dict):
             return None
         parts = (entry.get("command"), entry.get("args", []))
         words = [str(word) for part in parts for word in (part if isinstance(part, list) else [part])]
@@ -97,10 +99,11 @@ class Server(Struct):
 
 
 class TomlServer(Server):
-    def _entry(self, text: str) -> Any:
-        import tomllib
+    """The MCP server, as a table in a TOML file."""
 
-        if not isinstance(servers := tomllib.loads(text.removeprefix("\ufeff")).get(self.section, {}), dict):
+    def _entry(self, text: str) -> Any:
+        servers = tomllib.loads(text.removeprefix("\ufeff")).get(self.section, {})
+        if not isinstance(servers, dict):
             raise ValueError(f"`{self.section}` is not a table")
         return servers.get(NAME)
 
@@ -129,8 +132,10 @@ class TomlServer(Server):
 
 
 def _as_saved(text: str, original: str) -> str:
-    text = re.sub(r"\r?\n", "\r\n", text) if "\r\n" in original else text
-    return "\ufeff" * original.startswith("\ufeff") + text
+    """The text with the original's line ends and byte-order mark."""
+    if "\r\n" in original:
+        text = re.sub(r"\r?\n", "\r\n", text)
+    return f"\ufeff{text}" if original.startswith("\ufeff") else text
 
 
 class Hook(Struct):
@@ -145,7 +150,8 @@ class Hook(Struct):
 
     def add(self, text: str) -> str:
         for key, value in self.required.items():
-            text = text if jsonc.get(text, [key]) else jsonc.put(text, [key], value)
+            if not jsonc.get(text, [key]):
+                text = jsonc.put(text, [key], value)
         if place := self._ours(text):
             return jsonc.put(text, [*place, "command"], self.entry["command"])
         group = {**({"matcher": self.matcher} if self.matcher else {}), "hooks": [self.entry]}
@@ -166,7 +172,8 @@ class Hook(Struct):
     def _ours(self, text: str) -> list[str | int]:
         for number, item in enumerate(self._listed(text)):
             entries = objects([item])
-            entries = objects(entries[0].get("hooks")) if entries and self.grouped else entries
+            if entries and self.grouped:
+                entries = objects(entries[0].get("hooks"))
             for entry in entries:
                 if _OUR_HOOK.search(re.sub(r""" (?:'--env=[^']*'|"--env=[^"]*")""", "", str(entry.get("command")))):
                     inner = ["hooks", item["hooks"].index(entry)] if self.grouped else []
@@ -212,7 +219,7 @@ def script(path: Path, launcher: Launcher, agent: str, body: str) -> OwnFile:
 
 
 def copilot_hooks(folder: Path, launcher: Launcher) -> OwnFile:
-    """Copilot CLI and VS Code both read this file."""
+    """Our hooks file in Copilot's folder, which Copilot CLI and VS Code both read."""
     line = launcher.hook_line("copilot")
     entry = {"type": "command", "bash": line, "powershell": line, "timeoutSec": HOOK_SECONDS}
     hooks = {"sessionStart": [entry], "postToolUse": [{**entry, "matcher": "bash|powershell"}]}

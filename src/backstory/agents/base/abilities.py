@@ -1,0 +1,100 @@
+"""What an agent can do besides finding its logs. Each ability is a module in its package, loaded when it is needed.
+
+The protocols say what such a module holds. Their arguments are imported for types only: loading one ability must not
+load the others.
+"""
+
+from __future__ import annotations
+
+import sys
+from importlib import import_module
+from importlib.util import find_spec
+from typing import TYPE_CHECKING, Protocol, cast, runtime_checkable
+
+if TYPE_CHECKING:
+    from collections.abc import Iterable
+
+    from backstory.agents.base.agent import Agent, Machine
+    from backstory.agents.base.asking.forks import Answer, Origin, Run
+    from backstory.agents.base.moving.site import Site
+    from backstory.agents.base.reading import Reading
+    from backstory.agents.base.wiring.pieces import Launcher, Wiring
+    from backstory.core.findings import Finding
+
+
+class Reader(Protocol):
+    """`reader.py`, which every agent has."""
+
+    def read(self, reading: Reading, /) -> None:
+        """Turn one log into transcripts."""
+
+
+class Wirer(Protocol):
+    """`wiring.py`, for `backstory setup`."""
+
+    def wiring(self, machine: Machine, launcher: Launcher, /) -> Wiring | None:
+        """Our entries in the agent's configuration, or None if the agent is not installed."""
+
+
+class Forker(Protocol):
+    """`fork.py`, for asking the agent's own model. It may also be a `ChoosyForker`, a `TidyForker` or both."""
+
+    PROGRAM: str  # the name of its command
+
+    def ask(self, run: Run, /) -> Answer:
+        """Put the run's prompt to the model, with no way to change anything."""
+
+
+@runtime_checkable
+class ChoosyForker(Protocol):
+    def can_fork(self, origin: Origin, /) -> bool:
+        """Whether this session can be forked. If not, the model is sent the transcript."""
+
+
+@runtime_checkable
+class TidyForker(Protocol):
+    def clean_up(self, run: Run, /) -> None:
+        """Remove what `ask` left outside `run.folder`. It may run after a crash, or twice."""
+
+
+class Mover(Protocol):
+    """`move.py`, for project moves."""
+
+    def plan(self, site: Site, /) -> None:
+        """Ask the site for the steps that one of the agent's roots needs. It changes nothing itself."""
+
+
+class HealthCheck(Protocol):
+    """`health.py`, for `backstory doctor`."""
+
+    def check(self, root: str, /) -> Iterable[Finding]:
+        """What the user should know about one of the agent's roots."""
+
+
+def reader_of(agent: Agent) -> Reader:
+    if not (module := _module(agent, "reader")):
+        raise TypeError(f"{agent.label} has no module `reader` in its package")
+    return cast("Reader", module)
+
+
+def wirer_of(agent: Agent) -> Wirer | None:
+    return cast("Wirer | None", _module(agent, "wiring"))
+
+
+def forker_of(agent: Agent) -> Forker | None:
+    return cast("Forker | None", _module(agent, "fork"))
+
+
+def mover_of(agent: Agent) -> Mover | None:
+    return cast("Mover | None", _module(agent, "move"))
+
+
+def health_check_of(agent: Agent) -> HealthCheck | None:
+    return cast("HealthCheck | None", _module(agent, "health"))
+
+
+def _module(agent: Agent, name: str) -> object:
+    module = f"{type(agent).__module__}.{name}"
+    if module in sys.modules or find_spec(module):
+        return import_module(module)
+    return None

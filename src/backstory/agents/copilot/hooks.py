@@ -1,0 +1,29 @@
+"""Copilot CLI's hook events. They have no names, and none follows a compaction, so those are counted in its log."""
+
+from pathlib import Path
+
+from backstory.agents.base.agent import Machine
+from backstory.agents.base.formats.command_output import from_copilot
+from backstory.agents.base.values import Json, text_at
+from backstory.agents.base.wiring.hooks import Event, FlatDialect, count_in_log
+
+
+def copilot_home(machine: Machine) -> Path:
+    return machine.folder("COPILOT_HOME", ".copilot")
+
+
+class CopilotDialect(FlatDialect):
+    def recognises(self, given: Json) -> bool:
+        return "toolName" in given and not (given.get("hook_event_name") or given.get("hookEventName"))
+
+    def read(self, given: Json) -> Event:
+        event = super().read(given)
+        if self.recognises(given):  # a tool has run
+            log = f"{copilot_home(Machine.here())}/session-state/{event.session}/events.jsonl"
+            event.compactions = count_in_log(log, '"type":"session.compaction_complete"')
+            event.is_start = event.compactions > 0
+            event.recurs = True
+        output, status = from_copilot(text_at(given, "toolResult", "textResultForLlm"))
+        if status:
+            event.failure = output
+        return event

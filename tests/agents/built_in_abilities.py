@@ -1,0 +1,142 @@
+"""Each built-in agent's modules under the protocol that they follow. mypy checks this file; a test keeps it whole."""
+
+import backstory.agents.aider.move
+import backstory.agents.aider.reader
+import backstory.agents.amp.reader
+import backstory.agents.antigravity.reader
+import backstory.agents.claude_code.fork
+import backstory.agents.claude_code.health
+import backstory.agents.claude_code.move
+import backstory.agents.claude_code.reader
+import backstory.agents.claude_code.wiring
+import backstory.agents.cline.reader
+import backstory.agents.codex.fork
+import backstory.agents.codex.move
+import backstory.agents.codex.reader
+import backstory.agents.codex.wiring
+import backstory.agents.commandcode.move
+import backstory.agents.commandcode.reader
+import backstory.agents.copilot.fork
+import backstory.agents.copilot.move
+import backstory.agents.copilot.reader
+import backstory.agents.copilot.wiring
+import backstory.agents.crush.move
+import backstory.agents.crush.reader
+import backstory.agents.cursor.move
+import backstory.agents.cursor.reader
+import backstory.agents.cursor.wiring
+import backstory.agents.droid.move
+import backstory.agents.droid.reader
+import backstory.agents.gemini_cli.fork
+import backstory.agents.gemini_cli.move
+import backstory.agents.gemini_cli.reader
+import backstory.agents.gemini_cli.wiring
+import backstory.agents.goose.move
+import backstory.agents.goose.reader
+import backstory.agents.iflow.move
+import backstory.agents.iflow.reader
+import backstory.agents.kimi.fork
+import backstory.agents.kimi.move
+import backstory.agents.kimi.reader
+import backstory.agents.kimi.wiring
+import backstory.agents.kiro.move
+import backstory.agents.kiro.reader
+import backstory.agents.opencode.fork
+import backstory.agents.opencode.move
+import backstory.agents.opencode.reader
+import backstory.agents.opencode.wiring
+import backstory.agents.pi.fork
+import backstory.agents.pi.move
+import backstory.agents.pi.reader
+import backstory.agents.pi.wiring
+import backstory.agents.qoder.move
+import backstory.agents.qoder.reader
+import backstory.agents.qwen.fork
+import backstory.agents.qwen.move
+import backstory.agents.qwen.reader
+import backstory.agents.qwen.wiring
+import backstory.agents.vscode.reader
+import backstory.agents.vscode.wiring
+import backstory.agents.windsurf.reader
+import backstory.agents.zed.reader
+from backstory.agents.base.abilities import ChoosyForker, Forker, HealthCheck, Mover, Reader, TidyForker, Wirer
+
+READERS: list[Reader] = [
+    backstory.agents.aider.reader,
+    backstory.agents.amp.reader,
+    backstory.agents.antigravity.reader,
+    backstory.agents.claude_code.reader,
+    backstory.agents.cline.reader,
+    backstory.agents.codex.reader,
+    backstory.agents.commandcode.reader,
+    backstory.agents.copilot.reader,
+    backstory.agents.crush.reader,
+    backstory.agents.cursor.reader,
+    backstory.agents.droid.reader,
+    backstory.agents.gemini_cli.reader,
+    backstory.agents.goose.reader,
+    backstory.agents.iflow.reader,
+    backstory.agents.kimi.reader,
+    backstory.agents.kiro.reader,
+    backstory.agents.opencode.reader,
+    backstory.agents.pi.reader,
+    backstory.agents.qoder.reader,
+    backstory.agents.qwen.reader,
+    backstory.agents.vscode.reader,
+    backstory.agents.windsurf.reader,
+    backstory.agents.zed.reader,
+]
+WIRERS: list[Wirer] = [
+    backstory.agents.claude_code.wiring,
+    backstory.agents.codex.wiring,
+    backstory.agents.copilot.wiring,
+    backstory.agents.cursor.wiring,
+    backstory.agents.gemini_cli.wiring,
+    backstory.agents.kimi.wiring,
+    backstory.agents.opencode.wiring,
+    backstory.agents.pi.wiring,
+    backstory.agents.qwen.wiring,
+    backstory.agents.vscode.wiring,
+]
+FORKERS: list[Forker] = [
+    backstory.agents.claude_code.fork,
+    backstory.agents.codex.fork,
+    backstory.agents.copilot.fork,
+    backstory.agents.gemini_cli.fork,
+    backstory.agents.kimi.fork,
+    backstory.agents.opencode.fork,
+    backstory.agents.pi.fork,
+    backstory.agents.qwen.fork,
+]
+CHOOSY_FORKERS: list[ChoosyForker] = [
+    backstory.agents.codex.fork,
+    backstory.agents.copilot.fork,
+    backstory.agents.kimi.fork,
+    backstory.agents.opencode.fork,
+    backstory.agents.qwen.fork,
+]
+TIDY_FORKERS: list[TidyForker] = [
+    backstory.agents.gemini_cli.fork,
+    backstory.agents.kimi.fork,
+    backstory.agents.opencode.fork,
+]
+MOVERS: list[Mover] = [
+    backstory.agents.aider.move,
+    backstory.agents.claude_code.move,
+    backstory.agents.codex.move,
+    backstory.agents.commandcode.move,
+    backstory.agents.copilot.move,
+    backstory.agents.crush.move,
+    backstory.agents.cursor.move,
+    backstory.agents.droid.move,
+    backstory.agents.gemini_cli.move,
+    backstory.agents.goose.move,
+    backstory.agents.iflow.move,
+    backstory.agents.kimi.move,
+    backstory.agents.kiro.move,
+    backstory.agents.opencode.move,
+    backstory.agents.pi.move,
+    backstory.agents.qoder.move,
+    backstory.agents.qwen.move,
+]
+HEALTH_CHECKS: list[HealthCheck] = [backstory.agents.claude_code.health]
