@@ -8,6 +8,7 @@ from functools import partial
 from msgspec import Struct
 
 from backstory.admin.wiring_check import check_wiring
+from backstory.agents.base.abilities import health_check_of
 from backstory.agents.registry import agent_for, plugin_failures
 from backstory.core.database import EXPECTED_ERRORS, column, explain, value
 from backstory.core.errors import Finding
@@ -103,6 +104,6 @@ def _agent_findings(report: AgentReport) -> Iterator[Finding]:
         types = ", ".join(f"{kind} ({count:,})" for kind, count in list(report.unknown_types.items())[:8])
         remedy = "If sessions look incomplete, upgrade Backstory and run `backstory index --rebuild`."
         yield Finding("info", report.label, f"Record types that Backstory does not know: {types}.", remedy)
-    if report.found_in and (health := agent_for(report.agent).part("health")):
+    if report.found_in and (health := health_check_of(agent_for(report.agent))):
         for root in report.found_in:
             yield from health.check(root)

@@ -13,6 +13,7 @@ from typing import Literal
 
 from msgspec import Struct
 
+from backstory.agents.base.abilities import wirer_of
 from backstory.agents.base.agent import Agent, Machine
 from backstory.agents.base.wiring.pieces import Launcher, Piece, Server, Wiring
 from backstory.agents.registry import agent_for, all_agents
@@ -79,10 +80,11 @@ class AgentSetup(Struct):
 def installed_agents(names: Sequence[str] = ()) -> Iterator[tuple[Agent, Wiring]]:
     machine, launcher = Machine.here(), this_launcher()
     for agent in dict.fromkeys(map(agent_for, names)) or all_agents().values():
-        if (part := agent.part("wiring")) and (wiring := part.wiring(machine, launcher)):
+        wirer = wirer_of(agent)
+        if wirer and (wiring := wirer.wiring(machine, launcher)):
             yield agent, wiring
         elif names:
-            reason = "is not installed here" if part else "is not one that Backstory can set up"
+            reason = "is not installed here" if wirer else "is not one that Backstory can set up"
             raise BackstoryError("no_wiring", f"{agent.label} {reason}.", "`backstory setup` lists those that are.")
 
 

@@ -1,12 +1,16 @@
 """The agents that Backstory knows, and the user's settings for them."""
 
 import os
+import re
 from functools import cache
 from importlib import import_module
 from pathlib import Path
 
 from backstory import agents
 from backstory.agents.base.agent import Agent, Machine, children
+from backstory.agents.base.tool_names import ToolNames
+from backstory.agents.base.values import Json
+from backstory.agents.base.wiring.hooks import HookDialect
 from backstory.agents.plugins import FAILURES, load_plugins
 from backstory.core.errors import BackstoryError
 from backstory.core.home import Home
@@ -21,8 +25,8 @@ class SourceSettings(Section, frozen=True):
 
 @cache
 def all_agents() -> dict[str, Agent]:
-    folders = [child for child in children(agents.__path__[0]) if os.path.exists(f"{child.path}/reader.py")]
-    found = [import_module(f"{agents.__name__}.{folder.name}").AGENT for folder in folders]
+    """The built-in agents and the installed ones, by name."""
+    found = _built_in_agents()
     found += load_plugins(taken={name for agent in found for name in (agent.name, *agent.derived)})
     return {agent.name: agent for agent in sorted(found, key=lambda agent: agent.name)}
 
@@ -35,10 +39,38 @@ def plugin_failures() -> dict[str, str]:
 
 def agent_for(source: str) -> Agent:
     """The agent behind a source, derived ones included."""
-    known = {name: agent for agent in all_agents().values() for name in (agent.name, *agent.derived)}
+    known = _by_source()
     if source not in known:
         raise BackstoryError("unknown_source", f"No agent is called {source!r}.", f"Use one of: {', '.join(known)}.")
     return known[source]
+
+
+@cache
+def tools_of(source: str) -> ToolNames:
+    """An agent's tool names. One that lists none, or is no longer installed, gets those of all the built-in ones."""
+    agent = _by_source().get(source)
+    if agent and agent.tools:
+        return agent.tools
+    return ToolNames(*(other.tools for other in _built_in_agents() if other.tools))
+
+
+def hook_dialect(source: str, event: Json) -> HookDialect:
+    """How to read and answer a hook's event. Its form counts for more than the agent that the hook is for."""
+    for agent in all_agents().values():
+        if agent.hook_dialect.recognises(event):
+            return agent.hook_dialect
+    return _by_source().get(source, Agent).hook_dialect
+
+
+def sessions_in_environment() -> tuple[str, ...]:
+    """The ids of the sessions that started this process, as far as their agents tell."""
+    variables = (agent.session_variable for agent in all_agents().values() if agent.session_variable)
+    return tuple(filter(None, map(os.environ.get, variables)))
+
+
+def is_folder_variable(name: str) -> bool:
+    """Whether an environment variable says where some agent's files are."""
+    return any(re.fullmatch(agent.folder_variables, name) for agent in all_agents().values() if agent.folder_variables)
 
 
 def enabled_agents(home: Home) -> list[Agent]:
@@ -49,7 +81,18 @@ def enabled_agents(home: Home) -> list[Agent]:
 
 
 def extra_roots(home: Home, machine: Machine) -> dict[str, list[Path]]:
+    """The further folders that the settings name, by agent."""
     return {
         agent_for(name).name: [machine.home / Path(root).expanduser() for root in roots]
         for name, roots in home.settings.load(SourceSettings).roots.items()
     }
+
+
+def _built_in_agents() -> list[Agent]:
+    names = [child.name for child in children(agents.__path__[0]) if os.path.exists(f"{child.path}/reader.py")]
+    return [import_module(f"{agents.__name__}.{name}").AGENT for name in sorted(names)]
+
+
+@cache
+def _by_source() -> dict[str, Agent]:
+    return {name: agent for agent in all_agents().values() for name in (agent.name, *agent.derived)}

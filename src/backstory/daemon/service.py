@@ -11,6 +11,7 @@ from pathlib import Path
 from msgspec import Struct
 
 from backstory.agents.base.agent import Machine
+from backstory.agents.registry import is_folder_variable
 from backstory.core.errors import BackstoryError
 from backstory.core.home import Home
 from backstory.core.text import one_line
@@ -18,12 +19,7 @@ from backstory.daemon.control import absolute_home, foreground_command, stop_dae
 
 _LABEL, _UNIT = "local.backstory.daemon", "backstory.service"
 # A service starts with a bare environment. It gets the variables that say where things are, and none that holds a key.
-_PLACES = re.compile(
-    r"PATH|LANG|HF_HOME|(FLATPAK_)?XDG_(CONFIG|DATA|CACHE)_HOME|"
-    r"(CLAUDE|CLINE|CODEX|COPILOT|CURSOR|GEMINI|KIMI|KIRO|PI|QODER|QWEN)_\w*(HOME|DIR)|"
-    r"AIDER_CHAT_HISTORY_FILE|CRUSH_GLOBAL_DATA|FACTORY_HOME_OVERRIDE|GOOSE_PATH_ROOT|OPENCODE_DB|"
-    r"VSCODE_(APPDATA|PORTABLE)"
-)
+_PLACES = re.compile(r"PATH|LANG|HF_HOME|(FLATPAK_)?XDG_(CONFIG|DATA|CACHE)_HOME")
 
 
 class Service(Struct):
@@ -60,9 +56,7 @@ def install_service(
 
 def _plan(home: Home, platform: str, ui: bool, remove: bool) -> Service:
     command = foreground_command(ui=ui)
-    variables = {name: text for name, text in sorted(os.environ.items()) if _PLACES.fullmatch(name)} | absolute_home(
-        home
-    )
+    variables = {name: text for name, text in sorted(os.environ.items()) if _is_place(name)} | absolute_home(home)
     if platform == "darwin":
         path, domain = Path.home() / f"Library/LaunchAgents/{_LABEL}.plist", f"gui/{Path.home().stat().st_uid}"
         commands = [["launchctl", "bootout", f"{domain}/{_LABEL}"], ["launchctl", "bootstrap", domain, str(path)]]
@@ -108,3 +102,7 @@ def _systemd(command: list[str], variables: dict[str, str]) -> str:
 
 def _quoted(word: str) -> str:
     return '"' + word.replace("\\", "\\\\").replace('"', '\\"').replace("\n", "\\n").replace("%", "%%") + '"'
+
+
+def _is_place(variable: str) -> bool:
+    return bool(_PLACES.fullmatch(variable)) or is_folder_variable(variable)

@@ -8,6 +8,7 @@ import msgspec
 import zstandard
 
 from backstory.agents.base.records import Entry
+from backstory.agents.registry import tools_of
 from backstory.core.database import Database, column, row, value
 from backstory.history.moves import with_current_paths
 
@@ -32,7 +33,18 @@ def unpack(*blobs: bytes) -> list[Entry]:
 def chunk_entries(db: Database, chunk: int, part: Part | None = None) -> list[Entry]:
     """Unmasked, as are all entries from this module."""
     entries = unpack(*row(db, f"SELECT {part or 'talk, work'} FROM chunk_text WHERE key = ?", chunk) or ())
-    return entries if part == "talk" else with_current_paths(db, chunk >> POSITION_BITS, entries)
+    if part == "talk":
+        return entries
+    _fill_in_kinds(db, chunk >> POSITION_BITS, entries)
+    return with_current_paths(db, chunk >> POSITION_BITS, entries)
+
+
+def _fill_in_kinds(db: Database, session: int, entries: list[Entry]) -> None:
+    """Work out the kind of calls that were stored without one, as all were in format 1."""
+    if calls := [entry.call for entry in entries if entry.call and entry.call.kind == "other"]:
+        tools = tools_of(value(db, "SELECT agent FROM session WHERE key = ?", session))
+        for call in calls:
+            call.kind = tools.kind_of_call(call)
 
 
 def session_entries(

@@ -6,13 +6,15 @@ from itertools import islice
 from msgspec import Struct
 
 from backstory.agents.base.records import Entry
+from backstory.agents.registry import tools_of
 from backstory.core.database import Database, column, rows, snapshot, value
 from backstory.core.home import Home
 from backstory.core.paths import relative
 from backstory.core.redaction import redact
+from backstory.core.shell import without_heredocs
 from backstory.core.text import one_line
 from backstory.history.chunks import entry_at, session_entries
-from backstory.history.commands import checks_of, steps_of, without_heredocs
+from backstory.history.commands import checks_of, steps_of
 from backstory.history.sessions import Session
 from backstory.history.store import reader
 
@@ -20,7 +22,6 @@ _TURNS = 4
 _MESSAGES_BACK = 200
 _KEPT_CHARS = 1500
 _OFFLOADED = "(offloaded: open the session to read the rest)"
-_PLAN_TOOLS = ("todowrite", "todo_write", "update_plan", "write_todos", "settodolist", "update_todo_list")
 _UNFINISHED_STEP = re.compile(
     r"(?m)^(?:\w+: )?(?:content|step|description|title): (.+)\nstatus: (?:pending|in.progress)"
 )
@@ -89,8 +90,9 @@ def _interruption(db: Database, session: Session, newest_first: list[Entry]) -> 
 
 
 def _unfinished_steps(db: Database, session: Session) -> list[str]:
-    sql = f"SELECT max(entry) FROM call WHERE session = ? AND lower(tool) IN ({', '.join('?' * len(_PLAN_TOOLS))})"
-    number = value(db, sql, session.key, *_PLAN_TOOLS)
+    latest = rows(db, "SELECT tool, max(entry) FROM call WHERE session = ? GROUP BY tool", session.key)
+    tools = tools_of(session.agent)
+    number = max((entry for tool, entry in latest if tools.kind(tool) == "plan"), default=0)
     plan = entry_at(db, session.key, number) if number else None
     return [f"To do: {step}" for step in _UNFINISHED_STEP.findall(plan.text)[:5]] if plan else []
 

@@ -1,14 +1,17 @@
-"""Guessing which Claude Code session dispatched a Codex or Gemini one, for a person to confirm or dismiss."""
+"""Guessing which session dispatched another agent's, for a person to confirm or dismiss."""
 
 import math
 import re
 from bisect import bisect_left, bisect_right
 from typing import NamedTuple
 
+import apsw
 import msgspec
 from msgspec import Struct
 
+from backstory.agents.base.agent import Agent
 from backstory.agents.base.records import Head
+from backstory.agents.registry import all_agents
 from backstory.core.database import Database, rows, snapshot
 from backstory.core.home import Home
 from backstory.core.paths import is_within
@@ -19,9 +22,6 @@ from backstory.history.live import LIVE_SPAN
 from backstory.history.sessions import Session, sessions_by_key
 from backstory.history.store import reader
 
-_DISPATCHED = "session.agent IN ('codex', 'gemini-cli')"
-_DISPATCHER = "session.agent = 'claude-code'"
-_ANOTHER_AGENT = re.compile(r"(?i)claude|opencode|cursor|copilot")
 _DELEGATED = re.compile(
     r"(?i)\s*(?:<\w*task\w*[\s>]|you(?: are|'re) (?:an?|the|acting|reviewing|implementing)\b|your (?:task|role) is\b"
     r"|act as\b|(?:please )?review (?:this|these|the following)\b|implement task \d"
@@ -58,9 +58,11 @@ class Stint(NamedTuple):
 def suggest_parents(home: Home, chosen: SessionFilter, limit: int = 20) -> Suggestions:
     """Newest first. Confirm with `links.link_to_parent`; dismiss with `links.unlink_from_parent`."""
     db, moment = reader(home), now()
+    dispatchers = [agent for agent in all_agents().values() if agent.dispatches]
     with snapshot(db):
         parents = [
-            stint for stint, *_ in _stints(db, SessionFilter(), f"{_DISPATCHER} AND NOT minor AND NOT {IS_CHILD}")
+            stint
+            for stint, *_ in _stints(db, SessionFilter(), f"{_is_of(dispatchers)} AND NOT minor AND NOT {IS_CHILD}")
         ]
         starts, found = [parent.started for parent in parents], []
         for child in reversed(_unclaimed(db, chosen)):
@@ -92,14 +94,26 @@ def parent_score(child: Stint, parent: Stint, moment: int) -> float:
 
 
 def _unclaimed(db: Database, chosen: SessionFilter) -> list[Stint]:
+    dispatched = [agent for agent in all_agents().values() if agent.is_dispatched]
     undecided = "(session.agent, session.id) NOT IN (SELECT agent, id FROM memory.session_link)"
     return [
         stint
-        for stint, prompt, minor, head in _stints(db, chosen, f"{_DISPATCHED} AND relation = '' AND {undecided}")
+        for stint, prompt, minor, head in _stints(db, chosen, f"{_is_of(dispatched)} AND relation = '' AND {undecided}")
         if (minor and prompt)  # a probe
         or _DELEGATED.match(prompt)
-        or _ANOTHER_AGENT.search(msgspec.msgpack.decode(head, type=Head).originator)
+        or _names_an_agent(msgspec.msgpack.decode(head, type=Head).originator)
     ]
+
+
+def _is_of(agents: list[Agent]) -> str:
+    """SQL for whether a session belongs to one of these agents."""
+    names = ", ".join(apsw.format_sql_value(agent.name) for agent in agents)
+    return f"session.agent IN ({names})"
+
+
+def _names_an_agent(originator: str) -> bool:
+    words = (agent.originator_word for agent in all_agents().values() if agent.originator_word)
+    return any(word in originator.lower() for word in words)
 
 
 def _stints(db: Database, chosen: SessionFilter, condition: str) -> list[tuple[Stint, str, int, bytes]]:

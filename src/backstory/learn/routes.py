@@ -2,10 +2,10 @@
 
 import re
 import shutil
-from types import ModuleType
 
 from msgspec import Struct
 
+from backstory.agents.base.abilities import ChoosyForker, forker_of
 from backstory.agents.base.agent import Machine
 from backstory.agents.base.asking.forks import Origin
 from backstory.agents.registry import agent_for
@@ -59,8 +59,10 @@ def _origin(session: Session, log: str) -> Origin | None:
     """None if the session cannot be forked. Its id goes on a command line."""
     if not log or session.relation == "child" or not re.fullmatch(r"\w[\w-]*", session.id):
         return None
-    origin, can_fork = Origin(session.id, log, session.cwd or ""), getattr(_recipe(session.agent), "can_fork", None)
-    return origin if can_fork is None or can_fork(origin) else None
+    origin, forker = Origin(session.id, log, session.cwd or ""), forker_of(agent_for(session.agent))
+    if isinstance(forker, ChoosyForker) and not forker.can_fork(origin):
+        return None
+    return origin
 
 
 def route_for_cards(home: Home, project: str, settings: LearnSettings) -> Route:
@@ -83,13 +85,15 @@ def _configured(settings: LearnSettings) -> Route | None:
     return Route(agent_for(name).name) if name else None
 
 
-def _recipe(name: str) -> ModuleType | None:
-    return agent_for(name).part("fork")
+def server_for(name: str, settings: LearnSettings) -> str:
+    """The address of a running server that is asked in place of this agent's program, if the settings give one."""
+    key = agent_for(name).server_setting
+    return str(getattr(settings, key)) if key else ""
 
 
 def _why_not(name: str, settings: LearnSettings) -> str:
-    if not (recipe := _recipe(name)):
+    if not (forker := forker_of(agent_for(name))):
         return f"{agent_for(name).label} cannot be asked from a script."
-    if shutil.which(recipe.PROGRAM) or (name == "opencode" and settings.opencode_url):
+    if shutil.which(forker.PROGRAM) or server_for(name, settings):
         return ""
-    return f"`{recipe.PROGRAM}` is not on the PATH."
+    return f"`{forker.PROGRAM}` is not on the PATH."

@@ -19,6 +19,7 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
+from backstory.agents.base.abilities import TidyForker, forker_of
 from backstory.agents.base.asking.forks import Answer, Run, remove_tree
 from backstory.agents.base.asking.own_runs import RunRecord, pending_run, record_path, workspace
 from backstory.agents.base.asking.processes import Programs, kill_leftover
@@ -32,7 +33,7 @@ from backstory.core.redaction import redact
 from backstory.core.times import now
 from backstory.history.store import lock_path
 from backstory.learn.endpoint import ask_endpoint
-from backstory.learn.routes import ENDPOINT, Route
+from backstory.learn.routes import ENDPOINT, Route, server_for
 from backstory.learn.settings import LearnSettings
 
 T = TypeVar("T")
@@ -84,15 +85,15 @@ def _serve(home: Home, request: Request, stop: threading.Event) -> Answer:
 
 def _ask_agent(home: Home, request: Request, stop: threading.Event) -> Answer:
     origin, agent = request.route.origin, request.route.agent
-    server = request.settings.opencode_url if agent == "opencode" else ""
+    server = server_for(agent, request.settings)
     record = RunRecord(agent, os.urandom(12).hex(), now(), origin.id if origin else "", server)
     _keep(home, record)
     programs = Programs(on_start=lambda process: _keep(home, replace(record, process=process)))
-    recipe = agent_for(agent).part("fork")
-    assert recipe
-    run = Run(record, recipe.PROGRAM, programs, request.prompt, request.schema, origin)
+    forker = forker_of(agent_for(agent))
+    assert forker
+    run = Run(record, workspace(home), forker.PROGRAM, programs, request.prompt, request.schema, origin)
     try:
-        return _within(request.settings.timeout_seconds, stop, lambda: recipe.ask(run))  # type: ignore[no-any-return]
+        return _within(request.settings.timeout_seconds, stop, lambda: forker.ask(run))
     finally:
         programs.end()
 
@@ -112,11 +113,11 @@ def _clean_up(home: Home) -> None:
     if record := pending_run(home):
         if record.process:
             kill_leftover(record.process)
-        recipe, programs = agent_for(record.agent).part("fork"), Programs()
-        if recipe and hasattr(recipe, "clean_up"):
+        forker, programs = forker_of(agent_for(record.agent)), Programs()
+        if forker and isinstance(forker, TidyForker):
             try:
-                run = Run(record, recipe.PROGRAM, programs)
-                _within(_CLEAN_UP_SECONDS, threading.Event(), lambda: recipe.clean_up(run))
+                run = Run(record, workspace(home), forker.PROGRAM, programs)
+                _within(_CLEAN_UP_SECONDS, threading.Event(), lambda: forker.clean_up(run))
             except BackstoryError as error:
                 remedy = f"Delete it in {record.agent}, or delete {record_path(home)} to leave it there."
                 raise BackstoryError("fork_left", f"An earlier fork could not be removed. {error}", remedy) from None

@@ -22,7 +22,7 @@ def caught_up(*, exactly: bool = False) -> str:
 
 def own_sessions() -> tuple[str, ...]:
     """The caller's session, where its agent says which that is."""
-    from backstory.agents.callers import sessions_in_environment
+    from backstory.agents.registry import sessions_in_environment
 
     return (CALLER.get(),) if CALLER.get() else sessions_in_environment()
 

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import apsw
 
+from backstory.agents.base.abilities import mover_of
 from backstory.agents.base.agent import Agent, Machine
 from backstory.agents.base.moving.site import Site
 from backstory.agents.base.moving.steps import Append, Cells, NewFolder, Rename, Splice, Step
@@ -110,7 +111,7 @@ def offspring(home: Home, sessions: set[SessionName]) -> set[SessionName]:
 
 
 def _describe(agent: Agent, sessions: int, steps: list[Step], sites: list[Site]) -> AgentChange:
-    if not agent.part("move"):
+    if not mover_of(agent):
         return AgentChange(agent.name, agent.label, sessions, left_alone=True, notes=[_LEFT_ALONE])
     change = AgentChange(agent.name, agent.label, sessions, any(site.left_alone for site in sites))
     change.notes = list(dict.fromkeys(note for site in sites for note in site.notes))
@@ -142,7 +143,7 @@ def _follow_recipe(
         return follow_all(logged, moves_of(reader(home), agent.name, session_id))
 
     present = {os.path.realpath(root): root for root in reversed(roots) if os.path.exists(root)}
-    if not present or not (recipe := agent.part("move")):
+    if not present or not (recipe := mover_of(agent)):
         return []
     sites = []
     for root in present.values():

@@ -11,7 +11,8 @@ from typing import Any
 from zlib import crc32
 
 from backstory.agents.base.asking.own_runs import in_own_run
-from backstory.agents.base.wiring.hooks import Event, answer, read_event
+from backstory.agents.base.wiring.hooks import Event
+from backstory.agents.registry import hook_dialect
 from backstory.core.home import Home, current_home
 from backstory.core.text import END_OF_NOTE, QUOTED_HISTORY, estimate_tokens
 
@@ -23,7 +24,8 @@ _CLAIM_DAYS = 90
 
 def respond(home: Home, given: dict[str, Any], agent: str = "", *, may_fork: bool = False) -> dict[str, Any] | None:
     """The answer to a hook's input, or None if there is nothing to say. Only a process of our own `may_fork`."""
-    event, text = read_event(given), ""
+    dialect = hook_dialect(agent, given)
+    event, text = dialect.read(given), ""
     if in_own_run(home, event.session):
         return None
     if event.failure:
@@ -32,7 +34,7 @@ def respond(home: Home, given: dict[str, Any], agent: str = "", *, may_fork: boo
         text = known_fix(home, event.failure, event.folder)
     elif event.is_start and _is_our_turn(home, event, agent):
         text = _briefing(home, event, may_fork)
-    return answer(given, event, agent, f"{text}\n{END_OF_NOTE}") if text.startswith(QUOTED_HISTORY) else None
+    return dialect.answer(event, f"{text}\n{END_OF_NOTE}") if text.startswith(QUOTED_HISTORY) else None
 
 
 def _briefing(home: Home, event: Event, may_fork: bool) -> str:

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from backstory.agents.base.moving.site import Site
     from backstory.agents.base.reading import Reading
     from backstory.agents.base.wiring.pieces import Launcher, Wiring
-    from backstory.core.findings import Finding
+    from backstory.core.errors import Finding
 
 
 class Reader(Protocol):

@@ -1,7 +1,10 @@
 """Backstory in Copilot CLI's configuration."""
 
+import json
+from pathlib import Path
+
 from backstory.agents.base.agent import Machine, children
-from backstory.agents.base.wiring.pieces import Launcher, Server, Wiring, copilot_hooks, is_installed
+from backstory.agents.base.wiring.pieces import HOOK_SECONDS, Launcher, OwnFile, Server, Wiring, is_installed
 from backstory.agents.copilot import AGENT
 
 
@@ -12,3 +15,12 @@ def wiring(machine: Machine, launcher: Launcher) -> Wiring | None:
         return None
     server = Server(folder / "mcp-config.json", launcher, defaults={"type": "local", "tools": ["*"]})
     return Wiring((server, copilot_hooks(folder, launcher)))
+
+
+def copilot_hooks(folder: Path, launcher: Launcher) -> OwnFile:
+    """Our hooks file in Copilot's folder, which Copilot CLI and VS Code both read."""
+    line = launcher.hook_line(AGENT.name)
+    entry = {"type": "command", "bash": line, "powershell": line, "timeoutSec": HOOK_SECONDS}
+    hooks = {"sessionStart": [entry], "postToolUse": [{**entry, "matcher": "bash|powershell"}]}
+    content = json.dumps({"version": 1, "hooks": hooks}, indent=2, ensure_ascii=False)
+    return OwnFile(folder / "hooks/backstory.json", content + "\n", mark=" hook copilot")

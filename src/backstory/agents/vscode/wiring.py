@@ -1,7 +1,8 @@
 """Backstory in VS Code's configuration."""
 
 from backstory.agents.base.agent import Machine
-from backstory.agents.base.wiring.pieces import Launcher, Server, Wiring, copilot_hooks
+from backstory.agents.base.wiring.pieces import Launcher, Server, Wiring
+from backstory.agents.copilot.wiring import copilot_hooks
 from backstory.agents.vscode import AGENT
 
 

@@ -6,7 +6,7 @@ from typing import Any, get_args
 
 import click
 
-from backstory.agents.callers import sessions_in_environment
+from backstory.agents.registry import sessions_in_environment
 from backstory.cli.history import caught_up, filter_options
 from backstory.cli.options import command, limit_option, project_option
 from backstory.cli.output import present, progress_bar, say, styled

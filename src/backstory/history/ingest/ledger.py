@@ -8,6 +8,7 @@ import msgspec
 from backstory.agents.base.agent import Log, Machine
 from backstory.agents.base.asking.own_runs import is_own_run
 from backstory.agents.base.reading import PASS_BYTES, Cursor
+from backstory.agents.registry import agent_for
 from backstory.core.database import Database, as_json, row, rows, value
 from backstory.core.home import current_home
 from backstory.core.paths import follow_all
@@ -86,7 +87,7 @@ class Ledger:
         is_child = head.relation == "child"
         if (agent, head.id) in self.forgotten or (is_child and (agent, head.parent) in self.forgotten):
             return "forgotten"
-        if is_own_run(current_home(), agent, head):
+        if is_own_run(current_home(), agent_for(agent), head):
             return "own run"
         cwd = head.cwd
         if moves := moves_of(self.db, agent, head.id):

@@ -10,12 +10,13 @@ import msgspec
 import zstandard
 from msgspec import Struct
 
+from backstory.agents.base.abilities import reader_of
 from backstory.agents.base.agent import Log, Machine
 from backstory.agents.base.reading import Cursor, Reading
 from backstory.agents.base.records import Call, Entry, Head
 from backstory.agents.base.tools import edits_made
 from backstory.agents.base.transcript import Transcript
-from backstory.agents.registry import agent_for
+from backstory.agents.registry import agent_for, tools_of
 from backstory.core.redaction import redact
 from backstory.core.terms import searchable
 from backstory.core.text import END_OF_NOTE, QUOTED_HISTORY, one_line
@@ -91,9 +92,10 @@ def read_log(job: Job) -> Outcome:
             session_id: Transcript(msgspec.msgpack.decode(tail.head, type=Head), unpack(*tail.blobs))
             for session_id, tail in job.tails.items()
         }
-        reading = Reading(job.log, job.agent, Machine.here(job.project_folders), job.cursor, reopened)
-        if reader := agent_for(job.agent).part("reader"):
-            reader.read(reading)
+        reading = Reading(
+            job.log, job.agent, Machine.here(job.project_folders), job.cursor, reopened, tools_of(job.agent)
+        )
+        reader_of(agent_for(job.agent)).read(reading)
         cursor = reading.finish()
         sessions = [
             _prepare(job, transcript, job.tails[session_id] if transcript is reopened.get(session_id) else None)

@@ -18,11 +18,12 @@ from backstory.core.paths import relative
 from backstory.core.projects import identify
 from backstory.core.query import STOP_WORDS
 from backstory.core.redaction import redact
+from backstory.core.shell import without_heredocs
 from backstory.core.terms import words
 from backstory.core.text import one_line
 from backstory.core.times import local
 from backstory.history.chunks import Entries
-from backstory.history.commands import checks_of, steps_of, without_heredocs
+from backstory.history.commands import checks_of, steps_of
 from backstory.history.filters import SessionFilter, folder_keys
 from backstory.history.sessions import Session, sessions_by_key
 from backstory.history.store import reader

@@ -18,7 +18,6 @@ from backstory.agents.base.asking import own_runs
 from backstory.agents.base.asking.processes import Finished, Programs
 from backstory.agents.base.values import Json, decode
 from backstory.core.errors import BackstoryError
-from backstory.core.home import current_home
 from backstory.core.programs import command_line
 from backstory.core.redaction import redact
 from backstory.core.text import one_line
@@ -57,17 +56,15 @@ class Answer(Struct, frozen=True):
 
 
 class Run(Struct, frozen=True):
+    """One question to an agent's program."""
+
     record: own_runs.RunRecord
+    folder: Path  # ours, and emptied afterwards
     program: str
     programs: Programs
     prompt: str = ""
     schema: dict[str, Any] = {}
     origin: Origin | None = None
-
-    @property
-    def folder(self) -> Path:
-        """Ours, and emptied afterwards."""
-        return own_runs.workspace(current_home())
 
     @property
     def project(self) -> Path:

@@ -7,6 +7,7 @@ from pathlib import Path
 import msgspec
 from msgspec import Struct
 
+from backstory.agents.base.agent import Agent
 from backstory.agents.base.records import Head
 from backstory.core.home import Home
 from backstory.core.paths import base_name
@@ -19,7 +20,7 @@ _FOLDER = "backstory-own-run"
 
 
 class RunRecord(Struct, frozen=True):
-    """On disk from before a run until its traces are gone, so that they can be removed after any crash."""
+    """A note of a run, on disk until its traces are gone, so that they can be removed after any crash."""
 
     agent: str
     token: str
@@ -38,7 +39,7 @@ def in_own_run(home: Home, session: str = "") -> bool:
 
 
 def workspace(home: Home) -> Path:
-    """Always the same path, since agents keep a list of every folder that they have run in."""
+    """The folder of our runs. It is always the same, since agents list every folder that they have run in."""
     return home.cache.resolve() / _FOLDER
 
 
@@ -57,9 +58,11 @@ def pending_run(home: Home) -> RunRecord | None:
         return None
 
 
-def is_own_run(home: Home, agent: str, head: Head) -> bool:
+def is_own_run(home: Home, agent: Agent, head: Head) -> bool:
+    """Whether a session is one that Backstory started, and so is not to be archived."""
     if head.id.startswith(ID_PREFIX) or is_workspace(head.cwd):
         return True
-    # OpenCode makes its fork among the user's sessions, and at first nothing in it is ours.
-    run = pending_run(home) if "(fork #" in head.title or head.relation == "fork" else None
-    return run is not None and run.agent == agent == "opencode" and 0 <= head.created - run.started < FORK_MILLISECONDS
+    if not agent.may_be_our_fork(head):
+        return False
+    run = pending_run(home)
+    return run is not None and run.agent == agent.name and 0 <= head.created - run.started < FORK_MILLISECONDS

@@ -218,15 +218,6 @@ def script(path: Path, launcher: Launcher, agent: str, body: str) -> OwnFile:
     return OwnFile(path, _SCRIPT % (json.dumps(launcher.hook(agent), ensure_ascii=False), HOOK_SECONDS * 1000) + body)
 
 
-def copilot_hooks(folder: Path, launcher: Launcher) -> OwnFile:
-    """Our hooks file in Copilot's folder, which Copilot CLI and VS Code both read."""
-    line = launcher.hook_line("copilot")
-    entry = {"type": "command", "bash": line, "powershell": line, "timeoutSec": HOOK_SECONDS}
-    hooks = {"sessionStart": [entry], "postToolUse": [{**entry, "matcher": "bash|powershell"}]}
-    content = json.dumps({"version": 1, "hooks": hooks}, indent=2, ensure_ascii=False)
-    return OwnFile(folder / "hooks/backstory.json", content + "\n", mark=" hook copilot")
-
-
 _SCRIPT = """\
 // Written by `backstory setup`, which replaces it. `backstory setup --remove` deletes it.
 import { execFile } from "node:child_process"
