@@ -13,7 +13,7 @@ from backstory.core.backups import backup_folder
 from backstory.core.database import transaction, value
 from backstory.core.home import current_home
 from backstory.core.memory import memory_path, open_memory
-from backstory.history.store import keep_meta, open_history, reader, recall_meta
+from backstory.history.store import open_history, read_meta, reader, write_meta
 
 
 def titles(cli):
@@ -98,11 +98,11 @@ def test_a_bad_backup_changes_nothing(cli, home):
 
 def test_history_is_backed_up_and_restored_on_request(cli):
     with closing(open_history(current_home())) as db:
-        keep_meta(db, "marker", "before")
+        write_meta(db, "marker", "before")
         made = cli.json("backup", "--history")["backups"]
-        keep_meta(db, "marker", "after")
+        write_meta(db, "marker", "after")
     assert cli.json("restore", made[1]["path"], "--yes")["store"] == "history"
-    assert recall_meta(reader(current_home()), "marker") == "before"
+    assert read_meta(reader(current_home()), "marker") == "before"
 
 
 def test_daily_backups_happen_by_themselves_and_rotate(cli, write_settings):

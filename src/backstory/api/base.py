@@ -3,12 +3,15 @@
 import os
 import sys
 from collections.abc import Callable
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 from backstory.core.home import Home
 from backstory.core.progress import Progress, silent
 from backstory.history.freshness import Freshness
 from backstory.history.sync import IndexState
+
+if TYPE_CHECKING:
+    from backstory.history.sessions import Session
 
 Group = TypeVar("Group", bound="Methods")
 
@@ -45,3 +48,11 @@ class Methods:
         if state.note:
             self._warn(state.note)
         return state
+
+    def _restored(self, session: "Session") -> "Session":
+        """The session with its text on this machine. Call it before reading one that was asked for by name."""
+        if not session.offloaded:
+            return session
+        from backstory.remote.restore import restored
+
+        return restored(self.home, session)

@@ -14,7 +14,7 @@ from backstory.core.projects import Project, resolve, with_aliases
 from backstory.core.times import parse_bound
 from backstory.history.exclusions import HistorySettings
 from backstory.history.family import HIDDEN_KEYS
-from backstory.history.store import reader, recall_meta
+from backstory.history.store import read_meta, reader
 
 
 class SessionFilter(Struct, frozen=True, kw_only=True):
@@ -80,7 +80,7 @@ _FILE = "session.key IN (SELECT session FROM touch WHERE touch.file = (SELECT ke
 
 
 def _machines_called(db: Database, wanted: str) -> list[str]:
-    own = str(recall_meta(db, "machine") or "here")
+    own = str(read_meta(db, "machine") or "here")
     others = column(db, "SELECT DISTINCT machine FROM folder WHERE machine != ''")
     names = [("here", ""), (own, ""), *((name, name) for name in others)]
     if found := [stored for name, stored in names if name.casefold() == wanted.strip().casefold()]:

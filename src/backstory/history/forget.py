@@ -11,7 +11,7 @@ from backstory.core.memory import open_memory
 from backstory.core.progress import Progress, silent
 from backstory.history.ingest.writer import Writer
 from backstory.history.sessions import Session, find_session, select_sessions
-from backstory.history.store import history_lock, keep_meta, open_history, reader, recall_meta
+from backstory.history.store import history_lock, open_history, read_meta, reader, write_meta
 from backstory.history.traces import erase_mentions, forgotten_in, remove_files, scrub_backups
 
 _LOCK_SECONDS = 120
@@ -78,10 +78,10 @@ def erase_forgotten(home: Home, db: Database, progress: Progress) -> None:
             writer.flush()
             db.execute("DELETE FROM file WHERE key NOT IN (SELECT file FROM touch)")
             db.execute("DELETE FROM folder WHERE key NOT IN (SELECT folder FROM session)")
-            keep_meta(db, "unscrubbed", 1)
-    if recall_meta(db, "unscrubbed"):
+            write_meta(db, "unscrubbed", 1)
+    if read_meta(db, "unscrubbed"):
         compact(db, progress, "Erasing")
-        keep_meta(db, "unscrubbed", 0)
+        write_meta(db, "unscrubbed", 0)
 
 
 def compact(db: Database, progress: Progress, task: str) -> None:

@@ -77,9 +77,11 @@ class Freshness:
             raise Stopped
 
 
-def catch_up(home: Home, wait_seconds: float | None, progress: Progress = silent, *, quick: bool = False) -> IndexState:
+def catch_up(
+    home: Home, wait_seconds: float | None, progress: Progress = silent, *, skip_backlog: bool = False
+) -> IndexState:
     """Sync before a read. What is stored can still be read when syncing fails, as on a full disk."""
     try:
-        return sync(home=home, wait_seconds=wait_seconds, progress=progress, quick=quick).index
+        return sync(home=home, wait_seconds=wait_seconds, progress=progress, skip_backlog=skip_backlog).index
     except EXPECTED_ERRORS as error:
         return IndexState("failed", f"New logs could not be indexed. {explain(error)}")

@@ -72,9 +72,9 @@ class _Readers:
         return [path.stat().st_ino for path in paths if path.exists()]
 
 
-def recall_meta(db: Database, name: str) -> object:
+def read_meta(db: Database, name: str) -> object:
     return value(db, "SELECT value FROM main.meta WHERE name = ?", name)
 
 
-def keep_meta(db: Database, name: str, kept: str | int) -> None:
-    db.execute("INSERT OR REPLACE INTO meta VALUES (?, ?)", (name, kept))
+def write_meta(db: Database, name: str, setting: str | int) -> None:
+    db.execute("INSERT OR REPLACE INTO meta (name, value) VALUES (?, ?)", (name, setting))

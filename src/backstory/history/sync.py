@@ -13,7 +13,7 @@ from backstory.core.progress import Progress, silent
 from backstory.history.exclusions import HistorySettings
 from backstory.history.ingest.scan import Changes, find_changes
 from backstory.history.moves import is_behind
-from backstory.history.store import lock_path, open_history, reader, recall_meta
+from backstory.history.store import lock_path, open_history, read_meta, reader
 
 _LOCK_POLL_SECONDS = 0.25
 
@@ -35,18 +35,18 @@ def sync(
     rebuild: bool = False,
     wait_seconds: float | None = None,
     progress: Progress = silent,
-    quick: bool = False,
+    skip_backlog: bool = False,
 ) -> Synced:
     """If another process is indexing, wait for it (without limit by default) and then read whatever it left.
 
-    A `quick` sync leaves a long backlog to others.
+    With `skip_backlog`, as in a hook, a backlog that would take long to index is left for others.
     """
     home = home or Home()
     began, read = time.monotonic(), 0
     db = reader(home)
     version = db.pragma("data_version")
     changes = None if rebuild else find_changes(home, db)
-    if quick and changes and changes.logs and _is_long(home, db, changes):
+    if skip_backlog and changes and changes.logs and _is_long(home, db, changes):
         return Synced(0, time.monotonic() - began, IndexState("building", "Many logs are still to be indexed."))
     while changes is None or _has_work(home, db, changes):
         with exclusive(lock_path(home), _LOCK_POLL_SECONDS) as won:
@@ -79,20 +79,18 @@ def _is_long(home: Home, db: Database, changes: Changes) -> bool:
 
 
 def _has_work(home: Home, db: Database, changes: Changes) -> bool:
-    settled = (
-        recall_meta(db, "rules") == repr(home.settings.load(HistorySettings)) and index_state(home).state == "ready"
-    )
+    settled = read_meta(db, "rules") == repr(home.settings.load(HistorySettings)) and index_state(home).state == "ready"
     return bool(changes.logs or changes.gone or changes.new_roots or not settled or _is_erasing(db) or is_behind(db))
 
 
 def _is_erasing(db: Database) -> bool:
     """A `forget` was interrupted, or came from another machine."""
     sql = "SELECT 1 FROM memory.forgotten_session JOIN session USING (id, agent) LIMIT 1"
-    return bool(value(db, sql) or recall_meta(db, "unscrubbed"))
+    return bool(value(db, sql) or read_meta(db, "unscrubbed"))
 
 
 def _unread(db: Database) -> int:
-    return int(str(recall_meta(db, "unread") or 0))
+    return int(str(read_meta(db, "unread") or 0))
 
 
 def index_progress(home: Home) -> tuple[int, int]:
@@ -103,7 +101,7 @@ def index_progress(home: Home) -> tuple[int, int]:
 
 def index_state(home: Home) -> IndexState:
     db = reader(home)
-    if recall_meta(db, "unread") is None:
+    if read_meta(db, "unread") is None:
         return IndexState("absent", "The index is not built yet, so this answer is empty or incomplete.")
     if unread := _unread(db) or value(db, "SELECT count(*) FROM chunk WHERE digest IS NULL"):
         return IndexState(

@@ -60,7 +60,7 @@ def _catch_up() -> None:
 
     with suppress(*EXPECTED_ERRORS):  # the briefing meets the same error, and reports it
         if index_state(current_home()).state == "ready":
-            catch_up(current_home(), _LOCK_SECONDS, quick=True)
+            catch_up(current_home(), _LOCK_SECONDS, skip_backlog=True)
 
 
 def _start_catching_up(may_fork: bool) -> Callable[[], object]:

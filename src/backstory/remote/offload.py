@@ -16,7 +16,7 @@ from backstory.history.filters import SessionFilter
 from backstory.history.forget import compact
 from backstory.history.ingest.writer import Writer
 from backstory.history.sessions import sessions_by_key
-from backstory.history.store import history_lock, history_path, keep_meta, open_history, reader, recall_meta
+from backstory.history.store import history_lock, history_path, open_history, read_meta, reader, write_meta
 from backstory.history.sync import sync
 from backstory.remote import transfers
 from backstory.remote.bundles import Blobs, Bundle, Held, held_session, held_sessions, stored_blobs
@@ -149,7 +149,7 @@ class _Purge:
                 self.done.ids.append(session.identity[1])
                 purged += _size(copy)
             writer.flush()
-            keep_meta(db, "purged_bytes", _purged_bytes(db) + purged)
+            write_meta(db, "purged_bytes", _purged_bytes(db) + purged)
         self.done.bytes += purged
 
 
@@ -166,11 +166,11 @@ def _compact_if_worth_it(home: Home, db: Database, progress: Progress) -> None:
     if _purged_bytes(db) > size * _WORTH_COMPACTING and has_room:  # without room, later sessions reuse the free pages
         with history_lock(home, LOCK_SECONDS):
             compact(db, progress, "Compacting")
-            keep_meta(db, "purged_bytes", 0)
+            write_meta(db, "purged_bytes", 0)
 
 
 def _purged_bytes(db: Database) -> int:
-    return int(str(recall_meta(db, "purged_bytes") or 0))
+    return int(str(read_meta(db, "purged_bytes") or 0))
 
 
 def _file_bytes(db: Database) -> int:

@@ -15,7 +15,7 @@ from backstory.core.times import now
 from backstory.history.exclusions import HistorySettings
 from backstory.history.forget import forget_sessions, record_forgotten
 from backstory.history.ingest.ledger import Ledger
-from backstory.history.store import keep_meta, open_history, reader
+from backstory.history.store import open_history, reader, write_meta
 from backstory.history.sync import sync
 from backstory.remote import records
 from backstory.remote.bundles import Bundle, Held, folder_row, held_session, held_sessions, note_synced, store_bundles
@@ -59,7 +59,7 @@ def pull(progress: Progress = silent) -> Pulled:
         refuse_if_any(problems, "Everything else was pulled, and nothing here was lost.")
         if pulled.changes:
             with closing(open_history(current_home())) as db:
-                keep_meta(db, "remote_pulled", now())
+                write_meta(db, "remote_pulled", now())
         return pulled
 
 

@@ -12,7 +12,7 @@ from backstory.core.database import rows, snapshot, transaction
 from backstory.core.home import current_home
 from backstory.core.progress import Progress, silent
 from backstory.core.times import now
-from backstory.history.store import keep_meta, open_history, reader
+from backstory.history.store import open_history, reader, write_meta
 from backstory.history.sync import sync
 from backstory.remote import records
 from backstory.remote.bundles import Held, held_session, held_sessions, note_synced, pack
@@ -83,7 +83,7 @@ class _Push:
             with closing(open_history(current_home())) as db, writing_history(current_home(), db):
                 for session, listing in sent:
                     note_synced(db, session.key, session.stamp, listing)
-                keep_meta(db, "remote_pushed", now())
+                write_meta(db, "remote_pushed", now())
         self.published.manifests[vault.writer] = manifest
         self._remove_unneeded()
         self._report_losses(manifest, held)

@@ -12,7 +12,7 @@ from backstory.core.progress import Progress, silent
 from backstory.core.times import now
 from backstory.history.chunks import chunk_keys
 from backstory.history.ingest.writer import Writer
-from backstory.history.sessions import Session, find_session
+from backstory.history.sessions import Session, find_session, sessions_by_key
 from backstory.history.store import open_history, reader
 from backstory.remote import transfers
 from backstory.remote.bundles import Bundle, Held, held_session, held_sessions
@@ -28,13 +28,21 @@ class Restored(Struct):
 
 def restore_session(session: Session) -> None:
     """What `history.offloaded.opened` calls."""
+    restored(current_home(), session)
+
+
+def restored(home: Home, session: Session) -> Session:
+    """The session with its text on this machine. It may use the network, so call it outside any snapshot."""
+    if not session.offloaded:
+        return session
     try:
-        _restore_now(current_home(), [session.key], silent)
+        _restore_now(home, [session.key], silent)
     except BackstoryError as error:
         message = f"This session is offloaded, and could not be brought back. {error.message}"
         has_log = not (session.gone or session.machine)
         other_way = " `backstory index --rebuild` reads it from the agent's log instead." * has_log
         raise BackstoryError(error.code, message, error.remedy + other_way) from None
+    return sessions_by_key(reader(home), [session.key])[session.key]
 
 
 def restore(home: Home, session_ids: Iterable[str] | None, progress: Progress = silent) -> Restored:

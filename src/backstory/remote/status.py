@@ -7,7 +7,7 @@ from msgspec import Struct
 from backstory.core.database import rows, value
 from backstory.core.home import Home
 from backstory.core.times import local
-from backstory.history.store import reader, recall_meta
+from backstory.history.store import read_meta, reader
 from backstory.remote import transfers
 from backstory.remote.bundles import held_sessions
 from backstory.remote.settings import RemoteSettings
@@ -45,12 +45,12 @@ def remote_status(home: Home) -> RemoteStatus:
                   WHERE machine != '' GROUP BY machine"""
     failed = """SELECT id, kind, error FROM transfer JOIN session ON key = session
                 WHERE failures >= ? AND offloaded = (kind = 'restore')"""
-    pushed, pulled = (recall_meta(db, name) for name in ("remote_pushed", "remote_pulled"))
+    pushed, pulled = (read_meta(db, name) for name in ("remote_pushed", "remote_pulled"))
     return RemoteStatus(
         enabled=bool(url),
         backend=backend(url) if url else None,
         url=shown(url) or None,
-        machine=settings.machine or str(recall_meta(db, "machine") or "") or None,
+        machine=settings.machine or str(read_meta(db, "machine") or "") or None,
         automatic_offload=settings.offload,
         local=value(db, "SELECT count(*) FROM session WHERE NOT offloaded"),
         offloaded=value(db, "SELECT count(*) FROM session WHERE offloaded"),

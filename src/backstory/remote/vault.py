@@ -21,7 +21,7 @@ from backstory.core.errors import BackstoryError, require_extra
 from backstory.core.home import Home
 from backstory.core.memory import open_memory
 from backstory.core.text import one_line, plural
-from backstory.history.store import keep_meta, open_history, reader, recall_meta
+from backstory.history.store import open_history, read_meta, reader, write_meta
 from backstory.remote.keys import Keys, is_key_file, new_key_file, unlock
 from backstory.remote.locks import writing_history
 from backstory.remote.settings import RemoteSettings
@@ -86,7 +86,7 @@ def open_vault(home: Home, *, create: bool = False, repair: bool = False) -> Vau
 
 
 def _known(home: Home, name: str) -> str:
-    return str(recall_meta(reader(home), name) or "")
+    return str(read_meta(reader(home), name) or "")
 
 
 def _key_file(home: Home, storage: Storage, passphrase: str, create: bool, repair: bool) -> bytes:
@@ -116,7 +116,7 @@ def _remember(home: Home, state: dict[str, str]) -> None:
             with closing(open_memory(home)) as memory, transaction(memory):
                 memory.execute("UPDATE synced_record SET ours = 1; DELETE FROM merged_bundle")
         for name, kept in (state | {"remote_token": _known(home, "remote_token") or os.urandom(16).hex()}).items():
-            keep_meta(db, name, kept)
+            write_meta(db, name, kept)
 
 
 def _refuse_to_strand_sessions(home: Home) -> None:

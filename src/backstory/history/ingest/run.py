@@ -18,7 +18,7 @@ from backstory.history.ingest.ledger import Ledger
 from backstory.history.ingest.moving import follow_moves
 from backstory.history.ingest.prepare import Outcome, index_terms, read_log
 from backstory.history.ingest.scan import Changes, find_changes
-from backstory.history.store import keep_meta, recall_meta
+from backstory.history.store import read_meta, write_meta
 
 if TYPE_CHECKING:
     from concurrent.futures import Future
@@ -39,7 +39,7 @@ def bring_up_to_date(home: Home, db: Database, changes: Changes | None, progress
     db.execute("PRAGMA cache_size = -16000")
     if follow_moves(home, db, rules):
         changes = None
-    if rules_changed := recall_meta(db, "rules") != repr(rules):
+    if rules_changed := read_meta(db, "rules") != repr(rules):
         with transaction(db):
             ledger.hide_excluded()
         changes = None
@@ -57,7 +57,7 @@ def bring_up_to_date(home: Home, db: Database, changes: Changes | None, progress
         with transaction(db):
             ledger.drop_excluded()
             ledger.writer.flush()
-            keep_meta(db, "rules", repr(rules))
+            write_meta(db, "rules", repr(rules))
     _reindex_archived(ledger, progress)
     return read
 
@@ -70,7 +70,7 @@ def _read_logs(ledger: Ledger, changes: Changes, progress: Progress) -> int:
     db, total, done = ledger.db, len(changes.logs), 0
     is_long = takes_workers(ledger, changes)
     if is_long:
-        keep_meta(db, "unread", total)  # at once, so that other processes can say that the index is building
+        write_meta(db, "unread", total)  # at once, so that other processes can say that the index is building
     with closing((_in_workers if is_long else _in_turn)(ledger, changes)) as outcomes:
         while True:
             size, deadline = 0, time.monotonic() + _COMMIT_SECONDS
@@ -83,7 +83,7 @@ def _read_logs(ledger: Ledger, changes: Changes, progress: Progress) -> int:
                     if size > _COMMIT_BYTES or time.monotonic() > deadline:
                         break
                 ledger.writer.flush()
-                keep_meta(db, "unread", total - done)
+                write_meta(db, "unread", total - done)
             if done == total:
                 return total
 
@@ -136,4 +136,4 @@ def discard_indexes(db: Database) -> None:
             """INSERT INTO talk (talk) VALUES ('delete-all'); INSERT INTO work (work) VALUES ('delete-all');
                UPDATE chunk SET digest = NULL; UPDATE log SET stamp = '', cursor = NULL"""
         )
-        keep_meta(db, "unread", value(db, "SELECT count(*) FROM log"))
+        write_meta(db, "unread", value(db, "SELECT count(*) FROM log"))
