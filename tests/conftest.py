@@ -8,7 +8,8 @@ import pytest
 from click.testing import CliRunner
 from hypothesis import HealthCheck, settings
 
-from backstory.cli.main import backstory
+from backstory import Backstory
+from backstory.cli import main
 from backstory.core.home import current_home
 
 settings.register_profile(
@@ -41,7 +42,7 @@ class Cli:
     """The command line, in this process."""
 
     def run(self, *args, input=None):
-        result = CliRunner().invoke(backstory, list(map(str, args)), input=input, catch_exceptions=False)
+        result = CliRunner().invoke(main.backstory, list(map(str, args)), input=input, catch_exceptions=False)
         current_home().close()  # as the end of a process would
         return result
 
@@ -63,6 +64,13 @@ class Cli:
 @pytest.fixture
 def cli():
     return Cli()
+
+
+@pytest.fixture
+def backstory(home):
+    """The Python API."""
+    with Backstory() as opened:
+        yield opened
 
 
 @pytest.fixture

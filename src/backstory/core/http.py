@@ -13,7 +13,7 @@ LOOPBACK = ("localhost", "127.0.0.1", "::1")
 
 
 def require_encryption(url: str, secret: str, *, instead: str = "an SSH tunnel to 127.0.0.1") -> None:
-    """Call before sending `secret`, such as "the key", to an address. It may go unencrypted only to this machine."""
+    """Refuse to send `secret`, such as "the key", unencrypted to any machine but this one."""
     parts = urlsplit(url)
     if parts.scheme != "https" and parts.hostname not in LOOPBACK:
         message = f"Over {parts.scheme}://, {secret} would travel unencrypted to {parts.hostname}, so nothing was sent."
@@ -21,7 +21,7 @@ def require_encryption(url: str, secret: str, *, instead: str = "an SSH tunnel t
 
 
 def request_json(method: str, url: str, body: object, authorization: str, seconds: float | None = None) -> bytes:
-    """Raises what `urllib` raises. The key is not passed on to where a redirection leads."""
+    """Send JSON and return the answer, or raise what `urllib` raises. The key does not follow a redirection."""
     request = Request(url, None if body is None else msgspec.json.encode(body), method=method)
     request.add_header("Content-Type", "application/json")
     if authorization:

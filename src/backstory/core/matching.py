@@ -43,8 +43,10 @@ class Haystack:
         return next(self.find(term), None)
 
     def _is_edge(self, at: int) -> bool:
+        """Whether a word, or a part of a camelCase one, starts or ends here."""
         before, after = self.text[at - 1 : at], self.text[at : at + 1]
-        return not (at and (before + after).isascii() and before.isalnum() and after.isalnum()) or after.isupper()
+        is_inside_word = at > 0 and (before + after).isascii() and before.isalnum() and after.isalnum()
+        return not is_inside_word or after.isupper()
 
     def _word_end(self, word: str, start: int, end: int) -> int:
         """Where a form of `word` that begins at `start` ends, or 0."""
@@ -63,10 +65,12 @@ def _fold_in_place(found: re.Match[str]) -> str:
 @lru_cache(maxsize=512)
 def _pattern(phrase: Phrase) -> re.Pattern[str]:
     *leading, last = (_forms(word) for word in phrase if word != GAP_WORD)
-    return re.compile("".join(f"{word}{'?' * word.endswith('}')}[\\W_]*+" for word in leading) + f"({last})")
+    lazily = [f"{word}?" if word.endswith("}") else word for word in leading]  # so that an ending leaves the next word
+    return re.compile("".join(rf"{word}[\W_]*+" for word in lazily) + f"({last})")
 
 
 def _forms(word: str) -> str:
+    """A pattern for the word with any ending."""
     if not word.isascii():
         return re.escape(word)
     root = commonprefix([word, stem(word)])  # noqa: RUF071
@@ -86,7 +90,11 @@ def snippet(text: str, terms: Iterable[Term]) -> Snippet:
     start, end = max(0, at - _BEFORE), at + _AFTER
     if start and (space := masked.find(" ", start, at)) >= 0:
         start = space
-    line = "…" * bool(start or window) + " ".join(masked[start:end].split()) + "…" * (end < len(masked))
+    line = " ".join(masked[start:end].split())
+    if start or window:
+        line = f"…{line}"
+    if end < len(masked):
+        line = f"{line}…"
     haystack = Haystack(line)
     return Snippet(line, _merged(span for term in terms for span in haystack.find(term)))
 

@@ -5,7 +5,6 @@ import os
 import posixpath
 import re
 import unicodedata
-from contextlib import suppress
 from pathlib import PurePath
 from typing import NamedTuple
 
@@ -50,16 +49,24 @@ def is_within(path: str, folder: str) -> bool:
 
 
 def as_on_disk(path: str) -> str:
-    """macOS and Windows open a folder under any letter case, but agents log the one that it has."""
+    """The path in the letter case that it has on disk, which agents log. macOS and Windows open it under any."""
     found, *names = PurePath(path).parts
     for name in names:
-        with suppress(OSError):
-            may_differ = not name.isascii() or os.path.lexists(os.path.join(found, name.swapcase()))
-            if may_differ and os.path.lexists(os.path.join(found, name)) and name not in (there := os.listdir(found)):
-                alike = (other for other in there if canonical(other).casefold() == canonical(name).casefold())
-                name = next(alike, name)
-        found = os.path.join(found, name)
+        found = os.path.join(found, _name_on_disk(found, name))
     return found
+
+
+def _name_on_disk(folder: str, name: str) -> str:
+    may_differ = not name.isascii() or os.path.lexists(os.path.join(folder, name.swapcase()))
+    if not may_differ or not os.path.lexists(os.path.join(folder, name)):
+        return name
+    try:
+        names = os.listdir(folder)
+    except OSError:
+        return name
+    if name in names:
+        return name
+    return next((other for other in names if canonical(other).casefold() == canonical(name).casefold()), name)
 
 
 def base_name(path: str) -> str:
@@ -72,7 +79,7 @@ def typed_path(path: str) -> str:
 
 
 def tidy_path(path: str) -> str:
-    """For showing: from the home folder, if it lies there."""
+    """A path for showing: from the home folder, if it lies there."""
     below_home = relative(path, os.path.expanduser("~"))
     return path if below_home is None else f"~/{below_home}"
 
@@ -85,7 +92,7 @@ class Moved(NamedTuple):
         return is_within(path, self.old)
 
     def follow(self, path: str) -> str:
-        """Any other path stays as it is, and so does the spelling of the part below the folder."""
+        """Where a path is after the move. The part below the folder keeps its spelling."""
         if not self.holds(path):
             return path
         below = canonical(path).count("/") - canonical(self.old).count("/")

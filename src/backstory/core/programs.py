@@ -9,7 +9,10 @@ from backstory.core.errors import BackstoryError
 
 
 def command_line(program: str, arguments: Sequence[str]) -> list[str] | None:
-    """None if the program is not on the PATH. One in the current folder, where Windows looks first, does not count."""
+    """The words that run a program, or None if it is not on the PATH.
+
+    One in the current folder, where Windows looks first, does not count.
+    """
     path = shutil.which(program)
     if not path or not os.path.isabs(path):
         return None

@@ -75,7 +75,7 @@ def _phrase(text: str) -> list[Term]:
 
 
 def _script_runs(word: str) -> list[str]:
-    """Chinese is typed without spaces, also around the English words inside it."""
+    """A word cut where its script changes. Chinese is typed without spaces, also around English words."""
     if word.isascii():
         return [word]
     runs = groupby(word, lambda c: "pause" if words(c) == [GAP_WORD] else is_cjk(c))

@@ -18,7 +18,7 @@ def printable(text: str) -> str:
 
 
 def well_formed(text: str) -> str:
-    """With a `?` for each half of a character, which SQLite and JSON refuse."""
+    """The text with a `?` for each half of a character, which SQLite and JSON refuse."""
     return text.encode(errors="replace").decode()
 
 
@@ -28,7 +28,7 @@ def one_line(text: str, limit: int) -> str:
 
 
 def estimate_tokens(text: str) -> int:
-    """Errs high: a token for 3.5 ASCII characters, and a little more than one for a Chinese character."""
+    """About how many tokens the text is. It errs high: one for 3.5 ASCII characters, and over one for a Chinese one."""
     extra_bytes = len(text.encode(errors="replace")) - len(text)
     return round(len(text) / 3.5 + extra_bytes * 0.45) + 1
 
@@ -36,7 +36,7 @@ def estimate_tokens(text: str) -> int:
 def cut_to_tokens(text: str, tokens: int) -> str:
     while text and (size := estimate_tokens(text)) > tokens:
         text = text[: max(0, len(text) * tokens // size - 2)].rstrip()
-        text = text and text + "…"
+        text = f"{text}…" if text else ""
     return text
 
 

@@ -36,8 +36,10 @@ def parse_bound(text: str, *, end: bool = False) -> int:
     try:
         if span := re.fullmatch(r"(\d{1,5}) ?(m|h|d|w)(?:in(?:ute)?|our|ay|eek)?s?(?: ago)?", word):
             return now() - int(span[1]) * _UNITS[span[2]]
-        if word in ("today", "yesterday"):
-            word = str(date.today() - timedelta(days=word == "yesterday"))
+        if word == "today":
+            word = str(date.today())
+        elif word == "yesterday":
+            word = str(date.today() - timedelta(days=1))
         if day := re.fullmatch(r"(\d{4})[-/.年](\d\d?)(?:[-/.月](\d\d?)日?|月?)|(\d{4})(\d\d)(\d\d)", word):
             start, after = _day_or_month(*(int(part) for part in day.groups() if part))
             return to_milliseconds(after) - 1 if end else to_milliseconds(start)
@@ -48,7 +50,7 @@ def parse_bound(text: str, *, end: bool = False) -> int:
 
 
 def _day_or_month(year: int, month: int, day: int | None = None) -> tuple[datetime, datetime]:
-    """Its start, and that of the next."""
+    """The start of a day or a month, and the start of the next."""
     if day is None:
         start = datetime(year, month, 1)
         return start, (start + timedelta(days=31)).replace(day=1)

@@ -15,7 +15,7 @@ _LOCAL_FILE_SYSTEMS = "apfs bcachefs btrfs exfat ext2 ext3 ext4 f2fs hfs ntfs ov
 
 
 def start_watching(folders: Iterable[str], *, recursive: bool, skip_forbidden: bool = False) -> FileEvents | None:
-    """None if the system is out of watches, or a folder has just gone."""
+    """Events for these folders, or None if the system is out of watches or a folder has just gone."""
     try:
         return RustNotify(list(folders), False, False, 0, recursive, skip_forbidden)
     except (OSError, RuntimeError):

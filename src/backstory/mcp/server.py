@@ -100,7 +100,7 @@ def _guarded(home: Home, tool: Tool) -> Callable[..., Awaitable[str]]:
 
 
 def _on_unknown_arguments(tool: Tool, given: Iterable[str], known: Collection[str]) -> str:
-    """The SDK drops them in silence, so `dryRun` for `dry_run` would be a real run."""
+    """Refuse or note unknown arguments. The SDK drops them in silence, so `dryRun` would be a real run."""
     if not (unknown := [name for name in given if name not in known]):
         return ""
     message = f"There is no argument {', '.join(unknown)}; {tool.function.__name__} takes {', '.join(known) or 'none'}."
@@ -117,7 +117,7 @@ def _within_limit(text: str) -> str:
 
 
 def _compact(schema: dict[str, Any]) -> dict[str, Any]:
-    """Without what tells a model nothing, since the list is sent on every turn: titles, and null as an option."""
+    """The schema without titles and null options, which tell a model nothing and are sent on every turn."""
     properties = {}
     for name, described in schema["properties"].items():
         options = [option for option in described.get("anyOf", ()) if option != {"type": "null"}]

@@ -35,19 +35,24 @@ def markdown(text: str) -> Markup:
 
 def unformatted(text: str) -> str:
     """The start of some Markdown, as the words that a reader would see."""
-    blocks = _MARKDOWN.parse(printable(text[:600]))
-    return " ".join("".join(t.content or " " * t.type.endswith("break") for t in b.children or [b]) for b in blocks)
+    blocks = []
+    for block in _MARKDOWN.parse(printable(text[:600])):
+        tokens = block.children or [block]
+        blocks.append("".join(" " if token.type.endswith("break") else token.content for token in tokens))
+    return " ".join(blocks)
 
 
 def sentence(text: str) -> Markup:
-    """One of our own, in which backticks mark a command."""
+    """One of our own sentences as HTML, in which backticks mark a command."""
     return Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", str(escape(printable(text)))))
 
 
 def code(text: str, language: str = "") -> Markup:
-    """`language` is its name, or a file's path."""
+    """Highlighted source. `language` is its name, or a file's path."""
     text = printable(text)
-    lexer = len(text) <= _LONGEST_HIGHLIGHTED and _lexer(PurePosixPath(language.replace("\\", "/")).name)
+    if len(text) > _LONGEST_HIGHLIGHTED:
+        return escape(text)
+    lexer = _lexer(PurePosixPath(language.replace("\\", "/")).name)
     return Markup(highlight(text, lexer, _FORMATTER)) if lexer else escape(text)
 
 
@@ -71,7 +76,7 @@ def difference(old: str, new: str, language: str = "") -> list[tuple[str, Markup
 
 
 def marked(text: str, spans: Iterable[Span]) -> Markup:
-    """The spans are in order, and may overlap."""
+    """The text with these spans marked. They are in order, and may overlap."""
     pieces, position = [], 0
     for start, end in spans:
         if end > position:
@@ -94,13 +99,13 @@ def _block(_: Any, tokens: Sequence[Token], index: int, *__: Any) -> str:
 
 
 def _image(_: Any, tokens: Sequence[Token], index: int, *__: Any) -> str:
-    """Loading one would tell its host that the transcript was read, and its address can carry data."""
+    """An image as its description: loading it would tell its host, and its address can carry data."""
     token = tokens[index]
     return Markup('<span class="image">{} ({})</span>').format(token.content, str(token.attrs["src"])[:200])
 
 
 def _link(_: Any, tokens: Sequence[Token], index: int, *__: Any) -> str:
-    """Agents also link to files, which lead nowhere here."""
+    """A link that can lead only to the web. Agents also link to files, which lead nowhere here."""
     target = str(tokens[index].attrs["href"])
     if not target.lower().startswith(("http://", "https://")):
         return Markup('<a title="{}">').format(target)
@@ -108,7 +113,7 @@ def _link(_: Any, tokens: Sequence[Token], index: int, *__: Any) -> str:
 
 
 def _cell(_: Any, tokens: Sequence[Token], index: int, *__: Any) -> str:
-    """The content security policy forbids the `style` that would align it."""
+    """A table cell, aligned by a class: the content security policy forbids `style`."""
     token = tokens[index]
     return f'<{token.tag} class="{str(token.attrs.get("style", "")).removeprefix("text-align:")}">'
 

@@ -1,14 +1,8 @@
 """What templates can use. Everything that they print is escaped, unless `markup` made it."""
 
-import re
-from collections.abc import MutableMapping
-from functools import cache, lru_cache
-from pathlib import Path
-from typing import Any
+from functools import cache
 
-import msgspec
-from jinja2 import Environment, FunctionLoader, StrictUndefined
-from jinja2.runtime import Macro
+from jinja2 import Environment, PackageLoader, StrictUndefined
 from msgspec.structs import astuple
 
 from backstory.core.paths import relative, tidy_path
@@ -19,24 +13,11 @@ from backstory.history.transcripts import Message
 from backstory.web import addresses, markup
 from backstory.web.language import Language
 
-_PLAIN_SAYING = re.compile(r"""\bsay\(("[^"]*"|'[^']*')\)""")
-
-
-class _Environment(Environment):
-    def make_globals(self, d: MutableMapping[str, Any] | None) -> MutableMapping[str, Any]:
-        """Jinja's own are a chain of mappings, which is slow to copy for every page, include and import."""
-        return {**self.globals, **(d or {})}
-
 
 @cache
 def environment(say: Language) -> Environment:
-    def load(name: str) -> tuple[str, str, None]:
-        """Wording without blanks is translated now, so that Jinja compiles it to plain text."""
-        path = Path(__file__).with_name("templates") / name
-        return _PLAIN_SAYING.sub(lambda found: repr(say(found[1][1:-1])), path.read_text("utf-8")), str(path), None
-
-    made = _Environment(
-        loader=FunctionLoader(load),
+    made = Environment(
+        loader=PackageLoader("backstory.web"),
         autoescape=True,
         undefined=StrictUndefined,
         trim_blocks=True,
@@ -44,7 +25,6 @@ def environment(say: Language) -> Environment:
         auto_reload=False,
     )
     made.globals.update(
-        reused=_reused,
         say=say,
         prefix=addresses.PREFIX,
         static=addresses.address("/static"),
@@ -79,18 +59,6 @@ def environment(say: Language) -> Environment:
         marked=markup.marked,
     )
     return made
-
-
-def _reused(macro: Macro, *arguments: object) -> str:
-    """For a macro whose output follows from its arguments alone, and recurs on many pages."""
-    if not (kept := _place_for(macro, msgspec.msgpack.encode(arguments))):
-        kept.append(macro(*arguments))
-    return kept[0]
-
-
-@lru_cache(maxsize=2000)
-def _place_for(macro: Macro, arguments: bytes) -> list[str]:
-    return []
 
 
 def _gist(message: Message, folder: str | None) -> str:

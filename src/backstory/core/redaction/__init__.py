@@ -16,7 +16,9 @@ _KEYWORDS = [(keyword.lower().encode(), rule) for rule in RULES for keyword in r
 
 def redact(text: str) -> str:
     """The text with each secret replaced by MASK. Masking it again changes nothing."""
-    masked = text and _without_secrets(text)
+    if not text:
+        return text
+    masked = _without_secrets(text)
     # A colour code can split a secret or hide its start, and would be dropped on the way to a terminal.
     if len(plain := printable(masked)) < len(masked) and (remasked := _without_secrets(plain)) is not plain:
         return remasked
