@@ -10,7 +10,7 @@ from backstory.cli import options
 from backstory.cli.output import aligned, print_table, styled
 from backstory.core.text import one_line
 from backstory.core.times import ago
-from backstory.history.filters import SessionFilter
+from backstory.history.filters import Filters, SessionFilter
 from backstory.history.sessions import Session, short_id
 from backstory.history.sync import IndexState
 
@@ -24,7 +24,7 @@ def caught_up() -> IndexState:
 
 
 def filter_options(function: Callable[..., None]) -> Callable[..., None]:
-    """Gives a command the options that choose sessions as its first argument, a SessionFilter."""
+    """Gives a command the options that choose sessions as its first argument, ready for `**filters`."""
 
     @options.project_option
     @click.option("--source", "-s", "sources", multiple=True, metavar="AGENT", help="Only this agent.")
@@ -33,8 +33,8 @@ def filter_options(function: Callable[..., None]) -> Callable[..., None]:
     @click.option("--until", metavar="WHEN", help="Up to this time; a date includes the whole day.")
     @wraps(function)
     def run(**given: Any) -> None:
-        names = ("project", "sources", "machine", "since", "until")
-        function(SessionFilter(**{name: given.pop(name) for name in names}), **given)
+        filters = {name: given.pop(name) for name in ("project", "sources", "machine", "since", "until")}
+        function(filters, **given)
 
     return run
 
@@ -44,9 +44,9 @@ def filtered(function: Callable[..., None]) -> Callable[..., None]:
 
     @filter_options
     @wraps(function)
-    def run(chosen: SessionFilter, **given: Any) -> None:
+    def run(filters: Filters, **given: Any) -> None:
         caught_up()
-        function(chosen, **given)
+        function(SessionFilter.of(filters), **given)
 
     return run
 

@@ -135,5 +135,5 @@ def parent_of(home: Home, session: Session) -> Session | None:
 def _visible(home: Home, condition: str, session: Session) -> list[Session]:
     """Hidden ones are left out, unless they are wanted for a session that is hidden itself."""
     db = reader(home)
-    where, values = SessionFilter(include_hidden=session.hidden).where(db)
+    where, values = SessionFilter(include_hidden=session.hidden).where(home)
     return select_sessions(db, f"{condition} AND {where} ORDER BY started", session.agent, session.id, *values)

@@ -7,6 +7,7 @@ from zlib import crc32
 from backstory.agents.base.records import Call
 from backstory.core import shell
 from backstory.core.database import Database, rows
+from backstory.core.home import current_home
 from backstory.core.redaction import redact
 from backstory.history.filters import SessionFilter
 
@@ -91,7 +92,7 @@ def may_have_failed(call: Call) -> bool:
 
 def working_commands(db: Database, chosen: SessionFilter, limit: int) -> list[str]:
     """Tests, builds and checks that passed when last run: for each tool, the form that most sessions used. Masked."""
-    where, values = chosen.where(db)
+    where, values = chosen.where(current_home())
     sql = f"""WITH recent AS (SELECT key FROM session WHERE {where} ORDER BY ended DESC LIMIT {_RECENT_SESSIONS})
               SELECT command, ok, session FROM call WHERE session IN recent AND command != '' AND ok NOT NULL
               ORDER BY time DESC, entry DESC LIMIT {_RECENT_RUNS}"""

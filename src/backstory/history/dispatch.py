@@ -13,7 +13,7 @@ from backstory.agents.base.agent import Agent
 from backstory.agents.base.records import Head
 from backstory.agents.registry import all_agents
 from backstory.core.database import Database, rows, snapshot
-from backstory.core.home import Home
+from backstory.core.home import Home, current_home
 from backstory.core.paths import is_within
 from backstory.core.times import DAY, HOUR, now
 from backstory.history.family import IS_CHILD
@@ -117,7 +117,7 @@ def _names_an_agent(originator: str) -> bool:
 
 
 def _stints(db: Database, chosen: SessionFilter, condition: str) -> list[tuple[Stint, str, int, bytes]]:
-    where, values = chosen.where(db)
+    where, values = chosen.where(current_home())
     sql = f"""SELECT substr(first_prompt, 1, 100), minor, head, session.key, started, ended, path, project
               FROM session JOIN folder ON folder.key = session.folder
               WHERE {condition} AND {where} AND machine = '' ORDER BY started"""

@@ -1,20 +1,40 @@
 """Which sessions a question is about. Every front door and every report uses this one filter."""
 
 import os
-from typing import Any, Literal
+from typing import Any, Literal, Self, TypedDict
 
 from msgspec import Struct
 
 from backstory.agents.registry import SourceSettings, agent_for
 from backstory.core.database import Database, as_json, column, rows
 from backstory.core.errors import BackstoryError
-from backstory.core.home import Home, current_home
+from backstory.core.home import Home
 from backstory.core.paths import canonical, is_within
 from backstory.core.projects import Project, resolve, with_aliases
 from backstory.core.times import parse_bound
 from backstory.history.exclusions import HistorySettings
 from backstory.history.family import HIDDEN_KEYS
 from backstory.history.store import read_meta, reader
+
+Marked = Literal["favourites", "hidden"]
+
+
+class Filters(TypedDict, total=False):
+    """The keyword arguments that choose sessions. `SessionFilter` says what each means."""
+
+    project: str | None
+    projects: tuple[str, ...]
+    source: str | None
+    sources: tuple[str, ...]
+    models: tuple[str, ...]
+    tool: str | None
+    file: str | None
+    machine: str | None
+    since: str | None
+    until: str | None
+    include_hidden: bool
+    only: Marked | None
+    leave_out: tuple[str, ...]
 
 
 class SessionFilter(Struct, frozen=True, kw_only=True):
@@ -28,20 +48,32 @@ class SessionFilter(Struct, frozen=True, kw_only=True):
     since: str | None = None
     until: str | None = None
     include_hidden: bool = False
-    only: Literal["favourites", "hidden"] | None = None
+    only: Marked | None = None
     leave_out: tuple[str, ...] = ()  # ids, with their children
 
-    def where(self, db: Database, *, by_time: bool = True) -> tuple[str, list[Any]]:
+    @classmethod
+    def of(cls, filters: Filters) -> Self:
+        """The filter that an API method's keyword arguments describe."""
+        fields: dict[str, Any] = dict(filters)
+        if source := fields.pop("source", None):
+            fields["sources"] = (source, *fields.get("sources", ()))
+        return cls(**fields)
+
+    def where(self, home: Home, *, by_time: bool = True) -> tuple[str, list[Any]]:
         """A condition on `session`, and its values. A session counts if it was active at any point in the period."""
-        current_home().settings.load(
-            HistorySettings
-        )  # a mistyped exclusion is an error, not a reason to show what it was meant to hide
+        # A mistyped exclusion is an error, not a reason to show what it was meant to hide.
+        home.settings.load(HistorySettings)
+        db = reader(home)
         conditions: list[tuple[str, Any]] = []
         if projects := [*filter(None, (self.project, *self.projects))]:
             folders = [key for project in projects for key in folder_keys(db, project)]
             conditions.append((f"session.folder IN {_LIST}", as_json(folders)))
-        used = {_MODELS: self.models and as_json(self.models), _TOOL: self.tool, _FILE: self.file}
-        conditions += [(sql, given) for sql, given in used.items() if given]
+        if self.models:
+            conditions.append((_MODELS, as_json(self.models)))
+        if self.tool:
+            conditions.append((_TOOL, self.tool))
+        if self.file:
+            conditions.append((_FILE, self.file))
         if self.sources:
             names = [name.strip().lower() for given in self.sources for name in given.split(",")]
             conditions.append((f"session.source IN {_LIST}", as_json([name for name in names if agent_for(name)])))
@@ -55,7 +87,7 @@ class SessionFilter(Struct, frozen=True, kw_only=True):
         if self.leave_out:
             own = "iif(session.relation = 'child' AND session.parent != '', session.parent, session.id)"
             conditions.append((f"{own} NOT IN {_LIST}", as_json(self.leave_out)))
-        if disabled := current_home().settings.load(SourceSettings).disabled:
+        if disabled := home.settings.load(SourceSettings).disabled:
             conditions.append((f"session.agent NOT IN {_LIST}", as_json(disabled)))
         always = [NOT_EXCLUDED, _ONLY[self.only]] if self.only else [NOT_EXCLUDED]
         if not self.include_hidden and self.only != "hidden":

@@ -32,7 +32,7 @@ class FollowUps(Struct):
 def follow_ups(home: Home, chosen: SessionFilter) -> FollowUps:
     """Top-level sessions begun in the last 72 hours and not marked handled, newest first."""
     db, found = reader(home), []
-    where, values = chosen.where(db)
+    where, values = chosen.where(home)
     where += f" AND {TOP_LEVEL} AND min(started, ended) >= ? AND mark.handled IS NOT 1 ORDER BY ended DESC"
     for session in select_sessions(db, where, *values, now() - _RECENT):
         for entry in session_entries(db, session.key, "talk", first=session.inherited + 1, backwards=True):

@@ -7,6 +7,7 @@ from msgspec.structs import replace
 
 from backstory.core.database import Database, row, rows
 from backstory.core.embedding.queries import QueryMeaning
+from backstory.core.home import current_home
 from backstory.core.query import Query
 from backstory.core.ranking import KEYWORD_WEIGHT, fuse
 from backstory.core.redaction import redact
@@ -30,7 +31,7 @@ def rank_with_meaning(
     by_keyword = [] if sense.mode == "semantic" else rank_sessions(db, query, chosen, max(limit, LOOKED_AT))
     embedder, vector = embedded
     nearness = VectorTable("talk_vector").compare(db, embedder.name, vector)
-    where, values = chosen.where(db)
+    where, values = chosen.where(current_home())
     allowed = {key: rest for key, *rest in rows(db, f"SELECT key, minor, ended FROM session WHERE {where}", *values)}
     found = {ranked.session: ranked for ranked in by_keyword}
     floor = -1 if sense.mode == "semantic" else embedder.related_cosine - _COSINE_MARGIN

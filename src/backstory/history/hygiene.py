@@ -42,7 +42,7 @@ class _Check(Struct):
 
 def check_hygiene(home: Home, chosen: SessionFilter) -> Hygiene:
     score, findings = 100, []
-    chosen.where(reader(home))  # a bad filter is the caller's error, not a failed check
+    chosen.where(home)  # a bad filter is the caller's error, not a failed check
     for check in _CHECKS:
         try:
             found = check.find(chosen)
@@ -92,7 +92,7 @@ def _gone(chosen: SessionFilter) -> list[str]:
 
 
 def _select(home: Home, chosen: SessionFilter, condition: str, detail: str = "NULL") -> list[tuple[str, str | None]]:
-    where, values = chosen.where(reader(home))
+    where, values = chosen.where(home)
     sql = f"SELECT source || ':' || id, {detail} FROM session WHERE {condition} AND {where} ORDER BY ended DESC"
     return rows(reader(home), sql, *values)
 

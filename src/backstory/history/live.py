@@ -30,7 +30,7 @@ class Live(Struct):
 def live_sessions(home: Home, chosen: SessionFilter) -> Live:
     """A session is live while one of its children is."""
     db, moment = reader(home), now()
-    where, values = chosen.where(db)
+    where, values = chosen.where(home)
     sql = f"""SELECT key, coalesce(iif({IS_CHILD}, {PARENT_KEY}, NULL), key), entries FROM session
               WHERE ended BETWEEN ? AND ? AND log NOT NULL AND NOT minor AND {where} ORDER BY ended DESC"""
     found: dict[int, LiveSession] = {}

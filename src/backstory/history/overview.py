@@ -50,7 +50,7 @@ class AgentReport(Struct):
 
 def source_counts(home: Home) -> list[SourceCount]:
     db = reader(home)
-    where, values = SessionFilter(include_hidden=True).where(db)
+    where, values = SessionFilter(include_hidden=True).where(home)
     sql = f"""SELECT source, sum(relation != 'child'), sum(relation = 'child'), sum(prompts + replies),
                      sum(log IS NULL AND folder IN (SELECT key FROM folder WHERE machine = '')), max(ended)
               FROM session WHERE {where} GROUP BY source ORDER BY 2 DESC"""

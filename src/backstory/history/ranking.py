@@ -8,6 +8,7 @@ from msgspec import Struct
 
 from backstory.agents.base.records import Entry
 from backstory.core.database import Database, as_json, column, row, rows
+from backstory.core.home import current_home
 from backstory.core.matching import Haystack
 from backstory.core.query import Query, Term
 from backstory.core.ranking import inverse_frequency
@@ -74,7 +75,7 @@ def rank_sessions(
 class _Ranking:
     def __init__(self, db: Database, query: Query, chosen: SessionFilter, brisk: bool) -> None:
         self.db, self.query, self.brisk = db, query, brisk
-        self.where, self.values = chosen.where(db)
+        self.where, self.values = chosen.where(current_home())
         self.sessions, self.usual_size = row(db, "SELECT count(*), total(talk_size) / count(*) + 1 FROM session")
         self.evidence = [_Evidence(db, term, self.sessions) for term in query.terms]
         self.phrase = _Evidence(db, query.phrase, self.sessions) if query.phrase and not brisk else None

@@ -6,7 +6,7 @@ from msgspec import Struct
 
 from backstory.core.database import Database, as_json, column, snapshot
 from backstory.core.embedding.queries import QueryMeaning
-from backstory.core.home import Home
+from backstory.core.home import Home, current_home
 from backstory.core.matching import Span, snippet
 from backstory.core.query import parse_query
 from backstory.core.text import one_line
@@ -64,7 +64,7 @@ def search_history(
 def _named(db: Database, text: str, chosen: SessionFilter) -> list[int]:
     if len(text) < _SHORTEST_ID or " " in text or not (keys := keys_for_id(db, text)):
         return []
-    where, values = chosen.where(db)
+    where, values = chosen.where(current_home())
     sql = f"SELECT key FROM session WHERE key IN (SELECT value FROM json_each(?)) AND {where} ORDER BY length(id)"
     return column(db, sql, as_json(keys), *values)
 

@@ -113,7 +113,7 @@ def list_sessions(
 ) -> SessionList:
     """Newest first. Children, empty sessions and probes only with `include_all`. A limit of 0 is none."""
     db = reader(home)
-    where, values = chosen.where(db)
+    where, values = chosen.where(home)
     where += "" if include_all or chosen.only else f" AND {TOP_LEVEL}"
     with snapshot(db):
         total = value(db, f"SELECT count(*) FROM session WHERE {where}", *values)

@@ -26,7 +26,7 @@ def due_sessions(
 ) -> list[Session]:
     """Newest first. If `patient`, one that has just failed is given some time."""
     db, moment = reader(home), now()
-    where, values = SessionFilter(project=project).where(db)
+    where, values = SessionFilter(project=project).where(home)
     where += f"""
         AND {TOP_LEVEL} AND session.log NOT NULL AND session.entries > session.inherited AND replies + calls > 0
         AND session.ended BETWEEN ? AND ?

@@ -79,8 +79,8 @@ def offload(
 def _eligible(home: Home, cold_days: int) -> tuple[dict[int, int], set[int]]:
     """The size of each, in the order to take them, and those of which no log is left."""
     db = reader(home)
-    visible, values = SessionFilter().where(db)
-    allowed, more_values = SessionFilter(include_hidden=True).where(db)
+    visible, values = SessionFilter().where(home)
+    allowed, more_values = SessionFilter(include_hidden=True).where(home)
     sql = f"""
         SELECT session.key, log NOT NULL, listing, folder.machine, (
             SELECT total(length(talk) + length(work)) FROM chunk_text

@@ -12,8 +12,8 @@ from typing import Any, Literal, NamedTuple
 from msgspec import Struct
 
 from backstory.core.database import Database, column, row, rows, snapshot
-from backstory.core.home import Home
 from backstory.core.redaction import redact
+from backstory.core.home import Home, current_home
 from backstory.history.chunks import POSITION_BITS, chunk_entries
 from backstory.history.filters import SessionFilter
 from backstory.history.sessions import TOP_LEVEL, sessions_by_key
@@ -87,7 +87,7 @@ def _sum(bursts: list[_Burst], top_level: set[int]) -> Activity:
 
 def _bursts(db: Database, chosen: SessionFilter) -> Iterator[_Burst]:
     """A chunk's stored counts will do, unless midnight, the period's edge or the end of a fork's copy divides it."""
-    where, values = chosen.where(db)
+    where, values = chosen.where(current_home())
     since, until = chosen.period()
     sql = f"""SELECT chunk.key, session.key,
                      coalesce(chunk.started, session.ended), coalesce(chunk.ended, session.ended),

@@ -90,7 +90,7 @@ class Repositories(Struct):
 def list_repositories(home: Home, chosen: SessionFilter) -> Repositories:
     """One for each checkout that still exists. Its worktrees' sessions count with it."""
     db = reader(home)
-    where, values = chosen.where(db)
+    where, values = chosen.where(home)
     sql = f"""SELECT folder.key, folder.name, root, machine, sum({TOP_LEVEL}), max(ended)
               FROM session JOIN folder ON folder.key = session.folder WHERE {where} AND path != ''
               GROUP BY folder.key ORDER BY max(ended) DESC"""

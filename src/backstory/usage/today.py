@@ -28,7 +28,7 @@ class Today(Struct):
 
 def get_today(home: Home) -> Today:
     db, today = reader(home), SessionFilter(since="today")
-    where, values = today.where(db)
+    where, values = today.where(home)
     with snapshot(db):
         sessions = value(db, f"SELECT count(*) FROM session WHERE {where} AND {TOP_LEVEL}", *values)
         charges, live = chosen_charges(db, today), live_sessions(home, today).count

@@ -11,10 +11,9 @@ from starlette.datastructures import QueryParams
 from starlette.requests import Request
 from starlette.responses import HTMLResponse
 
-from backstory import Backstory
+from backstory import Backstory, Filters, SessionFilter
 from backstory.core.errors import BackstoryError
 from backstory.core.home import Home
-from backstory.history.filters import SessionFilter
 from backstory.history.sync import IndexState
 from backstory.web.addresses import address
 from backstory.web.language import language_of
@@ -87,9 +86,12 @@ class Visit:
         return path
 
     def sessions(self, since: str | None = None) -> SessionFilter:
-        """The filter that the address describes. `since` is the page's default, which `all` lifts."""
+        return SessionFilter.of(self.filters(since))
+
+    def filters(self, since: str | None = None) -> Filters:
+        """The filters that the address gives. `since` is the page's default, which `all` lifts."""
         since, only = self.text("since") or since, self.choice("only", ("", "favourites", "hidden", "all"))
-        return SessionFilter(
+        return Filters(
             projects=self.texts("project"),
             sources=self.texts("source"),
             models=self.texts("model"),

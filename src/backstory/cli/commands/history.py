@@ -26,7 +26,7 @@ from backstory.core.text import plural
 from backstory.core.times import ago
 from backstory.history.annotations import unfolded
 from backstory.history.chunks import TALK_ROLES
-from backstory.history.filters import SessionFilter
+from backstory.history.filters import Filters, SessionFilter
 from backstory.history.resume import resumption
 from backstory.history.sessions import SessionList, list_sessions, short_id
 from backstory.history.sync import Synced, sync
@@ -49,7 +49,7 @@ from backstory.recall.wording import message_body, message_label, session_facts
 @filter_options
 @limit_option(10)
 def search(
-    chosen: SessionFilter, query: tuple[str, ...], where: Where | None, tags: tuple[str, ...], mode: Mode, limit: int
+    filters: Filters, query: tuple[str, ...], where: Where | None, tags: tuple[str, ...], mode: Mode, limit: int
 ) -> None:
     """Search cards, and sessions' prompts, replies and tool output.
 
@@ -57,7 +57,7 @@ def search(
     """
     if where != "cards" and not tags:
         caught_up()
-    text = " ".join(query)
+    text, chosen = " ".join(query), SessionFilter.of(filters)
     present(
         search_everything(current_home(), text, chosen, limit=limit, where=where, tags=tags, mode=mode, hurried=True),
         _print_search,

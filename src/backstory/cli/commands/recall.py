@@ -11,7 +11,7 @@ from backstory.cli.history import caught_up, filter_options
 from backstory.cli.options import command, limit_option, project_option
 from backstory.cli.output import present, progress_bar, say, styled
 from backstory.core.home import current_home
-from backstory.history.filters import SessionFilter, project_folder
+from backstory.history.filters import Filters, SessionFilter, project_folder
 from backstory.history.sessions import find_session, short_id
 from backstory.recall.briefing.context import DEFAULT_TOKENS, get_context
 from backstory.recall.fix.fixes import MAX_ERROR_CHARS, find_fix
@@ -74,7 +74,7 @@ def why(target: str, project: str | None) -> None:
 @click.argument("error", nargs=-1)
 @filter_options
 @limit_option(3)
-def fix(chosen: SessionFilter, error: tuple[str, ...], limit: int) -> None:
+def fix(filters: Filters, error: tuple[str, ...], limit: int) -> None:
     """Show how an error was fixed before.
 
     Paste the error, or pipe a command's output in: `make 2>&1 | backstory fix`. Paths, line numbers and addresses may
@@ -85,7 +85,12 @@ def fix(chosen: SessionFilter, error: tuple[str, ...], limit: int) -> None:
         text = sys.stdin.buffer.read(4 * MAX_ERROR_CHARS + 1).decode("utf-8-sig", "replace")
     caught_up()
     found = find_fix(
-        current_home(), text, os.getcwd(), chosen=chosen, limit=limit, own_sessions=sessions_in_environment()
+        current_home(),
+        text,
+        os.getcwd(),
+        chosen=SessionFilter.of(filters),
+        limit=limit,
+        own_sessions=sessions_in_environment(),
     )
     present(found, lambda found: say(fixes_in_words(found)))
 

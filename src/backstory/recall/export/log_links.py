@@ -41,7 +41,7 @@ def link_logs(home: Home, project_folder: str) -> Linked:
         raise BackstoryError(
             "bad_folder", f"{project_folder!r} is not a folder's absolute path.", "Give the project's."
         )
-    where, values = SessionFilter(project=str(project)).where(reader(home))
+    where, values = SessionFilter(project=str(project)).where(home)
     sql = f"""SELECT session.agent, id, source, (SELECT path FROM log WHERE log.key = session.log
                   AND (SELECT count(*) FROM session AS held WHERE held.log = log.key) = 1)
               FROM session WHERE {where} ORDER BY ended DESC LIMIT ?"""

@@ -7,6 +7,7 @@ from msgspec import Struct
 
 from backstory.agents.base.records import Call, Entry
 from backstory.core.database import Database, as_json, column, rows
+from backstory.core.home import current_home
 from backstory.history.chunks import POSITION_BITS, Entries
 from backstory.history.commands import checks_of, may_have_failed, only_looks, steps_of
 from backstory.history.filters import SessionFilter
@@ -66,7 +67,7 @@ class Failures:
 
     def _chunks(self, chosen: SessionFilter) -> list[int]:
         holders = Counter(chunk for message in self.messages for chunk in self._holding(message.text))
-        where, values = chosen.where(self.db)
+        where, values = chosen.where(current_home())
         sql = f"""SELECT chunk.key FROM json_each(?) AS hit CROSS JOIN chunk ON chunk.key = hit.value
                   CROSS JOIN session ON session.key = chunk.key >> {POSITION_BITS}
                   WHERE {where} AND EXISTS (

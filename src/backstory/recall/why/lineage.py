@@ -7,6 +7,7 @@ from functools import cached_property
 from pathlib import Path
 
 from backstory.core.database import Database, as_json, column, rows
+from backstory.core.home import current_home
 from backstory.core.paths import canonical, is_windows_path, relative
 from backstory.core.projects import Project, with_aliases
 from backstory.core.terms import words
@@ -27,7 +28,7 @@ class Lineage:
 
     def __init__(self, db: Database, project: Project) -> None:
         self.db, self.project, self.tree = db, project, project.tree or project.root
-        self.visible = SessionFilter().where(db)
+        self.visible = SessionFilter().where(current_home())
         self.folders = as_json(folder_keys(db, self.tree))
 
     def credits(self, path: str, text: str, wanted: range) -> dict[int, list[PastEdit]]:
