@@ -19,7 +19,6 @@ from backstory.agents.base import reading
 from backstory.agents.base.records import Entry, Head, Usage
 from backstory.core.home import current_home
 from backstory.history.sessions import select_sessions
-from backstory.history.store import reader
 from backstory.history.sync import sync
 from backstory.history.transcripts import ALL_ROLES, read_session
 
@@ -62,7 +61,7 @@ def stored():
             session.output_tokens,
             read_session(current_home(), session.id, roles=ALL_ROLES).messages,
         )
-        for session in select_sessions(reader(current_home()), "entries")
+        for session in select_sessions(current_home(), "entries")
     ]
 
 

@@ -18,7 +18,9 @@ def proof(log, kind, quote, command="", text="A claim."):
     sync()
     return [
         found.message
-        for found in Record(own_entries(current_home(), find_session(log.id))).prove(Claim(kind, text, quote, command))
+        for found in Record(own_entries(current_home(), find_session(current_home(), log.id))).prove(
+            Claim(kind, text, quote, command)
+        )
     ]
 
 

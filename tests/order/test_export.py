@@ -57,7 +57,7 @@ def log(home):
 @pytest.mark.parametrize(("format", "suffix"), [("markdown", ".md"), ("json", ".json"), ("html", ".html")])
 def test_exports_are_whole_masked_and_private(cli, log, format, suffix):
     done = cli.json("export", log.id[:8], "--format", format)
-    path, day = Path(done["path"]), find_session(log.id).started.date()
+    path, day = Path(done["path"]), find_session(current_home(), log.id).started.date()
     text = path.read_text("utf-8")
     assert (path.parent.name, path.name, done["messages"]) == ("exports", f"claude-code-{log.id[:8]}-{day}{suffix}", 4)
     assert "登录" in text and "curl -H" in text and SECRET[4:] not in text
@@ -82,7 +82,7 @@ def test_a_users_file_is_replaced_only_on_request(cli, log, home):
 
 def test_no_message_can_act_in_an_export(cli, log):
     cli.text("index")
-    session = find_session(log.id)
+    session = find_session(current_home(), log.id)
 
     @given(st.lists(st.lists(st.sampled_from(HOSTILE), min_size=1, max_size=6).map("".join), min_size=3, max_size=3))
     def check(texts):

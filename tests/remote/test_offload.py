@@ -62,7 +62,7 @@ def test_the_shadow_finds_it_without_the_storage(laptop, cold, folder):
         assert laptop.found(query) == [cold.id], query
     assert laptop.found("ornithopter") == laptop.found(TOKEN) == []
     assert "offloaded" in laptop.text("search", "backoff")
-    brief = digest(current_home(), find_session(cold.id))
+    brief = digest(current_home(), find_session(current_home(), cold.id))
     assert (brief.files, "offloaded" in brief.turns[0].answered) == (["pay/gateway.py"], True)
 
 

@@ -221,7 +221,9 @@ def test_costs_follow_the_log_and_outlive_it(cli, home):
     assert cost(cli) == 0.003
     log.prompt("c").reply("d", input=2000, output=0)
     assert cost(cli) == 0.009
-    assert {n: spend.cost_usd for n, spend in turn_costs(current_home(), find_session(log.id)).items()} == {
+    assert {
+        n: spend.cost_usd for n, spend in turn_costs(current_home(), find_session(current_home(), log.id)).items()
+    } == {
         1: 0.003,
         3: 0.006,
     }

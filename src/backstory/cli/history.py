@@ -8,10 +8,10 @@ import click
 
 from backstory.cli import options
 from backstory.cli.output import aligned, print_table, styled
-from backstory.core.text import one_line
+from backstory.core.text import one_line, short_id
 from backstory.core.times import ago
 from backstory.history.filters import Filters, SessionFilter
-from backstory.history.sessions import Session, short_id
+from backstory.history.sessions import Session
 from backstory.history.sync import IndexState
 
 if TYPE_CHECKING:

@@ -6,9 +6,10 @@ from backstory.cli.history import caught_up, print_sessions, print_sources
 from backstory.cli.output import print_json, say, styled, wants_json
 from backstory.core.home import current_home
 from backstory.core.paths import tidy_path
+from backstory.core.text import short_id
 from backstory.history.filters import SessionFilter
 from backstory.history.overview import agent_reports, source_counts
-from backstory.history.sessions import list_sessions, short_id
+from backstory.history.sessions import list_sessions
 
 
 def welcome() -> None:

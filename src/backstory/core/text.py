@@ -54,3 +54,10 @@ def money(cost: float | None, unpriced: int = 0) -> str:
         return "unpriced"
     amount = "<$0.01" if 0 < cost < 0.005 else f"${cost:,.2f}"
     return f"{amount}+" if unpriced else amount
+
+
+def short_id(session_id: str) -> str:
+    """As much of a session's id as is unique in practice. Time-ordered ids share their first eight characters."""
+    if len(session_id) == 36 and session_id[8] == "-":
+        return session_id[:18] if session_id[14] == "7" else session_id[:8]
+    return session_id[:16] if session_id.startswith("ses_") and len(session_id) == 30 else session_id

@@ -44,20 +44,20 @@ def _mark(
     column: Literal["hidden", "favourite", "handled", "name"],
     setting: bool | str | None,
 ) -> SessionList:
-    sessions = [find_session(given) for given in session_ids]
+    sessions = [find_session(home, given) for given in session_ids]
     with closing(open_memory(home)) as memory, transaction(memory):
         memory.executemany(
             f"""INSERT INTO session_mark (agent, id, {column}) VALUES (?, ?, ?3)
                     ON CONFLICT DO UPDATE SET {column} = ?3""",
             [(session.agent, session.id, setting) for session in sessions],
         )
-    marked = sessions_by_key(reader(home), [session.key for session in sessions])
+    marked = sessions_by_key(home, [session.key for session in sessions])
     return SessionList(len(marked), list(marked.values()))
 
 
 def link_to_parent(home: Home, child_id: str, parent_id: str) -> Session:
     """Fold a session under another. This also confirms a suggestion."""
-    child, parent = find_session(child_id), find_session(parent_id)
+    child, parent = find_session(home, child_id), find_session(home, parent_id)
     if child.key == parent.key:
         raise BackstoryError("self_link", "A session cannot be its own parent.")
     with closing(open_memory(home)) as memory, transaction(memory):  # checked under the lock, so no race makes a cycle
@@ -69,7 +69,7 @@ def link_to_parent(home: Home, child_id: str, parent_id: str) -> Session:
 
 def unlink_from_parent(home: Home, child_id: str) -> Session:
     """Make a session stand alone, whatever its log says. This also dismisses a suggestion."""
-    child = find_session(child_id)
+    child = find_session(home, child_id)
     with closing(open_memory(home)) as memory:
         _set_parent(memory, child, "", "")
     return _reread(home, child)
@@ -80,12 +80,12 @@ def _set_parent(memory: Database, child: Session, agent: str, session_id: str) -
 
 
 def _reread(home: Home, session: Session) -> Session:
-    return sessions_by_key(reader(home), [session.key])[session.key]
+    return sessions_by_key(home, [session.key])[session.key]
 
 
 def relate_sessions(home: Home, one_id: str, other_id: str, related: bool = True) -> SessionList:
     """Returns all that the first is related to afterwards."""
-    one, other = find_session(one_id), find_session(other_id)
+    one, other = find_session(home, one_id), find_session(home, other_id)
     if one.key == other.key:
         raise BackstoryError("self_link", "A session cannot be related to itself.")
     add = "REPLACE INTO related_session VALUES (?, ?, ?, ?)"
@@ -129,11 +129,10 @@ def forks(home: Home, session: Session) -> list[Session]:
 
 def parent_of(home: Home, session: Session) -> Session | None:
     where = f"session.key = (SELECT {PARENT_KEY} FROM session WHERE key = ?) AND {NOT_EXCLUDED}"
-    return next(iter(select_sessions(reader(home), where, session.key)), None)
+    return next(iter(select_sessions(home, where, session.key)), None)
 
 
 def _visible(home: Home, condition: str, session: Session) -> list[Session]:
     """Hidden ones are left out, unless they are wanted for a session that is hidden itself."""
-    db = reader(home)
     where, values = SessionFilter(include_hidden=session.hidden).where(home)
-    return select_sessions(db, f"{condition} AND {where} ORDER BY started", session.agent, session.id, *values)
+    return select_sessions(home, f"{condition} AND {where} ORDER BY started", session.agent, session.id, *values)

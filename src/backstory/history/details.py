@@ -18,7 +18,7 @@ class Details(Struct):
 
 
 def session_details(home: Home, session_id: str) -> Details:
-    session = find_session(session_id)
+    session = find_session(home, session_id)
     parent, below = (
         parent_of(home, session) if session.parent else None,
         children(home, session) if session.children else [],

@@ -71,7 +71,7 @@ def suggest_parents(home: Home, chosen: SessionFilter, limit: int = 20) -> Sugge
             if best := [(score, key) for score, key in scored if score and score >= _NEARLY_AS_GOOD * scored[0][0]]:
                 found.append((child.key, best[:_MOST_SHOWN]))
         shown = found[: limit or None]
-        sessions = sessions_by_key(db, [key for child, best in shown for key in (child, *(key for _, key in best))])
+        sessions = sessions_by_key(home, [key for child, best in shown for key in (child, *(key for _, key in best))])
     suggestions = [
         Suggestion(sessions[child], [Candidate(sessions[key], round(score, 3)) for score, key in best], len(best) > 1)
         for child, best in shown

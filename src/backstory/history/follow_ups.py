@@ -34,7 +34,7 @@ def follow_ups(home: Home, chosen: SessionFilter) -> FollowUps:
     db, found = reader(home), []
     where, values = chosen.where(home)
     where += f" AND {TOP_LEVEL} AND min(started, ended) >= ? AND mark.handled IS NOT 1 ORDER BY ended DESC"
-    for session in select_sessions(db, where, *values, now() - _RECENT):
+    for session in select_sessions(home, where, *values, now() - _RECENT):
         for entry in session_entries(db, session.key, "talk", first=session.inherited + 1, backwards=True):
             if mention := _PUT_OFF.search(entry.text):
                 found.append(FollowUp(session, entry.number, snippet(entry.text, parse_query(mention[0]).terms).text))

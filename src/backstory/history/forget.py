@@ -26,7 +26,9 @@ class Forgotten(Struct):
 
 
 def with_children(home: Home, session_ids: Iterable[str]) -> list[Session]:
-    found = {session.key: session for session in (find_session(given, even_excluded=True) for given in session_ids)}
+    found = {
+        session.key: session for session in (find_session(home, given, even_excluded=True) for given in session_ids)
+    }
     waiting = list(found.values())
     while waiting:
         new = [child for child in _offspring(home, waiting.pop(), "child") if child.key not in found]
@@ -37,7 +39,7 @@ def with_children(home: Home, session_ids: Iterable[str]) -> list[Session]:
 
 def _offspring(home: Home, session: Session, relation: str) -> list[Session]:
     where = "parent = ? AND parent != '' AND session.agent = ? AND relation = ?"
-    return select_sessions(reader(home), where, session.id, session.agent, relation)
+    return select_sessions(home, where, session.id, session.agent, relation)
 
 
 def forget_sessions(home: Home, session_ids: Iterable[str], progress: Progress = silent) -> Forgotten:

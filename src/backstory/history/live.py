@@ -36,7 +36,7 @@ def live_sessions(home: Home, chosen: SessionFilter) -> Live:
     found: dict[int, LiveSession] = {}
     with snapshot(db):
         active = rows(db, sql, moment - LIVE_SPAN, moment + _CLOCK_SKEW, *values)
-        sessions = sessions_by_key(db, [top for _, top, _ in active])
+        sessions = sessions_by_key(home, [top for _, top, _ in active])
         for key, top, entries in active:
             live, last = found.setdefault(top, LiveSession(sessions[top], False, 0)), entry_at(db, key, entries)
             is_working = last is not None and last.role in ("user", "thinking", "tool")

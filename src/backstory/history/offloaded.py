@@ -8,7 +8,6 @@ Edits and commands stay under their own numbers, without most of their output.
 
 from backstory.core.home import Home
 from backstory.history.sessions import Session, sessions_by_key
-from backstory.history.store import reader
 
 SHADOW_NUMBER = 0
 
@@ -21,4 +20,4 @@ def opened(home: Home, session: Session) -> Session:
 
     # The layer that offloads sessions lies above this one, so it plugs in.
     entry_points(group="backstory.offload")["restore"].load()(session)
-    return sessions_by_key(reader(home), [session.key])[session.key]
+    return sessions_by_key(home, [session.key])[session.key]

@@ -24,10 +24,10 @@ class Resumption(Struct):
 
 def resumption(home: Home, session_id: str) -> Resumption:
     """A child is continued through its parent."""
-    session = find_session(session_id)
+    session = find_session(home, session_id)
     for _ in range(20):  # logs could name each other
         if session.relation == "child" and session.parent and not session.linked_by_hand:
-            session = find_session(session.parent)
+            session = find_session(home, session.parent)
     agent = agent_for(session.agent)
     log = value(
         reader(home), "SELECT path FROM log JOIN session ON session.log = log.key WHERE session.key = ?", session.key

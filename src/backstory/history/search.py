@@ -56,7 +56,7 @@ def search_history(
         ranked = [found for found in ranked if found.session not in named]
         if named:
             ranked = [found for found in ranked if found.tier > PARTIAL]
-        sessions = sessions_by_key(db, named + [found.session for found in ranked], priced=False)
+        sessions = sessions_by_key(home, named + [found.session for found in ranked])
     hits = [session_hit(sessions[key]) for key in named] + [session_hit(sessions[r.session], r) for r in ranked]
     return hits[:limit]
 

@@ -8,9 +8,9 @@ from msgspec import Struct
 from backstory.agents.registry import all_agents
 from backstory.core.database import Database, as_json, column, rows, snapshot, value
 from backstory.core.errors import BackstoryError
-from backstory.core.home import Home, current_home
+from backstory.core.home import Home
 from backstory.core.prices.tariffs import Tariffs
-from backstory.core.text import money, one_line
+from backstory.core.text import money, one_line, plural, short_id
 from backstory.core.times import local
 from backstory.history.charges import by_session, dollars, find_charges, unpriced_tokens
 from backstory.history.family import HIDDEN_KEYS, IS_CHILD, children_of
@@ -56,11 +56,30 @@ class Session(Struct, kw_only=True):
     linked_by_hand: bool = False  # `parent` and `relation` are a person's choice, not the log's
     favourite: bool = False
     hidden: bool = False  # itself, or through a parent
-    quality: int = 0  # see order/quality.py
+    quality: int = 0  # see quality.py
 
     @property
     def minutes(self) -> float:
         return max(0, (self.ended - self.started).total_seconds() / 60)
+
+    @property
+    def short_id(self) -> str:
+        return short_id(self.id)
+
+    def facts(self) -> str:
+        """One line that says when and where it ran, how long it is, and where its messages are kept."""
+        ended = f"{self.ended:%H:%M}" if self.ended.date() == self.started.date() else f"{self.ended:%Y-%m-%d %H:%M}"
+        counts = f"{plural(self.user_messages, 'prompt')}, {plural(self.tool_calls, 'tool call')}"
+        facts = [self.source, f"{self.started:%Y-%m-%d %H:%M} to {ended}", self.cwd, self.model, counts]
+        if self.parent:
+            facts.append(f"{self.relation} of {self.parent}")
+        if self.gone:
+            facts.append("deleted by its agent; this is our copy")
+        if self.machine:
+            facts.append(f"on {self.machine}")
+        if self.offloaded:
+            facts.append("offloaded")
+        return " · ".join(filter(None, facts))
 
     def describe_cost(self) -> str:
         """The cost in dollars, or an empty string if no usage is recorded."""
@@ -103,40 +122,37 @@ _FIELDS = {
 
 
 def list_sessions(
-    home: Home,
-    chosen: SessionFilter,
-    *,
-    limit: int = 20,
-    offset: int = 0,
-    include_all: bool = False,
-    priced: bool = True,
+    home: Home, filters: SessionFilter, *, limit: int = 20, offset: int = 0, include_all: bool = False
 ) -> SessionList:
-    """Newest first. Children, empty sessions and probes only with `include_all`. A limit of 0 is none."""
+    """The sessions that pass the filters, newest first. A limit of 0 is none.
+
+    Children, empty sessions and probes are listed only with `include_all`.
+    """
     db = reader(home)
-    where, values = chosen.where(home)
-    where += "" if include_all or chosen.only else f" AND {TOP_LEVEL}"
+    where, values = filters.where(home)
+    if not include_all and not filters.only:
+        where += f" AND {TOP_LEVEL}"
     with snapshot(db):
         total = value(db, f"SELECT count(*) FROM session WHERE {where}", *values)
         order = "ORDER BY session.ended DESC, session.id LIMIT ? OFFSET ?"
-        return SessionList(total, select_sessions(db, f"{where} {order}", *values, limit or -1, offset, priced=priced))
+        return SessionList(total, select_sessions(home, f"{where} {order}", *values, limit or -1, offset))
 
 
-def select_sessions(db: Database, where: str, *values: Any, priced: bool = True) -> list[Session]:
-    """Pricing is half the work. Unless `priced`, `cost_usd` is None."""
+def select_sessions(home: Home, where: str, *values: Any) -> list[Session]:
+    """The sessions that meet an SQL condition, with their annotations and costs."""
     sql = f"""
         SELECT {", ".join(_FIELDS.values())} FROM session JOIN folder ON folder.key = session.folder
         LEFT JOIN memory.session_mark AS mark ON mark.agent = session.agent AND mark.id = session.id
         LEFT JOIN memory.session_link AS own_link ON own_link.agent = session.agent AND own_link.id = session.id
         WHERE {where}"""
-    sessions = [_session(dict(zip(_FIELDS, cells, strict=True))) for cells in rows(db, sql, *values)]
-    if priced:
-        _add_costs(db, sessions)
+    sessions = [_session(dict(zip(_FIELDS, cells, strict=True))) for cells in rows(reader(home), sql, *values)]
+    _add_costs(home, sessions)
     return sessions
 
 
-def _add_costs(db: Database, sessions: list[Session]) -> None:
+def _add_costs(home: Home, sessions: list[Session]) -> None:
     keys = as_json([session.key for session in sessions])
-    charges = by_session(find_charges(db, Tariffs(current_home()), _BY_KEYS, [keys]))
+    charges = by_session(find_charges(reader(home), Tariffs(home), _BY_KEYS, [keys]))
     for session in sessions:
         if (own := charges[session.key]) or _counts_tokens(session):
             session.cost_usd, session.unpriced_tokens = dollars(own), unpriced_tokens(own)
@@ -170,8 +186,8 @@ def _session(fields: dict[str, Any]) -> Session:
     return session
 
 
-def sessions_by_key(db: Database, keys: list[int], *, priced: bool = True) -> dict[int, Session]:
-    return {session.key: session for session in select_sessions(db, _BY_KEYS, as_json(keys), priced=priced)}
+def sessions_by_key(home: Home, keys: list[int]) -> dict[int, Session]:
+    return {session.key: session for session in select_sessions(home, _BY_KEYS, as_json(keys))}
 
 
 def keys_for_id(db: Database, given: str) -> list[int]:
@@ -184,11 +200,11 @@ def keys_for_id(db: Database, given: str) -> list[int]:
     return [key for start in starts for key in column(db, sql, start)]
 
 
-def find_session(given: str, *, even_excluded: bool = False) -> Session:
-    """By its id, which may be shortened."""
-    db = reader(current_home())
+def find_session(home: Home, given: str, *, even_excluded: bool = False) -> Session:
+    """The one session that has this id, which may be shortened."""
+    db = reader(home)
     where = _BY_KEYS if even_excluded else f"{_BY_KEYS} AND {NOT_EXCLUDED}"
-    found = select_sessions(db, where, as_json(keys_for_id(db, given.strip())))
+    found = select_sessions(home, where, as_json(keys_for_id(db, given.strip())))
     # Some agents' children carry their parent's id as a prefix.
     ids = {session.id for session in found}
     found = [s for s in found if not (s.parent in ids and s.id.startswith(s.parent or ""))]
@@ -200,15 +216,8 @@ def find_session(given: str, *, even_excluded: bool = False) -> Session:
     return found[0]
 
 
-def visible_session(given: str) -> Session:
+def visible_session(home: Home, given: str) -> Session:
     """`find_session` for an agent, whose reads leave hidden sessions out."""
-    if (session := find_session(given)).hidden:
+    if (session := find_session(home, given)).hidden:
         raise BackstoryError("hidden_session", f"The session {given!r} is hidden.", "Its user can unhide it.")
     return session
-
-
-def short_id(session_id: str) -> str:
-    """Enough to be unique in practice. Time-ordered ids (Codex, OpenCode) share their first eight characters."""
-    if len(session_id) == 36 and session_id[8] == "-":
-        return session_id[:18] if session_id[14] == "7" else session_id[:8]
-    return session_id[:16] if session_id.startswith("ses_") and len(session_id) == 30 else session_id

@@ -72,9 +72,9 @@ def read_session(
             "bad_role", f"Unknown roles: {sorted(wanted - set(ALL_ROLES))}.", f"Use {', '.join(ALL_ROLES)}."
         )
     db = reader(home)
-    opened(home, find_session(session_id))
+    opened(home, find_session(home, session_id))
     with snapshot(db):
-        session = find_session(session_id)
+        session = find_session(home, session_id)
         counts = _counts(db, session.key, wanted)
         pages = max(1, math.ceil(sum(count for _, count in counts) / page_size))
         if at is not None:

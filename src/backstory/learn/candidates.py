@@ -8,7 +8,6 @@ from backstory.core.home import Home
 from backstory.core.times import DAY, MINUTE, now
 from backstory.history.filters import SessionFilter
 from backstory.history.sessions import TOP_LEVEL, Session, select_sessions
-from backstory.history.store import reader
 from backstory.learn.settings import LearnSettings
 
 _RETRY_PAUSE = 30 * MINUTE  # times the square of the failures so far
@@ -25,8 +24,8 @@ def due_sessions(
     home: Home, settings: LearnSettings, project: str | None = None, *, patient: bool = False
 ) -> list[Session]:
     """Newest first. If `patient`, one that has just failed is given some time."""
-    db, moment = reader(home), now()
     where, values = SessionFilter(project=project).where(home)
+    moment = now()
     where += f"""
         AND {TOP_LEVEL} AND session.log NOT NULL AND session.entries > session.inherited AND replies + calls > 0
         AND session.ended BETWEEN ? AND ?
@@ -43,7 +42,7 @@ def due_sessions(
         ORDER BY session.ended DESC"""
     quiet = moment - settings.quiet_minutes * MINUTE
     limits = (moment - settings.days * DAY, quiet, quiet, settings.attempts, _RETRY_PAUSE * patient, moment)
-    return select_sessions(db, where, *values, *limits)
+    return select_sessions(home, where, *values, *limits)
 
 
 def last_attempt(db: Database, session: Session) -> Attempt:

@@ -13,7 +13,7 @@ from backstory.cards.model import Card
 from backstory.cards.save import is_known
 from backstory.core.database import Database, transaction
 from backstory.core.errors import BackstoryError
-from backstory.core.home import Home
+from backstory.core.home import Home, current_home
 from backstory.core.progress import Progress, silent
 from backstory.core.text import plural
 from backstory.history.offloaded import opened
@@ -118,7 +118,7 @@ def distil(
 
 
 def _top_level(session_id: str) -> Session:
-    session = find_session(session_id)
+    session = find_session(current_home(), session_id)
     if session.relation == "child":
         raise BackstoryError("child_session", "That is a subagent's session.", f"Distil its parent, {session.parent}.")
     return session

@@ -60,7 +60,7 @@ def summarise_session(
     from backstory.learn.settings import LearnSettings
     from backstory.learn.transcript import Masker, question_about
 
-    session = find_session(session_id)
+    session = find_session(home, session_id)
     stored = stored_summary(home, session)
     if stored and not (again or stored.outdated or (title and not stored.title)):
         return stored

@@ -7,12 +7,12 @@ from msgspec import Struct
 from backstory.core.home import Home
 from backstory.core.projects import identify
 from backstory.core.redaction import redact
-from backstory.core.text import QUOTED_HISTORY, one_line, plural
+from backstory.core.text import QUOTED_HISTORY, one_line, plural, short_id
 from backstory.core.times import ago
 from backstory.history.digest import Digest, digest
 from backstory.history.filters import SessionFilter
 from backstory.history.offloaded import opened
-from backstory.history.sessions import Session, list_sessions, short_id
+from backstory.history.sessions import Session, list_sessions
 
 Style = Literal["markdown", "plain"]
 

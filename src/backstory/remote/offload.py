@@ -59,7 +59,7 @@ def offload(
         kept = set() if include_gone or settings.offload_gone else gone
         chosen = [key for key in sizes if key not in kept][: limit or None]
         if dry_run:
-            ids = [session.id for session in sessions_by_key(reader(home), chosen).values()]
+            ids = [session.id for session in sessions_by_key(home, chosen).values()]
             return Offloaded(ids, sum(sizes[key] for key in chosen), kept_gone=len(kept), dry_run=True)
         with transaction(db):
             sql = "DELETE FROM transfer WHERE kind = 'offload' AND session NOT IN (SELECT value FROM json_each(?))"
@@ -156,7 +156,7 @@ class _Purge:
 def _shadow(key: int) -> str:
     db = reader(current_home())
     with snapshot(db):
-        return "".join(shadow_of(db, session) for session in sessions_by_key(db, [key]).values())
+        return "".join(shadow_of(db, session) for session in sessions_by_key(current_home(), [key]).values())
 
 
 def _compact_if_worth_it(home: Home, db: Database, progress: Progress) -> None:

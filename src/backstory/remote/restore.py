@@ -49,7 +49,9 @@ def restore(home: Home, session_ids: Iterable[str] | None, progress: Progress = 
     """These sessions, or with None all that are offloaded."""
     if session_ids is None:
         return _restore_now(home, column(reader(home), "SELECT key FROM session WHERE offloaded"), progress)
-    return _restore_now(home, [found.key for found in map(find_session, session_ids) if found.offloaded], progress)
+    return _restore_now(
+        home, [found.key for found in (find_session(home, given) for given in session_ids) if found.offloaded], progress
+    )
 
 
 def restore_queued(home: Home, progress: Progress = silent) -> Restored:

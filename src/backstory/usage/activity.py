@@ -12,8 +12,8 @@ from typing import Any, Literal, NamedTuple
 from msgspec import Struct
 
 from backstory.core.database import Database, column, row, rows, snapshot
-from backstory.core.redaction import redact
 from backstory.core.home import Home, current_home
+from backstory.core.redaction import redact
 from backstory.history.chunks import POSITION_BITS, chunk_entries
 from backstory.history.filters import SessionFilter
 from backstory.history.sessions import TOP_LEVEL, sessions_by_key
@@ -161,7 +161,7 @@ def tool_use(home: Home, chosen: SessionFilter, by: ToolGrouping = "tool", limit
             calls[projects.get(key, key)] += count
             failed[projects.get(key, key)] += failures
         busiest = calls.most_common(limit or None)
-        sessions = sessions_by_key(db, [key for key, _ in busiest]) if by == "session" else {}
+        sessions = sessions_by_key(home, [key for key, _ in busiest]) if by == "session" else {}
 
     def named(key: Any) -> Group:
         if by == "session":
@@ -189,7 +189,7 @@ def file_activity(home: Home, chosen: SessionFilter, limit: int = 50) -> FileAct
 
 
 def _own_calls(db: Database, chosen: SessionFilter) -> tuple[str, list[Any]]:
-    where, values = chosen.where(db)
+    where, values = chosen.where(current_home())
     if chosen.since or chosen.until:
         return f"{where} AND iif(call.time, call.time, session.ended) BETWEEN ? AND ?", [*values, *chosen.period()]
     return where, values

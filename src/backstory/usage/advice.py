@@ -9,11 +9,11 @@ from backstory.core.database import column, snapshot, value
 from backstory.core.home import Home, current_home
 from backstory.core.prices.rates import PICODOLLARS, per_million
 from backstory.core.prices.tariffs import CostSettings, Tariffs
-from backstory.core.text import money, plural
+from backstory.core.text import money, plural, short_id
 from backstory.core.times import DAY, now
 from backstory.history.charges import Charge, by_session, dollars, unpriced_tokens
 from backstory.history.filters import SessionFilter
-from backstory.history.sessions import sessions_by_key, short_id
+from backstory.history.sessions import sessions_by_key
 from backstory.history.store import reader
 from backstory.usage.costs import chosen_charges, group_charges, grouper
 
@@ -149,7 +149,7 @@ def _sessions(charges: list[Charge], spent: float) -> Iterator[Suggestion]:
         "wordy_session": (wordy, "It wrote over three times what it read, and edited little."),
     }
     for rule, (costs, remark) in remarks.items():
-        sessions = sessions_by_key(db, sorted(costs, key=lambda key: -costs[key])[:3])
+        sessions = sessions_by_key(current_home(), sorted(costs, key=lambda key: -costs[key])[:3])
         for key, session in sessions.items():
             if not session.hidden:
                 message = f'Session {short_id(session.id)} ("{session.title}") cost {money(costs[key])}. {remark}'

@@ -76,7 +76,7 @@ def get_costs(
 
 def chosen_charges(db: Database, chosen: SessionFilter) -> list[Charge]:
     """Hidden sessions count: their money was spent all the same."""
-    where, values = structs.replace(chosen, include_hidden=True).where(db, by_time=False)
+    where, values = structs.replace(chosen, include_hidden=True).where(current_home(), by_time=False)
     return find_charges(db, Tariffs(current_home()), where, values, chosen.period())
 
 

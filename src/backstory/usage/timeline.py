@@ -21,11 +21,13 @@ TIMELINE_SESSIONS = 200
 def get_timeline(home: Home, chosen: SessionFilter, limit: int = TIMELINE_SESSIONS) -> SessionList:
     """Top-level sessions, oldest first; of too many, the latest. A limit of 0 is none."""
     db = reader(home)
-    where, values = chosen.where(db)
+    where, values = chosen.where(home)
     where += f" AND {TOP_LEVEL}"
     latest = f"SELECT key FROM session WHERE {where} ORDER BY started DESC LIMIT ?"
     with snapshot(db):
-        sessions = select_sessions(db, f"session.key IN ({latest}) ORDER BY started, session.id", *values, limit or -1)
+        sessions = select_sessions(
+            home, f"session.key IN ({latest}) ORDER BY started, session.id", *values, limit or -1
+        )
         return SessionList(value(db, f"SELECT count(*) FROM session WHERE {where}", *values), sessions)
 
 
@@ -54,7 +56,7 @@ def work_graph(home: Home, chosen: SessionFilter, limit: int = 50) -> WorkGraph:
         keys = [session.key for session in timeline.sessions]
         sql = f"""SELECT below.key FROM session CROSS JOIN session AS below
                   WHERE session.key IN {_KEYS} AND below.key IN ({children_of("session")})"""
-        found = sessions_by_key(db, keys + column(db, sql, as_json(keys))).values()
+        found = sessions_by_key(home, keys + column(db, sql, as_json(keys))).values()
         ordered = sorted(found, key=lambda session: (session.started, session.ended, session.id))
         sessions = {session.key: session for session in ordered if chosen.include_hidden or not session.hidden}
         return WorkGraph(timeline.total, list(sessions.values()), _links(db, sessions) + _shared_files(db, sessions))

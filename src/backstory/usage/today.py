@@ -5,11 +5,11 @@ from msgspec import Struct
 from backstory.core.database import snapshot, value
 from backstory.core.home import Home
 from backstory.core.prices.tariffs import CostSettings
-from backstory.core.text import money, one_line, plural
+from backstory.core.text import money, one_line, plural, short_id
 from backstory.history.charges import dollars, unpriced_tokens
 from backstory.history.filters import SessionFilter
 from backstory.history.live import live_sessions
-from backstory.history.sessions import TOP_LEVEL, short_id
+from backstory.history.sessions import TOP_LEVEL
 from backstory.history.store import reader
 from backstory.usage.costs import chosen_charges
 

@@ -7,8 +7,7 @@ from msgspec.structs import astuple
 
 from backstory.core.paths import relative, tidy_path
 from backstory.core.redaction import redact
-from backstory.core.text import money, one_line, printable
-from backstory.history.sessions import short_id
+from backstory.core.text import money, one_line, printable, short_id
 from backstory.history.transcripts import Message
 from backstory.web import addresses, markup
 from backstory.web.language import Language

@@ -11,9 +11,10 @@ from starlette.datastructures import QueryParams
 from starlette.requests import Request
 from starlette.responses import HTMLResponse
 
-from backstory import Backstory, Filters, SessionFilter
+from backstory import Backstory
 from backstory.core.errors import BackstoryError
 from backstory.core.home import Home
+from backstory.history.filters import Filters, SessionFilter
 from backstory.history.sync import IndexState
 from backstory.web.addresses import address
 from backstory.web.language import language_of

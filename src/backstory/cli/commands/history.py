@@ -22,13 +22,13 @@ from backstory.core.errors import BackstoryError
 from backstory.core.home import current_home
 from backstory.core.matching import Span
 from backstory.core.programs import command_line
-from backstory.core.text import plural
+from backstory.core.text import plural, short_id
 from backstory.core.times import ago
 from backstory.history.annotations import unfolded
 from backstory.history.chunks import TALK_ROLES
 from backstory.history.filters import Filters, SessionFilter
 from backstory.history.resume import resumption
-from backstory.history.sessions import SessionList, list_sessions, short_id
+from backstory.history.sessions import SessionList, list_sessions
 from backstory.history.sync import Synced, sync
 from backstory.history.transcripts import ALL_ROLES, Page, read_session
 from backstory.recall import forgetting

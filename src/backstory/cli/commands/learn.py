@@ -8,9 +8,8 @@ from backstory.cli.history import caught_up
 from backstory.cli.options import command, dry_run_option, group, limit_option, project_option
 from backstory.cli.output import present, print_table, progress_bar, say, warn
 from backstory.core.home import current_home
-from backstory.core.text import one_line, plural
+from backstory.core.text import one_line, plural, short_id
 from backstory.core.times import ago
-from backstory.history.sessions import short_id
 
 if TYPE_CHECKING:
     from backstory.learn.distil import Distillation

@@ -11,8 +11,9 @@ from backstory.cli.history import caught_up, filter_options
 from backstory.cli.options import command, limit_option, project_option
 from backstory.cli.output import present, progress_bar, say, styled
 from backstory.core.home import current_home
+from backstory.core.text import short_id
 from backstory.history.filters import Filters, SessionFilter, project_folder
-from backstory.history.sessions import find_session, short_id
+from backstory.history.sessions import find_session
 from backstory.recall.briefing.context import DEFAULT_TOKENS, get_context
 from backstory.recall.fix.fixes import MAX_ERROR_CHARS, find_fix
 from backstory.recall.fix.wording import fixes_in_words
@@ -102,7 +103,7 @@ def fix(filters: Filters, error: tuple[str, ...], limit: int) -> None:
 def handoff(session_id: str | None, project: str | None, format: Style) -> None:
     """Write a brief for carrying on in another agent. Without an id: this project's latest sessions."""
     caught_up()
-    session = find_session(session_id) if session_id else None
+    session = find_session(current_home(), session_id) if session_id else None
     present(
         write_handoff(current_home(), project_folder(current_home(), project), session, format),
         lambda brief: say(brief.text),

@@ -8,7 +8,7 @@ from backstory.cli.options import command, group, limit_option
 from backstory.cli.output import present, say, say_how_many, styled, warn
 from backstory.core.home import current_home
 from backstory.core.paths import typed_path
-from backstory.core.text import one_line, plural
+from backstory.core.text import one_line, plural, short_id
 from backstory.history import annotations as links
 from backstory.history import annotations as marks
 from backstory.history.details import Details, session_details
@@ -17,7 +17,7 @@ from backstory.history.filters import SessionFilter
 from backstory.history.follow_ups import FollowUps, follow_ups
 from backstory.history.hygiene import Hygiene, check_hygiene, empty_sessions
 from backstory.history.live import Live, live_sessions
-from backstory.history.sessions import Session, SessionList, short_id
+from backstory.history.sessions import Session, SessionList
 from backstory.recall.wording import session_facts
 
 _IDS_NAMED = 5

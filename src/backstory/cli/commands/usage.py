@@ -15,10 +15,10 @@ from backstory.cli.output import say, say_how_many, styled, warn
 from backstory.cli.reports import compact, csv_option, print_chart, print_trend, report
 from backstory.core.home import current_home
 from backstory.core.paths import tidy_path
-from backstory.core.text import money, one_line, plural
+from backstory.core.text import money, one_line, plural, short_id
 from backstory.core.times import ago
 from backstory.history.filters import SessionFilter
-from backstory.history.sessions import Session, short_id
+from backstory.history.sessions import Session
 from backstory.usage.activity import (
     Activity,
     ActivityGrouping,

@@ -14,7 +14,9 @@ def handoff(cwd: str, sessionId: str | None = None, format: Literal["markdown", 
     from backstory.recall.handoff import write_handoff
 
     note, folder = caught_up(), typed_path(cwd)
-    brief = write_handoff(current_home(), folder, visible_session(sessionId) if sessionId else None, format)
+    brief = write_handoff(
+        current_home(), folder, visible_session(current_home(), sessionId) if sessionId else None, format
+    )
     return note + brief.text + f"\n\nThis covers {plural(brief.sessions, 'session')}." * bool(brief.sessions)
 
 
@@ -26,7 +28,7 @@ def export(id: str, format: Literal["markdown", "json", "html"] = "markdown") ->
     from backstory.recall.export import export_session
 
     note = caught_up()
-    visible_session(id)
+    visible_session(current_home(), id)
     done = export_session(current_home(), id, format)
     return f"{note}Exported {plural(done.messages, 'message')} as {done.format} to {done.path}"
 
@@ -39,7 +41,8 @@ def hide_session(session_id: str, hidden: bool = True, dry_run: bool = False) ->
 
     caught_up()
     if dry_run:
-        return f"Dry run: {find_session(session_id).id} would be {'hidden' if hidden else 'visible'}. Nothing changed."
+        found = find_session(current_home(), session_id)
+        return f"Dry run: {found.id} would be {'hidden' if hidden else 'visible'}. Nothing changed."
     (session,) = hide_sessions(current_home(), [session_id], hidden).sessions
     through_parent = session.hidden and not hidden
     return f"{session.id} is {'hidden' if session.hidden else 'visible'}{' along with its parent' * through_parent}."

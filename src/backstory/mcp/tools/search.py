@@ -21,9 +21,8 @@ def search(
     before. Takes words, a "phrase", an identifier, path, error, session id or question.
     project: a path or name. since: a date or 7d."""
     from backstory.cards.model import CardSummary
-    from backstory.core.text import QUOTED_HISTORY
+    from backstory.core.text import QUOTED_HISTORY, short_id
     from backstory.history.filters import SessionFilter
-    from backstory.history.sessions import short_id
     from backstory.recall.search import match_mark, search_everything
 
     note = caught_up()

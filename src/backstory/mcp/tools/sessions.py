@@ -35,7 +35,7 @@ def list_sessions(
     found = sessions.list_sessions(
         current_home(), chosen, limit=min(max(limit, 1), _MOST_SESSIONS), offset=offset, include_all=include_all
     )
-    lines = fitting((f"[{sessions.short_id(s.id)}] {s.title}\n  {session_facts(s)}" for s in found.sessions), _ROOM)
+    lines = fitting((f"[{s.short_id}] {s.title}\n  {session_facts(s)}" for s in found.sessions), _ROOM)
     count_hits(len(lines))
     if not lines:
         return f"{note}No sessions" + (f" past {found.total}." if found.total else ".")
@@ -61,7 +61,7 @@ def get_session(
     from backstory.recall.wording import message_body, message_label, session_facts
 
     note = caught_up()
-    visible_session(id)
+    visible_session(current_home(), id)
     size = PAGE_MESSAGES if at is None else 8
     found = read_session(
         current_home(), id, roles=roles or TALK_ROLES, page=page, at=at, page_size=size, raw=include_raw

@@ -12,6 +12,6 @@ def generate_summary(sessionId: str, title: bool = False) -> str:
     from backstory.learn.summaries import summarise_session
 
     note = caught_up()
-    visible_session(sessionId)
+    visible_session(current_home(), sessionId)
     written = summarise_session(current_home(), sessionId, title=title, budgeted=True)
     return f"{note}{QUOTED_HISTORY}\n[{written.id}] {written.title or 'Summary'}\n{written.summary}"

@@ -65,9 +65,8 @@ def tool_analytics(
     project: str | None = None, since: str | None = None, group_by: Literal["tool", "session", "project"] = "tool"
 ) -> str:
     """How often agents called each tool, and how many calls failed."""
-    from backstory.core.text import plural
+    from backstory.core.text import plural, short_id
     from backstory.history.filters import SessionFilter
-    from backstory.history.sessions import short_id
     from backstory.usage.activity import tool_use
 
     note, found = (
@@ -97,9 +96,8 @@ def file_activity(project: str | None = None, since: str | None = None, limit: i
 @tool("reads")
 def project_timeline(project: str, since: str | None = None, until: str | None = None) -> str:
     """A project's sessions in time order: the latest 200 at most."""
-    from backstory.core.text import QUOTED_HISTORY, one_line, plural
+    from backstory.core.text import QUOTED_HISTORY, one_line, plural, short_id
     from backstory.history.filters import SessionFilter
-    from backstory.history.sessions import short_id
     from backstory.usage.timeline import get_timeline
 
     note, found = caught_up(), get_timeline(current_home(), SessionFilter(project=project, since=since, until=until))
@@ -119,10 +117,9 @@ def project_timeline(project: str, since: str | None = None, until: str | None =
 @tool("reads")
 def live_sessions() -> str:
     """The sessions that are going on now, in any agent and project."""
-    from backstory.core.text import QUOTED_HISTORY, plural
+    from backstory.core.text import QUOTED_HISTORY, plural, short_id
     from backstory.history import live
     from backstory.history.filters import SessionFilter
-    from backstory.history.sessions import short_id
     from backstory.recall.wording import session_facts
 
     note, found = caught_up(), live.live_sessions(current_home(), SessionFilter())

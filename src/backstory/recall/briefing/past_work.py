@@ -8,11 +8,11 @@ from msgspec import Struct
 from backstory.core.database import snapshot
 from backstory.core.errors import BackstoryError
 from backstory.core.home import Home, current_home
-from backstory.core.text import one_line, plural
+from backstory.core.text import one_line, plural, short_id
 from backstory.core.times import ago
 from backstory.history.digest import Digest, digest
 from backstory.history.filters import SessionFilter
-from backstory.history.sessions import Session, find_session, list_sessions, sessions_by_key, short_id
+from backstory.history.sessions import Session, find_session, list_sessions, sessions_by_key
 from backstory.history.store import reader
 from backstory.recall.briefing.parts import Budget
 
@@ -47,7 +47,7 @@ class PastWork(Struct):
 def find_past_work(home: Home, chosen: SessionFilter, task: str, sort_by: Order, *, carrying_on: bool) -> PastWork:
     """Sessions that match the task come first. Beside them the others get little room, unless the task is to go on."""
     needed = _TOLD_IN_FULL + _LISTED_BESIDE_MATCHES if task and not carrying_on else _CANDIDATES
-    recent = list_sessions(home, chosen, limit=needed if sort_by == "recency" else _CANDIDATES_BY_SCORE, priced=False)
+    recent = list_sessions(home, chosen, limit=needed if sort_by == "recency" else _CANDIDATES_BY_SCORE)
     sessions = sorted(recent.sessions, key=lambda session: -session.quality * (sort_by == "score"))[:_CANDIDATES]
     matches = [Told(session, hit) for session, hit in _matches(home, chosen, task).values()] if task else []
     matched = {match.session.id for match in matches}
@@ -90,13 +90,13 @@ def _matches(home: Home, chosen: SessionFilter, task: str) -> "dict[str, tuple[S
     db = reader(home)
     with snapshot(db):
         ranked = rank_sessions(db, parse_query(task), chosen, _TOLD_IN_FULL, brisk=True)
-        sessions = sessions_by_key(db, [found.session for found in ranked], priced=False)
+        sessions = sessions_by_key(home, [found.session for found in ranked])
     matches: dict[str, tuple[Session, SessionHit]] = {}
     for found in (found for found in ranked if found.coverage >= _RELEVANT_COVERAGE):
         hit = session_hit(session := sessions[found.session], found)
         if session.relation == "child" and session.parent:
             with suppress(BackstoryError):
-                session = find_session(session.parent)
+                session = find_session(home, session.parent)
         matches.setdefault(session.id, (session, hit))
     return matches
 

@@ -13,8 +13,9 @@ from backstory.core.errors import BackstoryError
 from backstory.core.files import replacing
 from backstory.core.home import Home
 from backstory.core.redaction import redact
+from backstory.core.text import short_id
 from backstory.history.chunks import TALK_ROLES
-from backstory.history.sessions import Session, short_id
+from backstory.history.sessions import Session
 from backstory.history.traces import remember_files
 from backstory.history.transcripts import ALL_ROLES, Page, read_session
 

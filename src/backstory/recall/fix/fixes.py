@@ -114,7 +114,7 @@ def _earlier(
         search = Failures(db, messages)
         if not (episodes := _episodes(search, search.find(chosen))):
             return [], []
-        sessions = sessions_by_key(db, [failure.session for failure, _ in episodes], priced=False)
+        sessions = sessions_by_key(home, [failure.session for failure, _ in episodes])
         sql = "SELECT key FROM session WHERE folder IN (SELECT value FROM json_each(?))"
         here = set(column(db, sql, as_json(folder_keys(db, folder))))
 

@@ -1,9 +1,8 @@
 """Fixes as short plain text, for a terminal, an agent or a hook."""
 
 from backstory.core.home import Home
-from backstory.core.text import QUOTED_HISTORY, cut_to_tokens
+from backstory.core.text import QUOTED_HISTORY, cut_to_tokens, short_id
 from backstory.core.times import ago
-from backstory.history.sessions import short_id
 from backstory.recall.fix.fixes import Fix, Fixes, certain_fix
 
 _FILES_NAMED = 12

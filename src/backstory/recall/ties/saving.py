@@ -72,7 +72,7 @@ def _edited_places(home: Home, card: Card) -> tuple[Anchor, ...]:
     here = current_project()
     root = (here.tree or here.root) if here and here.key == card.project else card.project_root
     checkout, hunks = Checkout(root), defaultdict(list)
-    for past in edits_of_session(reader(home), find_session(card.session)):
+    for past in edits_of_session(reader(home), find_session(home, card.session)):
         if path := relative(past.edit.moved_to or past.edit.path, root):
             hunks[path].append(Hunk(past))
     places: dict[Anchor, None] = {}

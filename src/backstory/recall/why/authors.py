@@ -10,6 +10,7 @@ from msgspec import Struct
 
 from backstory.agents.base.records import Entry
 from backstory.core.database import Database
+from backstory.core.home import current_home
 from backstory.core.redaction import redact
 from backstory.core.text import estimate_tokens, one_line
 from backstory.core.times import local
@@ -48,7 +49,7 @@ def authors_of(db: Database, credits: dict[int, list[PastEdit]], name: str) -> l
         for past in credited:
             lines[past.session][past.message, past.time].add(line)
     entries, authors = Entries(db), []
-    for key, session in sessions_by_key(db, list(lines), priced=False).items():
+    for key, session in sessions_by_key(current_home(), list(lines)).items():
         message, time = max(lines[key], key=lambda edit: (len(lines[key][edit]), edit))
         asked, reason = "", ""
         if not session.offloaded:

@@ -5,9 +5,8 @@ from itertools import groupby
 from typing import TYPE_CHECKING
 
 from backstory.core.redaction import redact
-from backstory.core.text import one_line, plural
+from backstory.core.text import one_line, plural, short_id
 from backstory.core.times import ago
-from backstory.history.sessions import short_id
 
 if TYPE_CHECKING:
     from backstory.recall.why.story import Why

@@ -58,7 +58,7 @@ def hygiene(visit: Visit) -> Response:
         "health/hygiene.html",
         hygiene=check_hygiene(current_home(), everything),
         links=suggest_parents(current_home(), everything),
-        title_of=lambda name: find_session(name).title,
+        title_of=lambda name: find_session(current_home(), name).title,
     )
 
 

@@ -42,12 +42,14 @@ def sessions(visit: Visit) -> Response:
 
 @page("/part/children")
 def children(visit: Visit) -> Response:
-    return visit.render("parts/children.html", sessions=links.children(current_home(), find_session(visit.text("id"))))
+    return visit.render(
+        "parts/children.html", sessions=links.children(current_home(), find_session(current_home(), visit.text("id")))
+    )
 
 
 @page("/part/relatable")
 def relatable(visit: Visit) -> Response:
-    session, query = find_session(visit.text("id")), visit.text("q")
+    session, query = find_session(current_home(), visit.text("id")), visit.text("q")
     found = (
         search_history(query, visit.sessions(), 8)
         if query
@@ -121,7 +123,7 @@ def resume(visit: Visit) -> Done:
 
 @action("/do/handoff")
 def handoff(visit: Visit) -> Done:
-    session = find_session(visit.text("id"))
+    session = find_session(current_home(), visit.text("id"))
     return Done(
         visit.say("Copied. Paste it into another agent."),
         copy=write_handoff(current_home(), session.cwd or "", session).text,

@@ -66,4 +66,4 @@ def find(visit: Visit) -> Response:
 
 
 def _session(visit: Visit) -> Session:
-    return opened(current_home(), find_session(visit.text("id")))
+    return opened(current_home(), find_session(current_home(), visit.text("id")))
