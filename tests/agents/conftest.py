@@ -1,7 +1,7 @@
 import pytest
+from msgspec import convert
 
-from backstory.core.home import current_home
-from backstory.history.transcripts import ALL_ROLES, read_session
+from backstory.history.transcripts import Message
 
 
 @pytest.fixture
@@ -11,14 +11,17 @@ def sessions(cli):
 
 
 @pytest.fixture
-def said(sessions):
-    """Catch up with the logs, and give a session's messages as pairs of role and text."""
+def shown(cli):
+    """Catch up with the logs, and give a session's messages in full: all of them, or those of one role."""
 
-    def said(session_id):
-        sessions()
-        return [
-            (message.role, message.text)
-            for message in read_session(current_home(), session_id, roles=ALL_ROLES).messages
-        ]
+    def shown(session_id, role=None):
+        options = ["--role", role] if role else ["--tools"]
+        return convert(cli.json("show", session_id, "--full", *options)["messages"], list[Message])
 
-    return said
+    return shown
+
+
+@pytest.fixture
+def said(shown):
+    """A session's messages as pairs of role and text."""
+    return lambda session_id: [(message.role, message.text) for message in shown(session_id)]

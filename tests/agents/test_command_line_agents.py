@@ -10,8 +10,6 @@ from support.agent_logs.script import START, conversation, dumps, iso, protobuf,
 from support.logs import CodexLog
 
 from backstory.agents.base.formats.gemini import AFTER_SUMMARY
-from backstory.core.home import current_home
-from backstory.history.transcripts import read_session
 
 
 def tokens(session):
@@ -63,7 +61,7 @@ def test_qwen_joins_the_pieces_of_a_prompt(home, said):
         ("Error: (none)", "Error: (none)", True),
     ],
 )
-def test_qwen_and_gemini_keep_only_what_a_command_printed(home, sessions, report, output, ok):
+def test_qwen_and_gemini_keep_only_what_a_command_printed(home, sessions, report, output, ok, shown):
     call = {"id": "1", "name": "run_shell_command", "args": {"command": "a"}}
     answer = {"functionResponse": call | {"response": {"output": report}}}
     records = [qwen_reply("r", message={"parts": [{"functionCall": call}]})]
@@ -71,7 +69,7 @@ def test_qwen_and_gemini_keep_only_what_a_command_printed(home, sessions, report
     calls = [call | {"status": "success", "result": [answer]}]
     save(home / ".gemini/tmp/p/chats/g.jsonl", [{"id": "1", "type": "gemini", "toolCalls": calls}])
     for session in sessions():
-        (message,) = read_session(current_home(), session, roles=["tool"]).messages
+        (message,) = shown(session, "tool")
         assert (message.output or "", message.ok) == (output, ok)
     assert len(sessions()) == 2
 
@@ -125,13 +123,13 @@ def copilot_shutdown(key, whole_input, output):
 
 
 @pytest.mark.parametrize("added", ["", '\n\nTool "bash" succeeded. Additional guidance from postToolUse hooks:\n<Hi>'])
-def test_copilot_keeps_only_what_a_command_printed(home, sessions, added):
+def test_copilot_keeps_only_what_a_command_printed(home, sessions, added, shown):
     start = copilot_event("a", "tool.execution_start", toolCallId="1", toolName="bash", arguments={"command": "a"})
     result = {"content": f"No\n<shellId: 0 completed with exit code 2>{added}"}
     end = copilot_event("b", "tool.execution_complete", toolCallId="1", success=True, result=result)
     save(home / ".copilot/session-state/s.jsonl", [start, end])
     sessions()
-    (message,) = read_session(current_home(), "s", roles=["tool"]).messages
+    (message,) = shown("s", "tool")
     assert (message.output, message.ok) == ("No\nExit Code: 2", False)
 
 
@@ -209,14 +207,14 @@ def test_pi_counts_requests_outside_the_conversation(home, sessions):
     assert sessions()[script.id]["output_tokens"] == 220
 
 
-def test_commandcode_2_finds_its_folder_from_the_files_it_read(home, sessions):
+def test_commandcode_2_finds_its_folder_from_the_files_it_read(home, sessions, shown):
     call = {"type": "tool-call", "toolCallId": "1", "toolName": "read_file", "input": '{"filePath": "/dev/myApp/a.ts"}'}
     result = {"type": "tool-result", "toolCallId": "1", "output": {"type": "error-text", "value": "No such file"}}
     lines = [{"role": "assistant", "content": [call]}, {"role": "tool", "content": [result]}]
     save(home / ".commandcode/projects/dev-my-app/s.jsonl", lines)
     save(home / ".commandcode/projects/dev-my-app/s.prompts.jsonl", [{"role": "user", "content": "Again"}])
     assert [found["cwd"] for found in sessions().values()] == ["/dev/myApp"]
-    (message,) = read_session(current_home(), "s", roles=["tool"]).messages
+    (message,) = shown("s", "tool")
     assert (message.output, message.ok) == ("No such file", False)
 
 

@@ -10,8 +10,6 @@ from support.agent_logs.script import START, conversation, dumps, save, save_row
 from backstory.agents.base.agent import Machine
 from backstory.agents.base.folders import uri_path
 from backstory.agents.registry import agent_for
-from backstory.core.home import current_home
-from backstory.history.transcripts import read_session
 
 CURSOR_WORKSPACE = ".config/Cursor/User/workspaceStorage/abc"
 
@@ -119,22 +117,22 @@ def test_vscode_replays_patches_and_leaves_out_what_was_not_typed(home, said, se
     assert (found["title"], found["cwd"], found["output_tokens"], found["tool_calls"]) == ("Why?", "/srv", 9, 0)
 
 
-def test_roo_opens_with_a_text_and_counts_cache_in_its_input(home, said, sessions):
+def test_roo_opens_with_a_text_and_counts_cache_in_its_input(home, said, sessions, shown):
     save(home / VS_CODE / "settings.json", f'{{ // mine\n"roo-cline.customStoragePath": {dumps(str(home / "roo"))},}}')
     (home / VS_CODE / "globalStorage/rooveterinaryinc.roo-cline").mkdir(parents=True)
     diff = "<<<<<<< SEARCH\n:start_line:1\n-------\na\n=======\nb\n>>>>>>> REPLACE"
-    shown = [
+    panel = [
         {"say": "text", "text": "Fix it"},
         {"say": "api_req_started", "text": dumps({"tokensIn": 100, "cacheReads": 80, "tokensOut": 5})},
         {"ask": "tool", "text": dumps({"tool": "appliedDiff", "path": "a.py", "diff": diff})},
         {"ask": "followup", "text": dumps({"question": "More?"})},
         {"ask": "completion_result", "text": ""},
     ]
-    save(home / "roo/tasks/t/ui_messages.json", shown)
+    save(home / "roo/tasks/t/ui_messages.json", panel)
     save(home / "roo/tasks/t/history_item.json", {"workspace": "/srv/a", "parentTaskId": "p", "tokensIn": 100})
     assert [message for message in said("t") if message[0] != "tool"] == [("user", "Fix it"), ("assistant", "More?")]
     assert (sessions()["t"]["input_tokens"], sessions()["t"]["parent"]) == (20, "p")
-    (edit,) = read_session(current_home(), "t", roles=["tool"]).messages[0].edits
+    (edit,) = shown("t", "tool")[0].edits
     assert (edit.path, edit.old, edit.new) == ("/srv/a/a.py", "a", "b")
 
 

@@ -5,8 +5,6 @@ from support.agent_logs import FORMATS
 from support.agent_logs.script import CACHED, INPUT, OUTPUT, conversation
 
 from backstory.agents.registry import all_agents
-from backstory.core.home import current_home
-from backstory.history.transcripts import ALL_ROLES, read_session
 
 WITHOUT_RESUME = {
     "cursor-editor",
@@ -27,7 +25,7 @@ def test_every_source_has_a_format():
 
 
 @pytest.mark.parametrize("name", FORMATS)
-def test_a_conversation_is_read_in_full(name, home, cli):
+def test_a_conversation_is_read_in_full(name, home, cli, shown):
     form = FORMATS[name]
     script = conversation(cwd=form.cwd)
     log = form.write(home, script)
@@ -40,7 +38,7 @@ def test_a_conversation_is_read_in_full(name, home, cli):
     assert tokens == [12 * INPUT, 12 * OUTPUT, 12 * CACHED][: form.tokens] + [0] * (3 - form.tokens)
     assert (all_agents()[form.agent].resume(session["id"], str(log)) is None) == (name in WITHOUT_RESUME)
 
-    messages = read_session(current_home(), session["id"], roles=ALL_ROLES).messages
+    messages = shown(session["id"])
     assert [message.text for message in messages if message.role == "user"] == [turn.prompt for turn in script.turns]
     replies = [message.text.split("\n")[0] for message in messages if message.role == "assistant"]
     assert replies == [turn.reply for turn in script.turns]

@@ -17,10 +17,6 @@ from support.agent_logs.script import conversation, dumps
 
 from backstory.agents.base import reading
 from backstory.agents.base.records import Entry, Head, Usage
-from backstory.core.home import current_home
-from backstory.history.sessions import select_sessions
-from backstory.history.sync import sync
-from backstory.history.transcripts import ALL_ROLES, read_session
 
 EXAMPLES = int(os.environ.get("PYTEST_READER_EXAMPLES", "25"))
 JUNK = [None, True, -1, 10**30, 1.5, "", "x", "\0", "{", [], [None], [[1]], [{}], {}, {"text": 1}, {"type": []}]
@@ -52,16 +48,13 @@ def prompts(name, home):
     return [entry.text for entry in read(name, home)[0] if entry.role == "user"]
 
 
-def stored():
-    sync()
+def stored(cli):
     return [
         (
-            session.cwd,
-            session.input_tokens,
-            session.output_tokens,
-            read_session(current_home(), session.id, roles=ALL_ROLES).messages,
+            [session[fact] for fact in ("cwd", "input_tokens", "output_tokens")],
+            cli.json("show", session["id"], "--tools", "--full")["messages"],
         )
-        for session in select_sessions(current_home(), "entries")
+        for session in cli.json("sessions", "--limit", 0)["sessions"]
     ]
 
 
@@ -141,22 +134,23 @@ def test_a_null_or_a_wrong_type_costs_at_most_its_record(name, home, data):
 @every_format
 @settings(max_examples=max(EXAMPLES // 8, 3))
 @given(share=st.integers(1, 10**6))
-def test_a_log_cut_at_any_byte_keeps_the_rest_and_recovers(name, home, share):
+def test_a_log_cut_at_any_byte_keeps_the_rest_and_recovers(name, home, cli, share):
     for folder in home.iterdir():
         shutil.rmtree(folder) if folder.is_dir() else folder.unlink()
     log, typed = written(name, home)
-    whole, expected = log.read_bytes(), stored()
+    whole, expected = log.read_bytes(), stored(cli)
+    assert expected
     cut = whole[: share * 7919 % len(whole)]
     log.write_bytes(cut)
     if log.suffix in (".jsonl", ".md"):
         complete = [prompt for prompt in typed if prompt.encode() in cut.rpartition(b"\n")[0]]
         assert prompts(name, home)[: len(complete)] == complete
-        sync()
+        cli.text("index")
     else:
-        assert stored() == expected  # a document caught while it is written leaves the earlier result
+        assert stored(cli) == expected  # a document caught while it is written leaves the earlier result
     with log.open("ab") as file:
         file.write(whole[len(cut) :])
-    assert stored() == expected
+    assert stored(cli) == expected
 
 
 @every_format

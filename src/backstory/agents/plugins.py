@@ -44,7 +44,7 @@ def _targets() -> list[str]:
     folders = list(filter(os.path.isabs, sys.path if sys.flags.safe_path else sys.path[1:]))
     if not any(map(_mentions_group, folders)):
         return []
-    from importlib.metadata import distributions  # it would add a third to the time of a search
+    from importlib.metadata import distributions  # with its look-up, a third of the time of a search
 
     points = (point for one in distributions(path=folders) for point in one.entry_points if point.group == GROUP)
     return sorted({f"{point.module}:{point.attr or 'AGENT'}" for point in points})

@@ -11,7 +11,6 @@ from typing import Any
 
 from backstory.agents.base.patches import PATCH_START, block_edits, diff_edits, patch_edits
 from backstory.agents.base.records import Call, Edit
-from backstory.agents.base.shell.edits import shell_edits, written_before_failing
 from backstory.agents.base.tool_names import COMMON_TOOLS, KIND_OF_ACTION, Action, ToolNames
 from backstory.core import paths
 
@@ -75,6 +74,8 @@ def note_shell_edits(call: Call, command: str, cwd: str) -> None:
     """Add to a call the edits that a shell command spells out."""
     if not _MAY_WRITE.search(command):
         return
+    from backstory.agents.base.shell.edits import shell_edits  # slow to load, and a search has no use for it
+
     edits = list(shell_edits(command, cwd))
     if not edits and PATCH_START in command and "apply_patch" in command:  # in another shell's syntax
         edits = list(patch_edits(command))
@@ -87,6 +88,8 @@ def edits_made(call: Call) -> tuple[Edit, ...]:
         return call.edits
     if not exit_status(call.output[:400]) or _NOT_WRITTEN.search(call.output):  # without a status, it never ran
         return ()
+    from backstory.agents.base.shell.edits import written_before_failing
+
     written = written_before_failing(call.command)
     return tuple(edit for edit in call.edits if edit.new in written)
 

@@ -8,7 +8,6 @@ from pathlib import Path
 from backstory.agents.base.agent import Agent, Log, Machine, children, database_at, log_at, logs_below
 from backstory.agents.base.editors import VS_CODE, WINDSURF, user_folders
 from backstory.agents.base.tool_names import ToolNames
-from backstory.agents.base.wiring import jsonc
 from backstory.agents.opencode import OpenCode
 
 UI_LOG, API_LOG = "ui_messages.json", "api_conversation_history.json"
@@ -92,7 +91,11 @@ def _custom_storage(user_folder: str, extension: str) -> list[str]:
     key = f"{EXTENSIONS[extension]}.customStoragePath"
     with suppress(OSError, ValueError):
         text = Path(user_folder, "settings.json").read_text("utf-8", "replace")
-        path = jsonc.get(text, [key]) if key in text else None
+        if key not in text:
+            return []
+        from backstory.agents.base.wiring import jsonc  # seldom needed, and every command loads this module
+
+        path = jsonc.get(text, [key])
         if path and isinstance(path, str):
             return [path]
     return []
