@@ -111,13 +111,16 @@ def test_an_exact_identifier_outranks_nearness(cli, home, endpoint):
     cards = [{"title": f"near {n}", "body": f"reset reset conn conn err err {n}"} for n in range(40)]
     cards.append({"title": "exact", "body": "One of many unrelated words in this card is ERR_CONN_RESET."})
     cli.json("cards", "import", write_lines(home / "cards.jsonl", cards))
-    embed_cards(current_home(), require_embedder())
+    embed_cards(current_home(), require_embedder(current_home()))
     assert found("err-conn-reset")[0] == "exact"
 
 
 def test_a_change_of_model_embeds_again(cli, endpoint, monkeypatch):
     add(cli, "car", "car")
-    assert [embed_cards(current_home(), require_embedder()), embed_cards(current_home(), require_embedder())] == [1, 0]
+    assert [
+        embed_cards(current_home(), require_embedder(current_home())),
+        embed_cards(current_home(), require_embedder(current_home())),
+    ] == [1, 0]
     endpoint.width = 64
     with pytest.raises(BackstoryError, match="--rebuild"):
         found("automobile")

@@ -119,7 +119,7 @@ def test_embedding_goes_newest_first_resumes_and_sends_no_secret(cli, home, endp
             raise KeyboardInterrupt
 
     with pytest.raises(KeyboardInterrupt):
-        embed_history(current_home(), require_embedder(), interrupt)
+        embed_history(current_home(), require_embedder(current_home()), interrupt)
     assert "1 session of 2 cannot" in cli.json("search", "automobile")["notes"][0]
     cli.json("embed")
     assert endpoint.texts == ["newer [REDACTED]\nand longer\nstill", "automobile", "older"]

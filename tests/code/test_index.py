@@ -13,13 +13,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from backstory.code import serving
-from backstory.code.graph.calls import callers
-from backstory.code.index import updating, watcher
+from backstory.code.index import update, watcher
 from backstory.code.index.repository import repository
-from backstory.code.search.hits import search
 from backstory.code.status import index_repository
 from backstory.core.errors import BackstoryError
-from backstory.core.home import current_home
 
 CODE = "def wanted(): ...\n"
 
@@ -140,73 +137,78 @@ _numbers = itertools.count()
 
 @settings(max_examples=20)
 @given(st.lists(st.tuples(st.sampled_from("abcd"), st.sampled_from(VERSIONS)), min_size=1, max_size=8), st.booleans())
-def test_any_edits_give_the_same_as_a_fresh_build(tmp_path, monkeypatch, edits, is_server):
-    monkeypatch.setattr(updating, "_MAX_THIN_SEGMENTS", 2)
+def test_any_edits_give_the_same_as_a_fresh_build(backstory, tmp_path, monkeypatch, edits, is_server):
+    monkeypatch.setattr(update, "_MAX_THIN_SEGMENTS", 2)
     edited, fresh = (tmp_path / f"tree{next(_numbers)}" for _ in range(2))
     edited.mkdir()
     (edited / "main.py").write_text("from d import *\ndef run(): make().run()")
-    repository(current_home(), edited).follows_edits = is_server
+    repository(backstory.home, edited).follows_edits = is_server
     for name, text in edits:
         (edited / f"{name}.py").unlink(missing_ok=True) if text is None else (edited / f"{name}.py").write_text(text)
-        answers = callers(current_home(), edited, "run"), search(current_home(), edited, "make base run").hits
+        answers = (
+            backstory.code.callers("run", project=edited),
+            backstory.code.search("make base run", project=edited).hits,
+        )
     shutil.copytree(edited, fresh)
-    assert answers == (callers(current_home(), fresh, "run"), search(current_home(), fresh, "make base run").hits)
+    assert answers == (
+        backstory.code.callers("run", project=fresh),
+        backstory.code.search("make base run", project=fresh).hits,
+    )
 
 
 class LossyEvents:
     """Gives its batches in turn. The edit itself arrives between two of them, where watchfiles drops it."""
 
-    def __init__(self, root, before):
-        self.root, self.before = root, list(before)
+    def __init__(self, home, root, before):
+        self.cache, self.before = repository(home, root).store.parent.resolve(), list(before)
 
     def watch(self, *_):
         if self.before:
             return self.before.pop()
-        return {
-            (1, str(marker))
-            for marker in repository(current_home(), self.root).store.parent.resolve().glob("*.markers/*")
-        }
+        return {(1, str(marker)) for marker in self.cache.glob("*.markers/*")}
 
     def close(self):
         pass
 
 
 @pytest.mark.parametrize("first", ["an event", "a time-out"])
-def test_a_server_does_not_trust_events_that_may_have_a_gap(tree, monkeypatch, first):
+def test_a_server_does_not_trust_events_that_may_have_a_gap(backstory, tree, monkeypatch, first):
     before = {(2, str(tree.root / ".git/index"))} if first == "an event" else "timeout"
-    monkeypatch.setattr(watcher, "start_watching", lambda *_, **__: LossyEvents(tree.root, [before]))
-    assert answers_after_an_edit(tree) == ["a.py", "b.py"]
+    monkeypatch.setattr(watcher, "start_watching", lambda *_, **__: LossyEvents(backstory.home, tree.root, [before]))
+    assert answers_after_an_edit(backstory, tree) == ["a.py", "b.py"]
 
 
 @pytest.mark.parametrize(("kind", "options"), [("nfs4", "rw"), ("9p", "rw"), ("NTFS", "rw,remote")])
 @pytest.mark.parametrize("mounted_at", ["..", "vendor"])
-def test_a_server_looks_at_the_files_on_a_drive_that_sends_no_events(tree, monkeypatch, kind, options, mounted_at):
+def test_a_server_looks_at_the_files_on_a_drive_that_sends_no_events(
+    backstory, tree, monkeypatch, kind, options, mounted_at
+):
     drives = [
         SimpleNamespace(mountpoint=tree.root.anchor, fstype="ext4", opts="rw"),
         SimpleNamespace(mountpoint=os.path.normpath(tree.root / mounted_at), fstype=kind, opts=options),
     ]
     monkeypatch.setattr("psutil.disk_partitions", lambda all: drives)
-    monkeypatch.setattr(watcher, "start_watching", lambda *_, **__: LossyEvents(tree.root, []))
-    assert answers_after_an_edit(tree) == ["a.py", "b.py"]
+    monkeypatch.setattr(watcher, "start_watching", lambda *_, **__: LossyEvents(backstory.home, tree.root, []))
+    assert answers_after_an_edit(backstory, tree) == ["a.py", "b.py"]
 
 
-def answers_after_an_edit(tree):
-    repo = repository(current_home(), tree.write({"a.py": CODE}).root)
+def answers_after_an_edit(backstory, tree):
+    repo = repository(backstory.home, tree.write({"a.py": CODE}).root)
     repo.follows_edits = True
     repo.refresh()
-    return sorted(hit.path for hit in search(current_home(), tree.write({"b.py": CODE}).root, "wanted").hits)
+    return sorted(hit.path for hit in backstory.code.search("wanted", project=tree.write({"b.py": CODE}).root).hits)
 
 
-def test_an_interrupted_build_carries_on(tree, monkeypatch):
-    monkeypatch.setattr(updating, "_BATCH_BYTES", 1)
-    monkeypatch.setattr(updating, "_MAX_WORKERS", 1)
+def test_an_interrupted_build_carries_on(backstory, tree, monkeypatch):
+    monkeypatch.setattr(update, "_BATCH_BYTES", 1)
+    monkeypatch.setattr(update, "_MAX_WORKERS", 1)
     tree.write({f"{name}.py": CODE for name in "abc"})
 
     def interrupt(task, done, total):
         raise KeyboardInterrupt
 
     with pytest.raises(KeyboardInterrupt):
-        index_repository(current_home(), tree.root, interrupt)
+        index_repository(backstory.home, tree.root, interrupt)
     assert tree.json("status")["state"] == "interrupted"
     assert tree.json("index")["files_read"] == 2
 
@@ -214,41 +216,41 @@ def test_an_interrupted_build_carries_on(tree, monkeypatch):
 def test_workers_give_the_same_answers(make_tree, monkeypatch):
     files = {f"m{n}.py": f"from m0 import f0\ndef f{n}():\n    f0()" for n in range(4)}
     alone = make_tree("alone").write(files).json("callers", "f0")
-    monkeypatch.setattr(updating, "_BATCH_BYTES", 1)
+    monkeypatch.setattr(update, "_BATCH_BYTES", 1)
     assert make_tree("pooled").write(files).json("callers", "f0") == alone
 
 
-def test_ten_processes_index_once(tree):
+def test_ten_processes_index_once(backstory, tree):
     tree.write({f"m{n}.py": CODE for n in range(20)})
     command = [sys.executable, "-m", "backstory", "code", "index"]
     processes = [subprocess.Popen(command, cwd=tree.root, stdout=subprocess.PIPE, text=True) for _ in range(10)]
     first_lines = sorted(process.communicate()[0].partition("\n")[0] for process in processes)
     assert first_lines == ["Read 0 files."] * 9 + ["Read 20 files."]
-    assert apsw.Connection(str(repository(current_home(), tree.root).store)).pragma("integrity_check") == "ok"
+    assert apsw.Connection(str(repository(backstory.home, tree.root).store)).pragma("integrity_check") == "ok"
 
 
-def test_a_server_says_when_the_index_is_still_building(tree):
-    repo = repository(current_home(), tree.write({"a.py": CODE}).root)
+def test_a_server_says_when_the_index_is_still_building(backstory, tree):
+    repo = repository(backstory.home, tree.write({"a.py": CODE}).root)
     assert repo.db
     with repo.writing(), pytest.raises(BackstoryError, match="is being indexed"):
-        serving.serve_repository(current_home(), tree.root, wait_seconds=0.05)
-    serving.serve_repository(current_home(), tree.root)
+        serving.serve_repository(backstory.home, tree.root, wait_seconds=0.05)
+    serving.serve_repository(backstory.home, tree.root)
     assert repo.is_indexed
 
 
-def test_a_damaged_index_is_built_again(tree):
+def test_a_damaged_index_is_built_again(backstory, tree):
     assert tree.write({"a.py": CODE}).paths("wanted") == ["a.py"]
-    repo = repository(current_home(), tree.root)
+    repo = repository(backstory.home, tree.root)
     repo.close()
     repo.store.write_bytes(b"not a database" * 100)
     assert tree.paths("wanted") == ["a.py"]
 
 
-def test_the_index_of_a_tree_that_is_gone_is_removed_after_a_while(make_tree):
+def test_the_index_of_a_tree_that_is_gone_is_removed_after_a_while(backstory, make_tree):
     stores = {}
     for name in ("gone", "unplugged", "idle"):
         (tree := make_tree(name)).write({"a.py": CODE}).json("index")
-        (repo := repository(current_home(), tree.root)).close()
+        (repo := repository(backstory.home, tree.root)).close()
         stores[name] = repo.store
         if name != "idle":
             shutil.rmtree(tree.root)

@@ -7,7 +7,6 @@ from support.embeddings import embedding_endpoint
 from support.mcp_client import McpClient
 
 from backstory.code.vectors import embed_repository
-from backstory.core.home import current_home
 
 FILLER = "".join(f"    step_{n} = {n}\n" for n in range(150))
 SHOP = {
@@ -79,42 +78,42 @@ def test_filters_and_demotion(tree, cli):
     assert "No indexed file is under" in cli.error("code", "search", query, "--path", "nowhere", "-p", tree.root)
 
 
-def test_secrets_are_masked_in_answers_and_before_embedding(tree, monkeypatch):
+def test_secrets_are_masked_in_answers_and_before_embedding(backstory, tree, monkeypatch):
     token = "ghp_" + "aB3dE5gH7jK9mN1pQ3sT5vW7yZ9bC1dE3fG5"
     tree.write({"a.py": f'def connect(token="{token}"):\n    """Uses {token} to connect."""\n    send("{token}")'})
     with embedding_endpoint(monkeypatch) as endpoint:
-        embed_repository(current_home(), tree.root)
+        embed_repository(backstory.home, tree.root)
         answers = [tree.json("search", "connect"), tree.json("callers", "connect"), endpoint.texts]
     assert "REDACTED" in json.dumps(answers[0]) and token[:12] not in json.dumps(answers)
 
 
-def test_meaning_finds_what_words_do_not(tree, make_tree, monkeypatch):
+def test_meaning_finds_what_words_do_not(backstory, tree, make_tree, monkeypatch):
     tree.write(SHOP)
     with embedding_endpoint(monkeypatch) as endpoint:
         assert "no vectors yet" in tree.json("search", "automobile")["note"]
-        assert embed_repository(current_home(), tree.root) == 5
+        assert embed_repository(backstory.home, tree.root) == 5
         for mode in ("both", "vector"):
             assert tree.paths("汽车", "--mode", mode)[0] == "src/garage.go"
         assert tree.paths("automobile", "--mode", "graph") == []
 
         endpoint.texts.clear()
-        embed_repository(current_home(), make_tree("worktree").write(SHOP).root)
+        embed_repository(backstory.home, make_tree("worktree").write(SHOP).root)
         assert endpoint.texts == []
 
         tree.write({"src/clinic.py": 'def visit():\n    """The doctor is in."""'})
         assert tree.paths("physician")[0] == "src/clinic.py"
 
 
-def test_a_rebuild_replaces_the_vectors_of_every_repository(tree, make_tree, cli, monkeypatch):
+def test_a_rebuild_replaces_the_vectors_of_every_repository(backstory, tree, make_tree, cli, monkeypatch):
     other = make_tree("other").write(SHOP)
     monkeypatch.chdir(tree.write(SHOP).root)
     with embedding_endpoint(monkeypatch) as endpoint:
         for each in (tree, other):
-            embed_repository(current_home(), each.root)
+            embed_repository(backstory.home, each.root)
         endpoint.width = 256
         assert "embed --rebuild" in cli.error("code", "search", "automobile")
         assert cli.json("embed", "--rebuild")["code"] == 5
-        assert embed_repository(current_home(), other.root) == 5
+        assert embed_repository(backstory.home, other.root) == 5
         assert [each.paths("automobile")[0] for each in (tree, other)] == ["src/garage.go"] * 2
 
 

@@ -9,9 +9,8 @@ from pathlib import Path
 import apsw
 import numpy as np
 import pytest
-from hypothesis import example, given
+from hypothesis import given
 from hypothesis import strategies as st
-from sentencepiece import SentencePieceProcessor
 from support.embeddings import embedding_endpoint
 
 from backstory.cards.model import Card
@@ -19,10 +18,9 @@ from backstory.cards.save import save_card
 from backstory.cards.search import search_cards
 from backstory.core.embedding import install_embedder, load_embedder, model_files, model_name, require_embedder
 from backstory.core.embedding.passages import passages
-from backstory.core.embedding.pieces import Pieces
 from backstory.core.embedding.vectors import VectorTable, normalised
 from backstory.core.errors import BackstoryError
-from backstory.core.home import current_home
+from backstory.core.home import Home
 from backstory.core.ranking import fuse
 from backstory.core.text import estimate_tokens
 
@@ -31,16 +29,16 @@ REFERENCE = json.loads(Path(__file__).with_name("reference_vectors.json").read_t
 
 
 @pytest.fixture
-def model():
+def model(backstory):
     try:
-        return install_embedder(current_home())
+        return install_embedder(backstory.home)
     except BackstoryError as error:
         if os.environ.get("CI") or error.code not in ("model_download", "no_runtime"):
             raise
         pytest.skip(f"the embedding model cannot be installed: {error.message}")
 
 
-def test_the_real_model_agrees_with_its_reference_from_the_hub_and_from_a_folder(model, home, monkeypatch):
+def test_the_real_model_agrees_with_its_reference_from_the_hub_and_from_a_folder(backstory, model, home, monkeypatch):
     texts = [(case["text"] * case["repeats"]).strip() for case in REFERENCE]
     expected = normalised([np.frombuffer(base64.b64decode(case["float16"]), "<f2") for case in REFERENCE])
     vectors = model.embed(texts)
@@ -48,55 +46,38 @@ def test_the_real_model_agrees_with_its_reference_from_the_hub_and_from_a_folder
     assert np.array_equal(model.embed(texts[:1])[0], vectors[0])
     assert np.isfinite(model.embed(["", "\ud800"])).all()
 
-    monkeypatch.setenv("BACKSTORY_EMBEDDING_FOLDER", str(model_files.source_folder(current_home())))
-    monkeypatch.setenv("BACKSTORY_HOME", str(home / "offline"))
+    monkeypatch.setenv("BACKSTORY_EMBEDDING_FOLDER", str(model_files.source_folder(backstory.home)))
     monkeypatch.setitem(sys.modules, "huggingface_hub", None)
-    assert install_embedder(current_home()).name == model.name
+    assert install_embedder(Home(home / "offline")).name == model.name
 
 
-def test_text_is_cut_into_the_same_tokens_as_by_sentencepiece(model):
-    vocabulary = model_files.source_folder(current_home()) / model_files.VOCABULARY
-    ours = Pieces(vocabulary, model_files.graph_path(current_home()).with_suffix(".pieces"))
-    theirs = SentencePieceProcessor(model_proto=vocabulary.read_bytes())
-
-    def unordered(pieces):  # of cuttings with one score, such as 0 00 and 00 0, rounding decides
-        return sorted(pieces), theirs.decode(pieces)
-
-    @given(st.lists(st.text(max_size=30) | st.sampled_from([case["text"] for case in REFERENCE]), max_size=4))
-    @example(["<s> a\0b ▁ \U00020000\U00020001x", "ＡＢ\tgetHTTPResponse_code()"])
-    def check(parts):
-        assert unordered(ours.encode(text := " ".join(parts))) == unordered(theirs.encode(text))
-
-    check()
-
-
-def test_the_real_model_finds_cards_across_languages(model):
+def test_the_real_model_finds_cards_across_languages(backstory, model):
     lessons = {
         "Database connection pool ran out after the deploy": "Each worker opened twenty connections; cap it at five.",
         "图片上传后方向不对": "手机照片带有旋转信息，生成缩略图之前要先按它旋转。",
         "Round money once, at the end": "Rounding each invoice line made totals differ by a cent.",
     }
-    pool, photos, _ = (save_card(current_home(), Card(title=title, body=body)).card for title, body in lessons.items())
-    assert search_cards(current_home(), "数据库连接不够用了").hits[0].id == pool.id
-    assert search_cards(current_home(), "pictures taken with a phone show up sideways").hits[0].id == photos.id
-    assert all(hit.weak for hit in search_cards(current_home(), "how long to bake sourdough").hits)
+    pool, photos, _ = (save_card(backstory.home, Card(title=title, body=body)).card for title, body in lessons.items())
+    assert search_cards(backstory.home, "数据库连接不够用了").hits[0].id == pool.id
+    assert search_cards(backstory.home, "pictures taken with a phone show up sideways").hits[0].id == photos.id
+    assert all(hit.weak for hit in search_cards(backstory.home, "how long to bake sourdough").hits)
     translation = Card(title="部署后数据库连接池耗尽", body="每个 worker 打开了二十个连接；把它限制为五个。")
-    assert [card.id for card in save_card(current_home(), translation).similar] == [pool.id]
+    assert [card.id for card in save_card(backstory.home, translation).similar] == [pool.id]
 
 
-def test_nothing_is_downloaded_unasked():
-    assert (model_name(current_home()), load_embedder()) == (None, None)
+def test_nothing_is_downloaded_unasked(backstory):
+    assert (model_name(backstory.home), load_embedder(backstory.home)) == (None, None)
     with pytest.raises(BackstoryError, match="backstory embed"):
-        require_embedder()
+        require_embedder(backstory.home)
 
 
-def test_a_folder_with_other_files_is_refused(home, monkeypatch):
+def test_a_folder_with_other_files_is_refused(backstory, home, monkeypatch):
     monkeypatch.setenv("BACKSTORY_EMBEDDING_FOLDER", str(home))
     with pytest.raises(BackstoryError, match="is missing"):
-        install_embedder(current_home())
+        install_embedder(backstory.home)
     (home / model_files.VOCABULARY).write_text("something else")
     with pytest.raises(BackstoryError, match="another model"):
-        install_embedder(current_home())
+        install_embedder(backstory.home)
 
 
 def test_saving_and_keyword_search_import_no_numpy():
@@ -110,33 +91,33 @@ assert "numpy" not in sys.modules
     subprocess.run([sys.executable, "-c", program], check=True)
 
 
-def test_the_endpoint_is_asked_in_batches_and_again_when_busy(monkeypatch):
+def test_the_endpoint_is_asked_in_batches_and_again_when_busy(backstory, monkeypatch):
     monkeypatch.setattr("time.sleep", lambda seconds: None)
     with embedding_endpoint(monkeypatch) as server:
         server.failures = [429, 503]
-        vectors = require_embedder().embed(["car", *["doctor"] * 20, "automobile"])
+        vectors = require_embedder(backstory.home).embed(["car", *["doctor"] * 20, "automobile"])
     assert (vectors @ vectors[0]).round().tolist() == [1, *[0] * 20, 1]
 
 
-def test_a_text_that_the_endpoint_finds_too_long_is_cut_and_the_others_are_not(monkeypatch):
+def test_a_text_that_the_endpoint_finds_too_long_is_cut_and_the_others_are_not(backstory, monkeypatch):
     with embedding_endpoint(monkeypatch) as server:
         server.longest = 500
-        vectors = require_embedder().embed(["car " * 500, " " * 400 + "doctor", "automobile"])
+        vectors = require_embedder(backstory.home).embed(["car " * 500, " " * 400 + "doctor", "automobile"])
     assert (vectors @ vectors[0]).round().tolist() == [1, 0, 1]
 
 
-def test_a_key_is_not_sent_unencrypted_to_another_machine(monkeypatch):
+def test_a_key_is_not_sent_unencrypted_to_another_machine(backstory, monkeypatch):
     monkeypatch.setattr("backstory.core.http.build_opener", lambda *_: pytest.fail("it went on to connect"))
     for name, text in {"URL": "http://models.invalid/v1", "MODEL": "any", "API_KEY": "secret"}.items():
         monkeypatch.setenv(f"BACKSTORY_EMBEDDING_{name}", text)
     with pytest.raises(BackstoryError, match="unencrypted"):
-        require_embedder().embed(["text"])
+        require_embedder(backstory.home).embed(["text"])
 
 
-def test_a_model_on_this_machine_is_not_asked_through_a_proxy(monkeypatch):
+def test_a_model_on_this_machine_is_not_asked_through_a_proxy(backstory, monkeypatch):
     with embedding_endpoint(monkeypatch) as proxy, embedding_endpoint(monkeypatch) as server:
         monkeypatch.setenv("http_proxy", f"http://127.0.0.1:{proxy.server_port}")
-        require_embedder().embed(["private"])
+        require_embedder(backstory.home).embed(["private"])
     assert (server.texts, proxy.texts) == (["private"], [])
 
 

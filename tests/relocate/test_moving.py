@@ -11,7 +11,7 @@ from support.logs import ClaudeLog, CodexLog
 from support.mcp_client import McpClient
 from support.projects import AGENTS, dashed, git, pi_folder, read, repository, snapshot, sql, work_in, write
 
-from backstory.code.index.places import store_path
+from backstory.code.index.stores import store_path
 from backstory.core.home import current_home
 from backstory.history.store import history_path
 from backstory.move.journal import move_lock

@@ -15,12 +15,12 @@ from support.cards import TOKEN
 from support.origins import Origin
 from support.servers import wait_until
 
-from backstory.code.team import indexing, layout
+from backstory.code.team import collection, indexing
 from backstory.code.team.git import repository_key
 from backstory.code.team.reader import TeamReader
-from backstory.code.team.serving import is_from_here
+from backstory.code.team.server import is_from_here
 from backstory.code.team.writer import TeamWriter
-from backstory.core.home import current_home
+from backstory.core.home import Home
 
 
 def function(name, about):
@@ -29,9 +29,9 @@ def function(name, about):
 
 def stored(origin, branch="main"):
     """The state, the files that readers see, and every row."""
-    with closing(TeamReader()) as milvus:
+    with closing(TeamReader(Home())) as milvus:
         (state,) = (each for each in milvus.branches(repository_key(str(origin.path))) if each.branch == branch)
-        return state, set(milvus.files(state)), list(milvus._rows(state, "id >= 0", list(layout.TEXT_FIELDS)))
+        return state, set(milvus.files(state)), list(milvus._rows(state, "id >= 0", list(collection.TEXT_FIELDS)))
 
 
 def test_after_a_one_file_commit_only_that_file_is_embedded(origin, index, endpoint):
@@ -72,7 +72,7 @@ def test_deletions_and_force_pushes_are_followed(origin, index):
 
 
 @pytest.mark.parametrize("step", ["add", "record", "remove"])
-def test_an_interrupted_run_leaves_a_whole_branch_and_resumes(origin, index, endpoint, monkeypatch, step):
+def test_an_interrupted_run_leaves_a_whole_branch_and_resumes(backstory, origin, index, endpoint, monkeypatch, step):
     index()
     before = stored(origin)[1]
     after = {f"shop/part{n}.py": function(f"part{n}", f"Number {n}.") for n in range(3)}
@@ -88,7 +88,7 @@ def test_an_interrupted_run_leaves_a_whole_branch_and_resumes(origin, index, end
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
         patch.setattr(indexing, "_TEXTS_AT_ONCE", 1)
         patch.setattr(TeamWriter, step, interrupt)
-        indexing.index_branch(current_home(), str(origin.path), "main")
+        indexing.index_branch(backstory.home, str(origin.path), "main")
     assert stored(origin)[1] >= (set(after) if step == "remove" else before)
     assert step == "remove" or stored(origin)[1] == before
     origin.commit({"shop/part2.py": None})
@@ -128,8 +128,8 @@ def test_every_call_keeps_within_the_full_servers_limits(cli, origin, index, end
 
     requests, upsert = [], MilvusClient.upsert
     monkeypatch.setattr(MilvusClient, "upsert", lambda *a, **k: requests.append(a[2]) or upsert(*a, **k))
-    monkeypatch.setattr(layout, "REQUEST_BYTES", 50_000)
-    monkeypatch.setattr(layout, "PAGE_ROWS", 7)
+    monkeypatch.setattr(collection, "REQUEST_BYTES", 50_000)
+    monkeypatch.setattr(collection, "PAGE_ROWS", 7)
     long = "def 函数" + "名" * 400 + "():\n" + f"    x = '{'汉字 ' * 48}'\n" * 79
     wide = "".join(function(f"step{n}", f"Step {n}.") for n in range(300))  # more vectors than one field holds
     origin.commit({f"many/{n}.py": function(f"f{n}", "One.") for n in range(20)} | {'odd "名".py': long + wide})
@@ -139,7 +139,7 @@ def test_every_call_keeps_within_the_full_servers_limits(cli, origin, index, end
     assert re.fullmatch(r"[A-Za-z_]\w{0,254}", state.collection, re.ASCII)
     assert len(requests) > 2
     for row in (row for request in requests for row in request):
-        assert all(len(row[field].encode()) <= size <= 65_535 for field, size in layout.TEXT_FIELDS.items())
+        assert all(len(row[field].encode()) <= size <= 65_535 for field, size in collection.TEXT_FIELDS.items())
     endpoint.texts.clear()
     found = cli.json("code", "search", "step 7", "--mode", "vector", "-p", origin.clone().path, "--branch", "main")
     assert (found["hits"][0]["name"], endpoint.texts) == ("step7", ["step 7"])

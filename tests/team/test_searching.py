@@ -10,8 +10,9 @@ from support.mcp_client import McpClient
 from support.servers import MilvusLite, wait_until
 
 from backstory.code.index.repository import repository
-from backstory.code.team import links, reader, searching
-from backstory.core.home import current_home
+from backstory.code.search.records import CodeQuery
+from backstory.code.team import links, reader
+from backstory.code.team import search as team_search
 
 REFUND = (
     'def refund_order(order):\n    """Give the money back to the customer. 退款给客户"""\n    return -order.total\n'
@@ -26,9 +27,12 @@ def search(cli):
     return run
 
 
-def linked(clone):
-    links.link(current_home(), clone.path, "main")
-    wait_until(lambda: not links.is_warming(clone.path))
+def linked(backstory, clone):
+    """The clone's link to main, once its local index is built."""
+    backstory.team.link("main", project=clone.path)
+    link = backstory.home.shared(links.Links).of(clone.path)
+    wait_until(lambda: not link.is_warming)
+    return link
 
 
 def places(found):
@@ -111,51 +115,51 @@ def test_links_last_for_the_servers_life_and_several_clients_search_at_once(orig
     assert [json.loads(other.communicate()[0])["hits"][0]["branch"] for other in others] == ["next", "next"]
 
 
-def test_the_team_answers_while_the_first_local_index_is_being_built(origin, index, monkeypatch):
-    monkeypatch.setattr(searching, "_EARLY_SECONDS", 60)
+def test_the_team_answers_while_the_first_local_index_is_being_built(backstory, origin, index, monkeypatch):
+    monkeypatch.setattr(team_search, "_EARLY_SECONDS", 60)
     index()
     clone = origin.clone().write({"shop/billing.py": "# rewritten\n", "shop/checkout.py": None})
-    with repository(current_home(), clone.path).lock:  # which the build needs
-        links.link(current_home(), clone.path, "main")
-        found = searching.search_with_link(current_home(), clone.path, "automobile order")
+    with repository(backstory.home, clone.path).lock:  # which the build needs
+        backstory.team.link("main", project=clone.path)
+        found = backstory.code.search("automobile order", project=clone.path)
     assert {hit.path: hit.branch for hit in found.hits} == {"shop/garage.py": "", "shop/checkout.py": "main"}
     assert "still being built" in found.note
-    wait_until(lambda: not links.is_warming(clone.path))
-    assert searching.search_with_link(current_home(), clone.path, "rewritten").hits[0].path == "shop/billing.py"
-    links.unlink(clone.path)
+    wait_until(lambda: not backstory.home.shared(links.Links).of(clone.path).is_warming)
+    assert backstory.code.search("rewritten", project=clone.path).hits[0].path == "shop/billing.py"
 
 
-def test_a_link_follows_new_commits(origin, index, monkeypatch):
+def test_a_link_follows_new_commits(backstory, origin, index, monkeypatch):
     monkeypatch.setattr(links, "_SECONDS_BETWEEN_CHECKS", 0)
     index()
     clone = origin.clone()
-    linked(clone)
+    link = linked(backstory, clone)
     origin.commit({"refund.py": REFUND})
     index()
     assert (
-        searching.search_with_link(current_home(), clone.path, "refund_order", wait_seconds=60).hits[0].commit
+        team_search.search_linked(link, clone.path, CodeQuery("refund_order"), wait_seconds=60).hits[0].commit
         == origin.head
     )
-    links.unlink(clone.path)
 
 
-def test_local_answers_come_when_the_team_is_slow_or_gone_and_say_so(origin, search, cli, tmp_path, monkeypatch):
+def test_local_answers_come_when_the_team_is_slow_or_gone_and_say_so(
+    backstory, origin, search, cli, tmp_path, monkeypatch
+):
     server = MilvusLite(tmp_path).start()
     monkeypatch.setenv("BACKSTORY_TEAM_MILVUS", server.url)
     try:
         cli.json("team", "index", origin.path, "--branch", "main")
-        linked(origin)
+        link = linked(backstory, origin)
     finally:
         server.kill()
     stalled = threading.Event()
     monkeypatch.setattr(links, "_SECONDS_BETWEEN_CHECKS", 0)
     with monkeypatch.context() as patch:
-        patch.setattr(searching, "branch_hits", lambda *_: stalled.wait(60) and [])
+        patch.setattr(team_search, "branch_hits", lambda *_: stalled.wait(60) and [])
         for wait in (0.01, 3600):  # the second does not wait, since the first failed
-            found = searching.search_with_link(current_home(), origin.path, "automobile", wait_seconds=wait)
+            found = team_search.search_linked(link, origin.path, CodeQuery("automobile"), wait_seconds=wait)
             assert (found.hits[0].name, "did not answer in time" in found.note) == ("park", True)
         stalled.set()
-    links.unlink(origin.path)
+    backstory.team.unlink(project=origin.path)
     found = search(origin, "automobile")
     assert found["hits"][0]["name"] == "park"
     assert f"The team index at {server.url} is unreachable" in found["note"]
@@ -165,5 +169,5 @@ def test_the_developers_side_cannot_write():
     called = set(re.findall(r'_call(?:_loaded)?\(\s*"(\w+)"', inspect.getsource(reader)))
     reads = {"list_collections", "has_collection", "describe_collection", "search", "query_iterator"}
     assert called == reads | {"load_collection"}
-    check = "import sys, backstory.code.team.searching; assert 'backstory.code.team.writer' not in sys.modules"
+    check = "import sys, backstory.code.team.search; assert 'backstory.code.team.writer' not in sys.modules"
     subprocess.run([sys.executable, "-c", check], check=True)

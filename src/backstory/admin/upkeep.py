@@ -100,7 +100,7 @@ def embed_gently(home: Home, stop: threading.Event) -> None:
     if not home.settings.load(EmbeddingSettings).background or not model_name(home):
         return
     with exclusive(home.data / "embed-background.lock") as won, suppress(Stopped):
-        if won and not vector_coverage(home).is_complete and (embedder := load_embedder()):
+        if won and not vector_coverage(home).is_complete and (embedder := load_embedder(home)):
             embed_cards(home, embedder, rest, threads=1)
             embed_history(home, embedder, rest, threads=1)
 

@@ -42,7 +42,7 @@ def search_cards(
 ) -> CardResults:
     """`auto` is hybrid if there is a model, and loads it. A limit of 0 returns every keyword match."""
     query = parse_query(text)
-    sense = mode if isinstance(mode, QueryMeaning) else QueryMeaning(text, mode)
+    sense = mode if isinstance(mode, QueryMeaning) else QueryMeaning(home, text, mode)
     with open_cards(home) as db:
         if not text.strip() or not value(db, "SELECT 1 FROM card LIMIT 1"):
             return CardResults([], sense.used, [])

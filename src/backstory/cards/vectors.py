@@ -41,7 +41,7 @@ class EmbeddedDraft(Struct):
 
 def embed_if_quick(home: Home, db: Database, draft: Card) -> EmbeddedDraft | None:
     """Saving never waits for the model, but uses it for a short card if this process already has it loaded."""
-    if not is_warm(home) or len(texts := _texts(draft)) > 2 or not (embedder := load_embedder()):
+    if not is_warm(home) or len(texts := _texts(draft)) > 2 or not (embedder := load_embedder(home)):
         return None
     vectors = embedder.embed(texts, threads=1)
     nearest = nearness(db, embedder, vectors[0]).best(10)

@@ -13,77 +13,100 @@ from backstory.code.vectors import embed_repository, files_without_vectors
 from backstory.core.database import EXPECTED_ERRORS, explain
 from backstory.core.embedding import EmbeddingSettings, model_name
 from backstory.core.errors import BackstoryError
-from backstory.core.home import Home, current_home
+from backstory.core.home import Home
 from backstory.core.progress import Stopped
 
 # Agents give up on a tool after a minute or so.
 FIRST_BUILD_SECONDS = 30
 _SECONDS_BETWEEN_ROUNDS = 5
+_MAX_REST_SECONDS = 2
+_ENDING_SECONDS = 3
 
 
-class _Upkeep:
-    """One round of background work on one repository."""
+def serve_repository(home: Home, folder: str | Path, wait_seconds: float = FIRST_BUILD_SECONDS) -> None:
+    """Keep a repository's index current in the background, and wait until it can answer.
 
-    def __init__(self, root: Path) -> None:
-        self.root, self.began = root, time.monotonic()
-        self.indexed, self.counts = threading.Event(), (0, 0)
-        self._rested = self.began
+    An index that is still being built after the wait is an `index_building` error.
+    """
+    repo = repository(home, folder)
+    repo.follows_edits = True
+    current = home.shared(_Rounds).current(repo)
+    if not current.indexed.wait(wait_seconds):
+        done, total = current.counts
+        how_far = f" ({done:,} of {total:,} files)" if total else ""
+        message = f"{repo.root} is being indexed{how_far}."
+        raise BackstoryError("index_building", message, "Use grep for now, and ask again shortly.")
+
+
+class _Round:
+    """One round of background work on one repository: first its index, and then its vectors."""
+
+    def __init__(self, home: Home, root: Path, ending: threading.Event) -> None:
+        self._home, self._root, self._ending = home, root, ending
+        self._began = self._rested = time.monotonic()
+        self.indexed = threading.Event()
+        self.counts = (0, 0)  # files read, and due
         self.thread = threading.Thread(target=self._run, name="code-upkeep", daemon=True)
         self.thread.start()
+
+    @property
+    def is_over(self) -> bool:
+        """Whether it is time for another."""
+        return not self.thread.is_alive() and time.monotonic() > self._began + _SECONDS_BETWEEN_ROUNDS
 
     def _run(self) -> None:
         try:
             with suppress(Stopped):
-                repo = repository(current_home(), self.root)
-                with suppress(*EXPECTED_ERRORS):  # the question that follows meets the same error, and reports it
-                    repo.refresh(self._note)
-                    self.indexed.set()
-                model = (
-                    model_name(current_home())
-                    if self.indexed.is_set() and current_home().settings.load(EmbeddingSettings).background
-                    else None
-                )
-                if model and files_without_vectors(repo, model):
-                    self._rested = time.monotonic()
-                    embed_repository(current_home(), self.root, self._rest, threads=1, wait=False)
+                if self._index():
+                    self._embed()
         except EXPECTED_ERRORS as error:
-            print(f"Embedding {self.root} in the background failed. {explain(error)}", file=sys.stderr)
+            print(f"Embedding {self._root} in the background failed. {explain(error)}", file=sys.stderr)
+
+    def _index(self) -> bool:
+        try:
+            repository(self._home, self._root).refresh(self._note)
+        except EXPECTED_ERRORS:
+            return False  # the question that follows meets the same error, and reports it
         finally:
             self.indexed.set()
+        return True
+
+    def _embed(self) -> None:
+        model = model_name(self._home) if self._home.settings.load(EmbeddingSettings).background else None
+        if model and not self._ending.is_set() and files_without_vectors(repository(self._home, self._root), model):
+            self._rested = time.monotonic()
+            embed_repository(self._home, self._root, self._rest, threads=1, wait=False)
 
     def _note(self, task: str, done: int, total: int) -> None:
         self.counts = done, total
-        if _ending.is_set():
+        if self._ending.is_set():
             raise Stopped
 
     def _rest(self, task: str, done: int, total: int) -> None:
-        """As long as the work took, which leaves half of the core to others."""
-        if _ending.wait(min(time.monotonic() - self._rested, 2)):
+        """Pause for as long as the work took, which leaves half of the core to others."""
+        if self._ending.wait(min(time.monotonic() - self._rested, _MAX_REST_SECONDS)):
             raise Stopped
         self._rested = time.monotonic()
 
 
-_rounds: WeakKeyDictionary[Repository, _Upkeep] = WeakKeyDictionary()
-_starting, _ending = threading.Lock(), threading.Event()
+class _Rounds:
+    """The latest round of each of a home's open repositories."""
 
+    def __init__(self, home: Home) -> None:
+        self._home = home
+        self._latest: WeakKeyDictionary[Repository, _Round] = WeakKeyDictionary()
+        self._starting, self._ending = threading.Lock(), threading.Event()
+        atexit.register(self.close)  # Python aborts if it shuts down while a thread is inside the model
 
-def serve_repository(home: Home, folder: str | Path, wait_seconds: float = FIRST_BUILD_SECONDS) -> None:
-    """Call before each question. An index that is still being built after the wait is an `index_building` error."""
-    repo = repository(home, folder)
-    repo.follows_edits = True
-    with _starting:
-        upkeep = _rounds.get(repo)
-        is_due = upkeep and not upkeep.thread.is_alive() and time.monotonic() > upkeep.began + _SECONDS_BETWEEN_ROUNDS
-        if upkeep is None or is_due:
-            upkeep = _rounds[repo] = _Upkeep(repo.root)
-    if not upkeep.indexed.wait(wait_seconds):
-        done, total = upkeep.counts
-        message = f"{repo.root} is being indexed{f' ({done:,} of {total:,} files)' if total else ''}."
-        raise BackstoryError("index_building", message, "Use grep for now, and ask again shortly.")
+    def current(self, repo: Repository) -> _Round:
+        """A repository's round, which is started now if the last one is over."""
+        with self._starting:
+            if repo not in self._latest or self._latest[repo].is_over:
+                self._latest[repo] = _Round(self._home, repo.root, self._ending)
+            return self._latest[repo]
 
-
-@atexit.register
-def _end() -> None:
-    _ending.set()
-    for upkeep in list(_rounds.values()):
-        upkeep.thread.join(3)  # Python aborts if it shuts down while a thread is inside the model
+    def close(self) -> None:
+        atexit.unregister(self.close)
+        self._ending.set()
+        for each in list(self._latest.values()):
+            each.thread.join(_ENDING_SECONDS)

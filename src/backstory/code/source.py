@@ -2,18 +2,18 @@
 
 import hashlib
 import re
-from typing import TYPE_CHECKING
 
 from msgspec import Struct
+from tree_sitter import Node
 
 from backstory.code.languages import language_of
 from backstory.code.syntax.chunks import Chunk, chunks_of
+from backstory.code.syntax.extraction import extract
 from backstory.code.syntax.facts import Facts, Outline, Symbol
+from backstory.code.syntax.parsing import parse
+from backstory.core.redaction import redact
 
-if TYPE_CHECKING:
-    from tree_sitter import Node
-
-_DEFINITION = "definition|function|method|class|_item|import|export"
+_DEFINITION = re.compile("definition|function|method|class|_item|import|export")  # in the type of a node
 _LAYOUT_TOKENS = frozenset({b"", b",", b";", b"\\\n"})
 
 
@@ -36,6 +36,7 @@ class ParsedSource(Struct, frozen=True):
 
 
 def decode(content: bytes) -> str:
+    """A source file's text, without a byte order mark and with plain line ends."""
     return _cleaned(content.decode("utf-8", "replace"))
 
 
@@ -44,8 +45,7 @@ def digest_of(content: bytes) -> bytes:
 
 
 def locate(path: str, outline: Outline, symbol: Symbol) -> Location:
-    from backstory.core.redaction import redact
-
+    """A symbol as answers show it."""
     signature = " ".join(redact(symbol.signature).split())
     signature = re.sub(r"(?<=[(\[]) |,? (?=[)\]])", "", signature).rstrip(" :{=;")
     name = outline.qualified_name(symbol)
@@ -53,9 +53,7 @@ def locate(path: str, outline: Outline, symbol: Symbol) -> Location:
 
 
 def parse_source(path: str, text: str) -> ParsedSource:
-    """`path` gives the language. A text in none, or too deep or costly to read, has chunks but no symbols."""
-    from backstory.code.syntax.extraction import extract
-
+    """Read a text in the language that `path` gives. One in none, or too costly to read, has chunks but no symbols."""
     language = language_of(path, text)
     facts = extract(text, language) if language else Facts(Outline("markdown"))
     if language and language.folder_packages:
@@ -76,8 +74,6 @@ def fingerprint(path: str, text: str, symbol: Location | None = None) -> str:
 
     Comments, docstrings, layout, the kind of quotes, trailing commas and grouping brackets do not count.
     """
-    from backstory.code.syntax.parsing import parse
-
     text = _cleaned(text)
     first, last = (symbol.start - 1, symbol.end - 1) if symbol else (0, text.count("\n"))
     language = language_of(path, text)
@@ -87,8 +83,9 @@ def fingerprint(path: str, text: str, symbol: Location | None = None) -> str:
     elif symbol:
         tokens = _tokens(root, first, last)
     else:  # the order of a file's definitions is layout too
-        parts = [(bool(re.search(_DEFINITION, node.type)), _tokens(node, first, last)) for node in root.children]
-        tokens = [token for _, part in sorted(parts, key=lambda part: part[1] if part[0] else []) for token in part]
+        statements = [_tokens(node, first, last) for node in root.children if not _DEFINITION.search(node.type)]
+        definitions = [_tokens(node, first, last) for node in root.children if _DEFINITION.search(node.type)]
+        tokens = [token for part in (*statements, *sorted(definitions)) for token in part]
     return hashlib.sha256(b"\0".join(tokens)).hexdigest()[:32]
 
 
@@ -97,12 +94,13 @@ def _cleaned(text: str) -> str:
     return text if "\n" in text else text.replace("\r", "\n")
 
 
-def _tokens(root: "Node", first_row: int, last_row: int) -> list[bytes]:
+def _tokens(root: Node, first_row: int, last_row: int) -> list[bytes]:
     """The leaves on those rows, with the start and end of each construct, since nesting can be all that differs."""
     tokens: list[bytes] = []
     waiting: list[Node | None] = [root]
     while waiting:
-        if (node := waiting.pop()) is None:
+        node = waiting.pop()
+        if node is None:  # the end of a construct
             tokens.append(b")")
             continue
         start, end = node.start_point[0], node.end_point[0]
@@ -115,11 +113,13 @@ def _tokens(root: "Node", first_row: int, last_row: int) -> list[bytes]:
                 tokens.append(b"(")
                 waiting.append(None)
             waiting += reversed(node.children)
-        elif start >= first_row and (token := (node.text or b"").replace(b"'", b'"')) not in _LAYOUT_TOKENS:
-            tokens.append(token)
+        elif start >= first_row:
+            token = (node.text or b"").replace(b"'", b'"')
+            if token not in _LAYOUT_TOKENS:
+                tokens.append(token)
     return tokens
 
 
-def _is_commentary(node: "Node") -> bool:
+def _is_commentary(node: Node) -> bool:
     is_docstring = node.type == "expression_statement" and [part.type for part in node.children] == ["string"]
     return is_docstring or "comment" in node.type

@@ -1,6 +1,6 @@
 """What a repository's index holds, and building or removing it."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from pathlib import Path
 
 import msgspec
@@ -45,7 +45,7 @@ def index_repository(home: Home, folder: str | Path, progress: Progress = silent
 
 
 def code_status(home: Home, folder: str | Path) -> CodeStatus:
-    """As last indexed. It never starts a build, nor waits for one."""
+    """What an index held when it was last brought up to date. This never starts a build, nor waits for one."""
     repo = repository(home, folder)
     status = CodeStatus(str(repo.root), "absent", model=model_name(home))
     if not repo.store.exists():
@@ -60,10 +60,10 @@ def code_status(home: Home, folder: str | Path) -> CodeStatus:
         paths = column(db, "SELECT path FROM file WHERE length(chunks)")
         status.files, status.symbols = len(paths), value(db, "SELECT count(*) FROM symbol")
         status.languages = dict(Counter(map(language_name, sorted(paths))).most_common())
-        status.left_out = _by_reason(rows(db, "SELECT skipped, path FROM file WHERE skipped != '' ORDER BY 1, 2"))
+        status.left_out = _by_reason(rows(db, "SELECT skipped, path FROM file WHERE skipped != '' ORDER BY path"))
         others = msgspec.json.decode(value(db, "SELECT others FROM tree"))
         status.left_out += [LeftOut(reason, count, []) for reason, count in others.items()]
-        status.partly_read = _by_reason(rows(db, "SELECT problem, path FROM file WHERE problem != '' ORDER BY 1, 2"))
+        status.partly_read = _by_reason(rows(db, "SELECT problem, path FROM file WHERE problem != '' ORDER BY path"))
         status.files_with_vectors = value(
             db, "SELECT count(*) FROM file WHERE length(chunks) AND (embedded_by = ? OR NOT size)", status.model
         )
@@ -72,11 +72,10 @@ def code_status(home: Home, folder: str | Path) -> CodeStatus:
 
 
 def _by_reason(files: list[tuple[str, str]]) -> list[LeftOut]:
-    counts = Counter(reason for reason, _ in files)
-    return [
-        LeftOut(reason, count, [path for why, path in files if why == reason][:_EXAMPLES])
-        for reason, count in counts.items()
-    ]
+    paths = defaultdict(list)
+    for reason, path in files:
+        paths[reason].append(path)
+    return [LeftOut(reason, len(paths[reason]), paths[reason][:_EXAMPLES]) for reason in sorted(paths)]
 
 
 def clear_index(home: Home, folder: str | Path) -> CodeStatus:
@@ -84,7 +83,8 @@ def clear_index(home: Home, folder: str | Path) -> CodeStatus:
     repo = repository(home, folder)
     if repo.store.exists():
         with repo.lock, repo.writing():
-            with transaction(db := repo.db):
+            db = repo.db
+            with transaction(db):
                 for table in ("posting", "segment", "file", "facts", "symbol", "vector", "namespace"):
                     db.execute(f"DELETE FROM {table}")
                 db.execute("UPDATE tree SET generation = generation + 1, complete = 0, others = '{}'")

@@ -7,24 +7,34 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from backstory.code.index.items import PLACE_BITS, item_range
-from backstory.code.index.paths import role_of
-from backstory.code.index.places import all_stores
-from backstory.code.index.repository import Repository, open_cache, open_index, repository
+from msgspec import Struct
+
+from backstory.code.index.repository import Repository, repository
+from backstory.code.index.roles import role_of
+from backstory.code.index.stores import all_stores, open_cache, open_index
+from backstory.code.index.units import item_at, item_range
+from backstory.code.search.summaries import summaries
 from backstory.code.source import decode, digest_of, parse_source
-from backstory.core.database import Database, rows, schema_of, transaction, value
+from backstory.core.database import Database, schema_of, transaction, value
 from backstory.core.embedding import Embedder, require_embedder
 from backstory.core.home import Home
 from backstory.core.locks import exclusive
 from backstory.core.progress import Progress, silent
 
-DueFile = tuple[int, str, bytes]  # id, path and digest
 _Embed = Callable[[list[str]], Iterable[Any]]
 
 _MAX_CACHED = 1_000_000  # about 450 MB; the oldest go first
 _TEXTS_AT_ONCE = 64
 _WAIT_SECONDS = 24 * 3600
 _ROLE_ORDER = ("code", "doc", "aside", "test")
+
+
+class DueFile(Struct, frozen=True):
+    """A file that has no vectors yet."""
+
+    id: int
+    path: str
+    digest: bytes
 
 
 def embed_repository(
@@ -34,28 +44,27 @@ def embed_repository(
 
     If another process is at it, wait for that one, or without `wait` leave it to it.
     """
-    embedder, repo = require_embedder(), repository(home, folder)
+    embedder, repo = require_embedder(home), repository(home, folder)
     repo.refresh(progress)
     with exclusive(repo.store.with_suffix(".embedding"), _WAIT_SECONDS if wait else 0) as won:
-        return fill_vectors(home, repo, embedder, progress, threads) if won else 0
+        return fill_vectors(repo, embedder, progress, threads) if won else 0
 
 
 def files_without_vectors(repo: Repository, model: str) -> list[DueFile]:
+    # Two ranges, since SQLite cannot use an index for `!=`.
+    sql = "SELECT id, path, digest FROM file WHERE size AND (embedded_by < :model OR embedded_by > :model)"
     with repo.lock:
-        return rows(
-            repo.db, "SELECT id, path, digest FROM file WHERE size AND (embedded_by < ?1 OR embedded_by > ?1)", model
-        )
+        return [DueFile(*fields) for fields in repo.db.execute(sql, {"model": model})]
 
 
-def fill_vectors(
-    home: Home, repo: Repository, embedder: Embedder, progress: Progress = silent, threads: int = 0
-) -> int:
-    due = sorted(files_without_vectors(repo, embedder.name), key=lambda file: _ROLE_ORDER.index(role_of(file[1])))
-    return _fill(home, repo, embedder.name, due, partial(embedder.embed, threads=threads), progress)
+def fill_vectors(repo: Repository, embedder: Embedder, progress: Progress = silent, threads: int = 0) -> int:
+    """Embed the files that lack vectors, code first and tests last, and return how many there were."""
+    due = sorted(files_without_vectors(repo, embedder.name), key=lambda file: _ROLE_ORDER.index(role_of(file.path)))
+    _fill(repo, embedder.name, due, partial(embedder.embed, threads=threads), progress)
+    return len(due)
 
 
 def adopt_vectors(
-    home: Home,
     repo: Repository,
     model: str,
     made: dict[str, bytes],
@@ -68,15 +77,14 @@ def adopt_vectors(
     `laid_out` gives, by file id, the places and keys of files that are the same here. The `others` are read, and get
     vectors only if all their texts are known.
     """
-    with _open_vector_cache(home) as cache, transaction(cache):
-        new = [(bytes.fromhex(key), made[key]) for key in sorted(made)]
-        cache.executemany("INSERT OR IGNORE INTO vector (key, vector) VALUES (?, ?)", new)
+    with _open_vector_cache(repo.home) as cache:
+        _keep(cache, [(bytes.fromhex(key), made[key]) for key in sorted(made)])
     _store(repo, model, laid_out, made)
-    _fill(home, repo, model, others, None, progress)
+    _fill(repo, model, others, None, progress)
 
 
 def forget_code_vectors(home: Home) -> None:
-    """Of every repository, and the cache first: any that stayed would be reused under the model's name."""
+    """Delete the vectors of every repository. The cache goes first, or its vectors would be used again."""
     with _open_vector_cache(home) as cache:
         cache.execute("DELETE FROM vector")
     for store in all_stores(home):
@@ -92,49 +100,57 @@ def _open_vector_cache(home: Home) -> closing[Database]:
     return closing(open_cache(home.cache / "code-vectors.db", schema_of("code-vectors")))
 
 
-def _fill(
-    home: Home, repo: Repository, model: str, due: list[DueFile], embed: _Embed | None, progress: Progress
-) -> int:
-    from backstory.code.search.summaries import summaries
+def _keep(cache: Database, keyed_vectors: list[tuple[bytes, bytes]]) -> None:
+    with transaction(cache):
+        cache.executemany("INSERT OR IGNORE INTO vector (key, vector) VALUES (?, ?)", keyed_vectors)
 
+
+def _fill(repo: Repository, model: str, due: list[DueFile], embed: _Embed | None, progress: Progress) -> None:
+    """Give these files their vectors, from the cache or else from `embed`, a batch at a time."""
     if not due:
-        return 0
-    waiting: dict[int, list[tuple[int, str]]] = {}
-    with _open_vector_cache(home) as cache:
-        for done, (file_id, path, digest) in enumerate(due, 1):
+        return
+    waiting: dict[int, list[tuple[int, str]]] = {}  # by file id: each text, with its chunk's place
+    with _open_vector_cache(repo.home) as cache:
+        for done, file in enumerate(due, 1):
             try:
-                content = (repo.root / path).read_bytes()
+                content = (repo.root / file.path).read_bytes()
             except OSError:
                 content = b""
-            if digest_of(content) == digest:  # else it has changed, and will be due again under a new id
-                waiting[file_id] = list(summaries(path, parse_source(path, decode(content))))
+            if digest_of(content) == file.digest:  # else it has changed, and will be due again under a new id
+                waiting[file.id] = list(summaries(file.path, parse_source(file.path, decode(content))))
             if done == len(due) or sum(map(len, waiting.values())) >= _TEXTS_AT_ONCE:
                 texts = {text for listed in waiting.values() for _, text in listed}
                 _store(repo, model, waiting, _vectors_of(texts, cache, model, embed))
                 waiting = {}
                 progress("Embedding code", done, len(due))
         cache.execute("DELETE FROM vector WHERE id <= (SELECT max(id) FROM vector) - ?", (_MAX_CACHED,))
-    return len(due)
 
 
 def _vectors_of(texts: set[str], cache: Database, model: str, embed: _Embed | None) -> dict[str, bytes]:
-    from backstory.core.embedding.vectors import pack
+    """The packed vector of each text. Without `embed`, those that the cache lacks are left out."""
+    from backstory.core.embedding.vectors import pack  # it brings numpy, which following calls does not need
 
-    keys = {text: text_key(model, text) for text in texts}
-    found = {text: value(cache, "SELECT vector FROM vector WHERE key = ?", key) for text, key in keys.items()}
-    if embed and (missing := [text for text, vector in found.items() if vector is None]):
+    found, missing = {}, []
+    for text in texts:
+        cached = value(cache, "SELECT vector FROM vector WHERE key = ?", text_key(model, text))
+        if cached:
+            found[text] = cached
+        else:
+            missing.append(text)
+    if embed and missing:
         found.update(zip(missing, map(pack, embed(missing)), strict=True))
-        with transaction(cache):
-            new = [(keys[text], found[text]) for text in missing]
-            cache.executemany("INSERT OR IGNORE INTO vector (key, vector) VALUES (?, ?)", new)
+        _keep(cache, [(text_key(model, text), found[text]) for text in missing])
     return found
 
 
 def _store(repo: Repository, model: str, files: dict[int, list[tuple[int, str]]], vectors: dict[str, bytes]) -> None:
-    with repo.lock, transaction(db := repo.db):
-        for file_id, listed in files.items():
-            is_whole = all(vectors[text] for _, text in listed)
-            if is_whole and value(db, "UPDATE file SET embedded_by = ? WHERE id = ? RETURNING id", model, file_id):
-                db.execute("DELETE FROM vector WHERE item >= ? AND item < ?", item_range(file_id))
-                new = [(file_id << PLACE_BITS | place, model, vectors[text]) for place, text in listed]
-                db.executemany("INSERT INTO vector (item, model, vector) VALUES (?, ?, ?)", new)
+    """Put the vectors into the index, for each file that has all of its own and is still there."""
+    with repo.lock:
+        db = repo.db
+        with transaction(db):
+            for file_id, listed in files.items():
+                is_whole = all(text in vectors for _, text in listed)
+                if is_whole and value(db, "UPDATE file SET embedded_by = ? WHERE id = ? RETURNING id", model, file_id):
+                    db.execute("DELETE FROM vector WHERE item >= ? AND item < ?", item_range(file_id))
+                    new = [(item_at(file_id, place), model, vectors[text]) for place, text in listed]
+                    db.executemany("INSERT INTO vector (item, model, vector) VALUES (?, ?, ?)", new)

@@ -25,6 +25,11 @@ class Freshness:
         self._trouble: IndexState | None = None
         self._closed = False
 
+    @property
+    def in_background(self) -> bool:
+        """Whether this home belongs to a server."""
+        return self._scanner is not None
+
     def start_background(self) -> None:
         """From now on a thread does the indexing, when an answer asks for it. An idle server does nothing."""
         if not self._scanner:

@@ -117,7 +117,7 @@ def due_groups(
 ) -> tuple[list[Group], bool]:
     """The most related first, and whether there was a model to judge meaning by."""
     pools = [pool for pool in _pools(home, db, project) if len(pool) > 1]
-    embedder = load_embedder() if pools else None
+    embedder = load_embedder(home) if pools else None
     if embedder:
         embed_cards(home, embedder, progress)
     apart, groups = _kept_apart(db, attempts), []

@@ -8,7 +8,7 @@ from hashlib import sha256
 
 from backstory.agents.base.moving.steps import Append, Rename, Splice
 from backstory.cards.moving import move_cards
-from backstory.code.index.places import move_indexes
+from backstory.code.index.stores import move_indexes
 from backstory.core.aliases import move_aliases
 from backstory.core.database import EXPECTED_ERRORS, explain, transaction
 from backstory.core.errors import BackstoryError

@@ -49,13 +49,13 @@ def search_everything(
         raise BackstoryError("bad_filter", "Only cards have tags, and only sessions have a source.", "Drop one filter.")
     where = "cards" if tags else "history" if chosen.sources else where
     if mode == "auto" and not model_name(home):
-        results = _search(home, QueryMeaning(query, "keyword"), chosen, limit, where, tags)
+        results = _search(home, QueryMeaning(home, query, "keyword"), chosen, limit, where, tags)
         return Results(results.hits, results.modes, [NO_MODEL])
     if mode == "auto" and hurried and where != "cards" and not is_warm(home):
-        results = _search(home, QueryMeaning(query, "keyword"), chosen, limit, where, tags)
+        results = _search(home, QueryMeaning(home, query, "keyword"), chosen, limit, where, tags)
         if any(isinstance(hit, CardSummary) or not hit.partial for hit in results.hits):
             return results
-    return _search(home, QueryMeaning(query, mode), chosen, limit, where, tags)
+    return _search(home, QueryMeaning(home, query, mode), chosen, limit, where, tags)
 
 
 def match_mark(hit: SessionHit) -> str:

@@ -1,24 +1,22 @@
 """Callers and callees."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
-from typing import TypeVar
 
 from msgspec import Struct
 
 from backstory.code.graph.edges import Edge, Graph, name_of
 from backstory.code.graph.targets import definitions_of
 from backstory.code.graph.unused import is_unused
-from backstory.code.index.paths import is_test_path
 from backstory.code.index.repository import repository
+from backstory.code.index.roles import is_test_path
 from backstory.code.index.snapshot import Snapshot
-from backstory.code.resolve.units import Definition, Unit
+from backstory.code.index.units import Definition
+from backstory.code.resolve.values import targets_of
 from backstory.code.source import Location
 from backstory.core.home import Home
 from backstory.core.progress import Progress, silent
-
-T = TypeVar("T")
 
 
 class CallSite(Struct, frozen=True):
@@ -52,62 +50,58 @@ class Callees(Struct):
 
 
 def callers(home: Home, folder: str | Path, target: str, progress: Progress = silent) -> Callers:
+    """Every call of what a target means, and what extends or overrides it."""
     with repository(home, folder).current(progress) as index:
         graph, targets = index.derived(Graph), definitions_of(index, folder, target)
-        below = [
+        subtypes = [
             subtype.location
             for each in targets
-            for subtype in (graph.classes.subclasses(each) if each.is_class else graph.overriders(each))
+            for subtype in (graph.reverse.subclasses(each) if each.is_class else graph.reverse.overriders(each))
         ]
-        is_dead = all(is_unused(graph, each) for each in targets)
-        items = list(map(index.item_of, targets))
-        answer = Callers([each.location for each in targets], [], list(dict.fromkeys(below)), is_dead)
+        are_unused = all(is_unused(graph, each) for each in targets)
+        locations, items = [each.location for each in targets], [index.item_of(each) for each in targets]
         del graph, targets  # or their facts could not be let go
-        sites = dict.fromkeys(calls_into(index, items, call_site, progress))
-        answer.callers = sorted(sites, key=lambda site: (site.guess, is_test_path(site.path), site.dispatch))
-        return answer
+        sites = list(dict.fromkeys(map(call_site, calls_of(index, items, progress))))
+        sites.sort(key=lambda site: (site.guess, is_test_path(site.path), site.dispatch))
+        return Callers(locations, sites, list(dict.fromkeys(subtypes)), are_unused)
 
 
-def calls_into(index: Snapshot, items: list[int], describe: Callable[[Edge], T], progress: Progress) -> Iterator[T]:
-    """A common name is called in thousands of files. Each is read once for all targets, and let go along the way.
+def calls_of(index: Snapshot, items: list[int], progress: Progress) -> Iterator[Edge]:
+    """Every call in the repository of the definitions with these items.
 
-    So no `Definition` outlasts this, and `describe` must keep none.
+    A common name is called in thousands of files, so loaded facts are let go along the way: keep no `Definition`.
     """
-    by_name = defaultdict(list)
+    targets = defaultdict(list)
     for item in items:
         index.trim()
         for name in index.derived(Graph).called_as(index.definition(item)):
-            by_name[name].append(item)
-
-    def calls_in(unit: Unit, graph: Graph) -> Iterator[T]:
-        for call in unit.calls.named(*(by_name.keys() & unit.calls.names)):
-            for target in map(index.definition, by_name[call.callee[-1]]):
-                if target.unit.family == unit.family and (link := graph.link(unit, call, target)):
-                    yield describe(Edge(unit, call, target, link))
-
-    files = index.derived(Graph).files_calling(set(by_name), index.file_of(items[0]).path)
+            targets[name].append(item)
+    files = index.derived(Graph).files_calling(targets, index.file_of(items[0]).path)
     for done, file in enumerate(files):
         progress("Resolving calls", done, len(files))
         index.trim()
-        yield from calls_in(index.unit(file), index.derived(Graph))
+        yield from index.derived(Graph).edges_into(targets, file)
 
 
 def callees(home: Home, folder: str | Path, target: str, progress: Progress = silent) -> Callees:
+    """What a target calls in the repository, and what it extends."""
     with repository(home, folder).current(progress) as index:
         graph, targets = index.derived(Graph), definitions_of(index, folder, target)
-        bases = [base.target for each in targets if each.is_class for base in graph.classes.bases(each)]
-        found = callees_of(graph, targets)
-        return Callees([each.location for each in targets], found, [base.location for base in bases if base])
+        bases = [base for each in targets if each.is_class for base in targets_of(graph.classes.bases(each))]
+        found = _callees_of(graph, targets)
+        return Callees([each.location for each in targets], found, [base.location for base in bases])
 
 
-def callees_of(graph: Graph, sources: list[Definition]) -> list[Callee]:
-    edges = sorted((edge for source in sources for edge in graph.edges_from(source)), key=lambda e: e.link == "guess")
-    first = {edge.target: edge for edge in reversed(edges)}
-    return [
-        Callee(target.unit.path, target.symbol.line, name_of(target), edge.call.line, edge.link == "guess")
-        for edge in edges
-        if first[target := edge.target] is edge
-    ]
+def _callees_of(graph: Graph, sources: list[Definition]) -> list[Callee]:
+    """Each callee once, at its first call. Certain ones come before guesses."""
+    edges = [edge for source in sources for edge in graph.edges_from(source)]
+    found: dict[Definition, Callee] = {}
+    for edge in sorted(edges, key=lambda edge: edge.link == "guess"):
+        target = edge.target
+        if target not in found:
+            is_guess = edge.link == "guess"
+            found[target] = Callee(target.unit.path, target.symbol.line, name_of(target), edge.call.line, is_guess)
+    return list(found.values())
 
 
 def call_site(edge: Edge) -> CallSite:

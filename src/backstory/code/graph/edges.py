@@ -1,19 +1,20 @@
 """The calls into and out of one definition."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Literal
 
 from msgspec import Struct
 
 from backstory.code.index import vocabulary
-from backstory.code.index.paths import is_test_path
+from backstory.code.index.roles import is_test_path
 from backstory.code.index.snapshot import File, Snapshot
+from backstory.code.index.units import Definition, Unit
 from backstory.code.languages.layout import shared_depth
 from backstory.code.resolve import overloads
-from backstory.code.resolve.names import Use
-from backstory.code.resolve.resolver import Reach, Resolver
-from backstory.code.resolve.units import Definition, Unit
+from backstory.code.resolve.calls import UNRESOLVED, Reach
+from backstory.code.resolve.resolver import Resolver
+from backstory.code.resolve.values import Use, targets_of
 from backstory.code.syntax.facts import CALLABLE_KINDS, Call
 
 # `dispatch`: the call names a method that this one overrides. `guess`: only the name, or an overload, is in common.
@@ -31,7 +32,7 @@ class Edge(Struct, frozen=True):
 
     @property
     def caller(self) -> Definition | None:
-        """None for a call outside every symbol."""
+        """The definition that holds the call; None if it is outside every symbol."""
         unit, index = self.unit, self.unit.scopes[self.call.scope].symbol
         if index < 0 or unit.symbols[index].kind == "namespace":
             index = unit.outline.index_at(self.call.line)
@@ -39,51 +40,71 @@ class Edge(Struct, frozen=True):
 
 
 class Graph:
+    """The call graph of one snapshot. No edge is stored: each is worked out when it is asked for."""
+
     def __init__(self, index: Snapshot) -> None:
         self.index, self.resolver = index, Resolver(index)
-        self.classes = self.resolver.classes
+        self.classes, self.reverse = self.resolver.classes, self.resolver.reverse
 
     def reach(self, unit: Unit, call: Call) -> Reach:
         try:
-            return self.resolver.reach(unit, call)
+            return self.resolver.calls.reach(unit, call)
         except RecursionError:
-            return Reach(is_open=True)
+            return UNRESOLVED
 
-    def files_calling(self, names: set[str], near: str) -> list[File]:
-        """The nearest first, and tests last."""
+    def called_as(self, target: Definition) -> set[str]:
+        """The names that a call of a definition may use."""
+        names, language = self.reverse.spellings(target), target.unit.language
+        runs_by_class_name = target.symbol.kind == "constructor" or target.symbol.name == "apply"
+        owner = self.classes.enclosing(target) if runs_by_class_name else None
+        if owner:
+            heirs = [] if language.overloads else self.reverse.descendants(owner)
+            for cls in (owner, *heirs):
+                names |= self.reverse.spellings(cls)
+            names |= {"new", *language.self_names, *language.super_names}
+        elif target.is_class and language.dynamic:
+            names.add("new")
+        return names
+
+    def files_calling(self, names: Iterable[str], near: str) -> list[File]:
+        """The files with a call of one of these names: those nearest to the path `near` first, and tests last."""
         files = {file.path: file for name in names for file in self.index.files_with(vocabulary.CALLS + name)}
         order = sorted(files, key=lambda path: (path != near and is_test_path(path), -shared_depth(near, path), path))
         return [files[path] for path in order]
 
-    def called_as(self, target: Definition) -> set[str]:
-        """The names that a call of it may use."""
-        names = self.resolver.spellings(target)
-        is_call_operator = target.symbol.name == "apply"
-        if (target.symbol.kind == "constructor" or is_call_operator) and (owner := self.classes.enclosing(target)):
-            language = target.unit.language
-            heirs = self.classes.descendants(owner) if not language.overloads else []
-            for cls in (owner, *heirs):
-                names |= self.resolver.spellings(cls)
-            names |= {"new", *language.self_names, *language.super_names}
-        elif target.is_class and target.unit.language.dynamic:
-            names.add("new")
-        return names
+    def edges_into(self, targets: Mapping[str, Sequence[int]], file: File) -> Iterator[Edge]:
+        """One file's calls of some definitions, whose items are listed under each name that they are called by."""
+        unit = self.index.unit(file)
+        for call in unit.calls.named(*(targets.keys() & unit.calls.names)):
+            for target in map(self.index.definition, targets[call.callee[-1]]):
+                link = self.link(unit, call, target) if target.unit.family == unit.family else None
+                if link:
+                    yield Edge(unit, call, target, link)
 
-    def edges_into(
-        self, target: Definition, names: set[str] | None = None, files: list[File] | None = None
-    ) -> Iterator[Edge]:
-        names = self.called_as(target) if names is None else names
-        for file in self.files_calling(names, target.unit.path) if files is None else files:
-            unit = self.index.unit(file)
-            if unit.family == target.unit.family:
-                for call in unit.calls.named(*names):
-                    if link := self.link(unit, call, target):
-                        yield Edge(unit, call, target, link)
+    def edges_from(self, source: Definition) -> Iterator[Edge]:
+        """The calls that are written inside a definition, with what each reaches."""
+        unit = source.unit
+        for call in source.calls:
+            reach = self.reach(unit, call)
+            for target in reach.targets:
+                yield Edge(unit, call, target, _resolved_link(reach, target))
+            if reach.is_open:
+                for target in self._guessed_callees(unit, call):
+                    yield Edge(unit, call, target, "guess")
+
+    def _guessed_callees(self, unit: Unit, call: Call) -> list[Definition]:
+        """The functions with the name of an unresolved call, unless there are too many for a guess to help."""
+        items = [item for item, _, kind in self.index.symbols_named(call.callee[-1]) if kind in CALLABLE_KINDS]
+        if len(items) > _MAX_GUESSED_CALLEES:
+            return []
+        namesakes = map(self.index.definition, items)
+        return [each for each in namesakes if each.unit.family == unit.family and _could_mean(unit, call, each)]
 
     def link(self, unit: Unit, call: Call, target: Definition) -> Link | None:
+        """How a call reaches a definition; None if it does not."""
         reach = self.reach(unit, call)
         if target in reach.targets:
-            return "guess" if reach.is_ambiguous and target.is_callable else "direct"
+            return _resolved_link(reach, target)
         if call.callee[-1] != target.symbol.name:
             return None
         if reach.receivers and target.symbol.kind == "method" and self._dispatches(reach, call, target):
@@ -97,49 +118,32 @@ class Graph:
         is_on_self = language.dynamic and (call.callee[0] in language.self_names or len(call.callee) == 1)
         if owner is None or not (reach.targets or is_on_self):
             return False
-        if language.overloads and {"static", "private"}.intersection(target.symbol.signature.split()):
-            return False
-        if language.overloads and not any(self.resolver.overrides(target, named) for named in reach.targets):
-            return False
-        for receiver in (value.target for value in reach.receivers if value.target):
+        if language.overloads:
+            if {"static", "private"}.intersection(target.symbol.signature.split()):
+                return False
+            if not any(self.resolver.declarations.overrides(target, named) for named in reach.targets):
+                return False
+        for receiver in targets_of(reach.receivers):
             is_virtual = receiver.symbol.kind == "interface" or not language.find_module or language.dynamic
             if is_virtual and owner is not receiver and self.classes.implements(owner, receiver):
                 return True
-            # A mixin calls what its fellow bases provide.
-            if language.dynamic and not self.classes.inherits(receiver, owner):
-                for below in self.classes.descendants(owner):
-                    found = self.classes.inherits(below, receiver) and self.classes.member(
-                        below, call.callee[-1], Use.CALL
-                    )
-                    if found and any(value.target is target for value in found):
-                        return True
+            if language.dynamic and self._is_mixed_in(receiver, owner, target):
+                return True
         return False
 
-    def edges_from(self, source: Definition) -> Iterator[Edge]:
-        unit = source.unit
-        for call in source.calls:
-            reach = self.reach(unit, call)
-            for target in reach.targets:
-                yield Edge(unit, call, target, "guess" if reach.is_ambiguous and target.is_callable else "direct")
-            if reach.is_open:
-                items = [item for item, _, kind in self.resolver.named(call.callee[-1]) if kind in CALLABLE_KINDS]
-                for target in map(self.index.definition, items) if len(items) <= _MAX_GUESSED_CALLEES else ():
-                    if target.unit.family == unit.family and _could_mean(unit, call, target):
-                        yield Edge(unit, call, target, "guess")
+    def _is_mixed_in(self, mixin: Definition, owner: Definition, method: Definition) -> bool:
+        """Whether some class has both `mixin` and `owner` as bases, and so gives the mixin the owner's method."""
+        if self.classes.inherits(mixin, owner):
+            return False
+        return any(
+            self.classes.inherits(below, mixin)
+            and method in targets_of(self.classes.member(below, method.symbol.name, Use.CALL))
+            for below in self.reverse.descendants(owner)
+        )
 
-    def overriders(self, method: Definition) -> list[Definition]:
-        owner = self.classes.enclosing(method) if method.symbol.kind == "method" else None
-        if owner is None:
-            return []
-        items = (item for item, _, kind in self.resolver.named(method.symbol.name) if kind == "method")
-        return [
-            other
-            for other in map(self.index.definition, items)
-            if (below := self.classes.enclosing(other))
-            and below is not owner
-            and self.classes.implements(below, owner)
-            and self.resolver.overrides(other, method)
-        ]
+
+def _resolved_link(reach: Reach, target: Definition) -> Link:
+    return "guess" if reach.is_ambiguous and target.is_callable else "direct"
 
 
 def name_of(definition: Definition | None) -> str:
@@ -147,7 +151,7 @@ def name_of(definition: Definition | None) -> str:
 
 
 def is_test(definition: Definition) -> bool:
-    """In a test file, or marked as a test where it stands, as in Rust."""
+    """Whether a definition is in a test file, or is marked as a test where it stands, as in Rust."""
     around: Definition | None = definition
     while around:
         if any(re.search(r"(?i)\btest$", decorator) for decorator in around.symbol.decorators):
@@ -159,10 +163,13 @@ def is_test(definition: Definition) -> bool:
 
 
 def _could_mean(unit: Unit, call: Call, target: Definition) -> bool:
-    if call.route or (unit.language.overloads and not overloads.takes(target.symbol, call)):
+    """Whether an unresolved call has a form that could reach a definition of its name."""
+    language = unit.language
+    if call.route or (language.overloads and not overloads.takes(target.symbol, call)):
         return False
     parent = target.parent
-    is_local = parent is not None and parent.is_callable and not unit.language.names_closures
+    if parent and parent.is_callable and not language.names_closures:
+        return False  # a local function
     if len(call.callee) == 1:
-        return not is_local and (unit.language.implicit_self or not target.is_member)
-    return not is_local and (target.is_member or not unit.language.overloads or unit.language.hidden_scope)
+        return language.implicit_self or not target.is_member
+    return target.is_member or not language.overloads or language.hidden_scope

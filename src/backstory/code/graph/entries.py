@@ -1,15 +1,17 @@
 """Where running starts: main functions and web routes."""
 
 import re
+from collections.abc import Iterator
 from pathlib import Path
 
 from msgspec import Struct
 
 from backstory.code.graph.edges import Graph, name_of
 from backstory.code.index import vocabulary
-from backstory.code.index.paths import is_test_path
 from backstory.code.index.repository import repository
-from backstory.code.resolve.units import Definition
+from backstory.code.index.roles import is_test_path
+from backstory.code.index.units import Definition, Unit
+from backstory.code.syntax.facts import INLINE_HANDLER
 from backstory.core.home import Home
 from backstory.core.progress import Progress, silent
 
@@ -28,31 +30,48 @@ class Entries(Struct):
 
 
 def entry_reason(definition: Definition) -> str:
-    symbol = definition.symbol
-    if symbol.name in _MAINS and definition.is_callable:
-        return "main" if symbol.kind == "function" or re.search(r"\bstatic\b|\bargs\b", symbol.signature) else ""
-    if symbol.route and definition.is_callable:
-        verb, _, path = symbol.route.partition(" ")
-        prefix = parent.symbol.route.partition(" ")[2] if (parent := definition.parent) else ""
-        return f"{verb} /{'/'.join(filter(None, (prefix.strip('/'), path.lstrip('/'))))}"
-    return ""
+    """Why running may start at a definition: `main`, or the route in its decorator; else empty."""
+    symbol, parent = definition.symbol, definition.parent
+    if not definition.is_callable:
+        return ""
+    if symbol.name in _MAINS:
+        is_main = symbol.kind == "function" or re.search(r"\bstatic\b|\bargs\b", symbol.signature)
+        return "main" if is_main else ""
+    if not symbol.route:
+        return ""
+    verb, _, path = symbol.route.partition(" ")
+    prefix = parent.symbol.route.partition(" ")[2] if parent else ""  # a controller's route comes before its methods'
+    whole = "/".join(filter(None, (prefix.strip("/"), path.lstrip("/"))))
+    return f"{verb} /{whole}"
 
 
 def entries(home: Home, folder: str | Path, *, tests: bool = False, progress: Progress = silent) -> Entries:
+    """A repository's main functions and web routes. Those in test files count only with `tests`."""
     with repository(home, folder).current(progress) as index:
-        graph = index.derived(Graph)
-        marked = [index.definition(item) for name in _MAINS for item, _, _ in index.symbols_named(name)]
-        found = []
+        candidates = [index.definition(item) for name in _MAINS for item, _, _ in index.symbols_named(name)]
+        found: set[Entry] = set()
         for file in index.files_with(vocabulary.HAS_ROUTES):
             if tests or not is_test_path(file.path):
                 unit = index.unit(file)
-                marked += [unit.definition(place) for place, symbol in enumerate(unit.symbols) if symbol.route]
-                for call in (call for call in unit.calls.all() if call.route):
-                    if call.callee == ("",):
-                        found.append(Entry(unit.path, call.line, "(inline handler)", call.route))
-                    for target in graph.reach(unit, call).targets[:1]:
-                        found.append(Entry(target.unit.path, target.symbol.line, name_of(target), call.route))
-        for each in marked:
-            if (reason := entry_reason(each)) and (tests or not is_test_path(each.unit.path)):
-                found.append(Entry(each.unit.path, each.symbol.line, name_of(each), reason))
-        return Entries(sorted(set(found), key=lambda entry: (entry.path, entry.line, entry.reason)))
+                candidates += [each for each in unit.definitions() if each.symbol.route]
+                found.update(_registered(index.derived(Graph), unit))
+        for each in candidates:
+            reason = entry_reason(each)
+            if reason and (tests or not is_test_path(each.unit.path)):
+                found.add(_entry(each, reason))
+        return Entries(sorted(found, key=lambda entry: (entry.path, entry.line, entry.reason)))
+
+
+def _registered(graph: Graph, unit: Unit) -> Iterator[Entry]:
+    """The handlers that a file registers by a call."""
+    for call in unit.calls.all():
+        if not call.route:
+            continue
+        if call.callee == INLINE_HANDLER:
+            yield Entry(unit.path, call.line, "(inline handler)", call.route)
+        elif handlers := graph.reach(unit, call).targets:
+            yield _entry(handlers[0], call.route)
+
+
+def _entry(definition: Definition, reason: str) -> Entry:
+    return Entry(definition.unit.path, definition.symbol.line, name_of(definition), reason)

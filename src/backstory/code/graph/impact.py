@@ -5,20 +5,21 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from backstory.code.graph.calls import CallSite, call_site, calls_into
+from backstory.code.graph.calls import CallSite, call_site, calls_of
 from backstory.code.graph.edges import Edge, Graph, is_test, name_of
 from backstory.code.graph.entries import entry_reason
 from backstory.code.graph.targets import definitions_of
-from backstory.code.index.paths import is_test_path
 from backstory.code.index.repository import repository
+from backstory.code.index.roles import is_test_path
 from backstory.code.index.snapshot import Snapshot
-from backstory.code.resolve.units import Definition
+from backstory.code.index.units import Definition
 from backstory.code.source import Location
 from backstory.core.home import Home
 from backstory.core.progress import Progress, silent
 
 DEFAULT_DEPTH = 3
 MAX_FOLLOWED = 2000  # symbols whose calls one question follows
+_MAX_PATH_FOLLOWED = 10 * MAX_FOLLOWED  # following calls forwards costs far less
 
 
 class Affected(Struct, frozen=True):
@@ -44,6 +45,8 @@ class CallPath(Struct):
 
 
 class _User(Struct, gc=False):
+    """A definition that calls or extends one that is affected."""
+
     affected: Affected
     item: int | None  # None for a route, and for code outside every symbol
     is_test: bool
@@ -52,10 +55,10 @@ class _User(Struct, gc=False):
 def impact(
     home: Home, folder: str | Path, target: str, depth: int = DEFAULT_DEPTH, progress: Progress = silent
 ) -> Impact:
-    """A guess is listed only if it calls the target itself, and is not followed."""
+    """What calls or extends a target, up to `depth` steps away. A guess counts only as a first step, and ends there."""
     with repository(home, folder).current(progress) as index:
         targets = definitions_of(index, folder, target)
-        answer = Impact([each.location for each in targets], [], [], False)
+        answer = Impact([each.location for each in targets], [], [], is_cut=False)
         frontier = list(dict.fromkeys(index.item_of(part) for each in targets for part in _with_methods(each)))
         del targets  # or their facts could not be let go
         seen: set[object] = set(frontier)
@@ -64,9 +67,11 @@ def impact(
         followed = 0
         for step in range(1, depth + 1):
             sources = frontier[: MAX_FOLLOWED - followed]
-            answer.is_cut |= len(sources) < len(frontier)
-            frontier, followed = [], followed + len(sources)
-            for user in _users(index, sources, step, progress) if sources else ():
+            if len(sources) < len(frontier):
+                answer.is_cut = True
+            followed += len(sources)
+            frontier = []
+            for user in _users(index, sources, step, progress):
                 key = user.item or (user.affected.path, user.affected.name)
                 if user.affected.guess:
                     guessed.setdefault(key, user)
@@ -75,31 +80,44 @@ def impact(
                     certain.append(user)
                     if user.item and not user.affected.name.rpartition(".")[2].lower().startswith("test"):
                         frontier.append(user.item)
-        for user in (*certain, *(user for key, user in guessed.items() if key not in seen)):
-            (answer.tests if user.is_test else answer.affected).append(user.affected)
+        users = certain + [user for key, user in guessed.items() if key not in seen]
+        answer.affected = [user.affected for user in users if not user.is_test]
+        answer.tests = [user.affected for user in users if user.is_test]
         return answer
 
 
 def _with_methods(definition: Definition) -> list[Definition]:
+    if not definition.is_class:
+        return [definition]
     unit = definition.unit
-    inside = [n for n, symbol in enumerate(unit.symbols) if symbol.parent == definition.index and definition.is_class]
+    inside = [place for place, symbol in enumerate(unit.symbols) if symbol.parent == definition.index]
     return [definition, *map(unit.definition, inside)]
 
 
 def _users(index: Snapshot, used: list[int], depth: int, progress: Progress) -> Iterator[_User]:
-    def caller(edge: Edge) -> _User:
-        site, user = call_site(edge), None if edge.call.route else edge.caller
-        is_entry = bool(edge.call.route or (user and entry_reason(user)))
-        affected = Affected(site.path, site.line, site.name, depth, site.callee, site.guess, is_entry)
-        return _User(
-            affected, index.item_of(user) if user else None, is_test(user) if user else is_test_path(site.path)
-        )
-
-    yield from (user for user in calls_into(index, used, caller, progress) if depth == 1 or not user.affected.guess)
+    """What calls or extends the definitions with these items. Beyond the first step, guesses are left out."""
+    if not used:
+        return
+    for edge in calls_of(index, used, progress):
+        if depth == 1 or edge.link != "guess":
+            yield _calling_user(index, edge, depth)
     for base in map(index.definition, used):
-        for below in index.derived(Graph).classes.subclasses(base) if base.is_class else ():
-            affected = Affected(below.unit.path, below.symbol.line, name_of(below), depth, name_of(base), False, False)
+        if not base.is_class:
+            continue
+        for below in index.derived(Graph).reverse.subclasses(base):
+            path, line = below.unit.path, below.symbol.line
+            affected = Affected(path, line, name_of(below), depth, name_of(base), guess=False, is_entry=False)
             yield _User(affected, index.item_of(below), is_test(below))
+
+
+def _calling_user(index: Snapshot, edge: Edge, depth: int) -> _User:
+    site = call_site(edge)
+    caller = None if edge.call.route else edge.caller
+    is_entry = bool(edge.call.route or (caller and entry_reason(caller)))
+    affected = Affected(site.path, site.line, site.name, depth, site.callee, site.guess, is_entry)
+    if caller is None:
+        return _User(affected, None, is_test_path(site.path))
+    return _User(affected, index.item_of(caller), is_test(caller))
 
 
 def call_path(home: Home, folder: str | Path, start: str, end: str, progress: Progress = silent) -> CallPath:
@@ -108,27 +126,24 @@ def call_path(home: Home, folder: str | Path, start: str, end: str, progress: Pr
         graph = index.derived(Graph)
         sources = [part for each in definitions_of(index, folder, start) for part in _with_methods(each)]
         goals = set(definitions_of(index, folder, end))
-        came_by: dict[Definition, tuple[Definition, Edge] | None] = dict.fromkeys(sources)
-        for followed, source in enumerate(sources):
-            if followed == 10 * MAX_FOLLOWED:
+        chains: dict[Definition, tuple[Edge, ...]] = dict.fromkeys(sources, ())
+        for followed, source in enumerate(sources):  # which grows, so the search is breadth first
+            if followed == _MAX_PATH_FOLLOWED:
                 return CallPath([], is_cut=True)
             for edge in _onward(graph, source):
                 if edge.target in goals:
-                    steps, step = [edge], came_by[source]
-                    while step:
-                        steps.append(step[1])
-                        step = came_by[step[0]]
-                    return CallPath([call_site(each) for each in reversed(steps)])
-                if edge.target not in came_by and edge.target.is_callable:
-                    came_by[edge.target] = source, edge
+                    return CallPath([call_site(step) for step in (*chains[source], edge)])
+                if edge.target not in chains and edge.target.is_callable:
+                    chains[edge.target] = (*chains[source], edge)
                     sources.append(edge.target)
         return CallPath([])
 
 
 def _onward(graph: Graph, source: Definition) -> Iterator[Edge]:
+    """The certain calls of a function, and the overriding methods that they may dispatch to."""
     for edge in graph.edges_from(source):
         if edge.link != "guess":
             yield edge
-            for other in graph.overriders(edge.target):
+            for other in graph.reverse.overriders(edge.target):
                 if graph.link(edge.unit, edge.call, other) == "dispatch":
                     yield Edge(edge.unit, edge.call, other, "dispatch")

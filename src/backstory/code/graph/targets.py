@@ -4,11 +4,11 @@ import os
 import re
 from pathlib import Path
 
-from backstory.code.index.paths import module_path, role_of
 from backstory.code.index.repository import repository
+from backstory.code.index.roles import module_path, role_of
 from backstory.code.index.snapshot import File, Snapshot
+from backstory.code.index.units import Definition, Unit
 from backstory.code.languages import language_name
-from backstory.code.resolve.units import Definition
 from backstory.code.source import Location
 from backstory.code.syntax.expressions import split_name
 from backstory.core.database import column
@@ -21,24 +21,21 @@ _PLACE = re.compile(r"(?P<path>.+?\.\w+)(?:(?::|#L)(?P<line>\d{1,9})(?:[:-]\d+)?
 
 
 def find_symbols(home: Home, folder: str | Path, target: str, progress: Progress = silent) -> list[Location]:
-    """The symbols that a target means, likeliest first; for a file, all its own. None is an `unknown_symbol` error."""
+    """The symbols that a target means, likeliest first; for a file, all its own."""
     with repository(home, folder).current(progress) as index:
         return [definition.location for definition in definitions_of(index, folder, target)]
 
 
 def definitions_of(index: Snapshot, folder: str | Path, target: str) -> list[Definition]:
+    """The definitions that a target means. If there are none, that is an `unknown_symbol` error."""
     target = target.strip().removesuffix("()")
     place = _PLACE.fullmatch(target)
-    file = _file(index, folder, place["path"]) if place and language_name(place["path"]) else None
+    if place and not language_name(place["path"]):
+        place = None  # such as `Store.save`
+    file = _file(index, folder, place["path"]) if place else None
     if place and file:
-        unit = index.unit(file)
-        if place["line"]:
-            at = unit.outline.index_at(int(place["line"]))
-            found = [unit.definition(at)] if at >= 0 else []
-        else:
-            everything = [unit.definition(n) for n in range(len(unit.symbols))]
-            found = [each for each in everything if not place["name"] or _is_called(each, split_name(place["name"]))]
-    elif place and language_name(place["path"]) and (place["line"] or place["name"] or "/" in target):
+        found = _in_file(index.unit(file), place["line"], place["name"])
+    elif place and (place["line"] or place["name"] or "/" in target):
         message = f"{place['path']} is not among the indexed files of {index.root}."
         raise BackstoryError("unknown_file", message, "`backstory code status` says what was left out and why.")
     else:
@@ -49,8 +46,18 @@ def definitions_of(index: Snapshot, folder: str | Path, target: str) -> list[Def
     return found
 
 
+def _in_file(unit: Unit, line: str | None, name: str | None) -> list[Definition]:
+    """A file's definition at a line, or those with a name, or else all."""
+    if line:
+        index = unit.outline.index_at(int(line))
+        return [unit.definition(index)] if index >= 0 else []
+    if name:
+        return [each for each in unit.definitions() if _is_called(each, split_name(name))]
+    return unit.definitions()
+
+
 def _file(index: Snapshot, folder: str | Path, path: str) -> File | None:
-    """As seen from the folder, from the root, or by its ending."""
+    """The indexed file that a path means: as seen from the folder, from the root, or by its ending."""
     path = path.replace("\\", "/")
     for base in (folder, index.root):
         inside = relative(os.path.realpath(os.path.join(base, os.path.expanduser(path))), str(index.root))
@@ -66,6 +73,7 @@ def _file(index: Snapshot, folder: str | Path, path: str) -> File | None:
 
 
 def _by_name(index: Snapshot, target: str) -> list[Definition]:
+    """The definitions with a dotted name, in any case if none has it exactly. Code comes before tests and docs."""
     path = split_name(target)
     names = [path[-1], f"{path[-1]}!"]
     if not any(map(index.symbols_named, names)):
@@ -85,6 +93,5 @@ def _is_called(definition: Definition, path: tuple[str, ...]) -> bool:
     module = module_path(definition.unit.path).replace("/", ".")
     own = definition.unit.outline.qualified_name(definition.symbol)
     spellings = (f".{module}.{own}", "." + definition.full_name.replace("/", "."))
-    return any(
-        spelling.rstrip("!").lower().endswith(f".{'.'.join(path)}".rstrip("!").lower()) for spelling in spellings
-    )
+    ending = "." + ".".join(path).rstrip("!").lower()
+    return any(spelling.rstrip("!").lower().endswith(ending) for spelling in spellings)

@@ -15,14 +15,17 @@ MAX_COUNT = (1 << COUNT_BITS) - 1
 
 
 class SegmentBuilder:
+    """Collects the postings of files that are read together."""
+
     def __init__(self) -> None:
         self._entries: defaultdict[str, list[int]] = defaultdict(list)
         self.chunks = 0
 
     def add_chunk(self, counts: Mapping[str, int], marked: Iterable[str]) -> None:
+        """Add the next chunk, with how often each word occurs in it and its marked terms."""
         entries, place = self._entries, self.chunks << COUNT_BITS
         for term, count in counts.items():
-            entries[term].append(place | count if count < MAX_COUNT else place | MAX_COUNT)
+            entries[term].append(place | min(count, MAX_COUNT))
         for term in marked:
             entries[term].append(place | 1)
         self.chunks += 1

@@ -7,21 +7,20 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from backstory.code.index.places import remove_orphans, store_path
 from backstory.code.index.snapshot import Snapshot
-from backstory.code.index.updating import Changes, update
+from backstory.code.index.stores import open_index, remove_orphans, store_path
+from backstory.code.index.update import Changes, update
 from backstory.code.index.walker import tree_root, walk
 from backstory.code.settings import CodeSettings
-from backstory.core.database import Database, open_store, schema_of, snapshot, value
+from backstory.core.database import Database, snapshot, value
 from backstory.core.errors import BackstoryError
-from backstory.core.home import Home, current_home
+from backstory.core.home import Home
 from backstory.core.locks import exclusive
 from backstory.core.progress import Progress, silent
 
 if TYPE_CHECKING:
     from backstory.code.index.watcher import Watcher
 
-_PAGE_BYTES = 8192
 _MAX_OPEN = 6
 _LOCK_SECONDS = 3600
 
@@ -29,8 +28,9 @@ _LOCK_SECONDS = 3600
 class Repository:
     """One working tree's index. Any thread may use it, and any number of processes."""
 
-    def __init__(self, root: Path, store: Path) -> None:
-        self.root, self.store = root, store
+    def __init__(self, home: Home, root: Path) -> None:
+        self.home, self.root = home, root
+        self.store = store_path(home, root)
         self.follows_edits = False  # set by servers, for which a watcher pays
         self.lock = threading.RLock()
         self._db: Database | None = None
@@ -40,13 +40,13 @@ class Repository:
 
     @property
     def db(self) -> Database:
-        """Use it under `lock`."""
+        """The shared connection, which is opened on first use. Hold `lock` while using it."""
         if self._db and self._identity != _identity(self.store):  # someone emptied the cache folder
             self.close()
         if self._db is None:
             self.store.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
             if not self.store.exists():
-                remove_orphans(current_home())
+                remove_orphans(self.home)
             self._db = open_index(self.store)
             self._identity = _identity(self.store)
         return self._db
@@ -66,6 +66,7 @@ class Repository:
             return bool(value(db, "SELECT complete FROM tree"))
 
     def refresh(self, progress: Progress = silent) -> Changes:
+        """Bring the index up to date with the files."""
         with self.lock:
             db = self.db
             if db.in_transaction:  # within a use of the index, which must not change under it
@@ -73,24 +74,25 @@ class Repository:
             if self._watcher and self._watcher.is_quiet() and value(db, "SELECT complete FROM tree"):
                 return Changes()
             with self.writing():
-                walked = walk(current_home(), self.root)
+                walked = walk(self.home, self.root)
                 if self._must_watch_anew(walked.folders):
-                    from backstory.code.index.watcher import Watcher
+                    from backstory.code.index.watcher import Watcher  # only servers need it
 
                     self._stop_watching()
                     self._watcher = Watcher(self.root, walked, self.store.parent)
-                    walked = walk(current_home(), self.root)
-                changes = update(current_home(), db, self.root, walked, progress)
+                    walked = walk(self.home, self.root)
+                changes = update(self.home, db, self.root, walked, progress)
             if self._watcher and self._watcher.covers(walked.folders):
                 self._watcher.trust()
             return changes
 
     def _must_watch_anew(self, folders: list[str]) -> bool:
-        is_wanted = self.follows_edits and current_home().settings.load(CodeSettings).watch
+        is_wanted = self.follows_edits and self.home.settings.load(CodeSettings).watch
         return is_wanted and (self._watcher is None or not self._watcher.covers(folders))
 
     @contextmanager
     def writing(self) -> Iterator[None]:
+        """Hold the lock that lets one process at a time change the index."""
         with exclusive(self.store.with_suffix(".lock"), _LOCK_SECONDS) as won:
             if not won:
                 raise BackstoryError("busy", f"Another process is still indexing {self.root}.", "Try again later.")
@@ -106,8 +108,8 @@ class Repository:
 
     @contextmanager
     def as_refreshed(self) -> Iterator[Snapshot]:
-        """The same, for a caller that has just called `refresh`."""
-        with self.lock, (db := self.db):
+        """The index as it was last brought up to date, for a caller that has just called `refresh`."""
+        with self.lock, self.db as db:
             generation = value(db, "SELECT generation FROM tree")
             if self._snapshot is None or self._snapshot.generation != generation:
                 self._snapshot = Snapshot(db, self.root, generation, self._snapshot)
@@ -126,21 +128,13 @@ class Repository:
                 self._db.close()
             self._db = self._snapshot = None
 
-
-def open_index(store: Path) -> Database:
-    return open_cache(store, schema_of("code"))
-
-
-def open_cache(store: Path, schema: tuple[Path, ...]) -> Database:
-    """A store that can always be made again, and so is started afresh if it is damaged or of another version."""
-    try:
-        db = open_store(store, schema, page_size=_PAGE_BYTES)
-    except BackstoryError:
-        for ending in ("", "-wal", "-shm"):
-            Path(f"{store}{ending}").unlink(missing_ok=True)
-        db = open_store(store, schema, page_size=_PAGE_BYTES)
-    db.pragma("synchronous", "normal")
-    return db
+    def close_if_idle(self) -> None:
+        """Close it unless another thread is at work on it."""
+        if self.lock.acquire(blocking=False):
+            try:
+                self.close()
+            finally:
+                self.lock.release()
 
 
 def _identity(path: Path) -> int:
@@ -150,20 +144,28 @@ def _identity(path: Path) -> int:
         return 0
 
 
-_open: dict[Path, Repository] = {}
-_opening = threading.Lock()
+class _OpenRepositories:
+    """A home's most recently used indexes, which stay open."""
+
+    def __init__(self, home: Home) -> None:
+        self._home = home
+        self._by_root: dict[Path, Repository] = {}  # the one that was used longest ago comes first
+        self._lock = threading.Lock()
+
+    def at(self, root: Path) -> Repository:
+        with self._lock:
+            found = self._by_root.pop(root, None) or Repository(self._home, root)
+            self._by_root[root] = found
+            oldest = self._by_root.pop(next(iter(self._by_root))) if len(self._by_root) > _MAX_OPEN else None
+        if oldest:
+            oldest.close_if_idle()
+        return found
+
+    def close(self) -> None:
+        for each in list(self._by_root.values()):
+            each.close_if_idle()
 
 
 def repository(home: Home, folder: str | Path) -> Repository:
     """The index of the working tree that holds a folder. Nothing is read or written yet."""
-    root = tree_root(folder)
-    store = store_path(home, root)
-    with _opening:
-        found = _open[store] = _open.pop(store) if store in _open else Repository(root, store)
-        oldest = _open.pop(next(iter(_open))) if len(_open) > _MAX_OPEN else None
-    if oldest and oldest.lock.acquire(blocking=False):
-        try:
-            oldest.close()
-        finally:
-            oldest.lock.release()
-    return found
+    return home.shared(_OpenRepositories).at(tree_root(folder))

@@ -10,17 +10,16 @@ from typing import Any, TypeVar
 
 from msgspec import Struct
 
-from backstory.code.index.items import PLACE_BITS, PLACE_MASK
 from backstory.code.index.postings import COUNT_BITS, postings_of
+from backstory.code.index.units import Definition, Unit, item_at, split_item
 from backstory.code.languages.layout import Layout
-from backstory.code.resolve.units import Definition, Unit
 from backstory.code.source import decode
 from backstory.code.syntax.chunks import Chunk
 from backstory.core.database import Database, column, rows, value
 
 T = TypeVar("T")
 
-CHUNK_FIELDS = 4
+CHUNK_FIELDS = 4  # of 32 bits each: first line, last line, symbol, number of terms
 _MAX_LOADED_BYTES = 12 << 20  # of source; its facts take about six times that in memory
 
 
@@ -37,10 +36,14 @@ class File(Struct, gc=False):
         return len(self.chunks) // (4 * CHUNK_FIELDS)
 
     def chunk(self, place: int) -> Chunk:
-        return Chunk(*memoryview(self.chunks).cast("i")[place * CHUNK_FIELDS :][:3])
+        first = place * CHUNK_FIELDS
+        start, end, symbol, _ = memoryview(self.chunks).cast("i")[first : first + CHUNK_FIELDS]
+        return Chunk(start, end, symbol)
 
 
 class Snapshot:
+    """What questions read. The loaded facts of unchanged files are carried over from the `earlier` snapshot."""
+
     _units: dict[int, Unit]
 
     def __init__(self, db: Database, root: Path, generation: int, earlier: "Snapshot | None") -> None:
@@ -53,6 +56,8 @@ class Snapshot:
         self._units = {id: unit for id, unit in kept if id in self.by_id}
         self._loaded_bytes = sum(self.by_id[id].size for id in self._units)
         self._derived: dict[object, Any] = {}
+        self._named: dict[str, list[tuple[int, str, str]]] = {}
+        self._namespaces: dict[str, bool] = {}
 
     def derived(self, build: Callable[["Snapshot"], T]) -> T:
         """What `build` makes of this snapshot, made once."""
@@ -64,7 +69,8 @@ class Snapshot:
     def trim(self) -> None:
         """Let go of loaded facts if there are many. No `Definition` from before may be used afterwards."""
         if self._loaded_bytes > _MAX_LOADED_BYTES:
-            self._units, self._derived, self._loaded_bytes = {}, {}, 0
+            self._units, self._derived, self._named, self._namespaces = {}, {}, {}, {}
+            self._loaded_bytes = 0
             gc.collect()  # units and their definitions refer to each other
 
     @cached_property
@@ -72,46 +78,57 @@ class Snapshot:
         return Layout(self.root, set(column(self.db, "SELECT path FROM file WHERE skipped = ''")))
 
     def unit(self, file: File) -> Unit:
-        if (unit := self._units.get(file.id)) is None:
+        if file.id not in self._units:
             load_calls = partial(value, self.db, "SELECT calls FROM facts WHERE file = ?", file.id)
             definitions = value(self.db, "SELECT outline FROM facts WHERE file = ?", file.id)
-            unit = self._units[file.id] = Unit(file.path, definitions, load_calls)
+            self._units[file.id] = Unit(file.path, definitions, load_calls)
             self._loaded_bytes += file.size
-        return unit
+        return self._units[file.id]
 
     def unit_at(self, path: str) -> Unit | None:
         return self.unit(self.by_path[path]) if path in self.by_path else None
 
     def symbols_named(self, name: str) -> list[tuple[int, str, str]]:
-        """The item, container and kind of each, in the order of their paths."""
-        found = rows(self.db, "SELECT item, container, kind FROM symbol WHERE name = ?", name)
-        return sorted(found, key=lambda symbol: (self.file_of(symbol[0]).path, symbol[0]))
+        """The item, container and kind of each symbol with this name, in the order of their paths."""
+        if name not in self._named:
+            found = rows(self.db, "SELECT item, container, kind FROM symbol WHERE name = ?", name)
+            self._named[name] = sorted(found, key=lambda symbol: (self.file_of(symbol[0]).path, symbol[0]))
+        return self._named[name]
 
     def file_of(self, item: int) -> File:
-        return self.by_id[item >> PLACE_BITS]
+        file_id, _ = split_item(item)
+        return self.by_id[file_id]
 
     def definition(self, item: int) -> Definition:
-        return self.unit(self.file_of(item)).definition(item & PLACE_MASK)
+        file_id, place = split_item(item)
+        return self.unit(self.by_id[file_id]).definition(place)
 
     def item_of(self, definition: Definition) -> int:
-        return self.by_path[definition.unit.path].id << PLACE_BITS | definition.index
+        return item_at(self.by_path[definition.unit.path].id, definition.index)
 
     def has_namespace(self, name: str) -> bool:
-        return bool(value(self.db, "SELECT 1 FROM namespace WHERE name = ? LIMIT 1", name))
+        if name not in self._namespaces:
+            self._namespaces[name] = bool(value(self.db, "SELECT 1 FROM namespace WHERE name = ? LIMIT 1", name))
+        return self._namespaces[name]
 
     def files_with(self, term: str) -> list[File]:
-        """In the order of their paths."""
+        """The files that are indexed under a term, in the order of their paths."""
         found = {}
         for _, segment, entries in postings_of(self.db, term):
             starts, files = self._segments.get(segment, ((), ()))
             for entry in array("I", entries):
                 place = entry >> COUNT_BITS
-                if (after := bisect_right(starts, place)) and place < starts[after - 1] + files[after - 1].chunk_count:
-                    found[files[after - 1].path] = files[after - 1]
+                after = bisect_right(starts, place)
+                if after == 0:
+                    continue
+                file = files[after - 1]
+                if place < file.first_chunk + file.chunk_count:  # else the entry is of a file that has changed since
+                    found[file.path] = file
         return [found[path] for path in sorted(found)]
 
     @cached_property
     def _segments(self) -> dict[int, tuple[list[int], list[File]]]:
+        """For each segment: where each of its files starts in it, and those files."""
         segments: dict[int, tuple[list[int], list[File]]] = {}
         for file in sorted(self.files, key=lambda file: file.first_chunk):
             starts, files = segments.setdefault(file.segment, ([], []))
@@ -120,8 +137,8 @@ class Snapshot:
         return segments
 
     def text_of(self, path: str) -> str:
+        """A file's text as it is on disk now; empty if it cannot be read."""
         try:
-            with open(f"{self.root}/{path}", "rb") as file:
-                return decode(file.read())
+            return decode((self.root / path).read_bytes())
         except OSError:
             return ""

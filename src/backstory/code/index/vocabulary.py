@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterable
+from functools import cache, lru_cache
 from itertools import chain, pairwise
 
 from backstory.core.query import STOP_WORDS
@@ -36,21 +37,35 @@ seq sequence, sock socket, spec specification, src source, srv server, stmt stat
 sys system, tbl table, tmp temporary, temp temporary, tmpl template, txn transaction, tz timezone, util utility,
 utils utility, val value, var variable, vars variable, vec vector, ws websocket, auth authenticate"""
 _SPELLED_OUT = dict(pair.split() for pair in _SHORT_FORMS.split(","))
-_KEEP_IDENTIFIERS = bytes(byte if byte > 127 or chr(byte).isalnum() or byte == 95 else 32 for byte in range(256))
+# A table for `bytes.translate` that turns all ASCII punctuation but the underscore into spaces.
+_PUNCTUATION = bytes(byte for byte in range(128) if not chr(byte).isalnum() and chr(byte) != "_")
+_KEEP_IDENTIFIERS = bytes.maketrans(_PUNCTUATION, b" " * len(_PUNCTUATION))
+_BRITISH_ENDING = re.compile(r"(?<=\w{3})is(?=e[drs]?$|ing$|ations?$)")
 _LONGEST_WORD = 80  # anything longer is encoded data
 _MAX_REMEMBERED = 100_000
 
 
 def stem(word: str) -> str:
+    """A word's stem, after a short form is spelled out and a British `-ise` is made `-ize`."""
     if word.isascii():
-        word = re.sub(r"(?<=\w{3})is(?=e[drs]?$|ing$|ations?$)", "iz", word) if "is" in word else word
+        word = _BRITISH_ENDING.sub("iz", word)
     return porter_stem(_SPELLED_OUT.get(word, word))
+
+
+@cache
+def _short_forms() -> dict[str, list[str]]:
+    """The short forms of each stem, without those of two letters, which any line may hold."""
+    found: dict[str, list[str]] = {}
+    for short in _SPELLED_OUT:
+        if len(short) > 2:
+            found.setdefault(stem(short), []).append(short)
+    return found
 
 
 def traces(term: str) -> tuple[str, ...]:
     """Pieces of text, one of which a lower-case line with that term almost surely holds."""
     start = term[:-1] if len(term) > 3 and term[-1] in "ie" else term
-    return (start, *_SHORT_FORMS_OF.get(term, ()))
+    return (start, *_short_forms().get(term, ()))
 
 
 def terms_of(identifier: str) -> tuple[str, ...]:
@@ -64,29 +79,20 @@ def terms_of(identifier: str) -> tuple[str, ...]:
     return (*map(stem, plain), *joined)
 
 
-class _Terms(dict[bytes, tuple[str, ...]]):
-    def __missing__(self, token: bytes) -> tuple[str, ...]:
-        if len(self) > _MAX_REMEMBERED:
-            self.clear()
-        is_noise = len(token) == 1 or (token.isascii() and len(token) > 2 * _LONGEST_WORD)
-        word = token.decode("utf-8", "replace")
-        terms = () if is_noise else terms_of(word)
-        self[token] = (*terms, NAME_START + word) if terms and word.endswith("_") else terms
-        return self[token]
+@lru_cache(maxsize=_MAX_REMEMBERED)
+def _terms_of_token(token: bytes) -> tuple[str, ...]:
+    if len(token) == 1 or (token.isascii() and len(token) > 2 * _LONGEST_WORD):
+        return ()
+    word = token.decode("utf-8", "replace")
+    terms = terms_of(word)
+    return (*terms, NAME_START + word) if terms and word.endswith("_") else terms
 
 
 def terms_in(text: str) -> Iterable[str]:
-    return chain.from_iterable(
-        map(_TERMS.__getitem__, text.encode(errors="replace").translate(_KEEP_IDENTIFIERS).split())
-    )
+    """The terms of each identifier and word of a text, in order."""
+    tokens = text.encode(errors="replace").translate(_KEEP_IDENTIFIERS).split()
+    return chain.from_iterable(map(_terms_of_token, tokens))
 
 
 def count_terms(text: str) -> Counter[str]:
     return Counter(terms_in(text))
-
-
-_TERMS = _Terms()
-_SHORT_FORMS_OF: dict[str, list[str]] = {}
-for _short in _SPELLED_OUT:
-    if len(_short) > 2:
-        _SHORT_FORMS_OF.setdefault(stem(_short), []).append(_short)

@@ -17,7 +17,7 @@ _MAX_MARKERS = 200
 
 
 class Watcher:
-    """Start it with a walk's folders, and walk once more: only then is nothing missed."""
+    """Follows the system's file events for a tree. Start it with a walk's folders and walk again, to miss nothing."""
 
     def __init__(self, root: Path, walked: Walk, scratch: Path) -> None:
         self._folders = set(walked.folders)
@@ -42,26 +42,33 @@ class Watcher:
         return self._folders.issuperset(folders)
 
     def trust(self) -> None:
+        """Note that the index has just been made equal to the tree."""
         self._trusted_until = time.monotonic() + _TRUST_SECONDS
 
     def _drain(self) -> bool:
-        """Events come late but in order, so once a marker's own has arrived, so have those of all earlier edits."""
+        """Take the waiting events, and say whether they prove that nothing was edited.
+
+        Events come late but in order. So a marker file is made, and once its event has come, so have all earlier ones.
+        """
         if self._events is None:
             return False
         self._marker_count += 1
         marker = os.path.join(self._markers, str(self._marker_count))
+        must_tidy = self._marker_count % _MAX_MARKERS == 0
         events: set[tuple[int, str]] = set()
         try:
-            if must_tidy := self._marker_count % _MAX_MARKERS == 0:
+            if must_tidy:
                 for name in os.listdir(self._markers):
                     os.unlink(os.path.join(self._markers, name))
             os.close(os.open(marker, os.O_CREAT | os.O_WRONLY, 0o600))
             # An event that arrives just as `watch` returns is lost, so only a first batch with the marker is proof.
             batches = 0
             while not any(path == marker for _, path in events):
-                if not isinstance(batch := self._events.watch(0, 0, _MARKER_MILLISECONDS, None), set):
+                batch = self._events.watch(0, 0, _MARKER_MILLISECONDS, None)
+                if not isinstance(batch, set):  # a time-out
                     break
-                events, batches = events | batch, batches + 1
+                events |= batch
+                batches += 1
         except (OSError, RuntimeError):
             self.close()
             return False

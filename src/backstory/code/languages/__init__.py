@@ -3,10 +3,8 @@
 import re
 from functools import cache
 from importlib import import_module
-from typing import TYPE_CHECKING
 
-if TYPE_CHECKING:
-    from backstory.code.languages.language import Language
+from backstory.code.languages.language import Language
 
 _EXTENSIONS = {
     "c": "c h",
@@ -35,17 +33,18 @@ MANIFESTS = frozenset({"go.mod", "Cargo.toml", "package.json", "tsconfig.json", 
 
 
 def language_name(path: str) -> str:
-    """Empty if the file is in no known language."""
+    """The name of the language that a file's extension means; empty if it is no known one."""
     stem, _, extension = path.rpartition(".")
     return _BY_EXTENSION.get(extension.lower(), "") if stem else ""
 
 
 @cache
-def language_named(name: str) -> "Language":
+def language_named(name: str) -> Language:
     language: Language = import_module(f"{__name__}.{name}").LANGUAGE
     return language
 
 
-def language_of(path: str, text: str) -> "Language | None":
+def language_of(path: str, text: str) -> Language | None:
+    """A file's language. The text tells a C++ header from a C one."""
     name = "cpp" if path.endswith(".h") and re.search(_CPP_HEADER, text) else language_name(path)
     return language_named(name) if name else None

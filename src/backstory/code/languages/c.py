@@ -1,15 +1,12 @@
 """C, and what C++ shares with it."""
 
 import re
-from typing import TYPE_CHECKING
+
+from tree_sitter import Node
 
 from backstory.code.languages.language import Language
 from backstory.code.syntax.expressions import inner, literal, member, name, number, operation, result, typed
 from backstory.code.syntax.facts import ELEMENT
-
-if TYPE_CHECKING:
-    from tree_sitter import Node
-
 
 # Macros that only annotate a declaration, which the grammar would take for its name or type.
 _ANNOTATION = re.compile(
@@ -25,7 +22,7 @@ def _without_annotations(source: bytes) -> bytes:
     return _ANNOTATION.sub(lambda found: b" " * len(found[0]), source)
 
 
-def _declared_name(declarator: "Node") -> "Node":
+def _declared_name(declarator: Node) -> Node:
     """The name inside `*name`, `name[3]` or `(*name)(int)`."""
     while declarator.type.endswith("declarator") and declarator.named_child_count:
         declarator = declarator.child_by_field_name("declarator") or declarator.named_children[-1]

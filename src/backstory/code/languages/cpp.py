@@ -1,21 +1,19 @@
 """C++."""
 
 import re
-from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
+from tree_sitter import Node
 
 from backstory.code.languages import c
 from backstory.code.syntax.expressions import inner, literal, member, name, typed
 from backstory.code.syntax.facts import ELEMENT, Expression
 
-if TYPE_CHECKING:
-    from tree_sitter import Node
 
-
-def _definition_path(node: "Node", text: str, kind: str) -> Expression:
+def _definition_path(node: Node, text: str, kind: str) -> Expression:
     """GoogleTest's `TEST_F(Fixture, Name) { ... }` is a method of the fixture."""
-    if re.fullmatch(r"(TYPED_)?TEST(_[FP])?", text) and (arguments := node.next_named_sibling):
+    arguments = node.next_named_sibling
+    if arguments and re.fullmatch(r"(TYPED_)?TEST(_[FP])?", text):
         return tuple(re.findall(r"\w+", (arguments.text or b"").decode(errors="replace"))[:2])
     return c.LANGUAGE.definition_path(node, text, kind)
 

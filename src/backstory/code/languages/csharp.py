@@ -1,6 +1,6 @@
 """C#."""
 
-from typing import TYPE_CHECKING
+from tree_sitter import Node
 
 from backstory.code.languages.language import Language
 from backstory.code.syntax.expressions import (
@@ -17,11 +17,8 @@ from backstory.code.syntax.expressions import (
 )
 from backstory.code.syntax.facts import ELEMENT, Expression
 
-if TYPE_CHECKING:
-    from tree_sitter import Node
 
-
-def _conditional_member(node: "Node", reader: Reader) -> Expression:
+def _conditional_member(node: Node, reader: Reader) -> Expression:
     """In `a?.b()` the receiver is written outside the call."""
     access = node.parent
     while access and access.type != "conditional_access_expression":

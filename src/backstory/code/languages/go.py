@@ -9,6 +9,7 @@ from backstory.code.syntax.facts import ELEMENT, MODULE, Expression
 
 
 def _find_module(spelled: str, importer: str, layout: Layout) -> str | None:
+    """A package's folder, after a slash: by `go.mod`, in `vendor`, or else by the repository's own name."""
     modules = layout.manifests("go.mod")
     for folder, manifest in sorted(modules.items(), key=lambda item: -len(item[0])):
         named = re.search(r'(?m)^module\s+"?([^\s"]+)', manifest)
@@ -50,6 +51,7 @@ LANGUAGE = Language(
     super_names=frozenset(),
     open_classes=True,
     structural=True,
+    capitals_mean_classes=False,
     exported=r"^(func (\([^)]*\) )?|type )?[A-Z]",
     implicit_calls=r"(main|init)$",
 )

@@ -1,6 +1,6 @@
 """Java."""
 
-from typing import TYPE_CHECKING
+from tree_sitter import Node
 
 from backstory.code.languages.language import Language
 from backstory.code.syntax.expressions import (
@@ -15,9 +15,6 @@ from backstory.code.syntax.expressions import (
     typed,
 )
 from backstory.code.syntax.facts import ELEMENT, TYPED, Expression
-
-if TYPE_CHECKING:
-    from tree_sitter import Node
 
 _FIELD = member("object", "field")
 _RESULTS = {
@@ -38,19 +35,21 @@ _RESULTS = {
 }
 
 
-def _new_array(node: "Node", reader: Reader) -> Expression:
+def _new_array(node: Node, reader: Reader) -> Expression:
+    """`new T[n][]`, with a pair of brackets for each dimension."""
     depth = sum(max(1, reader.text(size).count("[]")) for size in node.children_by_field_name("dimensions"))
     return tuple(head + "[]" * depth for head in typed("type")(node, reader))
 
 
-def _field(node: "Node", reader: Reader) -> Expression:
+def _field(node: Node, reader: Reader) -> Expression:
+    """A field. The limits of the number types are known, since they decide between overloads."""
     path = _FIELD(node, reader)
     if len(path) == 2 and path[1] in ("MAX_VALUE", "MIN_VALUE"):
         return (TYPED + {"Integer": "int", "Character": "char"}.get(path[0], path[0].lower()),)
     return path
 
 
-def _unary(node: "Node", reader: Reader) -> Expression:
+def _unary(node: Node, reader: Reader) -> Expression:
     return (TYPED + "boolean",) if node.children[0].type == "!" else inner("operand")(node, reader)
 
 
@@ -83,6 +82,7 @@ LANGUAGE = Language(
     implicit_self=True,
     calls_skip_variables=True,
     overloads=True,
+    exact_argument_counts=True,
     library_results={method: gives for gives, methods in _RESULTS.items() for method in methods.split()},
     element_callbacks=frozenset(
         {"forEach", "map", "flatMap", "filter", "anyMatch", "allMatch", "removeIf", "ifPresent"}

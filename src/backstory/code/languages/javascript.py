@@ -4,18 +4,17 @@ import posixpath
 import re
 from collections.abc import Iterator
 from functools import lru_cache
-from typing import TYPE_CHECKING
+
+from tree_sitter import Node
 
 from backstory.code.languages.language import Language
 from backstory.code.languages.layout import Layout, join, upwards
 from backstory.code.syntax.expressions import Reader, child, inner, literal, member, name, result, typed
 from backstory.code.syntax.facts import ELEMENT, MODULE, Expression
 
-if TYPE_CHECKING:
-    from tree_sitter import Node
-
 _EXTENSIONS = (".ts", ".tsx", ".js", ".jsx", ".mts", ".mjs", ".cts", ".cjs", ".d.ts")
 _MODULE_FILES = (*_EXTENSIONS, *(f"/index{extension}" for extension in _EXTENSIONS))
+_CALLEE_BYTES = 10  # more than `require` has; a chain of calls makes a very long callee
 
 
 def _find_module(spelled: str, importer: str, layout: Layout) -> str | None:
@@ -45,6 +44,7 @@ def _configured(spelled: str, folder: str, layout: Layout) -> Iterator[str]:
 
 @lru_cache(maxsize=256)
 def _path_aliases(config: str) -> tuple[str, list[tuple[str, str]]]:
+    """A configuration's `baseUrl`, and each pattern of its `paths` with a target."""
     # These files allow comments and trailing commas, so a JSON parser would refuse many.
     base = re.search(r'(?m)^[^/\n]*"baseUrl"\s*:\s*"([^"]*)"', config)
     paths = re.search(r'"paths"\s*:\s*\{([^}]*)', config)
@@ -53,25 +53,23 @@ def _path_aliases(config: str) -> tuple[str, list[tuple[str, str]]]:
     return base[1] if base else "", aliases
 
 
-def _call(node: "Node", reader: Reader) -> Expression:
+def _call(node: Node, reader: Reader) -> Expression:
+    """A call's result, which for `require` and `import` is a module."""
     callee, arguments = child(node, "function"), child(node, "arguments")
-    if (
-        callee
-        and arguments
-        and callee.end_byte - callee.start_byte < 8
-        and reader.text(callee) in ("require", "import")
-    ):
+    if callee and arguments and reader.start_of(callee, _CALLEE_BYTES) in ("require", "import"):
         return (MODULE + reader.text(arguments).strip("()\"'` \n"),)
     return result(node, reader)
 
 
-def _fallback(node: "Node", reader: Reader) -> Expression:
+def _fallback(node: Node, reader: Reader) -> Expression:
+    """`a ?? b` and `a || b` are taken for `a`."""
     operator = child(node, "operator")
     return reader.read(child(node, "left")) if operator and operator.type in ("??", "||") else ()
 
 
-def _cast(node: "Node", reader: Reader) -> Expression:
-    return (typed(1) if node.named_child_count > 1 else inner(0))(node, reader)  # `as const` has no type
+def _cast(node: Node, reader: Reader) -> Expression:
+    rule = typed(1) if node.named_child_count > 1 else inner(0)  # `as const` has no type
+    return rule(node, reader)
 
 
 LANGUAGE = Language(
@@ -100,7 +98,11 @@ LANGUAGE = Language(
     names_closures=True,
     find_module=_find_module,
     module_files=_MODULE_FILES,
+    default_exports=True,
     constructor="constructor",
+    inherits_constructors=True,
+    prototypes=True,
+    getter=r"(\w+ )*get \w",
     dynamic=True,
     wrappers=frozenset({"Promise", "Readonly", "Partial", "Required", "NonNullable", "Omit", "Pick", "Awaited"}),
     library_results={

@@ -1,16 +1,14 @@
 """Kotlin."""
 
-from typing import TYPE_CHECKING
+from tree_sitter import Node
 
 from backstory.code.languages.language import Language
 from backstory.code.syntax.expressions import fixed, inner, literal, member, name, number, result, typed
 from backstory.code.syntax.facts import ELEMENT
 
-if TYPE_CHECKING:
-    from tree_sitter import Node
 
-
-def _arguments(call: "Node") -> list["Node"]:
+def _arguments(call: Node) -> list[Node]:
+    """A call's arguments, a trailing lambda included."""
     found = []
     for part in call.named_children[1:]:
         if part.type == "value_arguments":
@@ -18,12 +16,13 @@ def _arguments(call: "Node") -> list["Node"]:
         elif part.type == "annotated_lambda":
             found.append(part)
     # `f(a) { ... }` is parsed as a call of `f(a)`.
-    if (after := call.next_named_sibling) and after.type == "annotated_lambda":
+    after = call.next_named_sibling
+    if after and after.type == "annotated_lambda":
         found.append(after)
     return found
 
 
-def _has_default(parameter: "Node", text: str) -> bool:
+def _has_default(parameter: Node, text: str) -> bool:
     after = parameter.next_sibling
     return after is not None and after.type == "="
 

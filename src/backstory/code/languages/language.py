@@ -2,25 +2,26 @@
 
 import re
 from collections.abc import Callable, Mapping
-from typing import TYPE_CHECKING
 
 from msgspec import Struct
+from tree_sitter import Node
 
 from backstory.code.languages.layout import Layout
 from backstory.code.syntax.expressions import Rule, split_path
 from backstory.code.syntax.facts import MODULE, Expression
 
-if TYPE_CHECKING:
-    from tree_sitter import Node
 
-
-def _arguments(call: "Node") -> list["Node"]:
+def _arguments(call: Node) -> list[Node]:
+    """The arguments of a call, without any comments among them."""
     listed = call.child_by_field_name("arguments")
     return [node for node in listed.named_children if not node.is_extra] if listed else []
 
 
-def _definition_path(node: "Node", text: str, kind: str) -> Expression:
-    return (text,) if text.isidentifier() else split_path(re.sub(r"(?<!operator)<.*>", "", text))
+def _definition_path(node: Node, text: str, kind: str) -> Expression:
+    """The owners and name in `Owner<T>::name`."""
+    if text.isidentifier():
+        return (text,)
+    return split_path(re.sub(r"(?<!operator)<.*>", "", text))
 
 
 class Language(Struct, frozen=True, kw_only=True):
@@ -32,20 +33,22 @@ class Language(Struct, frozen=True, kw_only=True):
     # Reading a file.
     expressions: Mapping[str, Rule] = {}
     prepare: Callable[[bytes], bytes] | None = None  # rewrites the source for the parser, keeping every offset
-    arguments: Callable[["Node"], list["Node"]] = _arguments
-    definition_path: Callable[["Node", str, str], Expression] = _definition_path  # any owners, then the name
-    declared_name: Callable[["Node"], "Node"] = lambda node: node
-    has_default: Callable[["Node", str], bool] = lambda parameter, text: "=" in text.replace("=>", "")
+    arguments: Callable[[Node], list[Node]] = _arguments
+    definition_path: Callable[[Node, str, str], Expression] = _definition_path  # any owners, then the name
+    declared_name: Callable[[Node], Node] = lambda node: node
+    has_default: Callable[[Node, str], bool] = lambda parameter, text: "=" in text.replace("=>", "")
     bare_import: Callable[[str], tuple[str, Expression]] = lambda module: ("", ())  # the name and value it binds
     import_path: Callable[[Expression], Expression] = lambda path: (MODULE, *path)
     names_closures: bool = False  # `f = () => {}` defines a function
 
-    # Modules. Without `module_files`, names live in namespaces that span files.
+    # Modules. Without `find_module`, names live in namespaces that span files.
     find_module: Callable[[str, str, Layout], str | None] | None = None  # from an import and the importing file
     module_files: tuple[str, ...] = ()  # endings that turn a module into its file
     submodules: bool = False  # a module in a package's folder is a member of the package
     folder_packages: bool = False  # a package is a folder, whatever it calls itself
     outer_namespaces: bool = False  # code in `a.b` sees the names of `a`
+    module_tree: bool = False  # modules nest, inline too, and `super` is the one above
+    default_exports: bool = False  # a module that is called or extended stands for its default export
     hidden_scope: bool = False  # names also come from places that are not read: includes, build files, receivers
     file_private: str = ""  # a pattern for the signatures that other files cannot see
 
@@ -53,6 +56,10 @@ class Language(Struct, frozen=True, kw_only=True):
     self_names: frozenset[str] = frozenset({"this"})
     super_names: frozenset[str] = frozenset({"super"})
     constructor: str = ""  # its name, if not the class's
+    inherits_constructors: bool = False  # a class without a constructor runs its base's
+    super_constructs: bool = True  # `super(...)` runs the base's constructor
+    prototypes: bool = False  # a function may be a class, and be given its methods one by one
+    getter: str = ""  # a pattern for the signatures of methods that run when they are named
     implicit_self: bool = False  # members are in scope inside their class
     open_classes: bool = False  # members may be written outside the class's body
     structural: bool = False  # a type implements an interface by having its methods
@@ -63,6 +70,8 @@ class Language(Struct, frozen=True, kw_only=True):
     dynamic: bool = False  # a variable may hold any of the values assigned to it
     overloads: bool = False
     labels_arguments: bool = False
+    exact_argument_counts: bool = False  # a call whose count fits no overload means some other function
+    capitals_mean_classes: bool = True  # by convention, calling a library's `Name()` makes an instance of it
     wrappers: frozenset[str] = frozenset()  # generic types that stand for their first argument
     library_results: Mapping[str, str] = {}  # what well-known methods give: a type, a step, or "" for the receiver
     element_callbacks: frozenset[str] = frozenset()  # well-known methods that call a function with each element

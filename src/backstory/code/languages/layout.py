@@ -8,6 +8,8 @@ from pathlib import Path
 
 
 class Layout:
+    """The paths of a repository's indexed files and manifests, all from its root."""
+
     def __init__(self, root: Path, paths: Collection[str]) -> None:
         self.root, self.paths = root, paths
         self._manifests: dict[str, dict[str, str]] = {}
@@ -45,7 +47,9 @@ class Layout:
             return ""
 
     def file_of(self, module: str, endings: Iterable[str]) -> str | None:
-        return next((path for ending in endings if (path := (module + ending).lstrip("/")) in self.paths), None)
+        """The file that a module's path names with one of these endings."""
+        candidates = ((module + ending).lstrip("/") for ending in endings)
+        return next((path for path in candidates if path in self.paths), None)
 
 
 def upwards(folder: str) -> Iterator[str]:
@@ -57,6 +61,7 @@ def upwards(folder: str) -> Iterator[str]:
 
 
 def join(*parts: str) -> str:
+    """Join paths and resolve any `..`. The root is the empty path."""
     path = posixpath.normpath("/".join(filter(None, parts)))
     return "" if path == "." else path
 

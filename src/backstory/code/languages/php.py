@@ -1,18 +1,16 @@
 """PHP."""
 
-from typing import TYPE_CHECKING
+from tree_sitter import Node
 
 from backstory.code.languages.language import Language
 from backstory.code.syntax.expressions import Reader, inner, literal, member, name, result, split_path
 from backstory.code.syntax.facts import ELEMENT, MODULE, Expression
 
-if TYPE_CHECKING:
-    from tree_sitter import Node
 
-
-def _qualified_name(node: "Node", reader: Reader) -> Expression:
+def _qualified_name(node: Node, reader: Reader) -> Expression:
     text = reader.text(node)
-    return ((MODULE,) if text.startswith("\\") else ()) + split_path(text)
+    path = split_path(text)
+    return (MODULE, *path) if text.startswith("\\") else path
 
 
 LANGUAGE = Language(
@@ -33,6 +31,8 @@ LANGUAGE = Language(
     self_names=frozenset({"$this", "self", "static"}),
     super_names=frozenset({"parent"}),
     constructor="__construct",
+    inherits_constructors=True,
+    super_constructs=False,
     dynamic=True,
     implicit_calls=r"__",
 )

@@ -2,15 +2,13 @@
 
 import posixpath
 import sys
-from typing import TYPE_CHECKING
+
+from tree_sitter import Node
 
 from backstory.code.languages.language import Language
 from backstory.code.languages.layout import Layout, join, shared_depth
 from backstory.code.syntax.expressions import Reader, child, inner, literal, member, name, result
 from backstory.code.syntax.facts import ELEMENT, LISTED, MODULE, PAIRS, TYPED, Expression
-
-if TYPE_CHECKING:
-    from tree_sitter import Node
 
 _MODULE_FILES = (".py", "/__init__.py", ".pyi", "/__init__.pyi")
 # The steps by which a built-in function's result follows from its first argument.
@@ -20,14 +18,17 @@ _FROM_ARGUMENT: dict[str, Expression] = {
     "next": (ELEMENT,),
     "enumerate": (PAIRS,),
 }
+_CASTS = ("cast", "typing.cast", "t.cast")
+_CALLEE_BYTES = 20  # more than any of those names has; a chain of calls makes a very long callee
 
 
 def _find_module(spelled: str, importer: str, layout: Layout) -> str | None:
     dotted = spelled.lstrip(".")
     tail = dotted.replace(".", "/")
-    if levels := len(spelled) - len(dotted):
+    levels = len(spelled) - len(dotted)
+    if levels:
         return join(posixpath.dirname(importer), *[".."] * (levels - 1), tail)
-    found = []
+    found = []  # in a form that sorts best first: regular packages, near the importer, with short paths
     for stem in layout.ending_in(tail):
         search_path = stem.removesuffix(tail)
         # Only a folder that is no package can be on the search path.
@@ -40,20 +41,27 @@ def _find_module(spelled: str, importer: str, layout: Layout) -> str | None:
         if is_regular or (stem in layout.folders and (is_near or search_path == "src/")):
             found.append((not is_regular, -shared_depth(search_path, importer), len(stem), stem))
     if not found and dotted.partition(".")[0] == layout.root.name and "__init__.py" in layout.paths:
-        return tail.partition("/")[2]
+        return tail.partition("/")[2]  # the repository's root is itself the package
     return min(found)[-1] if found else None
 
 
-def _call(node: "Node", reader: Reader) -> Expression:
+def _bare_import(module: str) -> tuple[str, Expression]:
+    """`import a.b` binds `a`."""
+    top = module.partition(".")[0]
+    return top, (MODULE + top,)
+
+
+def _call(node: Node, reader: Reader) -> Expression:
+    """A call's result. That of a cast, and of some built-in functions, follows from the first argument."""
     callee, arguments = child(node, "function"), child(node, "arguments")
-    spelled = reader.text(callee) if callee and callee.end_byte - callee.start_byte < 14 else ""
-    is_cast = spelled in ("cast", "typing.cast", "t.cast")
-    if (is_cast or spelled in _FROM_ARGUMENT) and arguments and (first := child(arguments, 0)):
-        if is_cast:
-            return (TYPED + reader.text(first),)
-        if value := reader.read(first):
-            return value + _FROM_ARGUMENT[spelled]
-    return result(node, reader)
+    spelled = reader.start_of(callee, _CALLEE_BYTES) if callee else ""
+    first = child(arguments, 0) if arguments and (spelled in _CASTS or spelled in _FROM_ARGUMENT) else None
+    if first is None:
+        return result(node, reader)
+    if spelled in _CASTS:
+        return (TYPED + reader.text(first),)
+    value = reader.read(first)
+    return value + _FROM_ARGUMENT[spelled] if value else result(node, reader)
 
 
 LANGUAGE = Language(
@@ -76,12 +84,14 @@ LANGUAGE = Language(
         **dict.fromkeys(("dictionary", "dictionary_comprehension"), literal("dict")),
         **dict.fromkeys(("set", "set_comprehension"), literal("set")),
     },
-    bare_import=lambda module: (top := module.partition(".")[0], (MODULE + top,)),
+    bare_import=_bare_import,
     find_module=_find_module,
     module_files=_MODULE_FILES,
     submodules=True,
     self_names=frozenset({"self", "cls"}),
     constructor="__init__",
+    inherits_constructors=True,
+    super_constructs=False,
     dynamic=True,
     wrappers=frozenset({"Optional", "Union", "Final", "ClassVar", "Annotated", "Awaitable", "Type", "type"}),
     library_results={"get": ELEMENT, "pop": ELEMENT, "values": "", "items": PAIRS, "copy": ""},

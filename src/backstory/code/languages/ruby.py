@@ -1,21 +1,19 @@
 """Ruby."""
 
-from typing import TYPE_CHECKING
+from tree_sitter import Node
 
 from backstory.code.languages.language import Language
 from backstory.code.syntax.expressions import Reader, inner, literal, member, name, result
 from backstory.code.syntax.facts import ELEMENT, Expression
 
-if TYPE_CHECKING:
-    from tree_sitter import Node
 
-
-def _instance_variable(node: "Node", reader: Reader) -> Expression:
+def _instance_variable(node: Node, reader: Reader) -> Expression:
     return ("self", reader.text(node))
 
 
-def _constant_path(node: "Node", reader: Reader) -> Expression:
-    return (member("scope", "name") if node.named_child_count > 1 else inner("name"))(node, reader)
+def _constant_path(node: Node, reader: Reader) -> Expression:
+    rule = member("scope", "name") if node.named_child_count > 1 else inner("name")  # `::Name` has no scope
+    return rule(node, reader)
 
 
 LANGUAGE = Language(
@@ -37,6 +35,8 @@ LANGUAGE = Language(
     outer_namespaces=True,
     self_names=frozenset({"self"}),
     constructor="initialize",
+    inherits_constructors=True,
+    super_constructs=False,
     implicit_self=True,
     open_classes=True,
     calls_without_brackets=True,

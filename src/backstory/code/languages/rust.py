@@ -2,15 +2,13 @@
 
 import posixpath
 import re
-from typing import TYPE_CHECKING
+
+from tree_sitter import Node
 
 from backstory.code.languages.language import Language
 from backstory.code.languages.layout import Layout, join, upwards
 from backstory.code.syntax.expressions import Reader, inner, literal, member, name, result, typed
 from backstory.code.syntax.facts import ELEMENT, MODULE, UNWRAP, Expression
-
-if TYPE_CHECKING:
-    from tree_sitter import Node
 
 _MODULE_FILES = (".rs", "/mod.rs", "/lib.rs", "/main.rs")
 _ITEM_MACRO = re.compile(
@@ -22,9 +20,9 @@ _TOP_LEVEL_MACRO = re.compile(rb"(?m)^([\w:]+)_(?=\()")
 
 
 def _open_macros(source: bytes) -> bytes:
-    """The grammar leaves a macro's arguments as bare tokens, which would hide the items and calls in them.
+    """Rewrite `cfg_x! { items }` as `extern { items }`, and `assert!(f())` as `assert_(f())`.
 
-    So `cfg_x! { items }` is shown to the parser as `extern { items }`, and `assert!(f())` as `assert_(f())`.
+    The grammar leaves a macro's arguments as bare tokens, which would hide the items and calls in them.
     """
     source = _ITEM_MACRO.sub(lambda found: found[1] + b"extern".ljust(len(found[2])), source)
     return _TOP_LEVEL_MACRO.sub(rb"\1!", _CALL_MACRO.sub(b"_", source))
@@ -56,14 +54,16 @@ def _find_module(spelled: str, importer: str, layout: Layout) -> str | None:
 
 
 def _import_path(path: Expression) -> Expression:
-    return (MODULE + path[0], *path[1:]) if path and path[0] in ("crate", "self", "super") else path
+    if path and path[0] in ("crate", "self", "super"):
+        return (MODULE + path[0], *path[1:])
+    return path
 
 
-def _path(node: "Node", reader: Reader) -> Expression:
+def _path(node: Node, reader: Reader) -> Expression:
     return _import_path(member("path", "name")(node, reader))
 
 
-def _definition_path(node: "Node", text: str, kind: str) -> Expression:
+def _definition_path(node: Node, text: str, kind: str) -> Expression:
     if kind == "macro":
         return (f"{text}!",)
     return tuple(re.findall(r"\w+", text.partition("<")[0])[-1:])
@@ -98,6 +98,7 @@ LANGUAGE = Language(
     import_path=_import_path,
     find_module=_find_module,
     module_files=_MODULE_FILES,
+    module_tree=True,
     self_names=frozenset({"self", "Self"}),
     super_names=frozenset(),
     open_classes=True,

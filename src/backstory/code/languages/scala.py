@@ -25,6 +25,7 @@ LANGUAGE = Language(
     import_path=lambda path: path,  # imports are relative to what is already in scope
     outer_namespaces=True,
     constructor="this",
+    super_constructs=False,
     implicit_self=True,
     calls_without_brackets=True,
     overloads=True,

@@ -1,17 +1,15 @@
 """Swift."""
 
-from typing import TYPE_CHECKING
+from tree_sitter import Node
 
 from backstory.code.languages.kotlin import LANGUAGE as KOTLIN
 from backstory.code.languages.language import Language
 from backstory.code.syntax.expressions import fixed, inner, literal, member, name, number, result, typed
 from backstory.code.syntax.facts import ELEMENT
 
-if TYPE_CHECKING:
-    from tree_sitter import Node
 
-
-def _arguments(call: "Node") -> list["Node"]:
+def _arguments(call: Node) -> list[Node]:
+    """A call's arguments, a trailing closure included."""
     found = []
     for part in call.named_children[-1].named_children:
         if part.type == "value_arguments":
@@ -47,6 +45,8 @@ LANGUAGE = Language(
     file_private=r"\b(file)?private\b",
     self_names=frozenset({"self", "Self"}),
     constructor="init",
+    inherits_constructors=True,
+    super_constructs=False,
     implicit_self=True,
     open_classes=True,
     overloads=True,

@@ -1,14 +1,12 @@
-"""From a type as it is written to an instance of it."""
+"""From a type as it is written to an instance of it, and from an instance to what it holds."""
 
-from typing import TYPE_CHECKING
-
-from backstory.code.resolve.names import Use, merged
-from backstory.code.resolve.typenames import ARRAY, FUNCTION, TUPLE, UNION, TypeName, parse_type
-from backstory.code.resolve.units import Definition, Kind, Unit, Value, Values
+from backstory.code.index.units import Definition, Unit
+from backstory.code.resolve.classes import Classes
+from backstory.code.resolve.context import Context
+from backstory.code.resolve.members import Members
+from backstory.code.resolve.values import Kind, Use, Value, Values, instance_of, library_instance, merged
 from backstory.code.syntax.facts import ARITHMETIC, ELEMENT, LISTED, PAIRS, POSITION
-
-if TYPE_CHECKING:
-    from backstory.code.resolve.resolver import Resolver
+from backstory.code.syntax.typenames import ARRAY, FUNCTION, TUPLE, UNION, TypeName, parse_type
 
 _ANYTHING = frozenset({"any", "Any", "unknown", "object", "dynamic", "mixed", "_", "auto", "var"})
 _OWN_TYPE = frozenset({"Self", "this", "self", "static"})
@@ -16,89 +14,98 @@ _GUARDS = frozenset({"Mutex", "RwLock", "RefCell", "Option", "Result"})
 
 
 class Types:
-    def __init__(self, resolver: "Resolver") -> None:
-        self.resolver = resolver
+    def __init__(self, context: Context, classes: Classes, members: Members) -> None:
+        self._context = context
+        self._classes = classes
+        self._members = members
 
     def instance(self, unit: Unit, scope: int, spelled: str) -> Values:
+        """An instance of a type, as it is spelled in a scope."""
         if not spelled:
             return ()
-        return self.resolver.memo.answer(self._instance, unit, scope, parse_type(spelled), key=(unit, scope, spelled))
+        question = ("instance", unit, scope, spelled)
+        return self._context.remember(question, lambda: self._instance(unit, scope, parse_type(spelled)), ())
 
     def _instance(self, unit: Unit, scope: int, spelled: TypeName) -> Values:
         path, language = spelled.path, unit.language
         if not path or (path[-1] in _ANYTHING and not language.overloads):
             return ()
+        name = path[-1]
         arguments = tuple(self._instance(unit, scope, argument) for argument in spelled.arguments)
-        if path[-1] in (UNION, "Union"):
+        if name in (UNION, "Union"):
             return merged(arguments)
-        if path[-1] in language.wrappers and arguments:
+        if name in language.wrappers and arguments:
             return arguments[0]
-        if path[-1] in (ARRAY, TUPLE, FUNCTION, "None", "null"):
-            return (Value(Kind.INSTANCE, None, path[-1], arguments),)
-        if len(path) == 1 and path[0] in _OWN_TYPE:
-            owner = self.resolver.classes.enclosing(unit.around(scope))
+        if name in (ARRAY, TUPLE, FUNCTION, "None", "null"):
+            return library_instance(name, arguments)
+        if len(path) == 1 and name in _OWN_TYPE:
+            owner = self._classes.enclosing(unit.around(scope))
             return (Value(Kind.INSTANCE, owner, "Self"),) if owner else ()
         if path[0] in ("crate", "super", "self"):
             path = language.import_path(path)
-        meanings = self.resolver.evaluate(unit, scope, 0, path, Use.TYPE)
-        found = merged(self._of(meaning, arguments) for meaning in self.resolver.names.with_defaults(unit, meanings))
-        if found or not all(meaning.kind is Kind.FOREIGN for meaning in meanings):
-            return found
-        return (Value(Kind.INSTANCE, None, path[-1], arguments),) if meanings else ()
+        meanings = self._context.evaluate(unit, scope, 0, path, Use.TYPE)
+        if meanings and all(meaning.kind is Kind.FOREIGN for meaning in meanings):
+            return library_instance(name, arguments)
+        return merged(self._instantiated(each, arguments) for each in self._members.with_defaults(unit, meanings))
 
-    def _of(self, meaning: Value, arguments: tuple[Values, ...]) -> Values:
+    def _instantiated(self, meaning: Value, arguments: tuple[Values, ...]) -> Values:
+        """An instance of what a type's name was found to mean."""
         if meaning.is_generic:
             return (meaning,)
-        if meaning.kind is not Kind.DEFINITION or (target := meaning.target) is None:
+        target = meaning.target
+        if meaning.kind is not Kind.DEFINITION or target is None:
             return ()
-        if target.symbol.kind == "alias":
-            aliased = self.instance(target.unit, target.symbol.outer, target.symbol.type)
-            if (
-                arguments and len(aliased) == 1 and aliased[0].name != FUNCTION
-            ):  # `type Result<T> = std::Result<T, Error>`
-                return (Value(Kind.INSTANCE, aliased[0].target, aliased[0].name, arguments),)
-            return aliased
-        return (Value(Kind.INSTANCE, target, "", arguments),) if target.is_class else ()
+        if target.symbol.kind != "alias":
+            return instance_of(target, arguments) if target.is_class else ()
+        aliased = self._underlying(target)
+        if arguments and len(aliased) == 1 and aliased[0].name != FUNCTION:  # `type Result<T> = std::Result<T, Error>`
+            return (Value(Kind.INSTANCE, aliased[0].target, aliased[0].name, arguments),)
+        return aliased
+
+    def _underlying(self, named_type: Definition) -> Values:
+        return self.instance(named_type.unit, named_type.symbol.outer, named_type.symbol.type)
 
     def step(self, value: Value, step: str) -> Values:
-        """An element, a part of a tuple, what is wrapped, or the result of arithmetic."""
+        """Follow a step of an expression that is no member's name. `syntax/facts.py` lists them."""
         if step == ARITHMETIC:
-            return (Value(Kind.INSTANCE, name="int"),) if value.name in ("char", "short", "byte") else (value,)
-        if step[0] == POSITION:
-            place = int(step[1:])
-            if value.name in (TUPLE, "tuple", "Tuple"):
-                return value.arguments[place] if place < len(value.arguments) else ()
-            return (value,) if not place and value.target and not value.target.unit.language.dynamic else ()
-        if step in (LISTED, PAIRS):
-            elements = self.step(value, ELEMENT)
-            if step == PAIRS:
-                elements = (Value(Kind.INSTANCE, None, TUPLE, ((), elements)),)
-            elif len(value.arguments) > 1:  # a mapping lists its keys
-                elements = ()
-            return (Value(Kind.INSTANCE, None, ARRAY, (elements,)),)
-        if value.is_generic or value.kind is not Kind.INSTANCE or value.name == FUNCTION:
-            return ()
+            return library_instance("int") if value.name in ("char", "short", "byte") else (value,)
+        if step.startswith(POSITION):
+            return _part_of_tuple(value, int(step.removeprefix(POSITION)))
         if step == ELEMENT:
-            if value.target and value.target.symbol.type:  # Go's `type Chain []Handler`
-                listed = self.instance(value.target.unit, value.target.symbol.outer, value.target.symbol.type)
-                return merged(self.step(inner, ELEMENT) for inner in listed if not inner.target)
-            return value.arguments[-1] if value.arguments and not value.target else ()
-        if value.arguments and (not value.target or value.target.symbol.name in _GUARDS):
-            return value.arguments[0]
-        return (value,) if value.target else ()
+            return self._element(value)
+        if step == PAIRS:
+            pair = library_instance(TUPLE, ((), self._element(value)))
+            return library_instance(ARRAY, (pair,))
+        if step == LISTED:
+            is_mapping = len(value.arguments) > 1  # which lists its keys
+            return library_instance(ARRAY, (() if is_mapping else self._element(value),))
+        return _unwrapped(value)
 
-    @staticmethod
-    def specialised(values: Values, receiver: Value) -> Values:
-        """A member's type, as seen on one receiver: `Self` and the class's type parameters are filled in."""
+    def _element(self, collection: Value) -> Values:
+        if not _may_hold_values(collection):
+            return ()
+        if collection.target is None:
+            return collection.arguments[-1] if collection.arguments else ()
+        underlying = self._underlying(collection.target)  # Go's `type Chain []Handler`
+        return merged(self._element(each) for each in underlying if not each.target)
 
-        def fill(value: Value, owner: Definition) -> Values:
-            if value.name == "Self":
-                return (Value(Kind.INSTANCE, owner, "", receiver.arguments),)
-            if value.is_generic and value.name in owner.symbol.generics[: len(receiver.arguments)]:
-                return receiver.arguments[owner.symbol.generics.index(value.name)] or (value,)
-            return (value,)
 
-        owner = receiver.target
-        if owner is None or receiver.is_generic or not any(value.name for value in values):
-            return values
-        return merged(fill(value, owner) for value in values)
+def _may_hold_values(value: Value) -> bool:
+    return value.kind is Kind.INSTANCE and not value.is_generic and value.name != FUNCTION
+
+
+def _unwrapped(value: Value) -> Values:
+    """What an optional, a result or a lock holds."""
+    if not _may_hold_values(value):
+        return ()
+    if value.arguments and (not value.target or value.target.symbol.name in _GUARDS):
+        return value.arguments[0]
+    return (value,) if value.target else ()
+
+
+def _part_of_tuple(value: Value, place: int) -> Values:
+    if value.name in (TUPLE, "tuple", "Tuple"):
+        return value.arguments[place] if place < len(value.arguments) else ()
+    if place == 0 and value.target and not value.target.unit.language.dynamic:  # Go's `value, ok := ...`
+        return (value,)
+    return ()

@@ -50,7 +50,7 @@ class Table:
         row = np.flatnonzero(is_indexed)
         self._row = np.full(sum(segments.values()), -1, np.intp)
         self._row[row + np.repeat(starts - self.first[:-1], counts)[row]] = row
-        self._db, self._has_outdated = index.db, len(row) < len(self._row)
+        self._db = index.db
 
     def holders(self, term: str) -> dict[str, tuple[Places, NDArray[Any]]]:
         """The chunks that hold a term and how often, by its mark; "" is the plain term."""
@@ -62,8 +62,8 @@ class Table:
             entries = np.frombuffer(b"".join([packed for _, packed in parts]), np.uint32)
             offsets = np.array([offset for offset, _ in parts]).repeat([len(packed) // 4 for _, packed in parts])
             chunks = self._row[(entries >> COUNT_BITS) + offsets]
-            if self._has_outdated:
-                chunks, entries = chunks[chunks >= 0], entries[chunks >= 0]
+            is_current = chunks >= 0
+            chunks, entries = chunks[is_current], entries[is_current]
             if len(chunks):
                 found[mark] = chunks, entries & MAX_COUNT
         return found
@@ -73,12 +73,13 @@ class Table:
 
 
 def _damping(sizes: NDArray[Any]) -> Scores:
+    """BM25's constant for each length: the count at which a term earns half of its weight."""
     typical = max(float(sizes.mean()), 1) if len(sizes) else 1
     return np.asarray(_SATURATION * (1 - _BY_LENGTH + _BY_LENGTH * sizes / typical), np.float64)
 
 
 class Evidence(Struct):
-    """Each is the share of the query that is covered, with rare words counting for more."""
+    """The share of a query that each chunk or file covers, with rare words counting for more."""
 
     chunk_text: Scores
     chunk_name: Scores
@@ -89,6 +90,7 @@ class Evidence(Struct):
 
 
 def query_terms(query: str) -> dict[str, float]:
+    """A query's terms, each with its weight before rarity counts."""
     words = [term.text for term in parse_query(query).terms]
     terms = {
         term: _ASKING_WEIGHT if term in _ASKING_TERMS else 1.0 for word in words for term in vocabulary.terms_in(word)
@@ -99,11 +101,13 @@ def query_terms(query: str) -> dict[str, float]:
 
 
 def _joined_terms(query: str) -> list[str]:
+    """Each two neighbouring words as one term."""
     words = re.findall(r"[a-z]{2,}", query.lower())[:40]
     return [vocabulary.stem(first + second) for first, second in pairwise(words)]
 
 
 def gather(table: Table, query: str) -> Evidence:
+    """Score every chunk and file by BM25, and by the names of its symbol, file and folder."""
     chunks, files = len(table.file_of), len(table.file_sizes)
     found = Evidence(np.zeros(chunks), np.zeros(chunks), np.zeros(files), np.zeros(files), np.zeros(files), {})
     asked = query_terms(query)
@@ -115,18 +119,15 @@ def gather(table: Table, query: str) -> Evidence:
         holders, counts = by_mark.get("", _NOWHERE)
         in_files = np.bincount(table.file_of[holders], counts, files)
         weight *= (rarity(int(np.count_nonzero(in_files)), files) + rarity(len(holders), chunks)) / 2
-        whole += weight if term in asked else 0
+        if term in asked:
+            whole += weight
         if by_mark:
             found.weights[term] = weight
         found.chunk_text[holders] += weight * counts / (counts + table.chunk_damping[holders])
         found.file_text += weight * in_files / (in_files + table.file_damping)
         found.chunk_name[by_mark.get(vocabulary.IN_NAME, _NOWHERE)[0]] += weight
-        for mark, scores in (
-            (vocabulary.IN_FILE_NAME, found.file_name),
-            (vocabulary.IN_FOLDER_NAME, found.folder_name),
-        ):
-            if mark in by_mark:
-                scores[table.file_of[by_mark[mark][0]]] += weight
+        found.file_name[table.file_of[by_mark.get(vocabulary.IN_FILE_NAME, _NOWHERE)[0]]] += weight
+        found.folder_name[table.file_of[by_mark.get(vocabulary.IN_FOLDER_NAME, _NOWHERE)[0]]] += weight
     for scores in (found.chunk_text, found.chunk_name, found.file_text, found.file_name, found.folder_name):
         scores /= whole or 1
     return found

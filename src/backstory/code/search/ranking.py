@@ -1,16 +1,16 @@
 """Joining the evidence into one order of chunks."""
 
-import re
 from collections.abc import Iterator
 
 import numpy as np
 from msgspec import Struct
 
-from backstory.code.index.items import PLACE_BITS, PLACE_MASK
-from backstory.code.index.paths import Role, module_path, role_of
+from backstory.code.index.roles import Role, module_path, role_of
 from backstory.code.index.snapshot import Snapshot
+from backstory.code.index.units import split_item
 from backstory.code.index.vocabulary import terms_in
 from backstory.code.search.keywords import Evidence, Places, Scores, Table, gather
+from backstory.code.search.records import CODE_LIKE, IDENTIFIER, unquoted
 from backstory.code.syntax.expressions import split_name
 from backstory.core.embedding.vectors import Nearness
 from backstory.core.ranking import fuse
@@ -33,11 +33,11 @@ _CANDIDATES, _NEAREST = 60, 200
 _ROLES = tuple(DEMOTION)
 _KIND_WEIGHTS = {"class": 1.0, "interface": 1.0, "object": 1.0, "function": 0.9, "macro": 0.8, "alias": 0.8}
 _OTHER_KINDS = 0.6
-_CODE_LIKE = re.compile(r"_|\w[.:]+\w|.[A-Z].*[a-z]|[a-z][A-Z]")
-_IDENTIFIER = re.compile(r"[A-Za-z_$][\w$]*(?:(?:\.|::|#|->)[\w$]+)*")
 
 
-class Meaning(Struct):
+class VectorMatch(Struct):
+    """A query, compared with a repository's vectors."""
+
     nearness: Nearness
     files_without: set[int]  # the ids of those that have no vectors yet
 
@@ -54,7 +54,7 @@ def roles(index: Snapshot) -> Places:
 
 
 def role_weights(*, docs: bool, tests: bool) -> dict[Role, float]:
-    """Roles that were not asked for rank lower."""
+    """What each role's scores are multiplied by. Roles that were not asked for rank lower."""
     return {**DEMOTION, "doc": 1.0 if docs else DEMOTION["doc"], "test": 1.0 if tests else DEMOTION["test"]}
 
 
@@ -62,20 +62,14 @@ def file_weights(index: Snapshot, *, docs: bool, tests: bool) -> Scores:
     return np.array(list(role_weights(docs=docs, tests=tests).values()))[index.derived(roles)]
 
 
-def unquoted(query: str) -> str:
-    return query.strip(" `'\"()")
-
-
-def is_name(query: str) -> bool:
-    """Whether the query is one identifier that no one would write in prose, to which meaning adds nothing."""
-    return bool(_IDENTIFIER.fullmatch(name := unquoted(query)) and _CODE_LIKE.search(name))
-
-
 class Ranking:
-    """`weights` scale each file's score, and 0 leaves the file out."""
+    """One query's order of a snapshot's chunks. `weights` scale each file's score, and 0 leaves the file out."""
 
-    def __init__(self, index: Snapshot, query: str, weights: Scores, meaning: Meaning | None, by_keyword: bool) -> None:
-        self.index, self.table, self.weights, self.meaning = index, index.derived(Table), weights, meaning
+    def __init__(
+        self, index: Snapshot, query: str, weights: Scores, vectors: VectorMatch | None, by_keyword: bool
+    ) -> None:
+        self.index, self.table = index, index.derived(Table)
+        self.weights, self.vectors = weights, vectors
         self.query = query if by_keyword else ""
         self.evidence: Evidence = gather(self.table, self.query)
         self.chunk_scores = self.evidence.chunk_text + CHUNK_NAME * self.evidence.chunk_name
@@ -85,36 +79,47 @@ class Ranking:
     def best(self, limit: int) -> list[Ranked]:
         count = max(_CANDIDATES, limit)
         self._find_named()
-        coverage = self._keyword_scores(count)
-        scores = fuse(coverage, self._standing(coverage, count), KEYWORD_WEIGHT)
+        file_scores = self._keyword_scores()
+        coverage = self._best_by_keyword(file_scores, count)
+        standing = self._standing(coverage)
+        for file in standing:  # some were found by meaning alone
+            coverage.setdefault(file, float(file_scores[file]))
+        scores = fuse(coverage, standing, KEYWORD_WEIGHT)
         weighted = {file: score * self.weights[file] for file, score in scores.items() if score > 0}
         files = sorted(weighted, key=lambda file: (-weighted[file], file))[:limit]
         hits = [hit for file in files for hit in self._hits_in(file, float(weighted[file]))]
         return sorted(hits, key=lambda hit: (-hit.score, hit.file, hit.chunk))[:limit]
 
     def _find_named(self) -> None:
-        for found in list(_IDENTIFIER.finditer(self.query))[:40]:
+        """Note the files that define an identifier of the query."""
+        for found in list(IDENTIFIER.finditer(self.query))[:40]:
             is_whole = found[0] == unquoted(self.query)
             *owners, name = split_name(found[0])
-            if not (is_whole or owners or _CODE_LIKE.search(name)):
+            if not (is_whole or owners or CODE_LIKE.search(name)):
                 continue
             for item, container, kind in self.index.symbols_named(name):
-                path = self.index.file_of(item).path
-                if kind in ("extension", "heading", "namespace") or (
-                    owners and owners[-1] not in f"{container} {path}"
-                ):
+                if kind in ("extension", "heading", "namespace"):
+                    continue
+                if owners and owners[-1] not in f"{container} {self.index.file_of(item).path}":
                     continue
                 bonus = (DEFINES_QUERY if is_whole else DEFINES_WORD) * _KIND_WEIGHTS.get(kind, _OTHER_KINDS)
-                file = self.table.place_of[item >> PLACE_BITS]
+                file_id, symbol = split_item(item)
+                file = self.table.place_of[file_id]
                 if bonus > self.named.get(file, (0, 0))[0]:
-                    self.named[file] = bonus, item & PLACE_MASK
+                    self.named[file] = bonus, symbol
 
-    def _keyword_scores(self, count: int) -> dict[int, float]:
+    def _keyword_scores(self) -> Scores:
+        """Every file's score by keyword."""
         evidence = self.evidence
         scores = FILE_TEXT * evidence.file_text + BEST_CHUNK * self.table.best_in_each_file(self.chunk_scores)
         scores += FILE_NAME * evidence.file_name + FOLDER_NAME * evidence.folder_name
         for file, (bonus, _) in self.named.items():
             scores[file] += bonus
+        return scores
+
+    def _best_by_keyword(self, scores: Scores, count: int) -> dict[int, float]:
+        """The scores of the best files, with a bonus where the query spells out a file's name."""
+        evidence = self.evidence
         weighted = scores * self.weights
         order = np.argsort(-weighted, kind="stable")[:count]
         found = {file: float(scores[file]) for file in order.tolist() if weighted[file] > 0}
@@ -123,41 +128,42 @@ class Ranking:
                 name = module_path(self.index.files[file].path).rpartition("/")[2]
                 words = set(terms_in(name))
                 found[file] += WHOLE_FILE_NAME * len(words & evidence.weights.keys()) / max(len(words), 1)
-        self._all_scores = scores
         return found
 
-    def _standing(self, coverage: dict[int, float], count: int) -> dict[int, float]:
-        """How near each file is, by its nearest vectors. Files that only meaning finds join `coverage`."""
-        if self.meaning is None:
+    def _standing(self, coverage: dict[int, float]) -> dict[int, float]:
+        """How near in meaning each file is, for those in `coverage` and those with the nearest vectors."""
+        if self.vectors is None:
             return {}
-        nearest = self.meaning.nearness.nearest(_NEAREST)
+        nearest = self.vectors.nearness.nearest(_NEAREST)
         floor = min(nearest.values(), default=0.0)
         for item, standing in nearest.items():
-            file = self.table.place_of.get(item >> PLACE_BITS)
+            file_id, chunk = split_item(item)
+            file = self.table.place_of.get(file_id)
             if file is not None and self.weights[file]:
-                self.near_chunks.setdefault(file, {})[item & PLACE_MASK] = standing
+                self.near_chunks.setdefault(file, {})[chunk] = standing
         found = {}
         for file in {*coverage, *self.near_chunks}:
-            if self.index.files[file].id not in self.meaning.files_without:
+            if self.index.files[file].id not in self.vectors.files_without:
                 first, second, *_ = *self.near_chunks.get(file, {}).values(), floor, floor
                 found[file] = first + SECOND_NEAREST * (second - floor)
-                coverage.setdefault(file, float(self._all_scores[file]))
         return found
 
     def _hits_in(self, file: int, score: float) -> Iterator[Ranked]:
-        """The file's best chunk has the file's score, and up to two more follow at a distance."""
+        """A file's hits. Its best chunk has the file's score, and up to two more follow at a distance."""
         if file in self.named:
             symbol = self.named[file][1]
-            table = self.index.files[file]
-            line = self.index.unit(table).symbols[symbol].line
-            chunk = next((n for n in range(table.chunk_count) if table.chunk(n).end >= line), 0)
+            indexed = self.index.files[file]
+            line = self.index.unit(indexed).symbols[symbol].line
+            chunk = next((n for n in range(indexed.chunk_count) if indexed.chunk(n).end >= line), 0)
             yield Ranked(file, chunk, score, symbol)
             return
         scores = self.chunk_scores[self.table.first[file] : self.table.first[file + 1]].copy()
         for chunk, standing in self.near_chunks.get(file, {}).items():
-            scores[chunk] += max(standing - (chunk == 0), 0) * CHUNK_NEARNESS  # the first vector is the whole file's
-        order = np.argsort(-scores, kind="stable")[:3].tolist()
-        for place, chunk in enumerate(order):
-            if not place or scores[chunk] > 0:
-                share = float(scores[chunk] / scores[order[0]]) if place else 1
-                yield Ranked(file, chunk, score * share * REPEAT**place)
+            if chunk == 0:
+                standing -= 1  # the first vector is the whole file's, and says less about this chunk
+            scores[chunk] += max(standing, 0) * CHUNK_NEARNESS
+        best, *others = np.argsort(-scores, kind="stable")[:3].tolist()
+        yield Ranked(file, best, score)
+        for place, chunk in enumerate(others, 1):
+            if scores[chunk] > 0:
+                yield Ranked(file, chunk, score * float(scores[chunk] / scores[best]) * REPEAT**place)

@@ -6,8 +6,10 @@ Embedding costs time by the token, and names and first sentences carry most of t
 import re
 from collections.abc import Iterator
 
-from backstory.code.index.paths import module_path, role_of
-from backstory.code.source import ParsedSource
+from msgspec import Struct
+
+from backstory.code.index.roles import module_path, role_of
+from backstory.code.source import ParsedSource, decode, parse_source
 from backstory.code.syntax.chunks import is_preamble
 from backstory.core.redaction import redact
 from backstory.core.terms import parts
@@ -19,6 +21,28 @@ _DOCSTRING = re.compile(r'\s*[rRuU]?("""|\'\'\')(.*?)(?:\1|\Z)', re.DOTALL)
 _COMMENT = re.compile(r"(?m)^\s*(?:#(?![\[!a-z])|//[/!]?|/?\*+(?![\w(]))(.*)")
 _MARKUP = re.compile(r"</?\w+>|\{@\w+|[`*{}\[\]=]+|-{3,}|/$|https?://\S+")
 _LICENCE = re.compile(r"(?i)copyright|licen[sc]e|SPDX")
+
+
+class Passage(Struct):
+    """A piece of a file that search ranks."""
+
+    start: int  # the first and last lines, from 1
+    end: int
+    name: str  # of its symbol; empty outside every symbol
+    summaries: list[str]  # the texts that are embedded for it
+
+
+def passages_of(path: str, text: str) -> list[Passage]:
+    """A text's chunks, each with its summaries."""
+    source = parse_source(path, decode(text.encode(errors="replace")))
+    outline = source.facts.outline
+    found = []
+    for chunk in source.chunks:
+        name = outline.qualified_name(outline.symbols[chunk.symbol]) if chunk.symbol >= 0 else ""
+        found.append(Passage(chunk.start, chunk.end, name, []))
+    for place, summary in summaries(path, source):
+        found[place].summaries.append(summary)
+    return found
 
 
 def summaries(path: str, source: ParsedSource) -> Iterator[tuple[int, str]]:
@@ -50,6 +74,7 @@ def summaries(path: str, source: ParsedSource) -> Iterator[tuple[int, str]]:
 
 
 def _spoken(name: str) -> str:
+    """A name as separate words."""
     return " ".join(parts(redact(name))[:_MAX_WORDS]) if name.isascii() else redact(name)[:200]
 
 
@@ -63,5 +88,6 @@ def _description(lines: list[str]) -> str:
 
 
 def _first_words(text: str) -> str:
+    """The start of a text's prose, before any tags or examples, without markup."""
     prose = re.split(r"(?m)^\s*(?:[@:]\w+|```|>>>|# )", redact(text), maxsplit=1)[0]
     return " ".join(_MARKUP.sub(" ", prose).split()[:_MAX_WORDS])[:300]

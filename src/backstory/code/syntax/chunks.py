@@ -1,6 +1,7 @@
 """The one chunker: a file's lines, divided among its symbols. Keywords and vectors both index these pieces."""
 
 from collections.abc import Iterator
+from itertools import groupby
 
 from msgspec import Struct
 
@@ -18,23 +19,29 @@ class Chunk(Struct, frozen=True, gc=False):
 
 
 def chunks_of(outline: Outline, lines: list[str]) -> list[Chunk]:
-    """Pieces that do not overlap, in order. A symbol takes the comments above it, and a long one is divided."""
-    owners = [-1] * len(lines)
-    for index, symbol in enumerate(outline.symbols):
-        if _stands_alone(symbol, outline):
-            first, last = symbol.start - 1, min(symbol.end, len(lines))
-            if symbol.kind != "heading":
-                floor = outline.symbols[symbol.parent].line if symbol.parent >= 0 else 0
-                while first > floor and owners[first - 1] == symbol.parent and is_preamble(lines[first - 1]):
-                    first -= 1
-            owners[first:last] = [index] * (last - first)
+    """Divide a file into pieces that do not overlap. A symbol takes the comments above it, and a long one is cut."""
     chunks: list[Chunk] = []
     start = 0
-    for number, owner in enumerate([*owners[1:], None], 1):
-        if owner != owners[start]:
-            chunks += _divided(lines, start, number, owners[start])
-            start = number
+    for owner, run in groupby(_owners(outline, lines)):
+        stop = start + len(list(run))
+        chunks += _divided(lines, start, stop, owner)
+        start = stop
     return chunks or [Chunk(1, 1, -1)]
+
+
+def _owners(outline: Outline, lines: list[str]) -> list[int]:
+    """For each line, the innermost symbol with a chunk of its own that it belongs to, or -1."""
+    owners = [-1] * len(lines)
+    for index, symbol in enumerate(outline.symbols):
+        if not _stands_alone(symbol, outline):
+            continue
+        first, last = symbol.start - 1, min(symbol.end, len(lines))
+        if symbol.kind != "heading":
+            floor = outline.symbols[symbol.parent].line if symbol.parent >= 0 else 0
+            while first > floor and owners[first - 1] == symbol.parent and is_preamble(lines[first - 1]):
+                first -= 1
+        owners[first:last] = [index] * (last - first)
+    return owners
 
 
 def is_preamble(line: str) -> bool:
@@ -44,6 +51,7 @@ def is_preamble(line: str) -> bool:
 
 
 def _stands_alone(symbol: Symbol, outline: Outline) -> bool:
+    """Whether a symbol gets a chunk of its own. Short variables and local definitions do not."""
     if symbol.kind == "variable":
         return symbol.end - symbol.start + 1 >= _SMALLEST_VARIABLE
     return symbol.parent < 0 or outline.symbols[symbol.parent].kind not in CALLABLE_KINDS

@@ -2,15 +2,13 @@
 
 import re
 from collections.abc import Callable, Mapping
-from typing import TYPE_CHECKING
+
+from tree_sitter import Node
 
 from backstory.code.syntax.facts import ARITHMETIC, PASSED, RESULT, TYPED, Expression
 
-if TYPE_CHECKING:
-    from tree_sitter import Node
-
 Child = str | int  # a field's name, or a position among the named children
-Rule = Callable[["Node", "Reader"], Expression]
+Rule = Callable[[Node, "Reader"], Expression]
 
 _COMPARISONS = frozenset({"==", "!=", "<", ">", "<=", ">=", "&&", "||"})
 _MAX_LISTED = 20  # parameters or arguments, among which each one looks for its place
@@ -18,19 +16,25 @@ _PATH_SEPARATOR = re.compile(r"::|[.\\]")
 
 
 class Reader:
+    """Reads the nodes of one source by a language's rules."""
+
     def __init__(self, source: bytes, rules: Mapping[str, Rule]) -> None:
         self.source, self.rules = source, rules
 
-    def text(self, node: "Node") -> str:
+    def text(self, node: Node) -> str:
         return self.source[node.start_byte : node.end_byte].decode("utf-8", "replace")
 
-    def read(self, node: "Node | None") -> Expression:
-        if node is None or (rule := self.rules.get(node.type)) is None:
+    def start_of(self, node: Node, size: int) -> str:
+        """The text of a node's first `size` bytes."""
+        return self.source[node.start_byte : min(node.end_byte, node.start_byte + size)].decode("utf-8", "replace")
+
+    def read(self, node: Node | None) -> Expression:
+        if node is None or node.type not in self.rules:
             return ()
-        return rule(node, self)
+        return self.rules[node.type](node, self)
 
 
-def child(node: "Node", which: Child) -> "Node | None":
+def child(node: Node, which: Child) -> Node | None:
     if isinstance(which, str):
         return node.child_by_field_name(which)
     children = node.named_children
@@ -38,25 +42,30 @@ def child(node: "Node", which: Child) -> "Node | None":
 
 
 def split_path(text: str) -> Expression:
-    """`a::b`, `a.b` and `a\\b` alike."""
+    """The names in a path, whether it is written `a::b`, `a.b` or `a\\b`."""
     return tuple(filter(None, map(str.strip, _PATH_SEPARATOR.split(text))))
 
 
 def split_name(text: str) -> Expression:
-    """The same for what a person types, who may also write `a#b` or `a->b`."""
+    """The names in a path that a person typed, who may also write `a#b` or `a->b`."""
     return split_path(re.sub(r"#|->", ".", text)) or ("",)
 
 
-def name(node: "Node", reader: Reader) -> Expression:
-    return (reader.source[node.start_byte : node.end_byte].decode("utf-8", "replace"),)
+def name(node: Node, reader: Reader) -> Expression:
+    """A name, as it is written."""
+    return (reader.text(node),)
 
 
-def result(node: "Node", reader: Reader) -> Expression:
+def result(node: Node, reader: Reader) -> Expression:
+    """The result of the call that this node is."""
     return (f"{RESULT}{node.end_byte}",)
 
 
-def passed_to(closure: "Node", parameter: "Node") -> Expression:
-    """If the closure is an argument: where its call ends, its place among the arguments, and the parameter's place."""
+def passed_to(closure: Node, parameter: Node) -> Expression:
+    """What a closure's parameter receives, if the closure is an argument of a call.
+
+    The head holds where that call ends, the closure's place among the arguments, and the parameter's own place.
+    """
     listed = closure.child_by_field_name("parameters") or closure.child_by_field_name("parameter")
     if listed is None or listed.named_child_count > _MAX_LISTED:
         return ()
@@ -64,15 +73,18 @@ def passed_to(closure: "Node", parameter: "Node") -> Expression:
     argument, arguments = closure, closure.parent
     if arguments and arguments.type == "argument":  # C#
         argument, arguments = arguments, arguments.parent
-    is_argument = arguments and "argument" in arguments.type and arguments.named_child_count <= _MAX_LISTED
-    if not (arguments and is_argument and parameter in parameters):
+    if arguments is None or "argument" not in arguments.type:
+        return ()
+    if arguments.named_child_count > _MAX_LISTED or parameter not in parameters:
         return ()
     place = [each for each in arguments.named_children if not each.is_extra].index(argument)
     return (f"{PASSED}{arguments.end_byte} {place} {parameters.index(parameter)}",)
 
 
 def member(holder: Child, field: Child) -> Rule:
-    def read(node: "Node", reader: Reader) -> Expression:
+    """`holder.field`. A part that cannot be read is an empty name, which resolves to nothing."""
+
+    def read(node: Node, reader: Reader) -> Expression:
         return (reader.read(child(node, holder)) or ("",)) + (reader.read(child(node, field)) or ("",))
 
     return read
@@ -81,9 +93,9 @@ def member(holder: Child, field: Child) -> Rule:
 def inner(which: Child, *steps: str) -> Rule:
     """The value of one child, after any steps."""
 
-    def read(node: "Node", reader: Reader) -> Expression:
+    def read(node: Node, reader: Reader) -> Expression:
         value = reader.read(child(node, which))
-        return value and value + steps
+        return value + steps if value else ()
 
     return read
 
@@ -91,7 +103,7 @@ def inner(which: Child, *steps: str) -> Rule:
 def typed(which: Child) -> Rule:
     """An instance of the type that a child spells, as in a cast."""
 
-    def read(node: "Node", reader: Reader) -> Expression:
+    def read(node: Node, reader: Reader) -> Expression:
         spelled = child(node, which)
         return (TYPED + reader.text(spelled),) if spelled else ()
 
@@ -99,14 +111,16 @@ def typed(which: Child) -> Rule:
 
 
 def literal(type_name: str) -> Rule:
+    """An instance of one well-known type."""
     return fixed(TYPED + type_name)
 
 
 def fixed(*expression: str) -> Rule:
+    """The same expression for every node."""
     return lambda node, reader: expression
 
 
-def number(node: "Node", reader: Reader) -> Expression:
+def number(node: Node, reader: Reader) -> Expression:
     """A literal of the C family, whose spelling gives its type."""
     digits = reader.text(node).lower()
     if digits.endswith("l"):
@@ -116,7 +130,7 @@ def number(node: "Node", reader: Reader) -> Expression:
     return (TYPED + ("float" if digits.endswith("f") else "double"),)
 
 
-def operation(node: "Node", reader: Reader) -> Expression:
+def operation(node: Node, reader: Reader) -> Expression:
     """A binary operation of the C family."""
     operator = node.child_by_field_name("operator")
     if operator and operator.type in _COMPARISONS:
@@ -125,4 +139,6 @@ def operation(node: "Node", reader: Reader) -> Expression:
     if right in ((TYPED + "String",), (TYPED + "double",), (TYPED + "long",)):
         return right
     left = reader.read(node.child_by_field_name("left"))
-    return left if not left or left[-1] == ARITHMETIC else (*left, ARITHMETIC)
+    if not left or left[-1] == ARITHMETIC:
+        return left
+    return (*left, ARITHMETIC)

@@ -15,6 +15,7 @@ from backstory.code.languages.language import Language
 from backstory.code.syntax.expressions import Reader, passed_to, split_path
 from backstory.code.syntax.facts import (
     CALLABLE_KINDS,
+    DEFAULT_EXPORT,
     ELEMENT,
     GENERIC,
     MEMBER_HOLDERS,
@@ -34,16 +35,17 @@ from backstory.code.syntax.facts import (
 from backstory.code.syntax.imports import WILDCARD, imported_paths
 from backstory.code.syntax.markdown import markdown_outline
 from backstory.code.syntax.parsing import Captures, is_too_deep, matches, parse
-from backstory.code.syntax.routes import REGISTRARS, decorated_route, registered_route
+from backstory.code.syntax.routes import REGISTRARS, decorated_route, registration
 
 _KINDS = ("function", "constructor", "macro", "class", "interface", "object", "extension", "namespace", "alias")
 _INFERRED_TYPES = ("var", "auto", "Final", "ClassVar", "TypeAlias")
 _MAX_NESTED_SYMBOLS = 100
+_MAX_SIGNATURE_LEAD = 40  # bytes before a definition on its line, such as `export default`
 _LABEL = re.compile(rb"(\w+) ?[:=](?![:=>])")
-_FUNCTION_LITERAL = re.compile(r"function|lambda|closure|func_literal")
 
 
 def extract(text: str, language: Language) -> Facts:
+    """The facts of one text. If it cannot be read, they are empty and say why."""
     if not language.grammar:
         return Facts(markdown_outline(text))
     source = text.encode("utf-8", "replace") + b"\n"  # some grammars need a last line to be ended
@@ -57,15 +59,17 @@ def extract(text: str, language: Language) -> Facts:
 
 
 class _Extraction:
+    """The state of one pass. Each public method handles one kind of match, as `_HANDLERS` lists."""
+
     def __init__(self, source: bytes, language: Language) -> None:
         self.language, self.source = language, source
-        reader = Reader(source, language.expressions)
-        self.text, self.read = reader.text, reader.read
+        self.reader = Reader(source, language.expressions)
+        self.text, self.read = self.reader.text, self.reader.read
         self.outline = Outline(language.name)
         self.facts = Facts(self.outline)
         self.symbols, self.scopes, self.calls = self.outline.symbols, self.facts.scopes, self.facts.calls
-        self.scope = 0
-        self.scope_ends = [len(source) + 1]
+        self.scope = 0  # the current one
+        self.scope_ends = [len(source) + 1]  # the byte where each open scope ends, innermost last
         self.name_starts: dict[int, int] = {}  # the byte where each symbol's name starts, to the symbol's index
         self.decorators: list[Node] = []
         self.closures: dict[int, Node] = {}  # by their scopes
@@ -75,15 +79,16 @@ class _Extraction:
         roles: dict[int, str] = {}
         events = []
         for pattern, captures in matches(root, self.language):
-            role = roles.get(pattern) or roles.setdefault(pattern, next(key for key in captures if key in _HANDLERS))
+            if pattern not in roles:
+                roles[pattern] = next(key for key in captures if key in _HANDLERS)
+            role = roles[pattern]
             node = captures[role][0]
             events.append((node.start_byte, -node.end_byte, pattern, role, node, captures))
-        events.sort(key=itemgetter(0, 1, 2))
-        ends, scopes = self.scope_ends, self.scopes
+        events.sort(key=itemgetter(0, 1, 2))  # outer nodes before inner ones, and then earlier patterns first
         for start, _, _, role, node, captures in events:
-            while start >= ends[-1]:
-                ends.pop()
-                self.scope = scopes[self.scope].parent
+            while start >= self.scope_ends[-1]:
+                self.scope_ends.pop()
+                self.scope = self.scopes[self.scope].parent
             _HANDLERS[role](self, node, captures)
         self._attach_decorators()
         self.facts.problem = "syntax errors" if root.has_error else ""
@@ -101,13 +106,19 @@ class _Extraction:
         self.scopes[self.scope if scope is None else scope].names.setdefault(name, []).append(binding)
 
     def _add_symbol(self, kind: str, name: str, named: Node, node: Node, signature_end: int) -> Symbol:
-        start = node.start_byte
-        signature = self.source[self.source.rfind(b"\n", max(0, start - 40), start) + 1 or start : signature_end]
+        newline = self.source.rfind(b"\n", max(0, node.start_byte - _MAX_SIGNATURE_LEAD), node.start_byte)
+        signature_start = newline + 1 if newline >= 0 else node.start_byte
         last_row, last_column = node.end_point
-        lines = named.start_point[0] + 1, node.start_point[0] + 1, last_row + bool(last_column)
-        parent = self.scopes[self.scope].symbol
         symbol = Symbol(
-            name, kind, *lines, signature.decode("utf-8", "replace").strip(), parent, self.scope, self.scope
+            name,
+            kind,
+            line=named.start_point[0] + 1,
+            start=node.start_point[0] + 1,
+            end=last_row + 1 if last_column else last_row,
+            signature=self.source[signature_start:signature_end].decode("utf-8", "replace").strip(),
+            parent=self.scopes[self.scope].symbol,
+            outer=self.scope,
+            scope=self.scope,
         )
         self.name_starts[named.start_byte] = len(self.symbols)
         self.symbols.append(symbol)
@@ -118,6 +129,7 @@ class _Extraction:
         return node.end_byte if newline < 0 else newline
 
     def define(self, node: Node, captures: Captures) -> None:
+        """A function, class or other named definition."""
         kind = next(key for key in captures if key in _KINDS)
         named = captures["name"][0]
         if named.start_byte in self.name_starts:
@@ -128,15 +140,10 @@ class _Extraction:
         if not name:
             return
         owner = ".".join(owners) or self._captured(captures, "owner")
-        around = self._opener()
-        if kind == "function" and (owner or (around and around.kind in MEMBER_HOLDERS)):
-            holder = owner.rpartition(".")[2] or (around.name if around else "")
-            is_constructor = name == self.language.constructor or (self.language.overloads and name == holder)
-            kind = "constructor" if is_constructor else "method"
-        body = captures["body"][0] if "body" in captures else node.child_by_field_name("body")
+        if kind == "function":
+            kind = self._kind_of_function(name, owner)
         index = len(self.symbols)
-        header_end = body.start_byte if body else self._line_end(node) if kind not in CALLABLE_KINDS else node.end_byte
-        symbol = self._add_symbol(kind, name, named, node, header_end)
+        symbol = self._add_symbol(kind, name, named, node, self._signature_end(node, captures, kind))
         symbol.owner, symbol.type = owner, self._captured(captures, "type")
         if not owner and kind != "extension" and (kind == "method" or "property" not in captures):
             self._bind(name, Binding((), self.scope, 0, index))
@@ -145,6 +152,25 @@ class _Extraction:
         if kind != "alias":
             self._open(node, index)
             symbol.scope = self.scope
+
+    def _kind_of_function(self, name: str, owner: str) -> str:
+        """Whether a function that is defined here is a plain one, a method or a constructor."""
+        around = self._opener()
+        if owner:
+            holder = owner.rpartition(".")[2]
+        elif around and around.kind in MEMBER_HOLDERS:
+            holder = around.name
+        else:
+            return "function"
+        if name == self.language.constructor or (self.language.overloads and name == holder):
+            return "constructor"
+        return "method"
+
+    def _signature_end(self, node: Node, captures: Captures, kind: str) -> int:
+        body = captures["body"][0] if "body" in captures else node.child_by_field_name("body")
+        if body:
+            return body.start_byte
+        return node.end_byte if kind in CALLABLE_KINDS else self._line_end(node)
 
     def anonymous(self, node: Node, captures: Captures) -> None:
         """The body of a class without a name."""
@@ -165,8 +191,8 @@ class _Extraction:
 
     def closure(self, node: Node, captures: Captures) -> None:
         """An unnamed function. In `f = () => {}` it is the named one that was just opened."""
-        opener = self._opener()
-        if not (opener and node.end_byte == self.scope_ends[-1] and self.language.names_closures):
+        is_named = self.language.names_closures and self._opener() and node.end_byte == self.scope_ends[-1]
+        if not is_named:
             self._open(node, self.scopes[self.scope].symbol)
             self.closures[self.scope] = node
 
@@ -186,35 +212,26 @@ class _Extraction:
                 labels = (_LABEL.match(self.source, argument.start_byte) for argument in arguments)
                 call.labels = tuple(label[1].decode() for label in labels if label)
         if callee[-1] in REGISTRARS:
-            self._register_route(call, self.language.arguments(node))
-
-    def _register_route(self, call: Call, arguments: list[Node]) -> None:
-        if len(arguments) < 2 or arguments[0].end_byte - arguments[0].start_byte > 500:
-            return
-        texts = [self.text(arguments[0]), *(self._start_of(argument) for argument in arguments[1:])]
-        if found := registered_route(call.callee[-1], texts):
-            handler = arguments[found[1]]
-            # Django's `View.as_view()` and axum's `get(handler)` wrap the handler.
-            wrapped = re.match(r"([\w.]+)\.as_view\(|(?:get|post|put|patch|delete)\(([\w:]+)\)", texts[found[1]])
-            callee = split_path(wrapped[1] or wrapped[2]) if wrapped else self.read(handler)
-            if _FUNCTION_LITERAL.search(handler.type):
-                callee = ("",)
-            if callee:
-                self.calls.append(Call(callee, call.line, self.scope, -call.end, route=found[0]))
-
-    def _start_of(self, node: Node) -> str:
-        return self.source[node.start_byte : min(node.end_byte, node.start_byte + 200)].decode("utf-8", "replace")
+            registered = registration(call, self.language.arguments(node), self.reader)
+            if registered:
+                self.calls.append(registered)
 
     def _value(self, captures: Captures) -> Expression:
+        """What a binding's captures say that its name holds. A declared type counts before a value."""
         if "unknown" in captures:
             return ()
         if "repeats" in captures:  # Go's constants after an `iota`
-            return next(reversed(self.scopes[self.scope].names.values()), [Binding((), 0, 0)])[-1].value
+            earlier = self.scopes[self.scope].names
+            return earlier[next(reversed(earlier))][-1].value if earlier else ()
         member = (self._captured(captures, "member"),) if "member" in captures else ()
-        if "type" in captures and (spelled := self.text(captures["type"][0])) not in _INFERRED_TYPES:
-            return (TYPED + spelled + ("[]" if "array" in captures or "variadic" in captures else ""), *member)
+        spelled = self._captured(captures, "type")
+        if "type" in captures and spelled not in _INFERRED_TYPES:
+            if "array" in captures or "variadic" in captures:
+                spelled += "[]"
+            return (TYPED + spelled, *member)
         for key, steps in (("value", ()), ("each", (ELEMENT,)), ("unwrapped", (UNWRAP,))):
-            if key in captures and (value := self.read(captures[key][0])):
+            value = self.read(captures[key][0]) if key in captures else ()
+            if value:
                 return value + steps + member
         return ()
 
@@ -226,9 +243,14 @@ class _Extraction:
         names = captures["names"][0].named_children if "names" in captures else []
         if len(names) == 1:
             return [(names[0], value)]
-        return [(name, value and (*value, f"{POSITION}{n}")) for n, name in enumerate(names) if not name.child_count]
+        return [
+            (name, (*value, f"{POSITION}{place}") if value else ())
+            for place, name in enumerate(names)
+            if not name.child_count
+        ]
 
     def bind(self, node: Node, captures: Captures) -> None:
+        """A variable or field. One at the top of a file or namespace is a symbol too."""
         scope = self.scopes[self.scope]
         opener = self._opener()
         is_global = self.scope == 0 or (opener is not None and opener.kind == "namespace")
@@ -238,10 +260,12 @@ class _Extraction:
             if named.start_byte in self.name_starts:
                 continue
             name = self.text(named)
-            if (earlier := scope.names.get(name)) and earlier[-1].at == at:
+            earlier = scope.names.get(name)
+            if earlier and earlier[-1].at == at:
                 continue  # an earlier, more particular pattern has it
             binding = Binding(value, self.scope, at)
-            if is_global and not earlier and "each" not in captures and (value or ("",))[0][:1] != MODULE:
+            is_import = bool(value) and value[0].startswith(MODULE)
+            if is_global and not earlier and not is_import and "each" not in captures:
                 binding.symbol = len(self.symbols)
                 self._add_symbol("variable", name, named, node, self._line_end(node))
             self._bind(name, binding)
@@ -260,24 +284,33 @@ class _Extraction:
     def parameter(self, node: Node, captures: Captures) -> None:
         closure = self.closures.get(self.scope) if self.language.element_callbacks else None
         for named, value in self._names(captures):
-            given = value or (passed_to(closure, node) if closure else ())
+            given = passed_to(closure, node) if closure and not value else value
             self._bind(self.text(named), Binding(given, self.scope, node.end_byte))
             if value and "type" not in captures:  # a default is only one of the values that it can have
                 self._bind(self.text(named), Binding((), self.scope, node.end_byte))
-        if self.language.overloads and (function := self._opener()):
-            spelled = self.text(node)
-            if spelled.startswith("this "):  # C#'s extension methods
-                function.owner = self._captured(captures, "type")
-            elif spelled != "void":
-                array = "[]" if "array" in captures else ""
-                function.parameters += (self._captured(captures, "type") + array,)
-                function.variadic |= "variadic" in captures
-                function.required += "variadic" not in captures and not self.language.has_default(node, spelled)
+        function = self._opener() if self.language.overloads else None
+        if function:
+            self._add_parameter_type(function, node, captures)
+
+    def _add_parameter_type(self, function: Symbol, node: Node, captures: Captures) -> None:
+        """Record what choosing among overloads needs to know of a parameter."""
+        spelled, declared = self.text(node), self._captured(captures, "type")
+        if spelled == "void":
+            return
+        if spelled.startswith("this "):  # C#'s extension methods
+            function.owner = declared
+            return
+        function.parameters += (f"{declared}[]" if "array" in captures else declared,)
+        if "variadic" in captures:
+            function.variadic = True
+        elif not self.language.has_default(node, spelled):
+            function.required += 1
 
     def generic(self, node: Node, captures: Captures) -> None:
         name = self._captured(captures, "name")
         self._bind(name, Binding((GENERIC, self._captured(captures, "type")), self.scope, 0))
-        if (opener := self._opener()) and name not in opener.generics:
+        opener = self._opener()
+        if opener and name not in opener.generics:
             opener.generics += (name,)
 
     def base(self, node: Node, captures: Captures) -> None:
@@ -285,41 +318,50 @@ class _Extraction:
             opener.bases += ((TYPED + self.text(node),),)
 
     def returned(self, node: Node, captures: Captures) -> None:
+        """A returned value, from which a function without a declared result gets its type."""
         scope, index = self.scope, self.scopes[self.scope].symbol
-        if index < 0 or (function := self.symbols[index]).type:
+        if index < 0 or self.symbols[index].type:
             return
+        function = self.symbols[index]
         while scope != function.scope:
             if scope in self.closures:
                 return  # it is the closure that returns
             scope = self.scopes[scope].parent
         literal = node.named_children[0] if node.type == "as_expression" else node
-        if (value := self.read(node)) or (literal.type == "object" and (value := self._members(literal, scope))):
+        value = self.read(node)
+        if not value and literal.type == "object":
+            self._bind_returned_members(literal, scope)
+            value = (RETURNED,)
+        if value:
             function.returns += (Binding(value, self.scope, node.end_byte),)
 
-    def _members(self, literal: Node, scope: int) -> Expression:
-        """Of an object that a JavaScript function returns. Its methods are bound when their definitions come."""
+    def _bind_returned_members(self, literal: Node, scope: int) -> None:
+        """Bind the members of an object that a JavaScript function returns. Its methods wait for their definitions."""
         for member in literal.named_children:
-            key, given = member.child_by_field_name("key") or member, member.child_by_field_name("value") or member
-            if value := self.read(given):
+            key = member.child_by_field_name("key") or member
+            value = self.read(member.child_by_field_name("value") or member)
+            if value:
                 self._bind(RETURNED + self.text(key), Binding(value, self.scope, member.end_byte), scope)
             self.returned_functions[member.start_byte] = scope
-        return (RETURNED,)
 
     def decorator(self, node: Node, captures: Captures) -> None:
         self.decorators.append(node)
 
     def _attach_decorators(self) -> None:
-        """Some grammars put a decorator inside its definition and some before it; the next name is always its own."""
+        """Give each decorator to the next name, since some grammars put it inside its definition and some before."""
         starts = sorted(self.name_starts)
         for node in self.decorators:
-            if (place := bisect_left(starts, node.end_byte)) < len(starts):
-                between = self.source[node.end_byte : starts[place]]
-                if b";" not in between and b"}\n" not in between:
-                    symbol, text = self.symbols[self.name_starts[starts[place]]], self.text(node)
-                    symbol.decorators += (text.partition("(")[0].strip("@#[] "),)
-                    symbol.route = symbol.route or decorated_route(text)
-                    symbol.start = min(symbol.start, node.start_point[0] + 1)
-                    symbol.signature = symbol.signature.replace(text, "", 1).strip()
+            place = bisect_left(starts, node.end_byte)
+            if place == len(starts):
+                continue
+            between = self.source[node.end_byte : starts[place]]
+            if b";" in between or b"}\n" in between:
+                continue  # it is on something that is no symbol, such as a field
+            symbol, text = self.symbols[self.name_starts[starts[place]]], self.text(node)
+            symbol.decorators += (text.partition("(")[0].strip("@#[] "),)
+            symbol.route = symbol.route or decorated_route(text)
+            symbol.start = min(symbol.start, node.start_point[0] + 1)
+            symbol.signature = symbol.signature.replace(text, "", 1).strip()
 
     def package(self, node: Node, captures: Captures) -> None:
         self.outline.package = ".".join(filter(None, (self.outline.package, *split_path(self.text(node)))))
@@ -328,17 +370,25 @@ class _Extraction:
         if name == WILDCARD:
             self.scopes[self.scope].wildcards += (value,)
         else:
-            self._bind(name, Binding(value, self.scope, 0), 0 if name == "default" else None)
+            self._bind(name, Binding(value, self.scope, 0), 0 if name == DEFAULT_EXPORT else None)
 
     def imported(self, node: Node, captures: Captures) -> None:
         """An import or export whose parts the query has picked out."""
         module = self._captured(captures, "module").strip("\"'`")
-        name = self._captured(captures, "name") or ("default" if "default" in captures else "")
-        value = ((MODULE + module,) if module else ()) + ((name,) if name else ())
+        name = self._captured(captures, "name")
+        if not name and "default" in captures:
+            name = DEFAULT_EXPORT
+        value: Expression = (name,) if name else ()
         if "value" in captures:
             value = self.read(captures["value"][0])
-        local = WILDCARD if "wildcard" in captures else "default" if "as_default" in captures else ""
-        local = local or self._captured(captures, "as") or name
+        elif module:
+            value = (MODULE + module, *value)
+        if "wildcard" in captures:
+            local = WILDCARD
+        elif "as_default" in captures:
+            local = DEFAULT_EXPORT
+        else:
+            local = self._captured(captures, "as") or name
         if not local:
             local, value = self.language.bare_import(module)
         if value and value != (local,):
@@ -346,7 +396,8 @@ class _Extraction:
 
     def paths(self, node: Node, captures: Captures) -> None:
         """An import statement that is a tree of paths."""
-        self.outline.shares_imports |= "global" in captures
+        if "global" in captures:
+            self.outline.shares_imports = True
         for name, path in imported_paths(self.text(node)):
             self._import(WILDCARD if "wildcard" in captures else name, self.language.import_path(path))
 

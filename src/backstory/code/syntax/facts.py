@@ -23,6 +23,10 @@ STEPS = frozenset({ELEMENT, UNWRAP, LISTED, PAIRS, ARITHMETIC})
 
 # Before a name in a function's scope, this makes it a member of the object literal that the function returns.
 RETURNED = "."
+# The name that a file's default export is bound to.
+DEFAULT_EXPORT = "default"
+
+INLINE_HANDLER: Expression = ("",)  # the callee of a route whose handler has no name
 
 Alias = tuple[str, int, int]  # a name, its scope, and which of its bindings there
 
@@ -62,6 +66,11 @@ class Binding(Struct, array_like=True, gc=False):
     at: int  # the byte from which it holds; 0 if it holds throughout its scope
     symbol: int = -1
 
+    @property
+    def is_generic(self) -> bool:
+        """Whether the name is a type parameter."""
+        return self.value[:1] == (GENERIC,)
+
 
 class Scope(Struct, array_like=True, gc=False):
     parent: int
@@ -74,20 +83,22 @@ class Call(Struct, array_like=True, gc=False):
     callee: Expression
     line: int
     scope: int
-    end: int  # the byte, which identifies the call
+    end: int  # the byte, which identifies the call; negated in a registration, to differ from the registering call
     arguments: tuple[Expression, ...] = ()
     labels: tuple[str, ...] = ()  # of the arguments that have one
     route: str = ""  # set when this is no call, but the callee's registration as a web handler
 
 
 class Outline(Struct, array_like=True, gc=False):
+    """A file's symbols, in the order of the text."""
+
     language: str
     package: str = ""
     symbols: list[Symbol] = []
     shares_imports: bool = False  # its wildcard imports hold for its whole project
 
     def qualified_name(self, symbol: Symbol) -> str:
-        """`Class.method`, without the package."""
+        """A symbol's dotted name, such as `Class.method`, without the package."""
         name = f"{symbol.owner}.{symbol.name}" if symbol.owner else symbol.name
         if symbol.parent < 0 or symbol.kind == "heading":
             return name
@@ -122,6 +133,8 @@ class Facts(Struct):
             for name, bindings in scope.names.items():
                 for place, binding in enumerate(bindings):
                     last = binding.value[-1] if binding.value else name
-                    if last[:1] == MODULE or (last != name and last.isidentifier()):
-                        found.setdefault("default" if last[0] == MODULE else last, []).append((name, number, place))
+                    if last.startswith(MODULE):
+                        found.setdefault(DEFAULT_EXPORT, []).append((name, number, place))
+                    elif last != name and last.isidentifier():
+                        found.setdefault(last, []).append((name, number, place))
         return found

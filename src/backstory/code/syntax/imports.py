@@ -17,7 +17,8 @@ def imported_paths(statement: str) -> Iterator[tuple[str, Expression]]:
     prefixes: list[Expression] = [()]
     path: Expression = ()
     alias = ""
-    tokens = iter([*_TOKEN.findall(_LEAD.sub("", _COMMENT.sub("", statement), count=1)), ","])
+    tree = _LEAD.sub("", _COMMENT.sub("", statement), count=1)
+    tokens = iter([*_TOKEN.findall(tree), ","])  # the comma ends the last path
     for token in tokens:
         if token == "{":
             prefixes.append(prefixes[-1] + path)
@@ -31,7 +32,8 @@ def imported_paths(statement: str) -> Iterator[tuple[str, Expression]]:
             if path and path[-1] in ("*", "_"):
                 yield WILDCARD, whole[:-1]
             elif path:
-                whole = whole[:-1] if path == ("self",) and len(whole) > 1 else whole
+                if path == ("self",) and len(whole) > 1:  # `a::{self}`
+                    whole = whole[:-1]
                 yield alias or whole[-1], whole
             if token == "}" and len(prefixes) > 1:
                 prefixes.pop()

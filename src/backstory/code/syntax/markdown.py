@@ -1,6 +1,7 @@
 """Markdown's symbols are its headings."""
 
 import re
+from collections.abc import Iterator
 
 from backstory.code.syntax.facts import Outline, Symbol
 
@@ -10,28 +11,34 @@ _UNDERLINE = re.compile(r" {0,3}(=+|-{2,})\s*")
 
 
 def markdown_outline(text: str) -> Outline:
+    """The headings of a text. Each spans the lines up to the next of its level or a higher one."""
     lines = text.removesuffix("\n").split("\n")
     headings: list[Symbol] = []
     unfinished: list[tuple[int, int]] = []  # level and index
-    fence = ""
+    for number, level, title in _headings(lines):
+        while unfinished and unfinished[-1][0] >= level:
+            _, index = unfinished.pop()
+            headings[index].end = number - 1
+        parent = unfinished[-1][1] if unfinished else -1
+        unfinished.append((level, len(headings)))
+        headings.append(Symbol(title, "heading", number, number, len(lines), lines[number - 1].strip(), parent))
+    return Outline("markdown", symbols=headings)
+
+
+def _headings(lines: list[str]) -> Iterator[tuple[int, int, str]]:
+    """The line, level and title of each heading that is outside the front matter and fenced code."""
     front_matter = lines.index("---", 1) + 1 if lines[0] == "---" and "---" in lines[1:] else 0
+    fence = ""
     for number, line in enumerate(lines[front_matter:], front_matter + 1):
         marks = _FENCE.match(line)
         if fence:
-            fence = "" if marks and marks[1].startswith(fence) else fence
-            continue
-        if marks:
+            if marks and marks[1].startswith(fence):
+                fence = ""
+        elif marks:
             fence = marks[1]
-            continue
-        if found := _HEADING.match(line):
-            level, title = len(found[1]), found[2].rstrip().rstrip("#").rstrip() or found[2]
-        elif line[:1].isalnum() and number < len(lines) and (found := _UNDERLINE.fullmatch(lines[number])):
-            level, title = 1 if "=" in found[1] else 2, line.strip()
-        else:
-            continue
-        while unfinished and unfinished[-1][0] >= level:
-            headings[unfinished.pop()[1]].end = number - 1
-        parent = unfinished[-1][1] if unfinished else -1
-        unfinished.append((level, len(headings)))
-        headings.append(Symbol(title, "heading", number, number, len(lines), line.strip(), parent))
-    return Outline("markdown", symbols=headings)
+        elif heading := _HEADING.match(line):
+            hashes, title = heading.groups()
+            yield number, len(hashes), title.rstrip().rstrip("#").rstrip() or title
+        elif line[:1].isalnum() and number < len(lines) and _UNDERLINE.fullmatch(lines[number]):
+            level = 1 if "=" in lines[number] else 2
+            yield number, level, line.strip()

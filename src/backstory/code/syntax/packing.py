@@ -46,7 +46,7 @@ def pack_calls(facts: Facts) -> bytes:
 
 
 class _Decoded(dict[int, T], Generic[T]):
-    """By place. Always the same object, so answers can be remembered by its identity."""
+    """Records by their place, each decoded once, so that answers can be remembered by its identity."""
 
     def __init__(self, packed: list[Raw], decoder: "msgpack.Decoder[T]") -> None:
         self._packed, self._decoder = packed, decoder
@@ -57,6 +57,8 @@ class _Decoded(dict[int, T], Generic[T]):
 
 
 class Definitions:
+    """A file's packed outline, scopes and aliases."""
+
     def __init__(self, packed: bytes) -> None:
         stored = _DEFINITIONS.decode(packed)
         self.outline, self._aliases = stored.outline, stored.aliases
@@ -68,7 +70,7 @@ class Definitions:
 
 
 class Calls:
-    """Each list is in the order of the text."""
+    """A file's packed calls. Every list that it gives is in the order of the text."""
 
     def __init__(self, packed: bytes) -> None:
         self._stored = _CALLS.decode(packed)
@@ -79,12 +81,16 @@ class Calls:
         return [self._calls[place] for place in range(len(self._stored.calls))]
 
     def named(self, *names: str) -> list[Call]:
-        packed = (self._stored.places[name] for name in names if name in self._stored.places)
-        return [self._calls[place] for place in sorted(place for each in packed for place in _NUMBERS.decode(each))]
+        """The calls whose last name is one of these."""
+        places: list[int] = []
+        for name in names:
+            if name in self._stored.places:
+                places += _NUMBERS.decode(self._stored.places[name])
+        return [self._calls[place] for place in sorted(places)]
 
     def on_lines(self, first: int, last: int) -> list[Call]:
         places = range(bisect_left(self._lines, first), bisect_right(self._lines, last))
-        return list(map(self._calls.__getitem__, places))
+        return [self._calls[place] for place in places]
 
     def ending_at(self, end: int) -> Call | None:
         return self._calls[self._by_end[end]] if end in self._by_end else None
@@ -95,5 +101,8 @@ class Calls:
 
     @cached_property
     def _by_end(self) -> dict[int, int]:
-        ends = _NUMBERS.decode(self._stored.ends)
-        return dict(zip(reversed(ends), reversed(range(len(ends))), strict=True))
+        """The place of the first call that ends at each byte."""
+        places: dict[int, int] = {}
+        for place, end in enumerate(_NUMBERS.decode(self._stored.ends)):
+            places.setdefault(end, place)
+        return places

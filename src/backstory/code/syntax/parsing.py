@@ -1,4 +1,4 @@
-"""Loading grammars and their queries, once a process."""
+"""Parsing a text within limits, and matching its language's query. Grammars and queries load once a process."""
 
 import re
 import time
@@ -11,6 +11,7 @@ import tree_sitter
 
 from backstory.code import languages
 from backstory.code.languages.language import Language
+from backstory.code.syntax.trial import parses_within_limits
 
 # Matching takes time by the square of the depth.
 MAX_DEPTH = 400
@@ -44,21 +45,23 @@ def _query(entry_point: str, names: tuple[str, ...]) -> tree_sitter.Query:
 
 
 def parse(source: bytes, language: Language) -> tree_sitter.Node | None:
-    """None if it would take too much time or memory. A text that is slow, or may explode, is first tried elsewhere."""
-    grammar = _grammar(language.grammar)
-    if not _may_explode(source) and (root := _parse_briefly(source, grammar)):
-        return root
-    from backstory.code.syntax.trial import parses_within_limits
+    """The root of a text's tree; None if parsing would take too much time or memory.
 
-    is_safe = parses_within_limits(source, *_module_and_function(language.grammar))
-    return tree_sitter.Parser(grammar).parse(source).root_node if is_safe else None
+    A text that is slow, or that may explode, is first tried in a process of its own.
+    """
+    grammar = _grammar(language.grammar)
+    root = None if _may_explode(source) else _parse_briefly(source, grammar)
+    if root is None and parses_within_limits(source, *_module_and_function(language.grammar)):
+        root = tree_sitter.Parser(grammar).parse(source).root_node
+    return root
 
 
 def _parse_briefly(source: bytes, grammar: tree_sitter.Language) -> tree_sitter.Node | None:
+    """The root of a text's tree; None if that takes longer than ordinary code does."""
     deadline, steps = time.thread_time() + _ORDINARY_CPU_SECONDS, count(1)
 
     def is_late(*_: object) -> bool:
-        return not next(steps) % _STEPS_BETWEEN_LOOKS and time.thread_time() > deadline
+        return next(steps) % _STEPS_BETWEEN_LOOKS == 0 and time.thread_time() > deadline
 
     def read(start: int, _: object) -> bytes:  # only a parse that reads through a function can be stopped
         return source[start : start + _READ_BYTES]
@@ -70,12 +73,13 @@ def _parse_briefly(source: bytes, grammar: tree_sitter.Language) -> tree_sitter.
 
 
 def _may_explode(source: bytes) -> bool:
-    """Each `<` may compare or open a type, and the parser keeps both readings until the statement ends."""
+    """Whether one statement has very many `<`. Each may compare or open a type, and the parser keeps both readings."""
     ended = source.replace(b"\n\n", b";").replace(b"</", b";")
     return bool(_MANY_ANGLES.search(ended.translate(None, _ALL_BUT_ANGLES_AND_ENDS)))
 
 
 def matches(root: tree_sitter.Node, language: Language) -> list[tuple[int, Captures]]:
+    """Each match of a language's query, with the number of its pattern."""
     query = _query(language.grammar, language.queries or (language.name,))
     cursor = tree_sitter.QueryCursor(query)
     cursor.set_max_start_depth(MAX_DEPTH)

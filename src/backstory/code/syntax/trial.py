@@ -8,8 +8,10 @@ import subprocess
 import sys
 from contextlib import suppress
 from tempfile import TemporaryFile
+from typing import TYPE_CHECKING
 
-import psutil
+if TYPE_CHECKING:
+    import psutil
 
 # For each megabyte begun. A megabyte of real code takes up to 120 MB and half a second.
 _MAX_MEMORY_BYTES, _MAX_CPU_SECONDS = 200 << 20, 3
@@ -20,6 +22,9 @@ tree_sitter.Parser(tree_sitter.Language(grammar())).parse(sys.stdin.buffer.read(
 
 
 def parses_within_limits(source: bytes, module: str, function: str) -> bool:
+    """Whether another process can parse a text within the limits. `module.function` gives the grammar."""
+    import psutil
+
     megabytes = 1 + (len(source) >> 20)
     with TemporaryFile() as file:
         file.write(source)
@@ -30,7 +35,9 @@ def parses_within_limits(source: bytes, module: str, function: str) -> bool:
             return _ends_within(trial, _MAX_MEMORY_BYTES * megabytes, _MAX_CPU_SECONDS * megabytes)
 
 
-def _ends_within(trial: psutil.Popen, memory_bytes: int, cpu_seconds: float) -> bool:
+def _ends_within(trial: "psutil.Popen", memory_bytes: int, cpu_seconds: float) -> bool:
+    import psutil
+
     family: list[psutil.Process] = [trial]
     try:
         while True:
@@ -39,8 +46,10 @@ def _ends_within(trial: psutil.Popen, memory_bytes: int, cpu_seconds: float) -> 
             with suppress(psutil.Error):  # it has just ended
                 if sys.platform == "win32":  # a virtual environment's python.exe only starts the real one
                     family = [trial, *trial.children()]
-                if any(p.memory_info().rss > memory_bytes or sum(p.cpu_times()[:2]) > cpu_seconds for p in family):
-                    return False
+                for process in family:
+                    times = process.cpu_times()
+                    if process.memory_info().rss > memory_bytes or times.user + times.system > cpu_seconds:
+                        return False
     finally:
         for process in family:
             with suppress(psutil.Error):

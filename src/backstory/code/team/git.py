@@ -5,6 +5,7 @@ import re
 from contextlib import suppress
 from pathlib import Path
 from urllib.parse import SplitResult, unquote, urlsplit
+from urllib.request import url2pathname
 
 from backstory.core.errors import BackstoryError
 from backstory.core.git import ask_git, run_git
@@ -18,10 +19,8 @@ _ANSWER_FROM_ENVIRONMENT = r"""!f() { printf 'username=%s\npassword=%s\n' "$URL_
 
 
 def repository_key(url: str, base: str | Path = "") -> str:
-    """The same for the SSH and HTTPS forms of one remote, and free of credentials. A folder is known by its path."""
+    """A repository's name: the same for its SSH and HTTPS forms, without credentials. A folder's is its path."""
     if url.startswith("file://"):
-        from urllib.request import url2pathname
-
         url = url2pathname(url.removeprefix("file://"))
     elif (key := remote_key(re.sub(r"[?#].*", "", url))) and "@" not in key:  # else part of it is a password
         return key
@@ -64,7 +63,7 @@ class Checkout:
             self._guard_credentials(urlsplit(url))
 
     def _guard_credentials(self, parts: SplitResult) -> None:
-        """Other users can read a command's arguments, so the name and password go to git in the environment."""
+        """Pass the name and password to git in the environment, since other users can read a command's arguments."""
         require_encryption(self.url, "git's credentials and the code", instead="an SSH one")
         server = f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}"
         settings = ["http.proxy="] if parts.hostname in LOOPBACK else []
@@ -79,6 +78,7 @@ class Checkout:
         self._options += [word for setting in settings for word in ("-c", setting)]
 
     def head_of(self, branch: str) -> str:
+        """The commit that a branch is at on the remote."""
         self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         _git(self.folder, "init", "--quiet")
         reference = f"refs/heads/{branch}"
@@ -91,7 +91,10 @@ class Checkout:
         return heads[reference]
 
     def switch_to(self, branch: str) -> str:
-        """Returns the commit. The caller holds the folder's lock, so any of git's own is left from a killed run."""
+        """Fetch a branch and check it out, and return its commit.
+
+        The caller holds the folder's lock, so any lock of git's own is left from a killed run.
+        """
         for stale in (*self.folder.glob(".git/*.lock"), *self.folder.glob(".git/refs/backstory/*.lock")):
             stale.unlink()
         options = ("--quiet", "--depth=1", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules")
@@ -110,7 +113,7 @@ class Checkout:
 
 
 def _ask(folder: Path, *arguments: str) -> str:
-    """Empty if git has no answer."""
+    """What git prints; empty if it has no answer."""
     return ask_git(folder, *arguments, seconds=_LOCAL_SECONDS)() or ""
 
 

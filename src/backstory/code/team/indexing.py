@@ -13,14 +13,14 @@ from msgspec.structs import replace
 from backstory.code.index.walker import read_source, walk
 from backstory.code.languages import language_name
 from backstory.code.settings import CodeSettings
-from backstory.code.team import layout
+from backstory.code.team import collection
+from backstory.code.team.collection import Branch
 from backstory.code.team.git import Checkout, repository_key
-from backstory.code.team.layout import Branch
 from backstory.code.team.rows import SourceFile
 from backstory.code.team.writer import TeamWriter
 from backstory.core.embedding import Embedder, require_embedder
 from backstory.core.errors import BackstoryError
-from backstory.core.home import Home, current_home
+from backstory.core.home import Home
 from backstory.core.locks import exclusive
 from backstory.core.progress import Progress, silent
 from backstory.core.text import plural
@@ -50,37 +50,43 @@ class Indexed(Struct):
 
 
 def index_branch(home: Home, url: str, branch: str, *, rebuild: bool = False, progress: Progress = silent) -> Indexed:
-    """With `rebuild`, replace a collection of another model or format. The old one answers until the new is whole."""
+    """Bring one branch's collection up to date.
+
+    With `rebuild`, replace a collection of another model or format. The old one answers until the new is whole.
+    """
     repository = repository_key(url)
-    with closing(TeamWriter()) as milvus, _checkout_folder(home, repository) as folder:
-        embedder, checkout = require_embedder(), Checkout(url, folder)
+    with closing(TeamWriter(home)) as milvus, _checkout_folder(home, repository) as folder:
+        embedder, checkout = require_embedder(home), Checkout(url, folder)
         head, known = checkout.head_of(branch), milvus.branches(repository)
-        name = layout.collection_name(repository, branch, embedder.name)
+        name = collection.collection_name(repository, branch, embedder.name)
         state = next((each for each in known if each.collection == name), None)
         replaced = [each for each in known if each.branch == branch and each is not state]
-        if not (rebuild or state) and (other := next((each for each in replaced if each.commit), None)):
+        other = next((each for each in replaced if each.commit), None)
+        if other and not (rebuild or state):
             remedy = "Use that model and version here, or replace the branch with `backstory team index --rebuild`."
-            raise layout.mismatch(other, embedder.name, remedy)
+            raise collection.mismatch(other, embedder.name, remedy)
         state = state or Branch(
             collection=name, repository=repository, branch=branch, model=embedder.name, dimensions=_width(embedder)
         )
         milvus.prepare(state)
-        if (state.commit, state.reader) == (head, layout.reader_version(home)):
+        if (state.commit, state.reader) == (head, collection.reader_version(home)):
             done = Indexed(repository, branch, head, state.files)
         else:
             siblings = [each for each in known if (each.model, each.format) == (state.model, state.format)]
             sources = list({each.collection: each for each in (state, *siblings)}.values())
-            done = _Update(milvus, embedder, state, sources, folder).run(checkout.switch_to(branch), progress)
+            done = _Update(home, milvus, embedder, state, sources, folder).run(checkout.switch_to(branch), progress)
         for old in replaced:
             milvus.drop(old)
         return done
 
 
 def drop_branch(home: Home, url: str, branch: str) -> list[Branch]:
+    """Remove a branch's collections, and return what they held."""
     repository = repository_key(url)
-    with closing(TeamWriter()) as milvus, _checkout_folder(home, repository) as folder:
+    with closing(TeamWriter(home)) as milvus, _checkout_folder(home, repository) as folder:
         known = milvus.branches(repository)
-        if not (doomed := [each for each in known if each.branch == branch]):
+        doomed = [each for each in known if each.branch == branch]
+        if not doomed:
             raise BackstoryError("unknown_branch", f"The team index has no branch {branch!r} of {repository}.")
         for each in doomed:
             milvus.drop(each)
@@ -91,7 +97,7 @@ def drop_branch(home: Home, url: str, branch: str) -> list[Branch]:
 
 @contextmanager
 def _checkout_folder(home: Home, repository: str) -> Iterator[Path]:
-    """Its lock also keeps this machine's writes to a collection in turn, as milvus-lite needs."""
+    """A repository's folder in the cache, locked. That also keeps this machine's writes in turn, for milvus-lite."""
     folder = home.cache / "team" / hashlib.sha256(repository.encode(errors="replace")).hexdigest()[:16]
     folder.parent.mkdir(mode=0o700, exist_ok=True)
     with exclusive(folder.with_suffix(".lock"), _LOCK_SECONDS) as won:
@@ -105,8 +111,13 @@ def _width(embedder: Embedder) -> int:
 
 
 class _Update:
-    def __init__(self, milvus: TeamWriter, embedder: Embedder, state: Branch, sources: list[Branch], root: Path):
-        self.milvus, self.embedder, self.state, self.sources, self.root = milvus, embedder, state, sources, root
+    """One run over a checkout in `root`. `sources` are the branches whose vectors may be used again."""
+
+    def __init__(
+        self, home: Home, milvus: TeamWriter, embedder: Embedder, state: Branch, sources: list[Branch], root: Path
+    ) -> None:
+        self.home, self.milvus, self.embedder = home, milvus, embedder
+        self.state, self.sources, self.root = state, sources, root
         self.done = Indexed(state.repository, state.branch, "", 0)
 
     def run(self, commit: str, progress: Progress) -> Indexed:
@@ -127,7 +138,7 @@ class _Update:
         state = replace(state, commit=commit, generation=state.generation + 1, files=len(wanted), indexed=now())
         milvus.record(replace(state, reader=""))
         milvus.remove(state, whole - wanted.keys())
-        milvus.record(replace(state, reader=layout.reader_version(current_home())))
+        milvus.record(replace(state, reader=collection.reader_version(self.home)))
         if len(due) >= _WORTH_SEALING:
             milvus.seal(state)
         done.commit, done.files, done.written = commit, len(wanted), len(due)
@@ -135,13 +146,15 @@ class _Update:
         return done
 
     def _wanted_files(self) -> dict[int, str]:
-        wanted, skipped, max_bytes = {}, Counter[str](), current_home().settings.load(CodeSettings).max_file_kb * 1024
-        for path in sorted(filter(language_name, walk(current_home(), self.root).files)):
+        """The paths of the files to index, by their keys."""
+        wanted, skipped = {}, Counter[str]()
+        max_bytes = self.home.settings.load(CodeSettings).max_file_kb * 1024
+        for path in sorted(filter(language_name, walk(self.home, self.root).files)):
             content, reason = read_source(self.root, path, max_bytes)
             if reason:
                 skipped[reason] += 1
             elif content:
-                wanted[layout.file_key(path, content)] = path
+                wanted[collection.file_key(path, content)] = path
         self.done.skipped = dict(skipped)
         return wanted
 
@@ -151,7 +164,8 @@ class _Update:
         for source in self.sources:
             vectors.update(self.milvus.vectors(source, sorted(texts.keys() - vectors.keys())))
         self.done.reused += len(vectors)
-        if missing := sorted(texts.keys() - vectors.keys()):
+        missing = sorted(texts.keys() - vectors.keys())
+        if missing:
             made = self.embedder.embed([texts[key] for key in missing])
             if made.shape[1] != self.state.dimensions:
                 message = f"The model {self.state.model} now gives vectors of another size than those stored."

@@ -12,12 +12,12 @@ from urllib.parse import urlsplit
 import msgspec
 from msgspec import Struct
 
-from backstory.code.team import layout
-from backstory.code.team.layout import Branch
+from backstory.code.team import collection
+from backstory.code.team.collection import Branch
 from backstory.code.team.settings import TeamSettings
 from backstory.core.errors import BackstoryError, require_extra
 from backstory.core.git import without_credentials
-from backstory.core.home import current_home
+from backstory.core.home import Home
 from backstory.core.http import LOOPBACK, require_encryption
 from backstory.core.redaction import MASK
 from backstory.core.text import one_line
@@ -39,11 +39,11 @@ class TeamReader:
     call_seconds: float = 20
     consistency = "Bounded"  # a few seconds behind is fine for searching, and it does not wait for the log
 
-    def __init__(self) -> None:
-        self._settings = current_home().settings.load(TeamSettings)
+    def __init__(self, home: Home) -> None:
+        self._settings = home.settings.load(TeamSettings)
         address = self._settings.milvus.strip()
         if not address:
-            remedy = f"Set it under [team] in {current_home().settings.path}, or as BACKSTORY_TEAM_MILVUS."
+            remedy = f"Set it under [team] in {home.settings.path}, or as BACKSTORY_TEAM_MILVUS."
             raise BackstoryError("team_off", "The team index needs team.milvus: a server or a local file.", remedy)
         self.address, options = address, connection_options(self._settings)
         if "://" not in address:
@@ -60,29 +60,31 @@ class TeamReader:
         self._client.close()
 
     def branches(self, repository: str | None = None) -> list[Branch]:
-        """Those whose first run has not ended too: their commit is empty."""
-        prefix = layout.repository_prefix(repository) if repository else "bs_"
+        """The branches of one repository or of all. One whose first run has not ended has an empty commit."""
+        prefix = collection.repository_prefix(repository) if repository else "bs_"
         names = sorted(name for name in self._call("list_collections") if name.startswith(prefix))
-        return [found for name in names if (found := self.branch(name))]
+        return [branch for branch in map(self.branch, names) if branch]
 
-    def branch(self, collection: str) -> Branch | None:
-        if not self._call("has_collection", collection):
+    def branch(self, name: str) -> Branch | None:
+        """The branch that the collection of this name holds, if it exists and has been prepared."""
+        if not self._call("has_collection", name):
             return None
-        state = self._call("describe_collection", collection).get("properties", {}).get(layout.STATE_PROPERTY)
+        state = self._call("describe_collection", name).get("properties", {}).get(collection.STATE_PROPERTY)
         return msgspec.json.decode(state, type=Branch) if state else None
 
     def files(self, branch: Branch) -> dict[str, TeamFile]:
-        """By path. For a moment after an update a file has two versions, of which the later counts."""
-        closed = f"place == {layout.CLOSING} and generation <= {branch.generation}"
+        """A branch's files, by path. Just after an update a file has two versions, of which the later counts."""
+        closed = f"place == {collection.CLOSING} and generation <= {branch.generation}"
         found = list(self._rows(branch, closed, ["path", "file", "digests", "generation"], of_files=True))
         found.sort(key=lambda row: row["generation"])
         return {row["path"]: TeamFile(row["file"], row["digests"]) for row in found}
 
     def packed_vectors(self, branch: Branch, files: list[int]) -> Iterator[tuple[int, str]]:
-        """Each file's key with one or more parts for `layout.unpack_vectors`."""
+        """Each file's key with one or more parts for `collection.unpack_vectors`."""
         for start in range(0, len(files), _KEYS_AT_ONCE):
             among = f"file in {files[start : start + _KEYS_AT_ONCE]}"
-            yield from ((row["file"], row["packed"]) for row in self._rows(branch, among, ["file", "packed"], True))
+            for row in self._rows(branch, among, ["file", "packed"], of_files=True):
+                yield row["file"], row["packed"]
 
     def nearest(self, branch: Branch, vector: Sequence[float], among: str, count: int) -> list[tuple[float, Row]]:
         return self._search(branch, "vector", vector, f'meaning != "" and {among}', count)
@@ -108,11 +110,14 @@ class TeamReader:
         return [(hit["distance"], {"id": hit["id"], **hit["entity"]}) for hit in hits]
 
     def _rows(self, branch: Branch, condition: str, fields: list[str], of_files: bool = False) -> Iterator[Row]:
-        """A plain query stops at 16,384 rows. Files must be read as of the recorded generation, and not earlier."""
+        """Every row that meets a condition, in pages, since a plain query stops at 16,384.
+
+        Files must be read as of the recorded generation, and not earlier.
+        """
         options = {"filter": condition, "output_fields": fields, "consistency_level": self.consistency}
         if of_files:
-            options |= {"partition_names": [layout.FILES_PARTITION], "consistency_level": "Strong"}
-        pages = self._call_loaded("query_iterator", branch, batch_size=layout.PAGE_ROWS, **options)
+            options |= {"partition_names": [collection.FILES_PARTITION], "consistency_level": "Strong"}
+        pages = self._call_loaded("query_iterator", branch, batch_size=collection.PAGE_ROWS, **options)
         with self._explained(), closing(pages):
             while page := pages.next():
                 yield from page
@@ -133,23 +138,26 @@ class TeamReader:
 
     @contextmanager
     def _explained(self) -> Iterator[None]:
+        """Turn Milvus's errors into ours, without any credentials."""
         import grpc
 
         try:
             yield
         except (import_pymilvus().MilvusException, grpc.RpcError, OSError) as error:
             reason, token = str(getattr(error, "message", "") or error), self._settings.token.strip()
-            reason = one_line(without_credentials(reason.replace(token, MASK) if token else reason), 300)
+            if token:
+                reason = reason.replace(token, MASK)
+            reason = one_line(without_credentials(reason), 300)
             if re.search(r"(?i)unauthenticated|permission.den|auth check", reason):
                 message = f"The team index at {self.address} refused access ({reason})."
                 raise BackstoryError("team_denied", message, "Check team.token and its role.") from None
-            in_use = "A local file serves one process at a time." * self.address.endswith(".db")
+            in_use = "A local file serves one process at a time." if self.address.endswith(".db") else ""
             message = f"The team index at {self.address} is unreachable ({reason})."
             raise BackstoryError(UNREACHABLE, message, in_use) from None
 
 
 def connection_options(settings: TeamSettings) -> dict[str, Any]:
-    """For `MilvusClient`. It connects to nothing, so it also serves to check the settings."""
+    """The arguments for `MilvusClient`. This connects to nothing, so it also serves to check the settings."""
     address = settings.milvus.strip()
     if address.endswith(".db") and "://" not in address:
         require_extra("team", "pymilvus", "milvus_lite")

@@ -2,7 +2,7 @@
 
 Importing this package is cheap. numpy comes with `vectors` and with the first loaded embedder.
 
-    embedder = load_embedder()      # None until `embed` or `setup` has called `install_embedder`
+    embedder = load_embedder(home)  # None until `embed` or `setup` has called `install_embedder`
     vectors = embedder.embed(texts)  # then see `vectors.VectorTable`
 """
 
@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Literal, Protocol
 
 from backstory.core.embedding import model_files
 from backstory.core.errors import BackstoryError
-from backstory.core.home import Home, current_home
+from backstory.core.home import Home
 from backstory.core.settings import Section
 
 if TYPE_CHECKING:
@@ -41,8 +41,21 @@ class Embedder(Protocol):
         """A unit vector for each text, of which the first 512 tokens count. No `threads` means one for each core."""
 
 
-_loading = threading.Lock()
-_loaded: dict[Path, Embedder] = {}
+class _LocalModels:
+    """The local model, once a home has loaded it, by the folder of its files."""
+
+    def __init__(self, home: Home) -> None:
+        self._home = home
+        self._loading = threading.Lock()
+        self.loaded: dict[Path, Embedder] = {}
+
+    def load(self, source: Path) -> Embedder:
+        from backstory.core.embedding.local import LocalModel
+
+        with self._loading:
+            if source not in self.loaded:
+                self.loaded[source] = LocalModel(source, model_files.graph_path(self._home))
+            return self.loaded[source]
 
 
 def model_name(home: Home) -> str | None:
@@ -56,36 +69,32 @@ def model_name(home: Home) -> str | None:
 
 
 def is_warm(home: Home) -> bool:
-    """Whether `load_embedder` would return an embedder at once. Loading the local model takes about 0.2 s."""
-    return bool(_loaded) and model_name(home) == model_files.NAME
+    """Whether `load_embedder` would return an embedder at once."""
+    return bool(home.shared(_LocalModels).loaded) and model_name(home) == model_files.NAME
 
 
-def load_embedder() -> Embedder | None:
-    """The configured embedder, loaded once in a process. Never downloads."""
-    settings = current_home().settings.load(EmbeddingSettings)
-    if settings.url and (name := model_name(current_home())):
+def load_embedder(home: Home) -> Embedder | None:
+    """The configured embedder, or None if there is none. The local model is loaded once, and never downloaded here."""
+    url = home.settings.load(EmbeddingSettings).url
+    if url and (name := model_name(home)):
         from backstory.core.embedding.endpoint import Endpoint
 
-        return Endpoint(settings.url, name)
-    if (source := model_files.source_folder(current_home())) is None:
-        return None
-    with _loading:
-        if source not in _loaded:
-            from backstory.core.embedding.local import LocalModel
-
-            _loaded[source] = LocalModel(source, model_files.graph_path(current_home()))
-    return _loaded[source]
+        return Endpoint(url, name)
+    source = model_files.source_folder(home)
+    return home.shared(_LocalModels).load(source) if source else None
 
 
-def require_embedder() -> Embedder:
-    if embedder := load_embedder():
-        return embedder
-    raise BackstoryError("no_model", "Searching by meaning needs the embedding model.", "Run `backstory embed`.")
+def require_embedder(home: Home) -> Embedder:
+    """The configured embedder. If there is none, that is a `no_model` error."""
+    embedder = load_embedder(home)
+    if embedder is None:
+        raise BackstoryError("no_model", "Searching by meaning needs the embedding model.", "Run `backstory embed`.")
+    return embedder
 
 
 def install_embedder(home: Home) -> Embedder:
-    """The same, downloading the model if need be. Only `embed` and `setup` call this."""
+    """The configured embedder, after downloading the model if need be. Only `embed` and `setup` call this."""
     settings = home.settings.load(EmbeddingSettings)
     if not settings.url:
         model_files.install(home, Path(settings.folder).expanduser().absolute() if settings.folder else None)
-    return require_embedder()
+    return require_embedder(home)

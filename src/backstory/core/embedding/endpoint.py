@@ -70,7 +70,7 @@ class Endpoint:
         key = os.environ.get("BACKSTORY_EMBEDDING_API_KEY", "").strip()
         seconds = _QUERY_SECONDS if len(texts) == 1 else _BATCH_SECONDS
         try:
-            return request_json("POST", self._url, body, key and f"Bearer {key}", seconds)
+            return request_json("POST", self._url, body, f"Bearer {key}" if key else "", seconds)
         except HTTPError as error:
             if not pauses or error.code not in (429, 500, 502, 503):
                 raise

@@ -36,7 +36,7 @@ def build_graph(weights: Weights) -> bytes:
 
 
 class _Graph:
-    """Each method adds nodes and returns the name of their output."""
+    """A graph that is being built. Each method adds nodes and returns the name of their output."""
 
     def __init__(self, weights: Weights) -> None:
         self._weights = weights
@@ -49,7 +49,8 @@ class _Graph:
         return self._constants[-1].name
 
     def node(self, operator: str, *inputs: str, **attributes: Any) -> str:
-        output, domain = f"node{len(self._nodes)}", "com.microsoft" if operator in _RUNTIME_OPERATORS else ""
+        output = f"node{len(self._nodes)}"
+        domain = "com.microsoft" if operator in _RUNTIME_OPERATORS else ""
         self._nodes.append(helper.make_node(operator, inputs, [output], domain=domain, **attributes))
         return output
 
@@ -64,8 +65,10 @@ class _Graph:
         return output
 
     def dense(self, name: str, source: str) -> str:
+        """A linear layer with 8-bit weights, scaled row by row."""
         matrix, bias = self._weights.get(f"{name}.weight"), self._weights.get(f"{name}.bias")
-        if (ranges := self._channel_ranges.get(source)) is not None:
+        if source in self._channel_ranges:
+            ranges = self._channel_ranges[source]
             # A few channels are far larger than the rest and would use up the 8 bits: move their size into the weights.
             source, matrix = self.node("Mul", source, self.constant(1 / ranges)), matrix * ranges
         steps = (np.abs(matrix).max(axis=1) / _LARGEST_WEIGHT).astype(np.float32)

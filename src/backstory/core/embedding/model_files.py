@@ -1,10 +1,12 @@
 """The local model's files: which they are, fetching them, and finding them again without the hub's client."""
 
+import hashlib
 import os
 from importlib.util import find_spec
 from pathlib import Path
 
 from backstory.core.errors import BackstoryError
+from backstory.core.files import replacing, save_text
 from backstory.core.home import Home
 from backstory.core.locks import exclusive
 
@@ -40,11 +42,11 @@ def install(home: Home, folder: Path | None) -> None:
         raise BackstoryError("no_runtime", "The local model needs ONNX Runtime, which this Python lacks.", remedy)
     graph = graph_path(home)
     with exclusive(graph.with_suffix(".lock"), wait_seconds=3600):
-        if (installed := source_folder(home)) and folder in (None, installed):
+        installed = source_folder(home)
+        if installed and folder in (None, installed):
             return
-        from backstory.core.embedding.graph import build_graph
+        from backstory.core.embedding.graph import build_graph  # these two bring onnx and numpy
         from backstory.core.embedding.weights import Weights
-        from backstory.core.files import replacing, save_text
 
         folder = folder or _download()
         _check(folder)
@@ -69,8 +71,6 @@ def _download() -> Path:
 
 
 def _check(folder: Path) -> None:
-    import hashlib
-
     for name, expected in _SHA256.items():
         remedy = f"Replace it with {name} from {REPOSITORY}, revision {REVISION[:7]}."
         if not (folder / name).is_file():

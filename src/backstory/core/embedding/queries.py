@@ -4,13 +4,15 @@ from typing import TYPE_CHECKING
 
 from backstory.core.embedding import NO_MODEL, Embedder, Mode, load_embedder, require_embedder
 from backstory.core.errors import BackstoryError
+from backstory.core.home import Home
 
 if TYPE_CHECKING:
     from backstory.core.embedding.vectors import Vectors
 
 
 class QueryMeaning:
-    def __init__(self, text: str, mode: Mode) -> None:
+    def __init__(self, home: Home, text: str, mode: Mode) -> None:
+        self._home = home
         self.text, self.mode = text, mode
         self.notes: list[str] = []  # why `auto` fell back to keywords
         self._embedded: tuple[Embedder, Vectors] | None = None
@@ -23,11 +25,15 @@ class QueryMeaning:
         return "semantic" if self.mode == "semantic" else "hybrid"
 
     def embedded(self) -> "tuple[Embedder, Vectors] | None":
-        """None means keywords alone. A mode that was asked for by name and is unavailable is an error."""
+        """The embedder and the query's vector; None means keywords alone.
+
+        A mode that was asked for by name and is unavailable is an error.
+        """
         if self._embedded or self.notes or self.mode == "keyword":
             return self._embedded
         try:
-            if embedder := load_embedder() if self.mode == "auto" else require_embedder():
+            embedder = load_embedder(self._home) if self.mode == "auto" else require_embedder(self._home)
+            if embedder:
                 self._embedded = embedder, embedder.embed([self.text])[0]
             else:
                 self.notes.append(NO_MODEL)

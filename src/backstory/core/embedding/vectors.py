@@ -25,19 +25,21 @@ Vectors = NDArray[np.float32]
 
 _ROWS_AT_ONCE = 512  # as floats, these fit in the processor's cache
 _MAX_COPIES = 8
+_ROWS_COMPARED = 4
 # Among few vectors their own mean and spread say little, so these typical ones count as that many more.
 _TYPICAL_SPREAD, _TYPICAL_WEIGHT = 0.05, 10
 _COMMONNESS_WEIGHT = 0.5  # to a first order, the same as centring the vectors on their mean
 
 
 def normalised(vectors: ArrayLike) -> Vectors:
+    """The vectors as rows of a matrix, each of length one."""
     matrix = np.atleast_2d(np.asarray(vectors, np.float32))
     unit: Vectors = matrix / np.maximum(np.linalg.norm(matrix, axis=1, keepdims=True), np.float32(1e-12))
     return unit
 
 
 def pack(vector: Vectors) -> bytes:
-    """A byte for each dimension. Only the direction is kept."""
+    """A vector as a byte for each dimension. Only its direction is kept."""
     whole: NDArray[np.int8] = np.round(vector * (127 / max(float(np.abs(vector).max()), 1e-12))).astype(np.int8)
     return whole.tobytes()
 
@@ -58,7 +60,8 @@ class Nearness:
         self.count = len(cosines)
         trust = self.count / (self.count + _TYPICAL_WEIGHT)
         scores = cosines - _COMMONNESS_WEIGHT * trust * commonness
-        scores -= scores.mean() if self.count else 0
+        if self.count:
+            scores -= scores.mean()
         squares = float(np.square(scores).sum()) + _TYPICAL_WEIGHT * _TYPICAL_SPREAD**2
         self._scores = scores / (squares / (self.count + _TYPICAL_WEIGHT)) ** 0.5
 
@@ -83,6 +86,7 @@ class Nearness:
         return int(self._ids[self._best_rows(1, [item])[item]])
 
     def _best_rows(self, count: int, among: Collection[int] | None) -> dict[int, int]:
+        """The row of the nearest vector of each of the nearest items. An item may have many, so the search widens."""
         rows = np.arange(self.count)
         if among is not None:
             rows = rows[np.isin(self._items, np.fromiter(among, np.int64, len(among)))]
@@ -103,7 +107,7 @@ class VectorTable:
         self.name = name
 
     def add(self, db: Database, model: str, items: Iterable[int], vectors: Vectors) -> None:
-        """Within the caller's transaction. Embed before it begins."""
+        """Store vectors within the caller's transaction. Embed before that begins."""
         values = [(item, model, pack(vector)) for item, vector in zip(items, vectors, strict=True)]
         db.executemany(f"INSERT INTO {self.name} (item, model, vector) VALUES (?, ?, ?)", values)
 
@@ -139,7 +143,8 @@ class _Copy:
         newest = int(self._ids[-1]) if len(self._ids) else 0
         if newest:
             sql = f"SELECT (SELECT count(*) FROM {self._table}) - count(*) FROM {self._table} WHERE id > ?"
-            if (older := value(db, sql, newest)) != self._present.sum():
+            older = value(db, sql, newest)
+            if older != self._present.sum():
                 ids = value(db, f"SELECT group_concat(id) FROM {self._table}") or ""
                 self._present &= np.isin(self._ids, np.fromstring(ids, np.int64, sep=","))
             if older != self._present.sum() or self._present.mean() < 0.5 or not self._is_same_store(db):
@@ -148,16 +153,18 @@ class _Copy:
         return True
 
     def _is_same_store(self, db: Database) -> bool:
-        """A store that was rebuilt or restored gives old ids to new rows, so some are compared."""
+        """Whether a few rows still hold the same vectors. A rebuilt or restored store gives old ids to new rows."""
         present = np.flatnonzero(self._present)
+        stride = len(present) // _ROWS_COMPARED + 1
         sql = f"SELECT iif(model = ?, vector, zeroblob(?)) FROM {self._table} WHERE id = ? AND item = ?"
         return all(
             value(db, sql, self._model, self._width, int(self._ids[row]), int(self._items[row]))
             == self._blocks[row // _ROWS_AT_ONCE][row % _ROWS_AT_ONCE].tobytes()
-            for row in present[:: -(len(present) // 4 + 1)].tolist()
+            for row in present[::-stride].tolist()
         )
 
     def _read_after(self, db: Database, newest: int) -> None:
+        """Append the rows that are newer than this id. Another model's are read as zeros."""
         sql = f"SELECT id, item, iif(model = ?, vector, zeroblob(?)) FROM {self._table} WHERE id > ? ORDER BY id"
         cursor = db.execute(sql, (self._model, self._width, newest))
         ids, items, lengths, count = [self._ids], [self._items], [], len(self._ids)
@@ -167,7 +174,10 @@ class _Copy:
                 message = f"The model {self._model} now gives vectors of another size than those stored."
                 raise BackstoryError("model_changed", message, "Run `backstory embed --rebuild`.")
             block = np.frombuffer(b"".join(packed), np.int8).reshape(-1, self._width)
-            self._blocks.append(np.concatenate([self._blocks.pop(), block]) if count % _ROWS_AT_ONCE else block)
+            if count % _ROWS_AT_ONCE:  # the last block has room
+                self._blocks[-1] = np.concatenate([self._blocks[-1], block])
+            else:
+                self._blocks.append(block)
             ids.append(np.array(new_ids, np.int64))
             items.append(np.array(new_items, np.int64))
             lengths.append(np.linalg.norm(block.astype(np.float32), axis=1))
@@ -186,7 +196,8 @@ class _Copy:
             sums = [np.einsum("i,ij", some, block) for some, block in zip(weights, self._blocks, strict=True)]
             self._centre, self._centred_rows = np.sum(sums, axis=0, dtype=np.float32), len(kept)
             self._commonness = self._cosines(self._centre)
-        elif (known := len(self._commonness)) < len(kept):
+        elif len(self._commonness) < len(kept):
+            known = len(self._commonness)
             self._commonness = np.concatenate([self._commonness, self._cosines(self._centre, known)])
         return Nearness(self._ids[kept], self._items[kept], self._cosines(query)[kept], self._commonness[kept])
 
@@ -199,4 +210,5 @@ class _Copy:
 
 
 _copies_lock = threading.Lock()
+# By store file, table, model and width, so homes never share one. The one that was used longest ago comes first.
 _copies: dict[tuple[str, str, str, int], _Copy] = {}

@@ -19,12 +19,12 @@ class Weights:
         self._data = file[end_of_header:]
 
     def get(self, name: str, rows: slice | list[int] = slice(None)) -> NDArray[np.float32]:
-        """Only the rows asked for are read: the word table is nine tenths of the file."""
+        """A tensor, or some of its rows, as floats. Only those are read: the word table is nine tenths of the file."""
         start, end = self._header[name]["data_offsets"]
         halves = self._data[start:end].view("<u2").reshape(self._header[name]["shape"])[rows]
         return (halves.astype(np.uint32) << 16).view(np.float32)
 
     def release(self) -> None:
-        """Reading a row maps far more than the row. Give that back, or the whole file soon counts as our memory."""
+        """Give back the pages that reading has mapped, or the whole file soon counts as our memory."""
         if sys.platform != "win32":
             self._mapping.madvise(mmap.MADV_DONTNEED)

@@ -1,12 +1,13 @@
-"""Tools for finding code and following its calls."""
+"""Tools for finding code and following its calls.
+
+The code engine is imported by the first call, so that it does not delay the handshake.
+"""
 
 from typing import Literal
 
-from backstory.code import rendering
 from backstory.core.audit import count_hits
 from backstory.core.errors import BackstoryError
-from backstory.core.home import current_home
-from backstory.mcp.request import folder_of, served_folder
+from backstory.mcp.request import api
 from backstory.mcp.tool import tool
 
 _MAX_HITS, _MAX_DEPTH = 50, 20
@@ -27,17 +28,13 @@ def code_search(
 ) -> str:
     """Find code by name or by what it does, in any language: file:line, signature, callers, callees and a snippet.
     Use it before grep and read; grep is better for every occurrence of exact text and for config files. mode graph:
-    no snippets. path: folder or glob. docs, tests: rank them too. project: another repository's folder.
+    no snippets. path: folder or glob. docs, tests: rank them too. project: another repository's folder or name.
     """
-    from backstory.code.team.links import is_warming
-    from backstory.code.team.searching import search_with_link
-    from backstory.recall.ties.on_code import with_cards
+    from backstory.api.code import found_text
 
-    folder = folder_of(project)
-    found = search_with_link(
-        current_home(),
-        folder if is_warming(folder) else served_folder(project),
+    found = api().code.search(
         query,
+        project=project,
         mode=mode,
         limit=min(max(limit, 1), _MAX_HITS),
         path=path,
@@ -48,7 +45,7 @@ def code_search(
         enrich=enrich and not compact,
     )
     count_hits(len(found.hits))
-    return rendering.found_text(with_cards(current_home(), found), compact=compact)
+    return found_text(found, compact=compact)
 
 
 @tool("reads", default=True)
@@ -64,31 +61,33 @@ def code_trace(
     Class.method or PATH:LINE. impact: what a change reaches, with its tests. path: from target to `to`. entries: mains
     and routes. Grep is better for uses of a variable or string.
     """
-    from backstory.code.graph import calls, entries, impact, unused
+    from backstory.api.code import callees_text, callers_text, entries_text, impact_text, path_text, unused_text
 
-    if action not in ("unused", "entries") and not (target.strip() and (to.strip() or action != "path")):
-        needs = "`target` and `to`" if action == "path" else "a `target`"
-        raise BackstoryError("missing_target", f"{action} needs {needs}.", "Give a name, Class.method or PATH:LINE.")
-    folder, limit = served_folder(project), max(limit, 1)
+    remedy = "Give a name, Class.method or PATH:LINE."
+    if action == "path" and not (target.strip() and to.strip()):
+        raise BackstoryError("missing_target", "path needs `target` and `to`.", remedy)
+    if action not in ("unused", "entries") and not target.strip():
+        raise BackstoryError("missing_target", f"{action} needs a `target`.", remedy)
+    code, limit = api().code, max(limit, 1)
     match action:
         case "callers":
-            callers = calls.callers(current_home(), folder, target)
-            count, text = len(callers.callers), rendering.callers_text(callers, limit)
+            callers = code.callers(target, project=project)
+            count, text = len(callers.callers), callers_text(callers, limit)
         case "callees":
-            callees = calls.callees(current_home(), folder, target)
-            count, text = len(callees.callees), rendering.callees_text(callees, limit)
+            callees = code.callees(target, project=project)
+            count, text = len(callees.callees), callees_text(callees, limit)
         case "impact":
-            reach = impact.impact(current_home(), folder, target, min(max(depth, 1), _MAX_DEPTH))
-            count, text = len(reach.affected), rendering.impact_text(reach, limit)
+            impact = code.impact(target, depth=min(max(depth, 1), _MAX_DEPTH), project=project)
+            count, text = len(impact.affected), impact_text(impact, limit)
         case "path":
-            chain = impact.call_path(current_home(), folder, target, to)
-            count, text = len(chain.steps), rendering.path_text(chain)
+            chain = code.path(target, to, project=project)
+            count, text = len(chain.steps), path_text(chain)
         case "unused":
-            dead = unused.unused(current_home(), folder)
-            count, text = len(dead.unused), rendering.unused_text(dead, limit)
+            unused = code.unused(project=project)
+            count, text = len(unused.unused), unused_text(unused, limit)
         case "entries":
-            mains = entries.entries(current_home(), folder)
-            count, text = len(mains.entries), rendering.entries_text(mains, limit)
+            entries = code.entries(project=project)
+            count, text = len(entries.entries), entries_text(entries, limit)
     count_hits(count)
     return text
 
@@ -96,14 +95,12 @@ def code_trace(
 @tool("reads")
 def code_status(project: str = "") -> str:
     """What a repository's code index holds, and which files were left out and why. Call when a search misses."""
-    from backstory.code.status import code_status
+    from backstory.api.code import status_text
 
-    return rendering.status_text(code_status(current_home(), folder_of(project)))
+    return status_text(api().code.status(project=project))
 
 
 @tool("destroys")
 def code_clear(project: str = "") -> str:
     """Empty a repository's code index. No source is touched, and the next search builds it again."""
-    from backstory.code.status import clear_index
-
-    return f"Cleared the index of {clear_index(current_home(), folder_of(project)).root}."
+    return f"Cleared the index of {api().code.clear(project=project).root}."

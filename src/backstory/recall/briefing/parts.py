@@ -6,7 +6,8 @@ from collections.abc import Callable, Sequence
 from backstory.cards.model import summarise
 from backstory.cards.query import list_cards
 from backstory.cards.scope import CardFilter
-from backstory.code.search.hits import Hit, search
+from backstory.code.search.hits import search
+from backstory.code.search.records import CodeQuery, Hit
 from backstory.core.errors import BackstoryError
 from backstory.core.git import ask_git
 from backstory.core.home import Home
@@ -76,7 +77,7 @@ _CODE_SHARE = 0.2
 def add_code(home: Home, budget: Budget, folder: str, task: str, progress: Progress) -> list[str]:
     """Returns `PATH:LINE` for each symbol that fitted."""
     try:
-        found = search(home, folder, task, mode="graph", limit=_MOST_HITS, enrich=False, progress=progress)
+        found = search(home, folder, CodeQuery(task, "graph", _MOST_HITS, enrich=False), progress)
     except BackstoryError:  # the folder is gone, or is no project; the rest of the briefing stands
         return []
     wanted = {stem(part) for part in parts(task) if part not in STOP_WORDS}

@@ -1,28 +1,25 @@
 """The cards that are tied to some code."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 from backstory.cards.model import Anchor, CardSummary, summarise
 from backstory.cards.query import cards_about
+from backstory.code.search.records import CardMention, Found
 from backstory.core.home import Home
 from backstory.core.projects import Project, identify
-from backstory.core.text import one_line
 from backstory.recall.ties.staleness import check_cards, dotted
-
-if TYPE_CHECKING:
-    from backstory.code.search.hits import Found
 
 _CARDS_ON_A_HIT = 2
 
 
-def with_cards(home: Home, found: "Found") -> "Found":
+def with_cards(home: Home, found: Found) -> Found:
     """Each card is mentioned once, under the first hit that it is about."""
     mentioned: set[str] = set()
     tied = cards_on_code(home, identify(found.root), [(hit.path, hit.name) for hit in found.hits]) if found.hits else []
     for hit, cards in zip(found.hits, tied, strict=True):
         new = [card for card in cards if card.id not in mentioned][:_CARDS_ON_A_HIT]
-        hit.cards = [f"[{card.id}]{' (stale)' * card.stale} {one_line(card.title, 100)}" for card in new]
+        for card in new:
+            hit.mention(CardMention(card.id, card.title, card.stale))
         mentioned.update(card.id for card in new)
     return found
 

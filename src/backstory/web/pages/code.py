@@ -7,7 +7,6 @@ from starlette.responses import Response
 
 from backstory.code.graph.calls import CallSite, callees
 from backstory.code.graph.entries import entries
-from backstory.code.search.hits import search
 from backstory.code.serving import serve_repository
 from backstory.code.status import code_status
 from backstory.core.home import current_home
@@ -49,7 +48,9 @@ def code_hits(visit: Visit) -> Response:
             entries=entries(current_home(), folder).entries,
         )
     began = time.perf_counter()
-    found = search(current_home(), folder, query, limit=min(visit.number("limit", 15), 100), path=visit.text("path"))
+    found = visit.api.code.search(
+        query, project=folder, limit=min(visit.number("limit", 15), 100), path=visit.text("path")
+    )
     return visit.render(
         "parts/code_hits.html",
         project=project,

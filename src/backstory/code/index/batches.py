@@ -9,15 +9,15 @@ import msgspec
 from msgspec import Struct
 
 from backstory.code.index import vocabulary
-from backstory.code.index.paths import module_path
 from backstory.code.index.postings import SegmentBuilder
+from backstory.code.index.roles import module_path
 from backstory.code.index.vocabulary import count_terms, terms_in
 from backstory.code.index.walker import read_source
 from backstory.code.languages import language_name
-from backstory.code.resolve.typenames import parse_type
 from backstory.code.source import ParsedSource, decode, digest_of, parse_source
 from backstory.code.syntax.facts import Facts, Outline
 from backstory.code.syntax.packing import pack_calls, pack_definitions
+from backstory.code.syntax.typenames import base_names
 
 
 class FileRows(Struct, array_like=True, gc=False):
@@ -41,7 +41,7 @@ class Batch(Struct, array_like=True):
 
 
 def read_packed(root: str, paths: list[str], max_bytes: int) -> bytes:
-    """For a worker process: msgpack crosses faster than a pickle, and no cycles are made that need collecting."""
+    """`read_batch` for a worker process. Reading makes no cycles, so the collector would only cost time."""
     gc.disable()
     return msgspec.msgpack.encode(read_batch(root, paths, max_bytes))
 
@@ -69,7 +69,7 @@ def _read_file(root: Path, path: str, max_bytes: int, segment: SegmentBuilder) -
 
 
 def _index_chunks(source: ParsedSource, marked: set[str], segment: SegmentBuilder) -> bytes:
-    """The terms in `marked` are the file's, and go with its first chunk."""
+    """Add a file's chunks to the segment, and return their packed table. `marked` goes with the first chunk."""
     symbols = source.facts.outline.symbols
     table = array("i")
     for chunk in source.chunks:
@@ -89,7 +89,7 @@ def _path_terms(path: str) -> Iterator[str]:
 
 
 def _file_terms(facts: Facts, aliased: Iterable[str]) -> Iterator[str]:
-    """What lets the graph find the few files that a question concerns."""
+    """The marked terms that let the graph find the few files that a question concerns."""
     yield from (vocabulary.CALLS + name for name in {call.callee[-1] for call in facts.calls})
     if any(call.route for call in facts.calls):
         yield vocabulary.HAS_ROUTES
@@ -98,12 +98,12 @@ def _file_terms(facts: Facts, aliased: Iterable[str]) -> Iterator[str]:
     for symbol in facts.outline.symbols:
         if symbol.route:
             yield vocabulary.HAS_ROUTES
-        for (base,) in symbol.bases:
-            yield from (vocabulary.EXTENDS + name for name in parse_type(base[1:]).path[-1:])
+        yield from (vocabulary.EXTENDS + name for name in base_names(symbol))
     yield from (vocabulary.ALIASES + original for original in aliased)
 
 
 def _namespaces(outline: Outline) -> Iterator[str]:
+    """Each namespace that a file opens, and each above those."""
     blocks = (symbol for symbol in outline.symbols if symbol.kind == "namespace")
     for name in (outline.package, *(f"{outline.container(block)}.{block.name}".lstrip(".") for block in blocks)):
         while name:

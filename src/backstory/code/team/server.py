@@ -18,7 +18,7 @@ from backstory.code.team.settings import TeamSettings
 from backstory.core.database import EXPECTED_ERRORS, explain
 from backstory.core.errors import BackstoryError
 from backstory.core.git import without_credentials
-from backstory.core.home import Home, current_home
+from backstory.core.home import Home
 from backstory.core.http import LOOPBACK
 from backstory.core.progress import Stopped
 from backstory.core.times import local, now
@@ -42,9 +42,12 @@ class Status(Struct):
 
 
 class Indexer:
-    def __init__(self, log: Callable[[str], None]) -> None:
-        self.log, self.status, self.stop = log, Status(), threading.Event()
-        self.settings = _checked_settings(current_home())
+    """Keeps the configured branches current, and tells `log` of each new commit and failure."""
+
+    def __init__(self, home: Home, log: Callable[[str], None]) -> None:
+        self.home, self.log = home, log
+        self.status, self.stop = Status(), threading.Event()
+        self.settings = _checked_settings(self.home)
 
     def run(self) -> None:
         """A round now, and then at each scheduled time, until `stop` is set. Settings are read anew for each."""
@@ -58,19 +61,22 @@ class Indexer:
     def round(self) -> None:
         problem = ""
         try:
-            self.settings = _checked_settings(current_home())
+            self.settings = _checked_settings(self.home)
         except BackstoryError as error:
-            self.log(problem := f"Keeping the earlier list. {error}")
+            problem = f"Keeping the earlier list. {error}"
+            self.log(problem)
         known = {(each.repository, each.branch): each for each in self.status.branches}
         due = {(repository_key(it.url), branch): it.url for it in self.settings.repositories for branch in it.branches}
         self.status.branches = [known.get(key) or BranchStatus(*key) for key in due]
         for status, url in zip(self.status.branches, due.values(), strict=True):
-            if not self.stop.is_set() and (failure := self._index(url, status)):
-                problem = status.error if failure in (UNREACHABLE, "team_denied", "no_model") else problem
+            if self.stop.is_set():
+                break
+            if self._index(url, status) in (UNREACHABLE, "team_denied", "no_model"):
+                problem = status.error
         self.status.problem = problem
 
     def _index(self, url: str, status: BranchStatus) -> str:
-        """Returns the code of its error, if any."""
+        """Index one branch, keeping its status, and return the code of its error, if any."""
 
         def note(task: str, done: int, total: int) -> None:
             status.progress = done, total
@@ -79,7 +85,7 @@ class Indexer:
 
         status.state, code = "indexing", ""
         try:
-            done = index_branch(current_home(), url, status.branch, progress=note)
+            done = index_branch(self.home, url, status.branch, progress=note)
             if done.commit != status.commit:
                 self.log(str(done))
             status.state, status.commit, status.files, status.error = "current", done.commit, done.files, ""
@@ -106,13 +112,20 @@ def _checked_settings(home: Home) -> TeamSettings:
 
 
 def is_from_here(client: str, host_header: str) -> bool:
-    """The header counts too: a web page can point a name of its own at this machine."""
+    """Whether a request is from this machine. The header counts too: a web page can point its own name here."""
     return client in LOOPBACK and host_header.partition(":")[0] in LOOPBACK
 
 
+class TeamServer(Struct, frozen=True):
+    url: str
+    run: Callable[[], None]  # indexes on the schedule, and returns once `stop` is called
+    stop: Callable[[], None]
+
+
 @contextmanager
-def status_endpoint(indexer: Indexer) -> Iterator[str]:
-    """Serves GET /health and GET /status, and yields its address."""
+def team_server(home: Home, log: Callable[[str], None]) -> Iterator[TeamServer]:
+    """An indexer that has not started yet, whose GET /health and GET /status are already served."""
+    indexer = Indexer(home, log)
     host, port = indexer.settings.host, indexer.settings.port
 
     class Handler(BaseHTTPRequestHandler):
@@ -148,6 +161,7 @@ def status_endpoint(indexer: Indexer) -> Iterator[str]:
     with server:
         threading.Thread(target=server.serve_forever, name="team-status", daemon=True).start()
         try:
-            yield f"http://{'127.0.0.1' if host == '0.0.0.0' else host}:{server.server_port}"
+            shown_host = "127.0.0.1" if host == "0.0.0.0" else host
+            yield TeamServer(f"http://{shown_host}:{server.server_port}", indexer.run, indexer.stop.set)
         finally:
             server.shutdown()

@@ -25,12 +25,14 @@ def is_test_path(path: str) -> bool:
 
 
 def role_of(path: str) -> Role:
-    """Examples, benchmarks, declarations and other people's code are asides."""
+    """A file's role. Examples, benchmarks, declarations and other people's code are asides."""
     if language_name(path) == "markdown":
         return "doc"
-    return "test" if is_test_path(path) else "aside" if _ASIDE.search(path) else "code"
+    if is_test_path(path):
+        return "test"
+    return "aside" if _ASIDE.search(path) else "code"
 
 
 def module_path(path: str) -> str:
-    """Without the extension, or a last part that only means "this folder"."""
+    """A path without its extension, and without a last part that only means "this folder"."""
     return re.sub(r"(?:/(?:__init__|index|mod))?\.\w+$", "", path)

@@ -60,7 +60,7 @@ def repository_prefix(repository: str) -> str:
 
 
 def collection_name(repository: str, branch: str, model: str) -> str:
-    """Letters, digits and underscores, well within 255. Another model gets another collection, built beside it."""
+    """A collection's name: letters, digits and underscores, well within 255. Another model gets another name."""
     return f"{repository_prefix(repository)}{_slug(branch)}_{_hash(f'{branch} {model} {FORMAT}')}"
 
 
@@ -69,7 +69,7 @@ def file_key(path: str, content: bytes) -> int:
 
 
 def digests_of(content: bytes) -> str:
-    """Of the file as git may check it out: as it is, or with the other kind of line end."""
+    """The digests of a file as git may check it out: as it is, and with the other kind of line end."""
     has_crlf = b"\r\n" in content
     other = content.replace(b"\r\n", b"\n") if has_crlf else content.replace(b"\n", b"\r\n")
     return f"{digest_of(content).hex()} {digest_of(other).hex()}"
@@ -91,10 +91,12 @@ def reader_version(home: Home) -> str:
 
 
 def number_for(text: str) -> int:
+    """A text's hash, as a positive 64-bit number."""
     return int.from_bytes(hashlib.sha256(text.encode(errors="replace")).digest()[:8]) >> 1
 
 
 def fitted(field: str, text: str) -> str:
+    """A text, cut at a character to what its field holds."""
     return text.encode(errors="replace")[: TEXT_FIELDS[field]].decode(errors="ignore")
 
 

@@ -1,0 +1,288 @@
+"""What a call reaches, what it gives, and what it passes to a function among its arguments."""
+
+from msgspec import Struct
+
+from backstory.code.index.units import Definition, Unit
+from backstory.code.resolve import overloads
+from backstory.code.resolve.classes import Classes
+from backstory.code.resolve.context import Context
+from backstory.code.resolve.declarations import Declarations
+from backstory.code.resolve.duck_typing import DuckTyping
+from backstory.code.resolve.members import Members
+from backstory.code.resolve.names import Names
+from backstory.code.resolve.types import Types
+from backstory.code.resolve.values import (
+    FOREIGN,
+    MAX_VALUES,
+    UNKNOWN,
+    Kind,
+    Use,
+    Value,
+    Values,
+    instance_of,
+    library_instance,
+    merged,
+    specialised,
+    targets_of,
+)
+from backstory.code.syntax.facts import ELEMENT, STEPS, Call, Expression
+from backstory.code.syntax.typenames import FUNCTION
+
+# Library types whose first arguments are a function's parameters.
+_FUNCTION_TYPES = frozenset(
+    {FUNCTION, "Consumer", "BiConsumer", "Function", "BiFunction", "Predicate", "Action", "Func"}
+)
+
+
+class Reach(Struct, frozen=True):
+    """What one call reaches."""
+
+    targets: tuple[Definition, ...] = ()
+    receivers: Values = ()  # whose subclasses may supply another method
+    is_ambiguous: bool = False  # only one of the targets is meant
+    is_open: bool = False  # unresolved: it could be anything of that name
+
+
+UNRESOLVED = Reach(is_open=True)
+
+
+class _Callee(Struct, frozen=True):
+    """What stands before a call's brackets."""
+
+    values: Values
+    receivers: Values
+    is_open: bool
+
+
+class Calls:
+    def __init__(
+        self,
+        context: Context,
+        declarations: Declarations,
+        classes: Classes,
+        members: Members,
+        names: Names,
+        types: Types,
+    ) -> None:
+        self._context = context
+        self._index = context.index
+        self._declarations = declarations
+        self._classes = classes
+        self._members = members
+        self._names = names
+        self._types = types
+        self._duck_typing = DuckTyping(context, classes)
+
+    def _evaluate(self, unit: Unit, call: Call, expression: Expression, use: Use = Use.VALUE) -> Values:
+        """What an expression is at the place of a call. A route's registration has its end negated."""
+        return self._context.evaluate(unit, call.scope, abs(call.end) - 1, expression, use)
+
+    def _receivers(self, unit: Unit, call: Call) -> Values:
+        return self._evaluate(unit, call, call.callee[:-1])
+
+    def reach(self, unit: Unit, call: Call) -> Reach:
+        """The definitions that a call runs, and how sure that is."""
+        return self._context.remember(("reach", id(call)), lambda: self._reach(unit, call), UNRESOLVED)
+
+    def _reach(self, unit: Unit, call: Call) -> Reach:
+        callee = self._member_callee(unit, call) if _names_a_member(call) else self._plain_callee(unit, call)
+        invoked: list[Definition] = []
+        for value in self._members.with_defaults(unit, callee.values):
+            invoked += self._invoked(unit, call, value)
+        targets = dict.fromkeys(invoked)
+        others = [target for target in targets if not target.is_callable]
+        functions = [target for target in targets if target.is_callable]
+        is_ambiguous = False
+        if unit.language.overloads and functions and not call.route:
+            functions, is_ambiguous = self._choose_overload(unit, call, functions)
+        dispatching = tuple(value for value in callee.receivers if value.kind is Kind.INSTANCE and value.target)
+        return Reach((*others, *functions), dispatching, is_ambiguous, callee.is_open)
+
+    def _member_callee(self, unit: Unit, call: Call) -> _Callee:
+        """The callee of `receiver.name()`."""
+        name, receivers = call.callee[-1], self._receivers(unit, call)
+        values = self._members.of_any(unit, receivers, name, Use.CALL) if len(receivers) <= MAX_VALUES else ()
+        if not values and receivers and unit.language.open_classes:
+            values = self._extension_functions(unit, receivers, name)
+        is_not_ours = bool(receivers) and all(map(_is_closed, receivers))
+        is_open = UNKNOWN[0] in receivers or not (values or is_not_ours)
+        if is_open and unit.language.dynamic and values in ((), UNKNOWN):
+            inferred = self._duck_typing.receiver_of(unit, call)
+            if inferred:
+                return _Callee(self._members.of_any(unit, inferred, name, Use.CALL), inferred, is_open=False)
+        return _Callee(values, receivers, is_open)
+
+    def _plain_callee(self, unit: Unit, call: Call) -> _Callee:
+        """The callee of `name()`, which may be a method of the class around, or of `handlers[0]()` and the like."""
+        values = self._evaluate(unit, call, call.callee, Use.CALL)
+        is_open = False
+        if not values and len(call.callee) == 1:
+            is_open = self._names.look_up(unit, call.scope, call.end, call.callee[0], Use.CALL) is None
+        receivers: Values = ()
+        if unit.language.implicit_self and all(value.target and value.target.is_member for value in values):
+            owner = self._classes.enclosing(unit.around(call.scope))
+            if owner:
+                receivers = instance_of(owner)
+        return _Callee(values, receivers, is_open)
+
+    def _extension_functions(self, unit: Unit, receivers: Values, name: str) -> Values:
+        """The functions of this name that extend a library's type, such as `fun String.slug()`."""
+        types = {ancestor.name for value in receivers for ancestor in self._classes.lineage(value) if ancestor.name}
+        found = []
+        for item, container, _ in self._index.symbols_named(name):
+            if container.rpartition(".")[2] not in types:
+                continue
+            function = self._index.definition(item)
+            if function.unit.family != unit.family:
+                continue
+            owner = self._classes.enclosing(function)
+            if owner is None or not owner.is_class:
+                found.append(Value(Kind.DEFINITION, function))
+        return tuple(found)
+
+    def _invoked(self, unit: Unit, call: Call, value: Value) -> list[Definition]:
+        """What runs when a value is called: a function, a class with its constructors, or a call operator."""
+        target, language = value.target, unit.language
+        if target is None:
+            return []
+        if value.kind is Kind.SUPER:
+            bases = targets_of(self._classes.bases(target)) if language.super_constructs else []
+            return self._classes.constructors(bases[0]) if bases else []
+        if value.kind is Kind.INSTANCE and call.callee[-1] not in language.self_names:
+            operators = self._classes.member(target, "__call__" if language.dynamic else "apply", Use.CALL) or ()
+            return [each.target for each in operators if each.kind is Kind.DEFINITION and each.target]
+        if target.symbol.kind == "object":
+            applied = self._classes.member(target, "apply", Use.CALL)
+            if applied:
+                return targets_of(applied)
+        if target.is_class:
+            return [target, *self._classes.constructors(target)]
+        return [target] if target.is_callable or target.symbol.kind == "variable" else []
+
+    def _choose_overload(self, unit: Unit, call: Call, functions: list[Definition]) -> tuple[list[Definition], bool]:
+        """The functions that the arguments select, and whether these differ in their parameters."""
+        # By shape, since a C++ method's defaults are in its declaration and hold for its definition too.
+        shapes = {overloads.shape(each) for each in functions if overloads.takes(each.symbol, call)}
+        fitting = [
+            each for each in functions if overloads.shape(each) in shapes and overloads.has_labels(each.symbol, call)
+        ]
+        if not fitting:
+            if unit.language.exact_argument_counts:
+                return [], False  # so it is a library's method
+            return functions, len(functions) > 1
+        if len(shapes) > 1:
+            arguments = [self._evaluate(unit, call, argument) for argument in call.arguments]
+            candidates = [(each, self._declarations.parameter_types(each)) for each in fitting]
+            fitting = overloads.choose(candidates, arguments, self._classes.lineage)
+        kept = []
+        for function in fitting:
+            nearer = functions[: functions.index(function)]  # the nearest class's come first
+            if not any(self._hides(other, function) for other in fitting if other in nearer):
+                kept.append(function)
+        return kept, len(set(map(overloads.shape, kept))) > 1
+
+    def _hides(self, method: Definition, above: Definition) -> bool:
+        """Whether a method overrides one of another class."""
+        is_same_class = self._classes.enclosing(method) is self._classes.enclosing(above)
+        return not is_same_class and self._declarations.overrides(method, above)
+
+    def result(self, unit: Unit, call_end: int) -> Values:
+        """What is given by the call that ends at this byte."""
+        call = unit.calls.ending_at(call_end)
+        if call is None:
+            return ()
+        return self._context.remember(("result", id(call)), lambda: self._result(unit, call), ())
+
+    def _result(self, unit: Unit, call: Call) -> Values:
+        if len(call.callee) == 1 and call.callee[0] in unit.language.super_names:
+            return self._evaluate(unit, call, call.callee)
+        reach = self.reach(unit, call)
+        classes = [target for target in reach.targets if _makes_instances(target)]
+        if classes:
+            return merged(map(instance_of, classes))
+        receivers = self._receivers(unit, call)
+        if not reach.targets:
+            return self._library_result(unit, call, receivers)
+        results = [self._returned_to(unit, call, target) for target in reach.targets]
+        if reach.is_ambiguous and len(set(results)) > 1:
+            return ()
+        return _seen_on(receivers, merged(results))
+
+    def _returned_to(self, unit: Unit, call: Call, function: Definition) -> Values:
+        """What a function returns to this call. `<T> T check(T value)` gives back what it is given."""
+        symbol = function.symbol
+        if symbol.type in symbol.generics and symbol.type in symbol.parameters[: len(call.arguments)]:
+            return self._evaluate(unit, call, call.arguments[symbol.parameters.index(symbol.type)])
+        return self._declarations.returned_by(function)
+
+    def _library_result(self, unit: Unit, call: Call, receivers: Values) -> Values:
+        """What a call gives that reaches nothing in the repository: a well-known method, or a library's class."""
+        name, language = call.callee[-1], unit.language
+        has_receiver = len(call.callee) > 1
+        if has_receiver and name in language.library_results:
+            gives = language.library_results[name]
+            if not gives:
+                return tuple(receiver for receiver in receivers if receiver.kind is Kind.INSTANCE)
+            if gives in STEPS:
+                return merged(self._types.step(receiver, gives) for receiver in receivers)
+            return self._types.instance(unit, call.scope, gives)
+        made = call.callee[-2] if has_receiver and name in ("new", "with_capacity") else name
+        is_class = language.capitals_mean_classes and made[:1].isupper()
+        if not is_class or made in ("Some", "Ok") or made in language.wrappers:
+            return ()
+        return library_instance(made) if self._evaluate(unit, call, call.callee, Use.CALL) == FOREIGN else ()
+
+    def passed(self, unit: Unit, call_end: int, argument: int, parameter: int) -> Values:
+        """What a parameter of an unnamed function receives, from the call that has the function as an argument."""
+        call = unit.calls.ending_at(call_end)
+        if call is None:
+            return ()
+        reach = self.reach(unit, call)
+        receivers = self._receivers(unit, call)
+        if not reach.targets:
+            if argument != 0 or parameter != 0 or call.callee[-1] not in unit.language.element_callbacks:
+                return ()
+            # A JavaScript map gives its values first. Any other gives keys or pairs.
+            collections = (each for each in receivers if len(each.arguments) == 1 or unit.language.dynamic)
+            return merged(self._types.step(each, ELEMENT) for each in collections)
+        if reach.is_ambiguous:
+            return ()
+        found = []
+        for function in reach.targets:
+            if not function.is_callable:
+                continue
+            for wanted in self._declarations.parameter(function, argument):
+                if wanted.name in _FUNCTION_TYPES and parameter < len(wanted.arguments):
+                    found.append(wanted.arguments[parameter])
+        return _seen_on(receivers, merged(found))
+
+
+def _names_a_member(call: Call) -> bool:
+    """Whether a call is `receiver.name()`. The name may have a mark before or after it, as `#name` and `empty?` do."""
+    name = call.callee[-1]
+    return len(call.callee) > 1 and (name.isidentifier() or name[1:2].isalpha())
+
+
+def _is_closed(receiver: Value) -> bool:
+    """Whether a member that was not found on a receiver is certainly none of the repository's."""
+    if receiver.target is None:
+        return not receiver.is_generic
+    language = receiver.target.unit.language
+    return not (language.dynamic or language.open_classes)
+
+
+def _makes_instances(definition: Definition) -> bool:
+    """Whether calling it makes an instance: a class, or in JavaScript a capitalised function that returns nothing."""
+    if definition.is_class:
+        return True
+    symbol = definition.symbol
+    if not definition.unit.language.prototypes or symbol.kind != "function":
+        return False
+    return symbol.name[0].isupper() and not symbol.type and not symbol.returns
+
+
+def _seen_on(receivers: Values, values: Values) -> Values:
+    """The values with the type parameters of each receiver filled in."""
+    if not receivers:
+        return values
+    return merged(specialised(values, receiver) for receiver in receivers)
