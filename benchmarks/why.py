@@ -31,7 +31,7 @@ from backstory.code.serving import serve_repository
 from backstory.code.source import symbols_in
 from backstory.core.home import current_home
 from backstory.history.sync import sync
-from backstory.recall.why.commits import ask_for_commits
+from backstory.recall.why.commits import commits_of
 from backstory.recall.why.story import why
 
 
@@ -170,7 +170,7 @@ def main() -> None:
         began = perf_counter()
         answer = why(current_home(), str(tree), f"{symbol.path}:{symbol.line}")
         answered = perf_counter()
-        ask_for_commits(str(tree), answer.path, range(answer.start, answer.end + 1))()
+        commits_of(str(tree), answer.path, range(answer.start, answer.end + 1))
         times["why"].append(answered - began)
         times["its git blame alone"].append(perf_counter() - answered)
         origins = blamed[symbol.path] = blamed.get(symbol.path) or blame(tree, symbol.path)

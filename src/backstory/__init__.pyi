@@ -10,9 +10,28 @@ from .code.graph.unused import Unused as Unused
 from .code.source import Location as Location
 from .code.status import CodeStatus as CodeStatus
 from .code.team.collection import Branch as Branch
+from .cards.model import Card as Card
+from .cards.model import Cards as Cards
+from .cards.model import CardSummary as CardSummary
+from .cards.model import CardType as CardType
+from .cards.model import Evidence as Evidence
+from .cards.model import Tie as Tie
+from .cards.query import CardList as CardList
+from .cards.query import CardStats as CardStats
+from .cards.save import Deleted as Deleted
+from .cards.save import Saved as Saved
+from .cards.search import CardResults as CardResults
+from .cards.vault.exporting import Exported as Exported
+from .cards.vault.importing import Imported as Imported
+from .cards.vault.importing import SkippedCard as SkippedCard
 from .core.errors import BackstoryError as BackstoryError
 from .history.filters import Filters as Filters
 from .history.filters import SessionFilter as SessionFilter
 from .history.sync import IndexState as IndexState
+from .recall.briefing.context import Context as Context
+from .recall.fix.answer import Fix as Fix
+from .recall.fix.answer import Fixes as Fixes
+from .recall.handoff import Handoff as Handoff
+from .recall.why.answer import Why as Why
 
 __version__: str

@@ -5,7 +5,7 @@ from msgspec.structs import replace
 from support.cards import TOKEN, add, found, listed, repository
 
 from backstory.cards import store
-from backstory.cards.model import Anchor, Card, Evidence
+from backstory.cards.model import Card, Evidence, Tie
 from backstory.cards.query import cards_about
 from backstory.cards.save import edit_card, save_card
 from backstory.core.database import transaction, value
@@ -35,7 +35,7 @@ def test_a_card_comes_back_whole_by_a_short_id(cli):
 def test_secrets_reach_no_field_on_disk(home):
     text = f"x {TOKEN}"
     fields = dict.fromkeys(("title", "body", "category", "session", "project", "project_name", "project_root"), text)
-    card = Card(**fields, tags=(text,), about=(Anchor(text, text, text),), evidence=(Evidence(text, 1, text),))
+    card = Card(**fields, tags=(text,), about=(Tie(text, text, text),), evidence=(Evidence(text, 1, text),))
     edit_card(current_home(), save_card(current_home(), card).card.id, body=f"again {TOKEN}")
     assert TOKEN[4:].lower().encode() not in stored_bytes().lower()
 
@@ -95,9 +95,9 @@ def test_paths_are_kept_from_the_root_of_the_repository(cli, home, monkeypatch):
 
 
 def test_changed_code_makes_a_card_stale_without_a_new_version(cli):
-    card = save_card(current_home(), Card(title="Retry", body="", about=(Anchor("a.py", "send", "f1"),))).card
+    card = save_card(current_home(), Card(title="Retry", body="", about=(Tie("a.py", "send", "f1"),))).card
     with store.open_cards(current_home()) as db, transaction(db):
-        store.put(db, replace(card, about=(Anchor("a.py", "send", "f1", "gone"),)))
+        store.put(db, replace(card, about=(Tie("a.py", "send", "f1", "gone"),)))
     assert [(shown["stale"], shown["version"]) for shown in listed(cli)] == [(True, 1)]
     assert cli.json("cards", "edit", card.id, "--about", "a.py:send", "--body", "New")["cards"][0]["stale"]
     assert "Stale: check it against a.py:send (gone)" in cli.text("cards", "get", card.id)
@@ -148,7 +148,7 @@ def test_an_edit_from_another_folder_ties_the_card_within_its_own_project(cli, h
     (shop / "price.py").write_text("total = 1\n")
     card = add(cli, "Totals", "Whole cents.", "--project", shop)
     [edited] = cli.json("cards", "edit", card["id"], "--about", shop / "price.py")["cards"]
-    assert [anchor["path"] for anchor in edited["about"]] == ["price.py"]
+    assert [tie["path"] for tie in edited["about"]] == ["price.py"]
 
 
 def test_tags_between_commas_count_towards_the_limit(cli):

@@ -34,7 +34,7 @@ def test_an_agent_saves_finds_expands_and_deletes(cli, home):
         again = agent.call("save_insight", title="The pool runs out after deploys", content=f"{LESSON} It worked.")
         assert again.startswith(f"Updated [{saved}] in shop")
         rule = card_id(agent.call("save_insight", content="Write commit subjects in English.", wing="global"))
-        assert "bad_card" in agent.error("save_insight", content="short")
+        assert "bad_card" in agent.error("save_insight", content=" ")
 
         summaries = agent.call("get_memory", query="pool")
         assert saved in summaries and elsewhere not in summaries and "keyword only" in summaries

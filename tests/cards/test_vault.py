@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from support.cards import TOKEN, add, found, listed, repository, write_lines
 
-from backstory.cards.model import Anchor, Card, Evidence
+from backstory.cards.model import Card, Evidence, Tie
 from backstory.cards.save import save_card
 from backstory.cards.validation import checked
 from backstory.cards.vault import notes
@@ -36,7 +36,7 @@ def test_a_vault_reads_back_whole_on_another_machine(cli, home, vault, monkeypat
     proof = (Evidence("s1", 4, "tests pass"),)
     save_card(
         current_home(),
-        Card(body="Rule", about=(Anchor("b.py", "g", "f1", "gone"),), evidence=proof, sources=(new["id"],)),
+        Card(body="Rule", about=(Tie("b.py", "g", "f1", "gone"),), evidence=proof, sources=(new["id"],)),
     )
     before, versions = listed(cli, "--all"), cli.json("cards", "get", "--versions", old["id"])
     assert cli.json("cards", "export", vault)["written"] == 3

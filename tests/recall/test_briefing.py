@@ -67,7 +67,7 @@ def test_a_hook_s_briefing_and_fix_load_nothing_heavy(cli, worked):
     cli.text("index")
     script = """import os, sys
 from backstory.recall.briefing.context import get_context
-from backstory.recall.fix.wording import known_fix
+from backstory.recall.fix.fixes import known_fix
 from backstory.core.home import Home
 assert "Login timeout" in get_context(Home(), ".", max_tokens=600).text
 assert "pip install ageing" in known_fix(Home(), "KeyError: 'age'", os.getcwd())

@@ -9,7 +9,7 @@ from support.logs import ClaudeLog, CodexLog
 from backstory.core.home import current_home
 from backstory.history.commands import steps_of
 from backstory.recall.fix.error_text import messages_in, normal
-from backstory.recall.fix.wording import known_fix
+from backstory.recall.fix.fixes import known_fix
 
 
 def traceback(message, folder="/srv/shop", line=12, function="load", source="import yaml"):

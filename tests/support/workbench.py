@@ -7,7 +7,7 @@ from datetime import UTC, datetime, timedelta
 from types import SimpleNamespace
 
 from backstory.cards.model import Card, Evidence
-from backstory.cards.scope import anchors, placed
+from backstory.cards.scope import parse_ties, placed
 from backstory.core.home import current_home
 from backstory.core.projects import identify
 from backstory.recall.ties.saving import save_tied
@@ -150,7 +150,7 @@ def furnish(home, days=6):
     session, project = double_charge(home, shop), identify(shop)
 
     def card(title, body, tag, about=(), **fields):
-        made = Card(title=title, body=body, tags=(tag,), about=anchors(about, project), **fields)
+        made = Card(title=title, body=body, tags=(tag,), about=parse_ties(about, project), **fields)
         return save_tied(current_home(), placed(made, project), force=True).card
 
     cards = [card(*lesson) for lesson in LESSONS]

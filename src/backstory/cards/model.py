@@ -17,22 +17,32 @@ CardType = Literal["semantic", "episodic", "procedural"]  # a fact, something th
 TYPES: tuple[CardType, ...] = ("semantic", "episodic", "procedural")
 
 
+_TITLE_TOKENS, _TEXT_TOKENS = 30, 50
+_MARKUP = r"(?m)^#{1,6} .*$|^```.*$|^> "
+_SENTENCE_END = r"\n|(?<=[.!?]) |(?<=[。！？])"
+
+
 def moment(milliseconds: int | None = None) -> datetime:
     """A stored time, or the present. Milliseconds are kept, since they order cards saved together."""
     milliseconds = now() if milliseconds is None else milliseconds
     return local(milliseconds).replace(microsecond=milliseconds % 1000 * 1000)
 
 
-class Anchor(Struct, frozen=True, omit_defaults=True):
-    """A file, or a symbol in it, that a card is about."""
+class Tie(Struct, frozen=True, omit_defaults=True):
+    """A card's link to the file, or the symbol in it, that it is about."""
 
     path: str
     symbol: str = ""
-    fingerprint: str = ""
+    fingerprint: str = ""  # of that code when the card was last confirmed; empty if it was not found
     change: Literal["", "changed", "gone"] = ""
 
     def __str__(self) -> str:
         return f"{self.path}:{self.symbol}" if self.symbol else self.path
+
+
+def dotted(symbol: str) -> str:
+    """A symbol's name with dots between its parts, however its language writes them."""
+    return re.sub(r"::|#|->", ".", symbol.strip().removesuffix("()"))
 
 
 class Evidence(Struct, frozen=True, omit_defaults=True):
@@ -44,6 +54,8 @@ class Evidence(Struct, frozen=True, omit_defaults=True):
 
 
 class Card(Struct, frozen=True, kw_only=True):
+    """One lesson, with where it came from and the code that it is about."""
+
     id: str = ""  # given when it is first saved
     title: str = ""  # the body's first line, if left out
     body: str
@@ -54,7 +66,7 @@ class Card(Struct, frozen=True, kw_only=True):
     project: str = GLOBAL
     project_name: str = "global"
     project_root: str = ""
-    about: tuple[Anchor, ...] = ()
+    about: tuple[Tie, ...] = ()
     session: str = ""
     evidence: tuple[Evidence, ...] = ()
     status: Status = "active"
@@ -73,13 +85,49 @@ class Card(Struct, frozen=True, kw_only=True):
         links = (self.session, self.evidence, self.status, self.successor, self.sources)
         return (*text, *links, sorted(map(str, self.about)))
 
+    def describe(self) -> str:
+        """The whole card as plain text."""
+        status = f"{self.status} by {self.successor}" if self.successor else self.status
+        changed = [f"{tie} ({tie.change})" for tie in self.about if tie.change]
+        facts = {
+            "project": self.project_name,
+            "updated": ago(self.updated),
+            "version": self.version if self.version > 1 else "",
+            "status": status if self.status != "active" else "",
+            "category": self.category,
+            "tags": ", ".join(self.tags),
+            "about": ", ".join(map(str, self.about)),
+            "session": self.session,
+            "evidence": ", ".join(f"{proof.session} message {proof.message}" for proof in self.evidence),
+            "sources": ", ".join(self.sources),
+        }
+        lines = [f"[{self.id}] {self.title}", " · ".join(f"{name}: {fact}" for name, fact in facts.items() if fact)]
+        if changed:
+            lines.append(f"Stale: check it against {', '.join(changed)}.")
+            lines.append(f"If it still holds, save it again or run `backstory cards confirm {self.id}`.")
+        return "\n".join([*lines, "", self.body]).rstrip()
 
-_TITLE_TOKENS, _TEXT_TOKENS = 30, 50
-_MARKUP = r"(?m)^#{1,6} .*$|^```.*$|^> "
-_SENTENCE_END = r"\n|(?<=[.!?]) |(?<=[。！？])"
+    def summary(self) -> "CardSummary":
+        return summarise(self)
+
+    def unwatched(self) -> str:
+        """A warning if some of the card's code was not found, and otherwise nothing."""
+        missing = [str(tie) for tie in self.about if not tie.fingerprint]
+        if not missing:
+            return ""
+        return f"Not found in its project, so not watched for changes: {', '.join(missing)}."
+
+
+class Cards(Struct, frozen=True):
+    cards: list[Card]
+
+    def describe(self) -> str:
+        return "\n\n".join(card.describe() for card in self.cards)
 
 
 class CardSummary(Struct, frozen=True, tag="card", tag_field="kind"):
+    """A card in about fifty tokens."""
+
     id: str
     title: str
     snippet: str
@@ -102,34 +150,13 @@ class CardSummary(Struct, frozen=True, tag="card", tag_field="kind"):
 
 
 def summarise(card: Card, query: Query | None = None, *, score: float = 0, weak: bool = False) -> CardSummary:
+    """Shorten a card to its title and the part of its body that best answers the query."""
     room = _TEXT_TOKENS - min(estimate_tokens(card.title), _TITLE_TOKENS)
     snippet = cut_to_tokens(one_line(_from_best_sentence(card, query), 300), room)
     return CardSummary(
         card.id, card.title, snippet, card.tags, card.project_name, card.status, card.updated, card.stale,
         round(score, 3), weak,
     )  # fmt: skip
-
-
-def in_full(card: Card) -> str:
-    status = f"{card.status} by {card.successor}" if card.successor else card.status
-    changed = [f"{anchor} ({anchor.change})" for anchor in card.about if anchor.change]
-    facts = {
-        "project": card.project_name,
-        "updated": ago(card.updated),
-        "version": card.version if card.version > 1 else "",
-        "status": status if card.status != "active" else "",
-        "category": card.category,
-        "tags": ", ".join(card.tags),
-        "about": ", ".join(map(str, card.about)),
-        "session": card.session,
-        "evidence": ", ".join(f"{proof.session} message {proof.message}" for proof in card.evidence),
-        "sources": ", ".join(card.sources),
-    }
-    lines = [f"[{card.id}] {card.title}", " · ".join(f"{name}: {fact}" for name, fact in facts.items() if fact)]
-    if changed:
-        lines.append(f"Stale: check it against {', '.join(changed)}.")
-        lines.append(f"If it still holds, save it again or run `backstory cards confirm {card.id}`.")
-    return "\n".join([*lines, "", card.body]).rstrip()
 
 
 def _from_best_sentence(card: Card, query: Query | None) -> str:

@@ -11,11 +11,12 @@ def cards_within(db: Database, folder: str) -> set[str]:
 
 
 def move_cards(db: Database, moved: Moved, ids: set[str]) -> None:
-    """Inside the caller's transaction. A project that is known by its remote keeps its key."""
+    """Move these cards with their folder, in the caller's transaction. A project known by its remote keeps its key."""
     for key, root in rows(db, "SELECT key, root FROM card_project"):
         if moved.holds(root):
             new_root = moved.follow(root)
             new_key = canonical(new_root) if key == canonical(root) else key
-            db.execute("INSERT OR REPLACE INTO card_project VALUES (?, ?, ?)", (new_key, base_name(new_root), new_root))
+            sql = "INSERT OR REPLACE INTO card_project (key, name, root) VALUES (?, ?, ?)"
+            db.execute(sql, (new_key, base_name(new_root), new_root))
             sql = "UPDATE card SET project = ? WHERE project = ? AND id IN (SELECT value FROM json_each(?))"
             db.execute(sql, (new_key, key, as_json(ids)))

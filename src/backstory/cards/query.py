@@ -6,8 +6,7 @@ from contextlib import suppress
 import apsw
 from msgspec import Struct
 
-from backstory.cards import store
-from backstory.cards import vectors as meaning
+from backstory.cards import store, vectors
 from backstory.cards.model import Card
 from backstory.cards.scope import CardFilter
 from backstory.core.database import as_json, rows, value
@@ -41,15 +40,20 @@ class CardStats(Struct, frozen=True):
 
 
 def get_cards(home: Home, ids: Sequence[str], *, count_reads: bool = True) -> list[Card]:
+    """The cards with these ids, which may be shortened."""
     with store.open_cards(home) as db:
         cards = store.find_all(db, ids)
         if count_reads:
             db.set_busy_timeout(100)  # a count is not worth waiting, or failing, for
-            db.pragma("synchronous", "normal")
             with suppress(apsw.BusyError, apsw.FullError, apsw.ReadOnlyError):
                 sql = "UPDATE card SET reads = reads + 1 WHERE id IN (SELECT value FROM json_each(?))"
                 db.execute(sql, (as_json([card.id for card in cards]),))
     return cards
+
+
+def has_cards(home: Home) -> bool:
+    with store.open_cards(home) as db:
+        return bool(value(db, "SELECT 1 FROM card LIMIT 1"))
 
 
 def card_versions(home: Home, card_id: str) -> list[Card]:
@@ -68,10 +72,11 @@ def card_sources(home: Home, rule: Card) -> list[Card]:
 def list_cards(
     home: Home, within: CardFilter | None = None, *, limit: int = 20, offset: int = 0, include_replaced: bool = False
 ) -> CardList:
-    """The most recently changed first. A limit of 0 is no limit."""
+    """List cards, the most recently changed first. A limit of 0 is no limit."""
     with store.open_cards(home) as db:
         condition, values = (within or CardFilter()).sql(db)
-        condition += "" if include_replaced else " AND status = 'active'"
+        if not include_replaced:
+            condition += " AND status = 'active'"
         page = f"SELECT number FROM card WHERE {condition} ORDER BY updated DESC, number DESC LIMIT ? OFFSET ?"
         clauses = f"WHERE number IN ({page}) ORDER BY updated DESC, number DESC"
         cards = store.select(db, clauses, *values, limit or -1, offset)
@@ -87,7 +92,8 @@ def cards_about(home: Home, project: Project, paths: Sequence[str]) -> list[Card
         return list(store.select(db, clauses, as_json(list(paths)), *values).values())
 
 
-def card_stats(home: Home) -> CardStats:
+def card_stats(home: Home, dream_rounds: int) -> CardStats:
+    """Count cards and their reads. Dreams are recorded by `learn`, so the caller gives their number."""
     found = "FROM card LEFT JOIN card_project ON key = project WHERE status != 'superseded'"
     with store.open_cards(home) as db:
 
@@ -96,12 +102,12 @@ def card_stats(home: Home) -> CardStats:
 
         statuses = dict(rows(db, "SELECT status, count(*) FROM card GROUP BY status"))
         projects = tallies("coalesce(name, project)", "GROUP BY project ORDER BY 2 DESC, 1")
-        cards, embedded = meaning.card_coverage(home)
+        cards, embedded = vectors.card_coverage(home)
         return CardStats(
             cards=cards,
             superseded=statuses.get("superseded", 0),
             consolidated=statuses.get("consolidated", 0),
-            dream_rounds=value(db, "SELECT count(DISTINCT round) FROM dream"),
+            dream_rounds=dream_rounds,
             pool=value(db, f"SELECT count(*) FROM card WHERE status = 'active' AND NOT {store.IS_STALE}"),
             stale=value(db, f"SELECT count(*) {found} AND {store.IS_STALE}"),
             embedded=embedded,

@@ -8,12 +8,10 @@ from typing import Any, Literal
 from msgspec import Struct
 from msgspec.structs import replace
 
-from backstory.cards import save as likeness
-from backstory.cards import search as keywords
-from backstory.cards import store
-from backstory.cards import vectors as meaning
+from backstory.cards import store, vectors
 from backstory.cards.model import Card, CardSummary, summarise
 from backstory.cards.scope import CardFilter, best_within, project_of
+from backstory.cards.search import best_covered, coverage
 from backstory.cards.validation import checked
 from backstory.core.database import Database, as_json, transaction
 from backstory.core.errors import BackstoryError
@@ -24,21 +22,31 @@ from backstory.core.query import STOP_WORDS, Query, parse_query
 from backstory.core.terms import GAP_WORD, is_cjk, words
 
 _CANDIDATES, _CANDIDATE_COVERAGE = 8, 0.3
+SIMILAR = 0.5
+_NEARLY_EQUAL = 0.8
 
 
 class Saved(Struct, frozen=True):
-    card: Card
+    cards: list[Card]  # just the one
     outcome: Literal["saved", "updated"]
     superseded: list[str]
     similar: list[CardSummary]
 
-    def report(self) -> str:
+    @property
+    def card(self) -> Card:
+        return self.cards[0]
+
+    def describe(self) -> str:
         lines = [f"{self.outcome.capitalize()} [{self.card.id}] in {self.card.project_name}: {self.card.title}"]
         if self.outcome == "updated":
             lines.append("This session had saved the same topic; any earlier version is kept.")
         if self.superseded:
             lines.append(f"It supersedes {', '.join(self.superseded)}.")
         return "\n".join([*lines, *(f"Similar: {card.line()}" for card in self.similar)])
+
+
+class Deleted(Struct, frozen=True):
+    deleted: list[str]  # ids
 
 
 def save_card(
@@ -56,14 +64,16 @@ def save_card(
     """
     card = checked(card)
     with store.open_cards(home) as db:
-        projects, embedded = _project_keys(db, card), meaning.embed_if_quick(home, db, card)
+        projects, embedded = _project_keys(db, card), vectors.embed_if_quick(home, db, card)
         with transaction(db):
             replaced = {old.id: old for old in (store.find(db, wanted) for wanted in supersedes)}
             earlier = None if force else _same_topic(db, card, projects, also_from_session, replaced)
             if earlier:
                 card = replace(_keeping_links(card, earlier), id=earlier.id)
-            for old in [] if force else _same_text(db, card, projects):
-                replaced[old.id], card = old, _keeping_links(card, old)
+            if not force:
+                for old in _same_text(db, card, projects):
+                    replaced[old.id] = old
+                    card = _keeping_links(card, old)
             alike = _similar(db, card, embedded.neighbours if embedded else [])
             similar = [old for old in alike if old.id not in (card.id, *replaced)]
             if not (force or earlier or replaced):
@@ -73,32 +83,36 @@ def save_card(
                 embedded.keep(db, card)
             for old in replaced.values():
                 store.put(db, replace(old, status="superseded", successor=card.id))
-    return Saved(card, "updated" if earlier else "saved", list(replaced), [summarise(old) for old in similar[:3]])
+    return Saved([card], "updated" if earlier else "saved", list(replaced), [summarise(old) for old in similar[:3]])
 
 
 def is_known(db: Database, card: Card) -> bool:
     """Whether its session has saved this topic, or another card says nearly the same."""
     if _same_topic(db, card, _project_keys(db, card), (), ()):
         return True
-    return any(likeness.is_near_duplicate(card, old) for old in _similar(db, card, []))
+    return any(is_near_duplicate(card, old) for old in _similar(db, card, []))
 
 
-def edit_card(home: Home, card_id: str, **changes: Any) -> Card:
-    """Change fields of a card, keeping its earlier version. Code that it stays tied to keeps its fingerprints."""
+def edit_card(home: Home, card_id: str, *, version: int | None = None, **changes: Any) -> Card:
+    """Change fields of a card, keeping its earlier version. Code that it stays tied to keeps its fingerprints.
+
+    With `version`, a card that has since moved on to another version is left alone.
+    """
     with store.open_cards(home) as db, transaction(db):
         old = store.find(db, card_id)
-        card, known = replace(old, **changes), {str(anchor): anchor for anchor in old.about}
-        about = tuple(anchor if anchor.fingerprint else known.get(str(anchor), anchor) for anchor in card.about)
+        if version not in (None, old.version):
+            raise BackstoryError("card_changed", "This card changed while you were editing it.", "Read it again.")
+        card, known = replace(old, **changes), {str(tie): tie for tie in old.about}
+        about = tuple(tie if tie.fingerprint else known.get(str(tie), tie) for tie in card.about)
         return store.put(db, replace(card, about=about))
 
 
-def delete_cards(home: Home, ids: Sequence[str], *, dry_run: bool = False) -> list[Card]:
+def delete_cards(home: Home, ids: Sequence[str]) -> list[Card]:
     """Remove cards with their versions, words and vectors: all of them, or none if an id is unknown."""
     with store.open_cards(home) as db:
-        if dry_run:
-            return store.find_all(db, ids)
         with transaction(db):
-            for card in (cards := store.find_all(db, ids)):
+            cards = store.find_all(db, ids)
+            for card in cards:
                 store.remove(db, card)
                 store.release_sources(db, card)
         store.empty_log(db)
@@ -115,7 +129,7 @@ def _same_topic(
     clauses = "WHERE (session = ? AND session != '') OR id IN (SELECT value FROM json_each(?)) ORDER BY number DESC"
     for old in store.select(db, clauses, card.session, as_json(list(ids))).values():
         is_open = old.status == "active" and old.project in projects and old.id not in replaced
-        if is_open and likeness.is_same_topic(card, old):
+        if is_open and is_same_topic(card, old):
             return old
     return None
 
@@ -137,28 +151,25 @@ def _keeping_links(card: Card, old: Card) -> Card:
 
 
 def _similar(db: Database, card: Card, by_meaning: list[int]) -> list[Card]:
-    """Among the cards that its project sees."""
+    """The active cards that resemble this one, among those that its project sees."""
     within = CardFilter(project=project_of(card))
-    shares = keywords.coverage(db, likeness.probe(card), headings=False)
+    shares = coverage(db, probe(card), headings=False)
     candidates = {number: share for number, share in shares.items() if share >= _CANDIDATE_COVERAGE}
     candidates |= dict.fromkeys(by_meaning, 1.0)
-    cards = store.by_numbers(db, best_within(db, within, _CANDIDATES, partial(keywords.best, candidates)))
+    cards = store.by_numbers(db, best_within(db, within, _CANDIDATES, partial(best_covered, candidates)))
     return [
         old
         for number, old in cards.items()
-        if old.status == "active" and (number in by_meaning or likeness.overlap(card, old) >= likeness.SIMILAR)
+        if old.status == "active" and (number in by_meaning or overlap(card, old) >= SIMILAR)
     ]
 
 
 def _refuse_near_duplicate(card: Card, similar: list[Card]) -> None:
-    if old := next((old for old in similar if likeness.is_near_duplicate(card, old)), None):
-        message = f"Not saved: a card says nearly the same. {summarise(old).line()}"
-        remedy = f"\nTo replace it, save again with supersedes {old.id}; to keep both, with force."
-        raise BackstoryError("near_duplicate", message, remedy)
-
-
-SIMILAR = 0.5
-_NEARLY_EQUAL = 0.8
+    for old in similar:
+        if is_near_duplicate(card, old):
+            message = f"Not saved: a card says nearly the same. {summarise(old).line()}"
+            remedy = f"\nTo replace it, save again with supersedes {old.id}; to keep both, with force."
+            raise BackstoryError("near_duplicate", message, remedy)
 
 
 @lru_cache(maxsize=128)
@@ -178,11 +189,12 @@ def probe(card: Card) -> Query:
 
 
 def overlap(one: Card, other: Card) -> float:
+    """The share of their words that two cards have in common."""
     return _jaccard(_whole(one), _whole(other))
 
 
 def is_same_topic(one: Card, other: Card) -> bool:
-    """For two cards of one session. A reworded title counts; a title with another number in it does not."""
+    """Whether two cards of one session have one subject. A reworded title counts, unless its numbers differ."""
     titles = _vocabulary(one.title), _vocabulary(other.title)
     if _numbers(titles[0]) != _numbers(titles[1]):
         return False
@@ -196,7 +208,7 @@ def is_same_topic(one: Card, other: Card) -> bool:
 
 
 def is_near_duplicate(one: Card, other: Card) -> bool:
-    """Cards that differ in a number (a port, a version, an error code) say different things."""
+    """Whether two cards say nearly the same. Those that differ in a number (a port, an error code) do not."""
     wholes = _whole(one), _whole(other)
     return _jaccard(*wholes) >= _NEARLY_EQUAL and _numbers(wholes[0]) == _numbers(wholes[1])
 

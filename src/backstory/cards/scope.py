@@ -9,7 +9,7 @@ from typing import Any
 from msgspec import Struct
 from msgspec.structs import replace
 
-from backstory.cards.model import GLOBAL, Anchor, Card, CardType
+from backstory.cards.model import GLOBAL, Card, CardType, Tie
 from backstory.cards.store import IS_STALE, open_cards
 from backstory.cards.validation import tidy_tags
 from backstory.core.database import Database, as_json, column, rows
@@ -25,14 +25,15 @@ class CardFilter(Struct, frozen=True, kw_only=True):
     tags: tuple[str, ...] = ()  # all of them
     category: str | None = None
     type: CardType | None = None
+    stale: bool = False  # only the stale ones
     since: int | None = None
     until: int | None = None
 
     def sql(self, db: Database) -> tuple[str, list[Any]]:
         """A condition on the table `card`, and its values."""
-        keys = self.project and sorted(with_aliases(db, self.project.keys) | {GLOBAL})
+        keys = as_json(sorted(with_aliases(db, self.project.keys) | {GLOBAL})) if self.project else None
         conditions = [
-            ("project IN (SELECT value FROM json_each(?))", keys and as_json(keys)),
+            ("project IN (SELECT value FROM json_each(?))", keys),
             ("category = ? COLLATE NOCASE", self.category),
             ("type = ?", self.type),
             ("updated >= ?", self.since),
@@ -40,13 +41,10 @@ class CardFilter(Struct, frozen=True, kw_only=True):
             *(("number IN (SELECT card FROM card_tag WHERE tag = ?)", tag.casefold()) for tag in tidy_tags(self.tags)),
         ]
         given = [(condition, value) for condition, value in conditions if value is not None]
-        return " AND ".join(condition for condition, _ in given) or "true", [value for _, value in given]
-
-
-class StaleCards(CardFilter, frozen=True, kw_only=True):
-    def sql(self, db: Database) -> tuple[str, list[Any]]:
-        condition, values = super().sql(db)
-        return f"{condition} AND {IS_STALE}", values
+        clauses = [condition for condition, _ in given]
+        if self.stale:
+            clauses.append(IS_STALE)
+        return " AND ".join(clauses) or "true", [value for _, value in given]
 
 
 def best_within(
@@ -66,13 +64,13 @@ def best_within(
 
 
 def current_project() -> Project | None:
-    """None in the home folder or at the root of a disk, where desktop apps start their servers."""
+    """The current folder's project. None in the home folder or at a disk's root, where desktop apps start servers."""
     folder = Path.cwd().resolve()
     return None if folder in (Path.home().resolve(), Path(folder.anchor)) else identify(folder)
 
 
 def known_projects(db: Database, others: Iterable[Project] = ()) -> list[Project]:
-    """Those that have cards, the current one and `others`.
+    """The projects that have cards, the current one and `others`.
 
     A folder that has gained a remote is one project, and a bare name from an import gives way to a real project.
     """
@@ -84,7 +82,7 @@ def known_projects(db: Database, others: Iterable[Project] = ()) -> list[Project
 
 
 def find_project(home: Home, wanted: str, others: Iterable[Project] = ()) -> Project:
-    """`global`, a path, or the name of the current project, of one that has cards, or of one of `others`."""
+    """The project that is meant by `global`, a path, or the name of one of `known_projects`."""
     if wanted.strip().lower() == "global":
         return EVERYWHERE
     with open_cards(home) as db:
@@ -92,6 +90,7 @@ def find_project(home: Home, wanted: str, others: Iterable[Project] = ()) -> Pro
 
 
 def placed(card: Card, project: Project | None) -> Card:
+    """The card as one of this project's, or as a global one."""
     return replace(card, **project_fields(project or EVERYWHERE))
 
 
@@ -103,14 +102,14 @@ def project_of(card: Card) -> Project:
     return Project(card.project, card.project_name, card.project_root)
 
 
-def split_target(target: str) -> Anchor:
-    """`PATH` or `PATH:SYMBOL`. A drive's colon belongs to the path, and `::` may be part of the symbol."""
+def split_target(target: str) -> Tie:
+    """Read `PATH` or `PATH:SYMBOL`. A drive's colon belongs to the path, and `::` may be part of the symbol."""
     found = re.fullmatch(r"(?s)((?:[A-Za-z]:(?=[\\/]))?[^:]*):*(.*)", target.strip())
-    return Anchor(found[1], found[2]) if found else Anchor(target)
+    return Tie(found[1], found[2]) if found else Tie(target)
 
 
-def anchors(targets: Iterable[str], project: Project | None) -> tuple[Anchor, ...]:
-    """What was typed, as paths from the working tree's root. A path may be given from there or from here."""
+def parse_ties(targets: Iterable[str], project: Project | None) -> tuple[Tie, ...]:
+    """Read typed targets as ties, with paths from the working tree's root. They may be given from there or here."""
     top = (project.tree or project.root) if project else ""
 
     def from_top(path: str) -> str:
@@ -121,4 +120,4 @@ def anchors(targets: Iterable[str], project: Project | None) -> tuple[Anchor, ..
             return inner
         return Path(path).as_posix()
 
-    return tuple(replace(anchor, path=from_top(anchor.path)) for anchor in map(split_target, targets) if anchor.path)
+    return tuple(replace(tie, path=from_top(tie.path)) for tie in map(split_target, targets) if tie.path)

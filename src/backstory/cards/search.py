@@ -12,8 +12,7 @@ from heapq import nlargest
 import msgspec
 from msgspec import Struct
 
-from backstory.cards import search as keywords
-from backstory.cards import vectors as meaning
+from backstory.cards import vectors
 from backstory.cards.model import CardSummary, summarise
 from backstory.cards.scope import CardFilter, best_within
 from backstory.cards.store import by_numbers, open_cards
@@ -29,6 +28,10 @@ from backstory.core.text import plural
 _CANDIDATES = 20  # beyond the limit, from each side
 _WEAK_COVERAGE = 0.35
 _COSINE_FOR_COVERAGE = 0.1
+VERBATIM = 3.0  # added for holding the query just as typed, which puts an identifier or error code first
+_HEADING_BONUS = 0.25
+_ORDINARY_CHARS = 1000
+_LONGEST_WORD = 4  # in Chinese characters
 
 
 class CardResults(Struct, frozen=True):
@@ -40,49 +43,49 @@ class CardResults(Struct, frozen=True):
 def search_cards(
     home: Home, text: str, within: CardFilter | None = None, *, limit: int = 10, mode: Mode | QueryMeaning = "auto"
 ) -> CardResults:
-    """`auto` is hybrid if there is a model, and loads it. A limit of 0 returns every keyword match."""
+    """Find the cards that best match a text.
+
+    `auto` is hybrid if there is a model, and loads it. A limit of 0 returns every keyword match.
+    """
     query = parse_query(text)
-    sense = mode if isinstance(mode, QueryMeaning) else QueryMeaning(home, text, mode)
+    query_vector = mode if isinstance(mode, QueryMeaning) else QueryMeaning(home, text, mode)
     with open_cards(home) as db:
         if not text.strip() or not value(db, "SELECT 1 FROM card LIMIT 1"):
-            return CardResults([], sense.used, [])
+            return CardResults([], query_vector.used, [])
         within = within or CardFilter()
-        shares = {} if sense.mode == "semantic" else keywords.coverage(db, query)
+        shares = {} if query_vector.mode == "semantic" else coverage(db, query)
         depth = limit + _CANDIDATES if limit else max(len(shares), _CANDIDATES)
-        matching = best_within(db, within, depth, partial(keywords.best, shares))
-        if not (embedded := sense.embedded()):
-            return CardResults(_by_keyword(db, query, shares, matching)[: limit or None], sense.used, sense.notes)
+        matching = best_within(db, within, depth, partial(best_covered, shares))
+        embedded = query_vector.embedded()
+        if not embedded:
+            return CardResults(
+                _by_keyword(db, query, shares, matching)[: limit or None], query_vector.used, query_vector.notes
+            )
 
         embedder, vector = embedded
-        meaning.embed_a_few(db, embedder)
-        nearness = meaning.nearness(db, embedder, vector)
+        vectors.embed_a_few(db, embedder)
+        nearness = vectors.nearness(db, embedder, vector)
         cards = by_numbers(db, [*matching, *best_within(db, within, depth, nearness.best)])
-        shares = {n: keywords.for_length(shares.get(n, 0), len(card.body)) for n, card in cards.items()}
+        shares = {n: for_length(shares.get(n, 0), len(card.body)) for n, card in cards.items()}
         cosines, hits = nearness.of(cards), []
         for number, score in list(fuse(shares, nearness.standing(cards)).items())[: limit or None]:
             weak = shares[number] < _WEAK_COVERAGE
             if number in cosines:
                 weak = cosines[number] + _COSINE_FOR_COVERAGE * shares[number] < embedder.related_cosine
             hits.append(summarise(cards[number], query, score=score, weak=weak))
-        waiting = meaning.count_waiting(db, embedder.name)
+        waiting = vectors.count_waiting(db, embedder.name)
         notes = [f"{plural(waiting, 'card')} can be found by keyword only so far. Run `backstory embed`."]
-        return CardResults(hits, sense.used, notes if waiting else [])
+        return CardResults(hits, query_vector.used, notes if waiting else [])
 
 
 def _by_keyword(db: Database, query: Query, shares: dict[int, float], numbers: list[int]) -> list[CardSummary]:
-    scored = [(keywords.for_length(shares[n], len(card.body)), card) for n, card in by_numbers(db, numbers).items()]
+    scored = [(for_length(shares[n], len(card.body)), card) for n, card in by_numbers(db, numbers).items()]
     scored.sort(key=lambda hit: (hit[0], hit[1].importance, hit[1].updated), reverse=True)
     return [summarise(card, query, score=share, weak=share < _WEAK_COVERAGE) for share, card in scored]
 
 
-VERBATIM = 3.0  # added for holding the query just as typed, which puts an identifier or error code first
-_HEADING_BONUS = 0.25
-_ORDINARY_CHARS = 1000
-_LONGEST_WORD = 4  # in Chinese characters
-
-
 def coverage(db: Database, query: Query, *, headings: bool = True) -> dict[int, float]:
-    """By card number: about 1 for holding every term, and above VERBATIM for holding the query itself."""
+    """How much of the query each card holds, by its number: about 1 for every term, above VERBATIM for the query."""
     total = value(db, "SELECT count(*) FROM card")
     weighted: list[tuple[float, list[int]]] = []
     possible = 0.0
@@ -100,20 +103,21 @@ def coverage(db: Database, query: Query, *, headings: bool = True) -> dict[int, 
         share = weight / possible
         for number in holders:
             shares[number] += share
-    if whole := query.terms[0] if len(query.terms) == 1 else query.phrase:
+    whole = query.terms[0] if len(query.terms) == 1 else query.phrase
+    if whole:
         for number in _holders(db, whole.match):
             shares[number] += VERBATIM
     return shares
 
 
-def best(shares: dict[int, float], count: int, among: Collection[int] | None = None) -> list[int]:
-    """Of equals, the newer card comes first."""
+def best_covered(shares: dict[int, float], count: int, among: Collection[int] | None = None) -> list[int]:
+    """The numbers of the cards with the highest coverage. Of equals, the newer card comes first."""
     numbers = sorted(shares if among is None else shares.keys() & among, reverse=True)
     return nlargest(count, numbers, key=shares.__getitem__)
 
 
 def for_length(share: float, characters: int) -> float:
-    """A long card holds more of any query by chance."""
+    """Lower a long card's coverage, since it holds more of any query by chance."""
     return share if share > VERBATIM else share / (1 + 0.25 * math.log(max(1, characters / _ORDINARY_CHARS)))
 
 
@@ -123,5 +127,5 @@ def _holders(db: Database, match: str) -> list[int]:
 
 
 def _is_unbroken_sentence(term: Term) -> bool:
-    """Chinese has no spaces, so a run that no card holds is represented by its pairs of characters."""
+    """Whether a term is a run of Chinese too long for a word. Its pairs of characters then stand for it."""
     return len(term.spellings[0]) > _LONGEST_WORD and is_cjk(term.spellings[0][0][0])

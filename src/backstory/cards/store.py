@@ -1,5 +1,6 @@
 """Cards as rows. Whoever writes holds a transaction, so a card, its indexes and its vectors change together."""
 
+import hashlib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -7,7 +8,7 @@ from typing import Any
 import msgspec
 from msgspec.structs import replace
 
-from backstory.cards.model import Anchor, Card, Evidence, moment
+from backstory.cards.model import Card, Evidence, Tie, moment
 from backstory.cards.validation import checked
 from backstory.core.database import BUSY_SECONDS, Database, as_json, column, rows, value
 from backstory.core.errors import BackstoryError
@@ -40,7 +41,7 @@ def open_cards(home: Home) -> Iterator[Database]:
 
 
 def empty_log(db: Database) -> None:
-    """After deleting: beside a running server, the write-ahead log would go on holding the text."""
+    """Empty the write-ahead log, which beside a running server would go on holding deleted text."""
     db.set_busy_timeout(1000)
     db.pragma("wal_checkpoint", "truncate")
     db.set_busy_timeout(BUSY_SECONDS * 1000)
@@ -54,9 +55,9 @@ def select(db: Database, clauses: str, *values: Any) -> dict[int, Card]:
 def each(db: Database, clauses: str, *values: Any) -> Iterator[tuple[int, Card]]:
     decode = msgspec.json.decode
     found = db.execute(_SELECT + clauses, values)
-    for number, *plain, name, root, created, updated, tags, sources, evidence, anchors in found:
+    for number, *plain, name, root, created, updated, tags, sources, evidence, ties in found:
         fields = dict(zip(_PLAIN, plain, strict=True))
-        about = tuple(Anchor(*anchor) for anchor in decode(anchors))
+        about = tuple(Tie(*tie) for tie in decode(ties))
         card = Card(
             **fields,
             project_name=name or fields["project"],
@@ -67,7 +68,7 @@ def each(db: Database, clauses: str, *values: Any) -> Iterator[tuple[int, Card]]
             sources=tuple(decode(sources)),
             evidence=decode(evidence, type=tuple[Evidence, ...]),
             about=about,
-            stale=any(anchor.change for anchor in about),
+            stale=any(tie.change for tie in about),
         )
         yield number, card
 
@@ -104,7 +105,7 @@ def find_all(db: Database, ids: Iterable[str]) -> list[Card]:
 
 
 def earlier_versions(db: Database, card_id: str) -> list[Card]:
-    """Oldest first."""
+    """The states that a card had before its present one, oldest first."""
     sql = "SELECT state FROM card_version v JOIN card ON number = v.card WHERE card.id = ? ORDER BY v.id"
     return [msgspec.json.decode(state, type=Card) for state in column(db, sql, card_id)]
 
@@ -126,8 +127,8 @@ def put(db: Database, card: Card) -> Card:
         db.execute("DELETE FROM card_deletion WHERE id = ?", (card.id,))
     number = _write_row(db, card)
     db.execute("DELETE FROM card_anchor WHERE card = ?", (number,))
-    anchors = [(number, anchor.path, anchor.symbol, anchor.fingerprint, anchor.change) for anchor in card.about]
-    db.executemany("INSERT INTO card_anchor VALUES (?, ?, ?, ?, ?, '')", anchors)
+    ties = [(number, tie.path, tie.symbol, tie.fingerprint, tie.change) for tie in card.about]
+    db.executemany("INSERT INTO card_anchor (card, path, symbol, fingerprint, change) VALUES (?, ?, ?, ?, ?)", ties)
     if not old or _indexed(old) != _indexed(card):
         if old:
             _unindex(db, number)
@@ -139,7 +140,7 @@ def remove(db: Database, card: Card) -> None:
     number = number_of(db, card)
     _unindex(db, number)
     db.execute("DELETE FROM card WHERE number = ?", (number,))
-    db.execute("INSERT OR REPLACE INTO card_deletion VALUES (?, ?)", (card.id, now()))
+    db.execute("INSERT OR REPLACE INTO card_deletion (id, deleted) VALUES (?, ?)", (card.id, now()))
 
 
 def release_sources(db: Database, rule: Card) -> None:
@@ -150,15 +151,14 @@ def release_sources(db: Database, rule: Card) -> None:
 
 
 def digest(card: Card) -> bytes:
-    """Equal for cards whose text differs only in case and spacing."""
-    import hashlib
-
+    """A hash of the card's text that ignores case and spacing."""
     return hashlib.sha256("".join(f"{card.title}\0{card.body}".casefold().split()).encode()).digest()[:12]
 
 
 def _write_row(db: Database, card: Card) -> int:
     db.execute(
-        "INSERT INTO card_project VALUES (?, ?, ?) ON CONFLICT DO UPDATE SET (name, root) = (?2, ?3) WHERE root = ''",
+        """INSERT INTO card_project (key, name, root) VALUES (?, ?, ?)
+           ON CONFLICT DO UPDATE SET (name, root) = (excluded.name, excluded.root) WHERE root = ''""",
         (card.project, card.project_name, card.project_root),
     )
     fields = {name: getattr(card, name) for name in _PLAIN}
@@ -176,7 +176,7 @@ def _indexed(card: Card) -> tuple[object, ...]:
 
 
 def _index(db: Database, number: int, card: Card) -> None:
-    db.executemany("INSERT INTO card_tag VALUES (?, ?)", [(tag.casefold(), number) for tag in card.tags])
+    db.executemany("INSERT INTO card_tag (tag, card) VALUES (?, ?)", [(tag.casefold(), number) for tag in card.tags])
     if card.status != "superseded":
         heading = searchable(card.title, *card.tags, card.category)
         body = searchable(card.body, *map(str, card.about), card.id if len(card.id) >= 8 else "")

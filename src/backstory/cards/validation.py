@@ -7,7 +7,7 @@ from typing import NoReturn
 
 from msgspec.structs import replace
 
-from backstory.cards.model import GLOBAL, Anchor, Card, Evidence
+from backstory.cards.model import GLOBAL, TYPES, Card, Evidence, Tie
 from backstory.core.errors import BackstoryError
 from backstory.core.paths import base_name
 from backstory.core.redaction import redact
@@ -17,10 +17,13 @@ MAX_BODY_CHARS, MAX_TITLE_CHARS, MAX_LABEL_CHARS, MAX_PATH_CHARS, MAX_LIST_ITEMS
 
 
 def checked(card: Card) -> Card:
+    """The card as it is to be stored, or a `bad_card` error. Every way of saving one goes through here."""
     body = _text("body", card.body.replace("\r\n", "\n").replace("\r", "\n"), MAX_BODY_CHARS).strip("\n").rstrip()
     title = _line("title", card.title, MAX_TITLE_CHARS) or redact(one_line(body.partition("\n")[0].lstrip("# "), 80))
     if not title:
         _refuse("A card needs a title or a body.")
+    if card.type not in TYPES:
+        _refuse(f"A card's type is one of: {', '.join(TYPES)}.")
     if not 0 <= card.importance <= 5:
         _refuse(f"Importance goes from 0 to 5, not {card.importance}.")
     if not all(0 <= count < 1 << 31 for count in (card.version, card.reads)):
@@ -31,7 +34,7 @@ def checked(card: Card) -> Card:
     for name in ("tags", "about", "evidence", "sources"):
         if len(getattr(card, name)) > MAX_LIST_ITEMS:
             _refuse(f"A card takes at most {MAX_LIST_ITEMS} entries in `{name}`.")
-    about = {(anchor.path, anchor.symbol): anchor for anchor in map(_anchor, card.about) if anchor.path}
+    about = {(tie.path, tie.symbol): tie for tie in map(_tie, card.about) if tie.path}
     return replace(
         card,
         id=_id(card.id or os.urandom(6).hex()),
@@ -44,17 +47,18 @@ def checked(card: Card) -> Card:
         about=tuple(about[key] for key in sorted(about)),
         session=_line("session", card.session),
         evidence=tuple(map(_evidence, card.evidence)),
-        successor=card.successor and _id(card.successor),
+        successor=_id(card.successor) if card.successor else "",
         sources=tuple(map(_id, card.sources)),
-        stale=any(anchor.change for anchor in about.values()),
+        stale=any(tie.change for tie in about.values()),
     )
 
 
 def tidy_tags(tags: Iterable[str]) -> tuple[str, ...]:
-    """`#a, b` is two tags. Tags that differ only in letter case are one."""
+    """Split and deduplicate tags: `#a, b` is two, and those that differ only in letter case are one."""
     distinct: dict[str, str] = {}
-    for tag in re.split("[,，、]| (?=#)", ",".join(tags)):
-        if tag := tag.strip().lstrip("#"):
+    for written in re.split("[,，、]| (?=#)", ",".join(tags)):
+        tag = written.strip().lstrip("#")
+        if tag:
             distinct.setdefault(tag.casefold(), tag)
     return tuple(distinct.values())
 
@@ -65,9 +69,9 @@ def _project_name(card: Card) -> str:
     return card.project_name if card.project_name not in ("", "global") else base_name(card.project)
 
 
-def _anchor(anchor: Anchor) -> Anchor:
-    path, symbol = _text("path", anchor.path, MAX_PATH_CHARS), _line("symbol", anchor.symbol, MAX_PATH_CHARS)
-    return Anchor(path, symbol, _line("fingerprint", anchor.fingerprint, MAX_PATH_CHARS), anchor.change)
+def _tie(tie: Tie) -> Tie:
+    path, symbol = _text("path", tie.path, MAX_PATH_CHARS), _line("symbol", tie.symbol, MAX_PATH_CHARS)
+    return Tie(path, symbol, _line("fingerprint", tie.fingerprint, MAX_PATH_CHARS), tie.change)
 
 
 def _evidence(evidence: Evidence) -> Evidence:

@@ -40,8 +40,10 @@ class EmbeddedDraft(Struct):
 
 
 def embed_if_quick(home: Home, db: Database, draft: Card) -> EmbeddedDraft | None:
-    """Saving never waits for the model, but uses it for a short card if this process already has it loaded."""
-    if not is_warm(home) or len(texts := _texts(draft)) > 2 or not (embedder := load_embedder(home)):
+    """Embed a short card, if this process already has the model loaded. Saving never waits for it to load."""
+    texts = _texts(draft)
+    embedder = load_embedder(home) if is_warm(home) and len(texts) <= 2 else None
+    if not embedder:
         return None
     vectors = embedder.embed(texts, threads=1)
     nearest = nearness(db, embedder, vectors[0]).best(10)
@@ -60,7 +62,7 @@ def embed_cards(home: Home, embedder: Embedder, progress: Progress = silent, *, 
 
 
 def embed_a_few(db: Database, embedder: Embedder) -> None:
-    """What a search can afford, so that a card saved a moment ago is found by meaning. It never fails the search."""
+    """Embed as many cards as a search can wait for, so that a new one is found by meaning. It never fails."""
     deadline = time.monotonic() + _SEARCH_SECONDS
     db.set_busy_timeout(round(_SEARCH_SECONDS * 1000))
     with suppress(*EXPECTED_ERRORS):

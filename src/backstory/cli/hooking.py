@@ -8,15 +8,14 @@ from typing import NoReturn
 
 import msgspec
 
-from backstory.agents.base.values import decode
-from backstory.core.home import current_home
+from backstory import Backstory
 from backstory.core.text import printable
 
 _DEADLINE_SECONDS = 2
 
 
 def run_if_wired(words: Sequence[str]) -> None:
-    """Takes the arguments as `setup` writes them. For any others it returns, and click reads them."""
+    """Run the hook and exit, if its arguments are as `setup` writes them. Any others are left to click."""
     agents = [word for word in words if not word.startswith("-")]
     variables = [word.removeprefix("--env=") for word in words if word.startswith("--env=")]
     if len(agents) <= 1 and len(agents) + len(variables) == len(words):
@@ -24,21 +23,22 @@ def run_if_wired(words: Sequence[str]) -> None:
 
 
 def run_hook(agent: str, variables: Sequence[str]) -> NoReturn:
+    """Answer within the deadline, and end the process."""
     # A wait inside SQLite or on stdin cannot be interrupted. The stores are safe against an exit at any moment.
     threading.Timer(_DEADLINE_SECONDS, os._exit, [0]).start()
     try:
-        answer_hook(agent, variables, may_fork=True)
+        answer_hook(agent, variables)
     finally:
         os._exit(0)
 
 
-def answer_hook(agent: str, variables: Sequence[str], *, may_fork: bool = False) -> None:
+def answer_hook(agent: str, variables: Sequence[str]) -> None:
+    """Read the event from standard input and print any answer. No error reaches the agent."""
     try:
-        from backstory.recall.hook import respond
-
         os.environ.update(variable.partition("=")[::2] for variable in variables)
-        event = b"" if sys.stdin.isatty() else sys.stdin.buffer.read().strip()
-        if answer := respond(current_home(), decode(event or b"{}"), agent, may_fork=may_fork):
+        sent = b"" if sys.stdin.isatty() else sys.stdin.buffer.read()
+        answer = Backstory().hook(sent, agent=agent)
+        if answer:
             sys.stdout.buffer.write(msgspec.json.encode(answer) + b"\n")
             sys.stdout.buffer.flush()
     except Exception as error:

@@ -2,8 +2,7 @@
 
 import os
 import re
-import time
-from collections.abc import Callable
+import subprocess
 from pathlib import Path
 
 from backstory.core.errors import BackstoryError
@@ -29,51 +28,28 @@ _OPTIONS = (
 
 def run_git(folder: str | Path, *arguments: str, seconds: float, **variables: str) -> str:
     """What git prints. If it is missing, fails or is too slow, the error holds no credentials."""
-    return _start(folder, arguments, seconds, **variables)()
-
-
-def ask_git(folder: str | Path, *arguments: str, seconds: float) -> Callable[[], str | None]:
-    """Git works while the caller does. Returns the way to wait for its output, which is None if it has no answer."""
+    command = ["git", *(word for option in _OPTIONS for word in ("-c", option)), "-C", str(folder), *arguments]
+    inherited = {name: text for name, text in os.environ.items() if name not in _INHERITED}
+    environment = inherited | _UNATTENDED | variables
     try:
-        wait = _start(folder, arguments, seconds)
+        done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, env=environment, timeout=seconds)
+    except OSError as error:
+        raise BackstoryError("no_git", f"git could not be run: {error.strerror}.", "Install it.") from None
+    except subprocess.TimeoutExpired:  # its text holds the arguments
+        raise BackstoryError("git_failed", f"git did not finish within {seconds:g} seconds.") from None
+    if done.returncode:
+        reason = one_line(without_credentials(done.stderr.decode(errors="replace")), 400)
+        raise BackstoryError("git_failed", f"git failed: {reason}")
+    return done.stdout.decode(errors="replace")
+
+
+def ask_git(folder: str | Path, *arguments: str, seconds: float) -> str | None:
+    """What git prints, or None if it has no answer."""
+    try:
+        return run_git(folder, *arguments, seconds=seconds)
     except BackstoryError:
-        return lambda: None
-
-    def output() -> str | None:
-        try:
-            return wait()
-        except BackstoryError:
-            return None
-
-    return output
+        return None
 
 
 def without_credentials(text: str) -> str:
     return redact(re.sub(r"(://[^\s'?]*)\?[^\s']*", r"\1", re.sub(r"://[^/\s]*@", "://", text)))
-
-
-def _start(folder: str | Path, arguments: tuple[str, ...], seconds: float, **variables: str) -> Callable[[], str]:
-    from subprocess import DEVNULL, PIPE, Popen, TimeoutExpired
-
-    deadline = time.monotonic() + seconds
-    command = ["git", *(word for option in _OPTIONS for word in ("-c", option)), "-C", str(folder), *arguments]
-    environment = {name: text for name, text in os.environ.items() if name not in _INHERITED} | _UNATTENDED
-    try:
-        process = Popen(command, stdin=DEVNULL, stdout=PIPE, stderr=PIPE, env=environment | variables)
-    except OSError as error:
-        raise BackstoryError("no_git", f"git could not be run: {error.strerror}.", "Install it.") from None
-
-    def wait() -> str:
-        with process:
-            try:
-                printed, complaint = process.communicate(timeout=max(deadline - time.monotonic(), 0.05))
-            except TimeoutExpired:  # its text holds the arguments
-                raise BackstoryError("git_failed", f"git did not finish within {seconds:g} seconds.") from None
-            finally:
-                process.kill()
-        if process.returncode:
-            reason = one_line(without_credentials(complaint.decode(errors="replace")), 400)
-            raise BackstoryError("git_failed", f"git failed: {reason}")
-        return printed.decode(errors="replace")
-
-    return wait

@@ -77,9 +77,14 @@ def remote_key(url: str) -> str:
     return f"{found[1]}/{found[2].strip('/').removesuffix('.git')}".lower() if found else ""
 
 
+def is_typed_path(wanted: str) -> bool:
+    """Whether what was given for a project can only be a path, and not a name."""
+    return wanted.startswith(("~", "./", "../", ".\\", "..\\")) or wanted in (".", "..") or os.path.isabs(wanted)
+
+
 def resolve(wanted: str, known: Iterable[Project]) -> Project:
     """What `--project` means: a path, a known project's key, or its name."""
-    if wanted.startswith(("~", "./", "../", ".\\", "..\\")) or wanted in (".", "..") or os.path.isabs(wanted):
+    if is_typed_path(wanted):
         return identify(as_on_disk(os.path.abspath(os.path.expanduser(wanted))))
     spellings = (wanted.casefold(), canonical(wanted).casefold())
     matches = {p.key: p for p in known if p.name.casefold() in spellings or p.key.casefold() in spellings}

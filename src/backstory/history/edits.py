@@ -1,18 +1,19 @@
 """The edits that sessions made to files. Those that failed, and a fork's copies, are never among them."""
 
 import re
-import threading
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 from msgspec import Struct
 
 from backstory.agents.base.records import Edit, Entry
 from backstory.agents.base.tools import edits_made
-from backstory.core.database import Database, as_json, column, rows, value
+from backstory.core.database import Database, as_json, column, rows
+from backstory.core.home import Home
 from backstory.history.chunks import POSITION_BITS, chunk_entries
-from backstory.history.sessions import Session
+from backstory.history.filters import SessionFilter, folder_keys
+from backstory.history.store import reader
 
-_KEPT_CHARS = 32_000_000
+_FIRST_SIGHTINGS = 2
 _NEARBY_MESSAGES = 20
 _SUBSTITUTES = re.compile(r"\b(?:g?sed|perl) +-|\.replace\(")
 # Joins a row of `touch` to the chunk that holds its entry.
@@ -21,7 +22,7 @@ _ITS_CHUNK = f"""CROSS JOIN chunk ON chunk.key BETWEEN touch.session << {POSITIO
 
 
 class PastEdit(Struct, frozen=True):
-    """Unmasked."""
+    """An edit, and where in history it was made. Its text is not masked."""
 
     session: int
     message: int
@@ -31,68 +32,81 @@ class PastEdit(Struct, frozen=True):
     blind: bool = False  # a command's substitution, which succeeds however often it matches, if at all
 
 
-class _Recent(threading.local):
-    """Edits by chunk, digest and last project move. A file that is asked about once is soon asked about again."""
+class Edits:
+    """Finds edits for one question, reading each chunk once. Use it within one snapshot."""
 
-    def __init__(self) -> None:
-        self.edits: dict[tuple[int, int, int], list[PastEdit]] = {}
-        self.chars = 0
+    def __init__(self, home: Home) -> None:
+        self._home, self._db = home, reader(home)
+        self._by_chunk: dict[int, list[PastEdit]] = {}
+
+    def of_session(self, session: int) -> list[PastEdit]:
+        sql = f"SELECT chunk.key FROM touch {_ITS_CHUNK} WHERE touch.session = ? AND edited"
+        return self._in_chunks(column(self._db, sql, session))
+
+    def near(self, edits: Iterable[PastEdit]) -> list[PastEdit]:
+        """At least the edits that the same sessions made just before and after these, to any file."""
+        sql = f"""SELECT DISTINCT chunk.key FROM json_each(?) AS near
+                  CROSS JOIN touch ON touch.session = near.value ->> 0
+                  AND entry BETWEEN (near.value ->> 1) - {_NEARBY_MESSAGES} AND (near.value ->> 1) + {_NEARBY_MESSAGES}
+                  {_ITS_CHUNK} WHERE edited"""
+        return self._in_chunks(column(self._db, sql, as_json({(past.session, past.message) for past in edits})))
+
+    def paths_like(self, path: str) -> list[str]:
+        """The logged paths that may end in this one, whatever their letter case and their kind of slash."""
+        pattern = "%" + re.sub(r"[^\x00-\x7f]+", "%", path).replace("/", "_")
+        return column(self._db, "SELECT path FROM file WHERE path LIKE ?", pattern)
+
+    def of_paths(self, paths: Collection[str]) -> list[PastEdit]:
+        """The edits that visible sessions made to these paths, spelled as they were logged."""
+        where, values = SessionFilter().where(self._home)
+        sql = f"""SELECT DISTINCT chunk.key FROM touch INDEXED BY edits_by_file
+                  CROSS JOIN session ON session.key = touch.session {_ITS_CHUNK}
+                  WHERE file IN (SELECT key FROM file WHERE path IN (SELECT value FROM json_each(?)))
+                    AND edited AND {where}"""
+        edits = self._in_chunks(column(self._db, sql, as_json(list(paths)), *values))
+        return [past for past in edits if past.edit.path in paths or past.edit.moved_to in paths]
+
+    def where_first_seen(self, queries: Iterable[str], project: str) -> list[PastEdit]:
+        """The edits in the earliest chunks of a project that match each full-text query."""
+        where, values = SessionFilter(project=project).where(self._home)
+        sql = f"""SELECT chunk.key FROM work CROSS JOIN session ON session.key = work.rowid >> {POSITION_BITS}
+                  CROSS JOIN chunk ON chunk.key = work.rowid
+                  WHERE work MATCH ? AND {where} AND EXISTS (
+                      SELECT 1 FROM touch WHERE session = session.key AND entry BETWEEN first AND last AND edited)
+                  ORDER BY chunk.started LIMIT {_FIRST_SIGHTINGS}"""
+        return self._in_chunks(chunk for match in queries for chunk in column(self._db, sql, match, *values))
+
+    def _in_chunks(self, chunks: Iterable[int]) -> list[PastEdit]:
+        """The chunks' edits, in the order in which they were made."""
+        sql = f"""SELECT chunk.key, inherited, session.started FROM json_each(?) AS wanted
+                  CROSS JOIN chunk ON chunk.key = wanted.value
+                  CROSS JOIN session ON session.key = chunk.key >> {POSITION_BITS} ORDER BY chunk.key"""
+        found: list[PastEdit] = []
+        for chunk, inherited, started in rows(self._db, sql, as_json(set(chunks))):
+            if chunk not in self._by_chunk:
+                own = [entry for entry in chunk_entries(self._db, chunk, "work") if entry.number > inherited]
+                session = chunk >> POSITION_BITS
+                self._by_chunk[chunk] = [past for entry in own for past in _of_entry(session, entry, started)]
+            found += self._by_chunk[chunk]
+        return sorted(found, key=lambda past: past.time)
 
 
-_recent = _Recent()
+def read_before_editing(db: Database, session: int, message: int) -> bool:
+    """Whether a session had read a file before it edited that file in this message."""
+    sql = """SELECT 1 FROM touch AS read JOIN touch AS wrote USING (session, file)
+             WHERE session = :session AND wrote.entry = :message AND read.entry < :message AND NOT read.edited"""
+    return bool(db.execute(sql, {"session": session, "message": message}).fetchall())
 
 
-def edits_in_chunks(db: Database, chunks: Iterable[int]) -> list[PastEdit]:
-    """In the order in which they were made."""
-    sql = f"""SELECT chunk.key, digest, inherited, session.started FROM json_each(?) AS wanted
-              CROSS JOIN chunk ON chunk.key = wanted.value
-              CROSS JOIN session ON session.key = chunk.key >> {POSITION_BITS} ORDER BY chunk.key"""
-    moves = value(db, "SELECT count(*) FROM followed_move")
-    found = [
-        past
-        for chunk, digest, inherited, started in rows(db, sql, as_json(set(chunks)))
-        for past in _of_chunk(db, (chunk, digest, moves), started)
-        if past.message > inherited
-    ]
-    return sorted(found, key=lambda past: past.time)
-
-
-def edits_of_session(db: Database, session: Session) -> list[PastEdit]:
-    sql = f"SELECT chunk.key FROM touch {_ITS_CHUNK} WHERE touch.session = ? AND edited"
-    return edits_in_chunks(db, column(db, sql, session.key))
-
-
-def edits_near(db: Database, edits: Iterable[PastEdit]) -> list[PastEdit]:
-    """At least those that the same sessions made just before and after, to any file."""
-    sql = f"""SELECT DISTINCT chunk.key FROM json_each(?) AS near CROSS JOIN touch ON touch.session = near.value ->> 0
-              AND entry BETWEEN (near.value ->> 1) - {_NEARBY_MESSAGES} AND (near.value ->> 1) + {_NEARBY_MESSAGES}
-              {_ITS_CHUNK} WHERE edited"""
-    return edits_in_chunks(db, column(db, sql, as_json({(past.session, past.message) for past in edits})))
-
-
-def chunks_that_edit(db: Database, files: Iterable[int], where: str, values: Iterable[object]) -> list[int]:
-    """`where` is a condition on `session`."""
-    sql = f"""SELECT DISTINCT chunk.key FROM touch INDEXED BY edits_by_file
-              CROSS JOIN session ON session.key = touch.session {_ITS_CHUNK}
-              WHERE file IN (SELECT value FROM json_each(?)) AND edited AND {where}"""
-    return column(db, sql, as_json(list(files)), *values)
-
-
-def _of_chunk(db: Database, version: tuple[int, int, int], started: int) -> list[PastEdit]:
-    chunk, digest, _ = version
-    if digest and version in _recent.edits:
-        return _recent.edits[version]
-    entries = chunk_entries(db, chunk, "work")
-    found = [past for entry in entries for past in _of_entry(chunk >> POSITION_BITS, entry, started)]
-    if _recent.chars > _KEPT_CHARS:
-        _recent.edits, _recent.chars = {}, 0
-    _recent.edits[version] = found
-    _recent.chars += sum(len(past.edit.old) + len(past.edit.new) + 200 for past in found)
-    return found
+def project_folders(db: Database, project: str) -> list[tuple[str, str]]:
+    """Each folder in which a project's sessions worked, with the root of its checkout."""
+    sql = "SELECT path, root FROM folder WHERE key IN (SELECT value FROM json_each(?))"
+    return [(path, root) for path, root in rows(db, sql, as_json(folder_keys(db, project)))]
 
 
 def _of_entry(session: int, entry: Entry, started: int) -> list[PastEdit]:
-    if not (entry.call and (edits := edits_made(entry.call))):
+    edits = edits_made(entry.call) if entry.call else []
+    if not (entry.call and edits):
         return []
     ends = f"{entry.text[:300]}{entry.text[-300:]}".lower().replace("_", "")
     everywhere = "replaceall: true" in ends or "allowmultiple: true" in ends

@@ -178,6 +178,6 @@ def _rule(dream_id: str, verdict: _Verdict, sources: list[Card]) -> Card:
         project=sources[0].project,
         project_name=sources[0].project_name,
         project_root=sources[0].project_root,
-        about=tuple(anchor for card in sources for anchor in card.about)[:MAX_LIST_ITEMS],
+        about=tuple(tie for card in sources for tie in card.about)[:MAX_LIST_ITEMS],
         sources=tuple(card.id for card in sources),
     )

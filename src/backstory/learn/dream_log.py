@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from backstory.cards import store
 from backstory.cards.model import Card, CardSummary, summarise
-from backstory.core.database import Database, column, rows, transaction
+from backstory.core.database import Database, column, rows, transaction, value
 from backstory.core.errors import BackstoryError
 from backstory.core.home import Home
 from backstory.core.text import well_formed
@@ -49,6 +49,11 @@ def read_dream(db: Database, dream_id: str) -> Dream:
     state: Outcome = "undone" if outcome == "merged" and not rule else outcome  # deleting the rule undoes it too
     sources = [summarise(card) for card in cards if card]
     return Dream(dream_id, local(time), project, state, summarise(rule) if rule else None, sources)
+
+
+def count_dream_rounds(home: Home) -> int:
+    with store.open_cards(home) as db:
+        return int(value(db, "SELECT count(DISTINCT round) FROM dream"))
 
 
 def undo_dream(home: Home, wanted: str) -> Dream:

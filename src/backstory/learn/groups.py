@@ -47,7 +47,7 @@ class Affinities:
     def __init__(self, cards: Sequence[Card], vectors: Vectors | None, related_cosine: float) -> None:
         self.cards, self._vectors = cards, vectors
         self._tags = [frozenset(tag.casefold() for tag in card.tags) for card in cards]
-        self._files = [frozenset(anchor.path for anchor in card.about) for card in cards]
+        self._files = [frozenset(tie.path for tie in card.about) for card in cards]
         self._holders = Counter(label for labels in (*self._tags, *self._files) for label in labels)
         self._usual = np.zeros(len(cards), np.float32)
         if vectors is not None:

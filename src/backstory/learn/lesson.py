@@ -4,7 +4,7 @@ from hashlib import sha256
 
 from msgspec import Struct
 
-from backstory.cards.model import Anchor, Card, Evidence
+from backstory.cards.model import Card, Evidence, Tie
 from backstory.cards.scope import placed
 from backstory.core.database import column, row
 from backstory.core.errors import BackstoryError
@@ -68,7 +68,7 @@ def card_from(home: Home, lesson: Lesson, session: Session) -> tuple[Card | None
         body="\n\n".join(paragraphs),
         tags=tuple(one_line(mask(tag), 40) for tag in lesson.tags[:_MOST_TAGS]),
         category=proven[0][0].kind,
-        about=_anchors(home, lesson.files, session, project),
+        about=_ties(home, lesson.files, session, project),
         session=session.id,
         evidence=tuple(dict.fromkeys(evidence)),
     )
@@ -82,7 +82,7 @@ def _project(home: Home, session: Session) -> Project:
     return Project(key, name, root, identify(session.cwd).tree) if session.cwd else Project("unknown", "unknown", "")
 
 
-def _anchors(home: Home, files: list[str], session: Session, project: Project) -> tuple[Anchor, ...]:
+def _ties(home: Home, files: list[str], session: Session, project: Project) -> tuple[Tie, ...]:
     """Only files of the project that the session really read or changed."""
     sql = """SELECT DISTINCT path FROM session JOIN touch ON touch.session = session.key JOIN file ON file.key = file
              WHERE session.key = ? OR parent = ? AND parent != '' AND relation = 'child'"""
@@ -91,4 +91,4 @@ def _anchors(home: Home, files: list[str], session: Session, project: Project) -
     paths = (
         relative(path, top) for path in column(reader(home), sql, session.key, session.id) if canonical(path) in named
     )
-    return tuple(Anchor(path) for path in paths if path)[:_MOST_FILES]
+    return tuple(Tie(path) for path in paths if path)[:_MOST_FILES]

@@ -11,7 +11,6 @@ from backstory.core.text import QUOTED_HISTORY, one_line, plural, short_id
 from backstory.core.times import ago
 from backstory.history.digest import Digest, digest
 from backstory.history.filters import SessionFilter
-from backstory.history.offloaded import opened
 from backstory.history.sessions import Session, list_sessions
 
 Style = Literal["markdown", "plain"]
@@ -27,10 +26,12 @@ class Handoff(Struct):
 
 
 def write_handoff(home: Home, folder: str, session: Session | None = None, style: Style = "markdown") -> Handoff:
-    """On this session; else on the latest ten of the project at `folder`, with the newest told in full."""
+    """Write a brief on a session, or else on the latest ten of the project at `folder`, the newest told in full."""
     if session:
-        sessions = [opened(home, session)]
-    elif not (sessions := list_sessions(home, SessionFilter(project=folder), limit=_SESSIONS).sessions):
+        sessions = [session]
+    else:
+        sessions = list_sessions(home, SessionFilter(project=folder), limit=_SESSIONS).sessions
+    if not sessions:
         return Handoff(f"No sessions in {one_line(identify(folder).name, 60)} to hand off.", 0)
     brief = digest(home, sessions[0])
     sections = {
@@ -49,7 +50,9 @@ def write_handoff(home: Home, folder: str, session: Session | None = None, style
 
 
 def _heading(title: str, style: Style, *, top: bool = False) -> str:
-    return f"{'#' if top else '##'} {title}" if style == "markdown" else title if top else f"{title}:"
+    if style == "markdown":
+        return f"# {title}" if top else f"## {title}"
+    return title if top else f"{title}:"
 
 
 def _summary(session: Session) -> str:

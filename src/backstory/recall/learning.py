@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import Concatenate, ParamSpec, TypeVar
+from typing import Any, Concatenate, ParamSpec, TypeVar
 
 import backstory.learn.distil
 import backstory.learn.dream
@@ -25,5 +25,9 @@ def _then_checked(learn: Callable[Concatenate[Home, P], T]) -> Callable[Concaten
     return run
 
 
-distil = _then_checked(partial(backstory.learn.distil.distil, tie=narrowed))
+def _distil(home: Home, /, *args: Any, **options: Any) -> Any:
+    return backstory.learn.distil.distil(home, *args, tie=partial(narrowed, home), **options)
+
+
+distil = _then_checked(_distil)
 dream = _then_checked(backstory.learn.dream.dream)

@@ -7,7 +7,8 @@ from backstory.cards.scope import current_project
 from backstory.cards.store import open_cards
 from backstory.core.errors import BackstoryError
 from backstory.core.home import Home
-from backstory.core.projects import Project, identify
+from backstory.core.paths import typed_path
+from backstory.core.projects import Project, identify, is_typed_path
 from backstory.history.choices import Choice, as_choices
 from backstory.history.filters import SessionFilter, known_projects, project_folder
 from backstory.history.sessions import list_sessions
@@ -23,6 +24,13 @@ def project_named(home: Home, wanted: str | None) -> Project | None:
     return scope.find_project(home, wanted, projects_in_history(home)) if wanted and wanted.strip() else None
 
 
+def folder_named(home: Home, wanted: str | None) -> str:
+    """The folder to work from: a path as it was given, a named project's checkout, or else the current one."""
+    if wanted and is_typed_path(wanted):
+        return typed_path(wanted)
+    return project_folder(home, wanted)
+
+
 def card_project_choices(home: Home) -> list[Choice]:
     """The projects that a card can belong to."""
     with open_cards(home) as db:
@@ -30,7 +38,7 @@ def card_project_choices(home: Home) -> list[Choice]:
 
 
 def find_repository(home: Home, wanted: str = "") -> Project | None:
-    """The one asked for, else the one that this process was started in, else the one that was worked in last."""
+    """The repository that was asked for, else the current folder's, else the one that was worked in last."""
     if wanted:
         return identify(project_folder(home, wanted))
     if (here := current_project()) and here.tree:

@@ -8,7 +8,7 @@ from backstory.cards import store
 from backstory.cards.model import Card
 from backstory.cards.scope import CardFilter
 from backstory.cards.vault import notes
-from backstory.cards.vault.importing import Projects, Skipped, is_earlier_version, read_notes
+from backstory.cards.vault.importing import Projects, SkippedCard, is_earlier_version, read_notes
 from backstory.core.database import Database, as_json, column, snapshot, value
 from backstory.core.errors import BackstoryError
 from backstory.core.home import Home
@@ -22,7 +22,7 @@ class Exported(Struct):
     folder: str
     written: int = 0
     unchanged: int = 0
-    skipped: list[Skipped] = []
+    skipped: list[SkippedCard] = []
 
 
 def export_cards(home: Home, vault: Path, within: CardFilter | None = None, progress: Progress = silent) -> Exported:
@@ -43,7 +43,7 @@ def export_cards(home: Home, vault: Path, within: CardFilter | None = None, prog
             place = places.get(card.id, notes.new_path(card))
             path = vault / place
             if card.id in edited or (card.id not in places and path.exists()):
-                result.skipped.append(Skipped(place.as_posix(), _EDITED))
+                result.skipped.append(SkippedCard(place.as_posix(), _EDITED))
                 continue
             before = notes.read_text(path) if card.id in places else ""
             if (text := notes.render(card, link, before)) == before:
@@ -75,7 +75,7 @@ def _existing_notes(
             except BackstoryError:
                 edited.add(card.id)
         elif value(db, "SELECT 1 FROM card_deletion WHERE id = ?", note.id):
-            result.skipped.append(Skipped(where, _DELETED))
+            result.skipped.append(SkippedCard(where, _DELETED))
     return places, edited
 
 

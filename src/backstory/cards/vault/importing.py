@@ -30,7 +30,7 @@ _MAX_LINE_BYTES = 1 << 20
 Entry = tuple[str, Card | BackstoryError | OSError]  # where it was read, and what came of it
 
 
-class Skipped(Struct, frozen=True):
+class SkippedCard(Struct, frozen=True):
     where: str
     why: str
 
@@ -40,7 +40,7 @@ class Imported(Struct):
     updated: int = 0
     unchanged: int = 0
     outdated: int = 0  # copies of an earlier version of a stored card, which stays as it is
-    skipped: list[Skipped] = []
+    skipped: list[SkippedCard] = []
 
 
 def import_cards(
@@ -70,7 +70,7 @@ def import_cards(
                         outcome = _merge(db, projects.settled(card, project), versions.get(card.id, []))
                         setattr(result, outcome, getattr(result, outcome) + 1)
                     except (BackstoryError, OSError) as error:
-                        result.skipped.append(Skipped(redact(where), redact(str(error))))
+                        result.skipped.append(SkippedCard(redact(where), redact(str(error))))
     if result.skipped and not (result.added or result.updated or result.unchanged or result.outdated):
         reason = f"{result.skipped[0].where}: {result.skipped[0].why}"
         raise BackstoryError("bad_import", f"No card could be read from {path} ({len(result.skipped)} tried). {reason}")

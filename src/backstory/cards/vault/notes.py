@@ -11,7 +11,7 @@ from typing import Any
 import msgspec
 import yaml
 
-from backstory.cards.model import Anchor, Card
+from backstory.cards.model import Card, Tie
 from backstory.cards.vault.fields import to_card
 from backstory.core.errors import BackstoryError
 
@@ -47,7 +47,7 @@ def new_path(card: Card) -> Path:
 
 def render(card: Card, link: Callable[[str], str], earlier_text: str = "") -> str:
     """`link` gives the name of the note for a card's id. Properties that people added to the earlier text are kept."""
-    fields = msgspec.to_builtins(card) | {"about": [_anchor(anchor) for anchor in card.about]}
+    fields = msgspec.to_builtins(card) | {"about": [_tie(tie) for tie in card.about]}
     fields = {key: field for key, field in fields.items() if key in _ALWAYS_WRITTEN or field not in (_BLANK[key], [])}
     fields.pop("body", None)
     fields["project"] = card.project or "global"
@@ -123,9 +123,9 @@ def _is_too_deep(front: str) -> bool:
     return False
 
 
-def _anchor(anchor: Anchor) -> object:
-    is_plain = not (anchor.fingerprint or anchor.change or ":" in anchor.path or anchor.symbol.startswith(":"))
-    return str(anchor) if is_plain else msgspec.to_builtins(anchor)
+def _tie(tie: Tie) -> object:
+    is_plain = not (tie.fingerprint or tie.change or ":" in tie.path or tie.symbol.startswith(":"))
+    return str(tie) if is_plain else msgspec.to_builtins(tie)
 
 
 def _file_name(text: str) -> str:

@@ -1,4 +1,4 @@
-"""`backstory cards`: saving, reading and moving lessons."""
+"""`backstory cards`: saving, reading and exchanging cards."""
 
 import codecs
 import sys
@@ -7,29 +7,18 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
-from msgspec.structs import replace
 
-from backstory.admin.backups import back_up_daily
-from backstory.cards.model import TYPES, Card, in_full
-from backstory.cards.query import CardList, CardStats, card_stats, card_versions, get_cards, list_cards
-from backstory.cards.save import delete_cards
-from backstory.cards.scope import CardFilter, anchors, current_project, placed, project_fields, project_of
-from backstory.cards.validation import MAX_BODY_CHARS
+from backstory import Card, CardList, CardStats
+from backstory.api.cards import MAX_BODY_CHARS, TYPES
 from backstory.cli import options
-from backstory.cli.options import command, group
-from backstory.cli.output import confirm, present, print_table, progress_bar, say, say_how_many, warn
+from backstory.cli.options import api, command, group
+from backstory.cli.output import confirm, present, print_table, say, say_how_many, warn
 from backstory.core.errors import BackstoryError
-from backstory.core.home import current_home
-from backstory.core.projects import Project
 from backstory.core.text import plural
 from backstory.core.times import ago
-from backstory.recall.projects import project_named, projects_in_history
-from backstory.recall.ties.saving import edit_tied, save_tied, unwatched
-from backstory.recall.ties.staleness import check_cards, confirm_cards
 
 if TYPE_CHECKING:
-    from backstory.cards.vault.importing import Skipped
-
+    from backstory import SkippedCard
 
 _SKIPS_SHOWN = 20
 tag_filter = click.option(
@@ -40,9 +29,6 @@ tag_filter = click.option(
 @group('cards add --title "Retry on 429" --body "Honour Retry-After."')
 def cards() -> None:
     """Save, read and export lessons. Find them with `search --in cards`."""
-    if problem := back_up_daily(current_home()):
-        warn(problem)
-    check_cards(current_home())
 
 
 def _card_options(function: Callable[..., None]) -> Callable[..., None]:
@@ -69,32 +55,29 @@ def _piped_body() -> str:
         raise BackstoryError("bad_card", "The body is not UTF-8.", "Save it as UTF-8.") from None
 
 
-def _given(fields: dict[str, Any], project: Project | None) -> dict[str, Any]:
+def _given(fields: dict[str, Any]) -> dict[str, Any]:
+    """The options that were given, with a body of `-` read from standard input."""
     given = {name: field for name, field in fields.items() if field not in (None, ())}
     if given.get("body") == "-":
         given["body"] = _piped_body()
-    if "about" in given:
-        given["about"] = anchors(given["about"], project)
     return given
+
+
+def _warn_if_unwatched(cards: Sequence[Card]) -> None:
+    for card in cards:
+        if card.unwatched():
+            warn(card.unwatched())
 
 
 @command('cards add --title "Retry on 429" --body "Honour Retry-After." --about api/client.py:send', group=cards)
 @_card_options
 @click.option("--supersedes", multiple=True, metavar="ID", help="A card that this one replaces.")
 @click.option("--force", is_flag=True, help="Save a new card even if another says nearly the same.")
-def add(project: str | None, supersedes: tuple[str, ...], force: bool, **fields: Any) -> None:
+def add(**fields: Any) -> None:
     """Save a lesson."""
-    owner = project_named(current_home(), project) or current_project()
-    card = placed(replace(Card(body=""), **_given(fields, owner)), owner)
-    if card.session and not card.about:
-        from backstory.cli.history import caught_up
-
-        caught_up()
-    saved = save_tied(current_home(), card, supersedes=supersedes, force=force)
-    if problem := unwatched(saved.card):
-        warn(problem)
-    answer = {"cards": [saved.card], "outcome": saved.outcome, "superseded": saved.superseded, "similar": saved.similar}
-    present(answer, lambda _: say(saved.report()))
+    saved = api().cards.add(**_given(fields))
+    _warn_if_unwatched(saved.cards)
+    present(saved, lambda _: say(saved.describe()))
 
 
 @command("cards get 3fa9c1", group=cards)
@@ -102,12 +85,7 @@ def add(project: str | None, supersedes: tuple[str, ...], force: bool, **fields:
 @click.option("--versions", is_flag=True, help="Show earlier versions too, oldest first.")
 def get(ids: tuple[str, ...], versions: bool) -> None:
     """Show cards in full."""
-    found = (
-        [state for wanted in ids for state in card_versions(current_home(), wanted)]
-        if versions
-        else get_cards(current_home(), ids)
-    )
-    present({"cards": found}, lambda _: say("\n\n".join(map(in_full, found))))
+    present(api().cards.get(*ids, versions=versions), lambda found: say(found.describe()))
 
 
 @command("cards list --project . --tag postgres", group=cards, name="list")
@@ -116,15 +94,14 @@ def get(ids: tuple[str, ...], versions: bool) -> None:
 @click.option("--category", help="Only this category.")
 @click.option("--all", "include_replaced", is_flag=True, help="Include superseded and consolidated cards.")
 @options.limit_option(30)
-def list_(project: str | None, tags: tuple[str, ...], category: str | None, include_replaced: bool, limit: int) -> None:
+def list_(**given: Any) -> None:
     """List cards, the most recently changed first."""
-    within = CardFilter(project=project_named(current_home(), project), tags=tags, category=category)
-    present(list_cards(current_home(), within, limit=limit, include_replaced=include_replaced), _show_list)
+    present(api().cards.list(**given), _show_list)
 
 
 def _show_list(listed: CardList) -> None:
     def title(card: Card) -> str:
-        return card.title + " (stale)" * card.stale + f" ({card.status})" * (card.status != "active")
+        return " ".join([card.title, *(f"({mark})" for mark in card.summary().marks)])
 
     if not listed.cards:
         say("No cards. Save one with `backstory cards add`, or ask your agent to remember a lesson.")
@@ -137,37 +114,31 @@ def _show_list(listed: CardList) -> None:
 @command("cards edit 3fa9c1 --tag http --tag retries", group=cards)
 @click.argument("card_id", metavar="ID")
 @_card_options
-def edit(card_id: str, project: str | None, **fields: Any) -> None:
+def edit(card_id: str, **fields: Any) -> None:
     """Change a card, keeping its earlier version. With no option, edit its body in $EDITOR.
 
     --tag and --about replace the whole list; an empty one clears it.
     """
-    [stored], owner, here = (
-        get_cards(current_home(), [card_id], count_reads=False),
-        project_named(current_home(), project),
-        current_project(),
-    )
-    is_elsewhere = stored.project_root and not (here and stored.project in here.keys)
-    changes = _given(fields, owner or (project_of(stored) if is_elsewhere else here))
-    if owner:
-        changes |= project_fields(owner)
+    changes = _given(fields)
     if not changes:
+        [stored] = api().cards.get(card_id, count_reads=False).cards
         if not sys.stdin.isatty():
             raise BackstoryError("no_change", "There is no terminal to edit in.", "Give --title, --body or --tag.")
         body = click.edit(stored.body, extension=".md")
-        changes = {} if body is None else {"body": body}
-    card = edit_tied(current_home(), card_id, **changes)
-    present({"cards": [card]}, lambda _: say(f"[{card.id}] is at version {card.version}: {card.title}"))
+        if body is not None:
+            changes = {"body": body}
+    edited = api().cards.edit(card_id, **changes)
+    [card] = edited.cards
+    present(edited, lambda _: say(f"[{card.id}] is at version {card.version}: {card.title}"))
 
 
 @command("cards confirm 3fa9c1", group=cards, name="confirm")
 @click.argument("ids", nargs=-1, required=True)
 def confirm_(ids: tuple[str, ...]) -> None:
     """Say that stale cards still hold for the code as it is now."""
-    confirmed = confirm_cards(current_home(), ids)
-    for problem in filter(None, map(unwatched, confirmed)):
-        warn(problem)
-    present({"cards": confirmed}, lambda _: say("\n".join(f"Confirmed [{c.id}] {c.title}" for c in confirmed)))
+    confirmed = api().cards.confirm(*ids)
+    _warn_if_unwatched(confirmed.cards)
+    present(confirmed, lambda _: say("\n".join(f"Confirmed [{card.id}] {card.title}" for card in confirmed.cards)))
 
 
 @command("cards rm 3fa9c1 --yes", group=cards)
@@ -175,10 +146,10 @@ def confirm_(ids: tuple[str, ...]) -> None:
 @options.yes_option
 def rm(ids: tuple[str, ...], yes: bool) -> None:
     """Delete cards, with their earlier versions."""
-    doomed = delete_cards(current_home(), ids, dry_run=True)
+    doomed = api().cards.get(*ids, count_reads=False).cards
     confirm(f"Delete {', '.join(f'[{card.id}] {card.title}' for card in doomed)}?", yes)
-    deleted = [card.id for card in delete_cards(current_home(), [card.id for card in doomed])]
-    present({"deleted": deleted}, lambda _: say(f"Deleted {plural(len(deleted), 'card')}."))
+    done = api().cards.rm(*(card.id for card in doomed))
+    present(done, lambda _: say(f"Deleted {plural(len(done.deleted), 'card')}."))
 
 
 @command("cards import ~/vault", group=cards, name="import")
@@ -186,17 +157,7 @@ def rm(ids: tuple[str, ...], yes: bool) -> None:
 @click.option("--project", "-p", metavar="PATH|NAME", help="For new cards that name no project; otherwise global.")
 def import_(path: Path, project: str | None) -> None:
     """Read cards from a vault, a note or JSON Lines, keeping their ids."""
-    from backstory.cards.vault.importing import import_cards
-
-    with progress_bar() as progress:
-        done = import_cards(
-            current_home(),
-            path.expanduser(),
-            project_named(current_home(), project),
-            progress,
-            projects_in_history(current_home()),
-        )
-    check_cards(current_home())  # takes the first fingerprint of each new tie
+    done = api().cards.import_(path, project=project)
     _warn_of(done.skipped)
     rest = {"updated": done.updated, "unchanged": done.unchanged, "older than the stored card": done.outdated}
     counts = "".join(f", {count:,} {name}" for name, count in (rest | {"skipped": len(done.skipped)}).items() if count)
@@ -209,17 +170,13 @@ def import_(path: Path, project: str | None) -> None:
 @tag_filter
 def export(folder: Path, project: str | None, tags: tuple[str, ...]) -> None:
     """Write cards as an Obsidian vault, or bring one up to date."""
-    from backstory.cards.vault.exporting import export_cards
-
-    within = CardFilter(project=project_named(current_home(), project), tags=tags)
-    with progress_bar() as progress:
-        done = export_cards(current_home(), folder.expanduser(), within, progress)
+    done = api().cards.export(folder, project=project, tags=tags)
     _warn_of(done.skipped)
     counts = f"{done.unchanged:,} up to date, {len(done.skipped):,} left alone"
     present(done, lambda _: say(f"Wrote {plural(done.written, 'note')} to {done.folder} ({counts})."))
 
 
-def _warn_of(skipped: Sequence["Skipped"]) -> None:
+def _warn_of(skipped: Sequence["SkippedCard"]) -> None:
     for skip in skipped[:_SKIPS_SHOWN]:
         warn(f"{skip.where}: {skip.why}")
     if len(skipped) > _SKIPS_SHOWN:
@@ -229,7 +186,7 @@ def _warn_of(skipped: Sequence["Skipped"]) -> None:
 @command("cards stats", group=cards)
 def stats() -> None:
     """Count cards and their reads, by project and category."""
-    present(card_stats(current_home()), _show_stats)
+    present(api().cards.stats(), _show_stats)
 
 
 def _show_stats(counted: CardStats) -> None:

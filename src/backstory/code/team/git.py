@@ -114,7 +114,7 @@ class Checkout:
 
 def _ask(folder: Path, *arguments: str) -> str:
     """What git prints; empty if it has no answer."""
-    return ask_git(folder, *arguments, seconds=_LOCAL_SECONDS)() or ""
+    return ask_git(folder, *arguments, seconds=_LOCAL_SECONDS) or ""
 
 
 def _git(folder: Path, *arguments: str, seconds: float = _LOCAL_SECONDS) -> str:

@@ -1,27 +1,16 @@
-"""Tools for saving and finding lessons."""
+"""Tools for saving and finding cards."""
 
 from collections import deque
 
-from backstory.cards.model import Card, CardSummary, CardType, in_full, summarise
-from backstory.cards.query import get_cards, list_cards
-from backstory.cards.save import delete_cards
-from backstory.cards.scope import EVERYWHERE, CardFilter, anchors, current_project, placed
-from backstory.cards.search import search_cards
+from backstory import CardSummary, CardType
 from backstory.core.audit import count_hits
 from backstory.core.errors import BackstoryError
-from backstory.core.home import current_home
-from backstory.core.projects import Project
-from backstory.mcp.request import caught_up, own_sessions
+from backstory.core.home import Home
+from backstory.mcp.request import api, own_sessions
 from backstory.mcp.tool import MAX_ANSWER_CHARS, tool
-from backstory.recall.projects import project_named
-from backstory.recall.ties.saving import save_tied, unwatched
-from backstory.recall.ties.staleness import check_cards
 
 _LISTED, _WEAK_LISTED = 10, 3
 _PAGE_CHARS = MAX_ANSWER_CHARS - 1000
-_SHORTEST_LESSON = 10
-
-_saved_here: deque[str] = deque(maxlen=20)  # stands in for the session's id where there is none
 
 
 @tool("reads", default=True)
@@ -37,19 +26,21 @@ def get_memory(
     design, on a business rule, or when choosing between approaches. query gives one-line summaries; ids expands them;
     neither lists the newest. project: a path, a name or "all" (default: this one, plus global). All tags must match.
     """
-    check_cards(current_home())
+    cards = api().cards
     if ids:
-        count_hits(len(cards := get_cards(current_home(), ids, count_reads=page == 1)))
-        return _page("\n\n".join(map(in_full, cards)), page)
-    within = CardFilter(project=None if project.lower() == "all" else _project(project), tags=tuple(tags), type=type)
+        opened = cards.get(*ids, count_reads=page == 1)
+        count_hits(len(opened.cards))
+        return _page(opened.describe(), page)
+    scope = None if project.lower() == "all" else project.strip() or cards.current_project()
     if query.strip():
-        found = search_cards(current_home(), query, within, limit=_LISTED)
+        found = cards.search(query, project=scope, tags=tags, type=type, limit=_LISTED)
         count_hits(sum(not hit.weak for hit in found.hits))
         hits = [hit for place, hit in enumerate(found.hits) if not hit.weak or place < _WEAK_LISTED]
         return _listing(f"Cards ({found.mode} search)", hits, found.notes)
-    listed = list_cards(current_home(), within, limit=_LISTED, offset=(max(page, 1) - 1) * _LISTED)
+    listed = cards.list(project=scope, tags=tags, type=type, limit=_LISTED, offset=(max(page, 1) - 1) * _LISTED)
     count_hits(len(listed.cards))
-    return _listing(f"Newest cards ({len(listed.cards)} of {listed.total:,})", list(map(summarise, listed.cards)), [])
+    summaries = [card.summary() for card in listed.cards]
+    return _listing(f"Newest cards ({len(summaries)} of {listed.total:,})", summaries, [])
 
 
 @tool("writes", default=True)
@@ -70,45 +61,46 @@ def save_insight(
     content: Markdown (goal, background, approach, outcome, lesson), with exact errors. about: PATH or PATH:SYMBOL.
     wing: project (default: this one) or "global". room: category. importance: 0-5. supersedes: an outdated card's id.
     """
-    if len(content.strip()) < _SHORTEST_LESSON:
-        raise BackstoryError("bad_card", f"The content has under {_SHORTEST_LESSON} characters.", "State the lesson.")
-    owner = _project(wing)
     session = source_session_id or _own_session()
-    card = Card(
+    saved_here = api().home.shared(_saved_without_session)
+    saved = api().cards.add(
         title=title,
         body=content,
-        tags=tuple(tags),
+        tags=tags,
+        about=about,
+        project=wing,
         category=room,
-        type=type,
         importance=importance,
+        type=type,
         session=session,
-        about=anchors(about, current_project() if owner == EVERYWHERE else owner),
+        supersedes=[supersedes],
+        force=force,
+        also_from_session=() if session else tuple(saved_here),
     )
-    earlier = () if session else tuple(_saved_here)
-    replaced = supersedes.replace(",", " ").split()
-    if session and not about:
-        caught_up(exactly=True)  # the session's edits say what the card is about
-    saved = save_tied(current_home(), placed(card, owner), supersedes=replaced, force=force, also_from_session=earlier)
     if not session:
-        _saved_here.append(saved.card.id)
-    return f"{saved.report()}\n{unwatched(saved.card)}".rstrip()
+        saved_here.append(saved.card.id)
+    return f"{saved.describe()}\n{saved.card.unwatched()}".rstrip()
 
 
 @tool("destroys")
 def delete_insight(id: str, dry_run: bool = False) -> str:
     """Delete a card for good, with its earlier versions. To correct one, save a card that supersedes it instead."""
-    (card,) = delete_cards(current_home(), [id], dry_run=dry_run)
-    return f"{'Would delete' if dry_run else 'Deleted'} [{card.id}] {card.title}"
+    [card] = api().cards.get(id, count_reads=False).cards
+    if dry_run:
+        return f"Would delete [{card.id}] {card.title}"
+    api().cards.rm(card.id)
+    return f"Deleted [{card.id}] {card.title}"
 
 
 def _own_session() -> str:
-    """An agent that another one started inherits its variable too, and then nothing tells which is asking."""
+    """The caller's session, if that is certain. An agent that another one started inherits its variable too."""
     sessions = own_sessions()
     return sessions[0] if len(sessions) == 1 else ""
 
 
-def _project(wanted: str) -> Project | None:
-    return project_named(current_home(), wanted) or current_project()
+def _saved_without_session(_: Home) -> deque[str]:
+    """The ids of the cards that this server saved last. They stand in for a session where the agent names none."""
+    return deque(maxlen=20)
 
 
 def _listing(heading: str, cards: list[CardSummary], notes: list[str]) -> str:

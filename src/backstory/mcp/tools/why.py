@@ -1,6 +1,8 @@
+"""The tool that tells why some code is as it is."""
+
 from backstory.core.audit import count_hits
-from backstory.core.home import current_home
-from backstory.mcp.request import caught_up, served_folder
+from backstory.core.text import QUOTED_HISTORY
+from backstory.mcp.request import api
 from backstory.mcp.tool import tool
 
 
@@ -8,12 +10,7 @@ from backstory.mcp.tool import tool
 def why(target: str, cwd: str = ".") -> str:
     """Call before changing unfamiliar or odd code. target: a name, Class.method, file or PATH:LINE. Gives its callers,
     the sessions that wrote those lines (what was asked, the reason given), its commits and cards."""
-    from backstory.core.text import QUOTED_HISTORY
-    from backstory.recall.why.story import why
-    from backstory.recall.why.wording import why_in_words
-
-    note = caught_up()
-    answer = why(current_home(), served_folder(cwd), target)
+    answer = api().why(target, project=cwd)
     count_hits(len(answer.sessions) + len(answer.cards))
-    hint = "\nOpen a message with get_session(id, at=#)." * bool(answer.sessions)
-    return f"{note}{QUOTED_HISTORY}\n{why_in_words(answer)}{hint}"
+    hint = "\nOpen a message with get_session(id, at=#)." if answer.sessions else ""
+    return f"{QUOTED_HISTORY}\n{answer.describe()}{hint}"

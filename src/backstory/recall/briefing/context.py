@@ -1,15 +1,13 @@
 """The briefing that an agent starts from."""
 
 import re
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import Literal
 
 from msgspec import Struct
 
-from backstory.core.database import value
+from backstory.cards.query import has_cards
 from backstory.core.errors import BackstoryError
-from backstory.core.home import Home, current_home
+from backstory.core.home import Home
 from backstory.core.paths import typed_path
 from backstory.core.progress import Progress, silent
 from backstory.core.projects import Project, identify
@@ -17,12 +15,12 @@ from backstory.core.text import QUOTED_HISTORY, estimate_tokens, one_line
 from backstory.history.commands import working_commands
 from backstory.history.filters import SessionFilter
 from backstory.history.store import reader
-from backstory.recall.briefing.parts import Budget
+from backstory.recall.briefing.parts import Budget, add_cards, checkout_state
 from backstory.recall.briefing.past_work import Order, add_past_work, find_past_work
+from backstory.usage.today import environment_lines
 
 Detail = Literal["abstract", "overview", "full"]
 
-DEFAULT_TOKENS = 4000
 FEWEST_TOKENS = 100
 MOST_TOKENS = 5000  # more would not reach every agent whole
 _DETAIL_TOKENS = {"abstract": 300, "overview": 2000, "full": MOST_TOKENS}
@@ -45,10 +43,11 @@ class Context(Struct):
 
 
 def get_context(
+    home: Home,
     folder: str,
     *,
+    max_tokens: int,
     task: str = "",
-    max_tokens: int = DEFAULT_TOKENS,
     detail: Detail = "full",
     sort_by: Order = "recency",
     include_environment: bool = False,
@@ -70,30 +69,20 @@ def get_context(
     budget = Budget(min(max_tokens, _DETAIL_TOKENS[detail]))
     budget.add(f"{QUOTED_HISTORY}\n# Earlier work in {name}")
     if detail == "abstract":
-        from backstory.usage.today import environment_lines
-
-        budget.add_list(
-            "## Now", environment_lines(current_home(), folder, brief=True) or ["No cost or alerts today."], 1
-        )
+        budget.add_list("## Now", environment_lines(home, folder, brief=True) or ["No cost or alerts today."], 1)
         return Context(budget.text(), project.name, estimate_tokens(budget.text()))
 
-    chosen = SessionFilter(project=folder, leave_out=own_sessions)
+    filters = SessionFilter(project=folder, leave_out=own_sessions)
     subject = re.sub(_FILLER, "", task).strip() if task else ""
-    with _surroundings(
-        current_home(), folder, project, own_sessions, include_environment, bool(subject)
-    ) as surroundings:
-        if value(reader(current_home()), "SELECT 1 FROM memory.card LIMIT 1"):
-            from backstory.recall.briefing.parts import add_lessons
+    if has_cards(home):
+        briefing.cards = add_cards(home, budget, project, task)
+    if subject and include_code:
+        from backstory.recall.briefing.code import add_code  # loads numpy and the parsers
 
-            briefing.cards = add_lessons(current_home(), budget, project, task)
-        if subject and include_code:
-            from backstory.recall.briefing.parts import add_code
-
-            briefing.code = add_code(current_home(), budget, folder, subject, progress)
-        past = find_past_work(
-            current_home(), chosen, subject, sort_by, carrying_on=bool(task and re.match(_CARRY_ON, task))
-        )
-        commands = working_commands(reader(current_home()), chosen, _MOST_COMMANDS)
+        briefing.code = add_code(home, budget, folder, subject, progress)
+    past = find_past_work(home, filters, subject, sort_by, carrying_on=bool(task and re.match(_CARRY_ON, task)))
+    commands = working_commands(reader(home), filters, _MOST_COMMANDS)
+    surroundings = _surroundings(home, folder, project, own_sessions) if include_environment else []
     # The closing sections are short, so they are set aside before the sessions take what is left.
     closing = Budget(budget.left)
     closing.add_list("## Commands that passed here", [f"- {one_line(c, 200)}" for c in commands], _COMMANDS_SHARE)
@@ -108,22 +97,8 @@ def get_context(
     return briefing
 
 
-@contextmanager
-def _surroundings(
-    home: Home, folder: str, project: Project, own: tuple[str, ...], wanted: bool, is_busy: bool
-) -> Iterator[list[str]]:
-    """Lines on the checkout and on today, filled in by the time that the block ends."""
-    lines: list[str] = []
-    if not wanted:
-        yield lines
-        return
-    from backstory.recall.briefing.parts import ask_for_state
-    from backstory.usage.today import environment_lines
-
-    state = ask_for_state(project.tree, is_busy=is_busy) if project.tree else list
-    try:
-        today = environment_lines(home, folder, own_sessions=own)
-        yield lines
-    finally:
-        lines += state()
-    lines[:] = sorted([*lines, *today], key=lambda line: not line.startswith("Alert"))
+def _surroundings(home: Home, folder: str, project: Project, own_sessions: tuple[str, ...]) -> list[str]:
+    """Lines on the checkout and on today, with alerts first."""
+    lines = checkout_state(project.tree) if project.tree else []
+    lines += environment_lines(home, folder, own_sessions=own_sessions)
+    return sorted(lines, key=lambda line: not line.startswith("Alert"))

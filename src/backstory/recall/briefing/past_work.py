@@ -1,23 +1,23 @@
 """The part of a briefing that tells what earlier sessions did."""
 
 from contextlib import suppress
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
 from msgspec import Struct
 
 from backstory.core.database import snapshot
 from backstory.core.errors import BackstoryError
-from backstory.core.home import Home, current_home
+from backstory.core.home import Home
+from backstory.core.query import parse_query
 from backstory.core.text import one_line, plural, short_id
 from backstory.core.times import ago
 from backstory.history.digest import Digest, digest
 from backstory.history.filters import SessionFilter
+from backstory.history.ranking import rank_sessions
+from backstory.history.search import SessionHit, session_hit
 from backstory.history.sessions import Session, find_session, list_sessions, sessions_by_key
 from backstory.history.store import reader
 from backstory.recall.briefing.parts import Budget
-
-if TYPE_CHECKING:
-    from backstory.history.search import SessionHit
 
 Order = Literal["recency", "score"]
 
@@ -31,12 +31,12 @@ _FOR_THE_LAST_LINE = 25
 
 class Told(Struct):
     session: Session
-    hit: "SessionHit | None" = None
+    hit: SessionHit | None = None
     lengths: tuple[tuple[int, int], ...] = ()  # that it may be told at; with none, it is only listed
     brief: Digest | None = None
 
-    def allow(self, lengths: tuple[tuple[int, int], ...]) -> None:
-        self.lengths, self.brief = lengths, digest(current_home(), self.session)
+    def allow(self, home: Home, lengths: tuple[tuple[int, int], ...]) -> None:
+        self.lengths, self.brief = lengths, digest(home, self.session)
 
 
 class PastWork(Struct):
@@ -45,26 +45,31 @@ class PastWork(Struct):
 
 
 def find_past_work(home: Home, chosen: SessionFilter, task: str, sort_by: Order, *, carrying_on: bool) -> PastWork:
-    """Sessions that match the task come first. Beside them the others get little room, unless the task is to go on."""
+    """Choose the sessions to tell, and at what length.
+
+    Those that match the task come first. Beside them the others get little room, unless the task is to go on.
+    """
     needed = _TOLD_IN_FULL + _LISTED_BESIDE_MATCHES if task and not carrying_on else _CANDIDATES
     recent = list_sessions(home, chosen, limit=needed if sort_by == "recency" else _CANDIDATES_BY_SCORE)
-    sessions = sorted(recent.sessions, key=lambda session: -session.quality * (sort_by == "score"))[:_CANDIDATES]
+    sessions = recent.sessions
+    if sort_by == "score":
+        sessions = sorted(sessions, key=lambda session: -session.quality)[:_CANDIDATES]
     matches = [Told(session, hit) for session, hit in _matches(home, chosen, task).values()] if task else []
     matched = {match.session.id for match in matches}
     others = [Told(session) for session in sessions if session.id not in matched]
     if task and not carrying_on:
         others = others[: _LISTED_BESIDE_MATCHES if matches else 1]
         for each in (*matches, *others[:1]):
-            each.allow(_LENGTHS if each.hit else _LENGTHS[-1:])
+            each.allow(home, _LENGTHS if each.hit else _LENGTHS[-1:])
         return PastWork([*matches, *others], recent.total)
     told = [*others[:1], *matches, *others[1:]]
     for each in told[:_TOLD_IN_FULL]:
-        each.allow(_LENGTHS)
+        each.allow(home, _LENGTHS)
     return PastWork(told, recent.total)
 
 
 def add_past_work(budget: Budget, past: PastWork) -> list[str]:
-    """Returns the ids of the sessions that fitted."""
+    """Add each session at the greatest length that fits. Returns the ids of those that did."""
     shown: list[str] = []
     budget.left -= _FOR_THE_LAST_LINE
     for each in past.told:
@@ -81,19 +86,16 @@ def add_past_work(budget: Budget, past: PastWork) -> list[str]:
     return shown
 
 
-def _matches(home: Home, chosen: SessionFilter, task: str) -> "dict[str, tuple[Session, SessionHit]]":
-    """By top-level session: a child's work is told as its parent's."""
-    from backstory.core.query import parse_query
-    from backstory.history.ranking import rank_sessions
-    from backstory.history.search import session_hit
-
+def _matches(home: Home, chosen: SessionFilter, task: str) -> dict[str, tuple[Session, SessionHit]]:
+    """The sessions that match a task, by id. A child's work is told as its parent's."""
     db = reader(home)
     with snapshot(db):
         ranked = rank_sessions(db, parse_query(task), chosen, _TOLD_IN_FULL, brisk=True)
         sessions = sessions_by_key(home, [found.session for found in ranked])
     matches: dict[str, tuple[Session, SessionHit]] = {}
     for found in (found for found in ranked if found.coverage >= _RELEVANT_COVERAGE):
-        hit = session_hit(session := sessions[found.session], found)
+        session = sessions[found.session]
+        hit = session_hit(session, found)
         if session.relation == "child" and session.parent:
             with suppress(BackstoryError):
                 session = find_session(home, session.parent)
@@ -106,7 +108,7 @@ def _heading(session: Session, chars: int = 100) -> str:
     return f"## [{short_id(session.id)}] {one_line(session.title, chars)} ({about})"
 
 
-def _told(brief: Digest, hit: "SessionHit | None", turns: int, chars: int) -> str:
+def _told(brief: Digest, hit: SessionHit | None, turns: int, chars: int) -> str:
     session, lines = brief.session, [_heading(brief.session)]
     last = brief.turns[-turns:]
     if session.user_messages > len(last) and len(session.first_user_text or "") > len(session.title):

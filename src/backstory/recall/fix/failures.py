@@ -6,11 +6,12 @@ from collections.abc import Iterator
 from msgspec import Struct
 
 from backstory.agents.base.records import Call, Entry
-from backstory.core.database import Database, as_json, column, rows
-from backstory.core.home import current_home
+from backstory.core.home import Home
+from backstory.history.calls import chunks_with_failures, chunks_with_phrases, later_commands
 from backstory.history.chunks import POSITION_BITS, Entries
 from backstory.history.commands import checks_of, may_have_failed, only_looks, steps_of
 from backstory.history.filters import SessionFilter
+from backstory.history.store import reader
 from backstory.recall.fix.error_text import Message, lines_of, phrases, shows_failure
 
 SAME_PLACE = 0.6  # the share of its surroundings that an error keeps when it recurs
@@ -30,16 +31,17 @@ class Failure(Struct):
 
 
 class Failures:
-    """Use within one snapshot."""
+    """Finds the commands that printed an error's messages. Use it within one snapshot."""
 
-    def __init__(self, db: Database, messages: list[Message]) -> None:
-        self.db, self.messages, self.entries = db, messages, Entries(db)
-        self._anchors = [max(" ".join(phrases(message.text)).split(), key=len) for message in messages]
+    def __init__(self, home: Home, messages: list[Message]) -> None:
+        self._home, self.db = home, reader(home)
+        self.messages, self.entries = messages, Entries(self.db)
+        self._longest_words = [max(" ".join(phrases(message.text)).split(), key=len) for message in messages]
 
-    def find(self, chosen: SessionFilter) -> list[Failure]:
-        """In each session's order. Of very many, those with the same surroundings and then the latest."""
+    def find(self, filters: SessionFilter) -> list[Failure]:
+        """The failures, in each session's order. Of very many, those with the same surroundings and then the latest."""
         found: list[Failure] = []
-        for chunk in self._chunks(chosen)[:_MOST_CHUNKS]:
+        for chunk in self._chunks(filters)[:_MOST_CHUNKS]:
             found += self._in_chunk(chunk)
             if len({failure.session for failure in found}) >= _MOST_FAILURES or len(found) >= 4 * _MOST_FAILURES:
                 break
@@ -48,11 +50,8 @@ class Failures:
     def passing(self, failure: Failure) -> Entry | None:
         """The first later run of the same command, in that session, that passed."""
         steps = checks_of(failure.call.command)
-        # Long commands are listed without their text.
-        sql = """SELECT entry, command FROM call WHERE session = ? AND entry > ? AND ok IS NOT 0
-                 AND (instr(command, ?) OR command = '' AND tool = ?)"""
         word = max(max(steps, key=len).partition("<<")[0].split(), key=len, default="")
-        later = rows(self.db, sql, failure.session, failure.entry.number, word, failure.call.name)
+        later = later_commands(self.db, failure.session, failure.entry.number, failure.call.name, word)
         reruns = [number for number, command in later if not command or steps <= set(steps_of(command))]
         for number in reruns[:_MOST_RERUNS]:
             entry = self.entries.call_at(failure.session, number)
@@ -65,25 +64,16 @@ class Failures:
             return True
         return not (call.awaiting or shows_failure(call.output) or self._printed(call.output))
 
-    def _chunks(self, chosen: SessionFilter) -> list[int]:
+    def _chunks(self, filters: SessionFilter) -> list[int]:
         holders = Counter(chunk for message in self.messages for chunk in self._holding(message.text))
-        where, values = chosen.where(current_home())
-        sql = f"""SELECT chunk.key FROM json_each(?) AS hit CROSS JOIN chunk ON chunk.key = hit.value
-                  CROSS JOIN session ON session.key = chunk.key >> {POSITION_BITS}
-                  WHERE {where} AND EXISTS (
-                      SELECT 1 FROM call WHERE session = session.key AND entry BETWEEN first AND last
-                      AND (ok IS NOT 1 OR command GLOB '*[|;' || char(10) || ']*' OR command = '' AND tool IN (
-                          SELECT tool FROM call WHERE session = session.key AND command != '')))
-                  ORDER BY chunk.ended DESC"""
-        chunks = column(self.db, sql, as_json(list(holders)), *values)
+        chunks = chunks_with_failures(self._home, holders, filters)
         if len(chunks) > _MOST_FAILURES:
             for line in sorted(self.messages[0].around, key=lambda line: (-len(line), line))[:4]:
                 holders.update(self._holding(line))
         return sorted(chunks, key=lambda chunk: -holders[chunk])
 
     def _holding(self, text: str) -> list[int]:
-        match = " ".join(f'"{phrase}"' for phrase in phrases(text))
-        return column(self.db, "SELECT rowid FROM work WHERE work MATCH ?", match) if match else []
+        return chunks_with_phrases(self.db, phrases(text))
 
     def _in_chunk(self, chunk: int) -> Iterator[Failure]:
         for entry in self.entries.of_chunk(chunk, "work"):
@@ -97,11 +87,11 @@ class Failures:
     def _printed(self, output: str) -> list[tuple[Message, str, float | None]]:
         """The messages that an output holds, each with its line and the agreement of its surroundings."""
         lowered = output.lower()
-        wanted = [pair for pair in zip(self.messages, self._anchors, strict=True) if _may_hold(lowered, pair[1])]
+        wanted = [pair for pair in zip(self.messages, self._longest_words, strict=True) if _may_hold(lowered, pair[1])]
         lines = lines_of(output) if wanted else []
         printed = []
-        for message, anchor in wanted:
-            places = [at for at, line in enumerate(lines) if _may_hold(line.lower(), anchor)]
+        for message, word in wanted:
+            places = [at for at, line in enumerate(lines) if _may_hold(line.lower(), word)]
             near = sorted(places, key=lambda at: -_shared_words(message, lines[at]))[:_MOST_LINES]
             places = [at for at in near if message.is_in(lines[at])]
             shares = [message.agreement(lines, at) for at in places]

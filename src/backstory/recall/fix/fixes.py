@@ -1,9 +1,6 @@
 """How an error was fixed before: what happened between a command printing it and passing again."""
 
-from datetime import datetime
-from typing import TYPE_CHECKING
-
-from msgspec import Struct
+from collections.abc import Sequence
 
 from backstory.agents.base.records import Entry
 from backstory.agents.base.tools import edits_made
@@ -11,7 +8,7 @@ from backstory.cards.model import CardSummary
 from backstory.cards.query import get_cards
 from backstory.cards.scope import CardFilter
 from backstory.cards.search import search_cards
-from backstory.core.database import Database, as_json, column, rows, snapshot
+from backstory.core.database import Database, snapshot
 from backstory.core.errors import BackstoryError
 from backstory.core.home import Home
 from backstory.core.paths import relative
@@ -20,56 +17,26 @@ from backstory.core.query import STOP_WORDS
 from backstory.core.redaction import redact
 from backstory.core.shell import without_heredocs
 from backstory.core.terms import words
-from backstory.core.text import one_line
+from backstory.core.text import QUOTED_HISTORY, cut_to_tokens, one_line
 from backstory.core.times import local
+from backstory.history.calls import sessions_of_project, steps_between
 from backstory.history.chunks import Entries
 from backstory.history.commands import checks_of, steps_of
-from backstory.history.filters import SessionFilter, folder_keys
+from backstory.history.filters import SessionFilter
 from backstory.history.sessions import Session, sessions_by_key
 from backstory.history.store import reader
+from backstory.recall.fix.answer import Change, Fix, Fixes
 from backstory.recall.fix.error_text import Message, messages_in, phrases
 from backstory.recall.fix.failures import SAME_PLACE, Failure, Failures
 from backstory.recall.ties.staleness import check_cards
 
-if TYPE_CHECKING:
-    from backstory.cards.model import CardSummary
-
 MAX_ERROR_CHARS = 1_000_000
 _ENDS_READ = 20_000  # characters; a long log has its error near one end
 _MOST_STEPS = 12
+_MOST_CARDS = 3
+_HOOK_TOKENS = 350
 _SHOWN_CHANGES, _SHOWN_LINES = 3, 4
 _CLOSE_ENTRIES = 60  # any further apart, and the steps between are mostly other work
-
-
-class Change(Struct):
-    path: str
-    message: int
-    removed: list[str]  # the first few lines
-    added: list[str]
-
-
-class Fix(Struct, kw_only=True):
-    """One time that the error occurred. All text is masked."""
-
-    session: str
-    source: str
-    project: str | None
-    time: datetime
-    error: str
-    command: str
-    failed_at: int  # the numbers of the messages
-    passed_at: int | None = None
-    files: list[str] = []  # edited in between
-    commands: list[str] = []  # run in between
-    changes: list[Change] = []  # the last few edits
-    summary: str = ""  # what the agent said once it passed
-    certain: bool = False  # the same error beyond doubt, and a short way from there to passing
-
-
-class Fixes(Struct):
-    fixes: list[Fix]  # the best match first
-    unresolved: list[Fix]  # the command never passed again in that session
-    cards: "list[CardSummary]"
 
 
 def find_fix(
@@ -77,27 +44,28 @@ def find_fix(
     error: str,
     folder: str,
     *,
-    chosen: SessionFilter | None = None,
+    filters: SessionFilter | None = None,
     limit: int = 3,
-    own_sessions: tuple[str, ...] = (),
+    own_sessions: Sequence[str] = (),
 ) -> Fixes:
-    """From every project unless `chosen` says otherwise; of equal matches, those of the project at `folder` first."""
-
+    """Find how an error was fixed. Of equal matches, those in the project at `folder` come first."""
     if not error.strip():
         raise BackstoryError("no_error", "The error is empty.", "Paste what the command printed.")
     if len(error) > MAX_ERROR_CHARS:
         message = f"The error is longer than the limit of {MAX_ERROR_CHARS:,} characters."
         raise BackstoryError("error_too_long", message, "Give the part that says what failed.")
-    fixes, unresolved = _earlier(home, _ends(error), folder, chosen or SessionFilter(), limit or None)
+    fixes, unresolved = _earlier(home, _ends(error), folder, filters or SessionFilter(), limit or None)
     # The caller's own unresolved failure is the one that it is asking about.
     unresolved = [failure for failure in unresolved if failure.session not in own_sessions]
     return Fixes(fixes, unresolved, cards_on(home, messages_in(_ends(error)), folder))
 
 
-def certain_fix(home: Home, output: str, folder: str) -> Fix | None:
-    """The best fix for a failed command's output, if it is beyond doubt. It reads only what is already indexed."""
+def known_fix(home: Home, output: str, folder: str) -> str:
+    """For a hook: a few lines on how a failed command's error was fixed before, or nothing unless that is certain."""
     fixes, _ = _earlier(home, _ends(output), folder, SessionFilter(), 1)
-    return fixes[0] if fixes and fixes[0].certain else None
+    if not (fixes and fixes[0].certain):
+        return ""
+    return cut_to_tokens(f"{QUOTED_HISTORY}\nThis error was fixed before.\n{fixes[0].describe()}", _HOOK_TOKENS)
 
 
 def _ends(text: str) -> str:
@@ -105,18 +73,19 @@ def _ends(text: str) -> str:
 
 
 def _earlier(
-    home: Home, error: str, folder: str, chosen: SessionFilter, limit: int | None
+    home: Home, error: str, folder: str, filters: SessionFilter, limit: int | None
 ) -> tuple[list[Fix], list[Fix]]:
-    if not (messages := messages_in(error)):
+    messages = messages_in(error)
+    if not messages:
         return [], []
     db = reader(home)
     with snapshot(db):
-        search = Failures(db, messages)
-        if not (episodes := _episodes(search, search.find(chosen))):
+        search = Failures(home, messages)
+        episodes = _episodes(search, search.find(filters))
+        if not episodes:
             return [], []
         sessions = sessions_by_key(home, [failure.session for failure, _ in episodes])
-        sql = "SELECT key FROM session WHERE folder IN (SELECT value FROM json_each(?))"
-        here = set(column(db, sql, as_json(folder_keys(db, folder))))
+        here = sessions_of_project(db, folder)
 
         def closeness(failure: Failure) -> tuple[float, ...]:
             return len(failure.messages), round(failure.agreement or 0, 1), failure.session in here, failure.entry.time
@@ -170,29 +139,21 @@ def _occurrence(session: Session, failure: Failure) -> Fix:
 
 def _add_steps(fix: Fix, db: Database, entries: Entries, session: Session, failure: Failure, passed: Entry) -> None:
     fix.passed_at = passed.number
-    between = (session.key, fix.failed_at, passed.number)
-    # A child that was sent to fix it numbers its messages by itself, so its part is found by time.
-    calls = """SELECT call.* FROM call WHERE session = ?1 AND entry > ?2 AND entry <= ?3 UNION ALL
-               SELECT call.* FROM session JOIN call ON call.session = session.key
-               WHERE parent = ?4 AND parent != '' AND relation = 'child' AND time > ?5 AND time < ?6"""
-    sql = f"""SELECT step.session, step.entry, command, file.path FROM ({calls}) AS step
-              LEFT JOIN touch ON (touch.session, touch.entry) = (step.session, step.entry) AND edited
-              LEFT JOIN file ON file.key = touch.file
-              WHERE ok IS NOT 0 AND command != '' OR file.path NOT NULL ORDER BY time, step.entry"""
-    steps = rows(db, sql, *between, session.id, failure.entry.time, passed.time)
+    steps = steps_between(db, session, failure.entry, passed)
     rerun = set(steps_of(failure.call.command))
     commands = [
-        command
-        for *_, command, path in steps
-        if not path and (set(steps_of(command)) - rerun or _sets_variables(command, failure.call.command))
+        step.command
+        for step in steps
+        if not step.path
+        and (set(steps_of(step.command)) - rerun or _sets_variables(step.command, failure.call.command))
     ]
 
     def place(path: str) -> str:
         return _shown(relative(path, session.cwd or "") or path)
 
     fix.commands = [_shown(command) for command in list(dict.fromkeys(commands))[-_MOST_STEPS:]]
-    fix.files = [place(path) for path in dict.fromkeys(path for *_, path in steps if path)]
-    edited = list(dict.fromkeys((key, number) for key, number, _, path in steps if path))[-_SHOWN_CHANGES:]
+    fix.files = [place(path) for path in dict.fromkeys(step.path for step in steps if step.path)]
+    edited = list(dict.fromkeys((step.session, step.entry) for step in steps if step.path))[-_SHOWN_CHANGES:]
     for key, number in edited:
         entry = entries.call_at(key, number)
         for edit in edits_made(entry.call) if entry and entry.call else ():
@@ -218,11 +179,8 @@ def _shown(text: str) -> str:
     return one_line(redact(text[:20_000]), 240)
 
 
-_MOST_CARDS = 3
-
-
 def cards_on(home: Home, messages: list[Message], folder: str) -> list[CardSummary]:
-    """Those that hold a message's words, or all that it names. A card on `yaml` is no answer about `requests`."""
+    """The cards that hold a message's words, or all that it names. A card on `yaml` is no answer about `requests`."""
     project = identify(folder)
     check_cards(home, project, only_here=True)
     text = " ".join(phrase for message in messages for phrase in phrases(message.text))

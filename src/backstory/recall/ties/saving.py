@@ -9,14 +9,19 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from backstory.cards.model import Anchor, Card
+from backstory.cards.model import Card, Tie
 from backstory.cards.query import get_cards
 from backstory.cards.save import Saved, edit_card, save_card
-from backstory.cards.scope import current_project
+from backstory.cards.scope import current_project, parse_ties
 from backstory.core.errors import BackstoryError
-from backstory.core.home import Home, current_home
+from backstory.core.home import Home
 from backstory.core.paths import relative
+from backstory.core.projects import Project
+from backstory.history.edits import Edits
+from backstory.history.sessions import find_session
+from backstory.recall.ties.checkout import Checkout
 from backstory.recall.ties.staleness import check_cards, confirm_cards
+from backstory.recall.why.tracing import Hunk, trace
 
 _MOST_FILES = 20
 _FEW_PLACES = 3  # a session that changed no more than these was about all of them
@@ -31,57 +36,62 @@ def save_tied(
     force: bool = False,
     also_from_session: Collection[str] = (),
 ) -> Saved:
-    """As `save_card`, but a card that names no code is tied to what its session edited. Saving confirms a card."""
+    """Save a card and confirm it. One that names no code is tied to what its session edited."""
     if card.session and card.project and not card.about:
         with suppress(BackstoryError):  # the session is not indexed
             card = replace(card, about=_edited_places(home, card))
     saved = save_card(home, card, supersedes=supersedes, force=force, also_from_session=also_from_session)
-    return replace(saved, card=confirm_cards(home, [saved.card.id])[0]) if saved.card.about else saved
+    if saved.card.about:
+        return replace(saved, cards=confirm_cards(home, [saved.card.id]))
+    return saved
 
 
 def edit_tied(home: Home, card_id: str, **changes: Any) -> Card:
-    """As `edit_card`, and any new tie gets its first fingerprint."""
+    """Change a card, and take the first fingerprint of any new tie."""
     edited = edit_card(home, card_id, **changes)
     check_cards(home)
     return get_cards(home, [edited.id], count_reads=False)[0]
 
 
-def narrowed(card: Card) -> Card:
-    """With the symbols that its session wrote in place of their whole files, which would go stale at any change."""
-    files, places = {anchor.path for anchor in card.about}, []
+def typed_ties(targets: Sequence[str], owner: Project | None) -> tuple[Tie, ...]:
+    """Read `PATH[:SYMBOL]` targets for a card of `owner`. Those of a global card are read in the current project."""
+    here = current_project()
+    if not (owner and owner.root):
+        return parse_ties(targets, here)
+    if here and not owner.tree and owner.key in here.keys:  # a stored project has no tree; this may be its worktree
+        return parse_ties(targets, here)
+    return parse_ties(targets, owner)
+
+
+def narrowed(home: Home, card: Card) -> Card:
+    """Tie a card to the symbols that its session wrote, in place of whole files, which go stale at any change."""
+    files, places = {tie.path for tie in card.about}, []
+    if not files:
+        return card
     with suppress(BackstoryError):  # two agents have a session of that id
-        places = [place for place in _edited_places(current_home(), card) if place.path in files] if files else []
-    rest = [anchor for anchor in card.about if all(place.path != anchor.path for place in places)]
+        places = [place for place in _edited_places(home, card) if place.path in files]
+    rest = [tie for tie in card.about if all(place.path != tie.path for place in places)]
     return replace(card, about=(*places, *rest))
 
 
-def unwatched(card: Card) -> str:
-    """A warning, if some of a card's code was not found."""
-    missing = [str(anchor) for anchor in card.about if not anchor.fingerprint]
-    return f"Not found in its project, so not watched for changes: {', '.join(missing)}." if missing else ""
-
-
-def _edited_places(home: Home, card: Card) -> tuple[Anchor, ...]:
+def _edited_places(home: Home, card: Card) -> tuple[Tie, ...]:
     """The symbols in which the session's edits survive: those that the card mentions, or all if they are few."""
-    from backstory.history.edits import edits_of_session
-    from backstory.history.sessions import find_session
-    from backstory.history.store import reader
-    from backstory.recall.ties.staleness import Checkout
-    from backstory.recall.why.tracing import Hunk, trace
-
     here = current_project()
     root = (here.tree or here.root) if here and here.key == card.project else card.project_root
-    checkout, hunks = Checkout(root), defaultdict(list)
-    for past in edits_of_session(reader(home), find_session(home, card.session)):
+    checkout, hunks = Checkout(home, root), defaultdict(list)
+    for past in Edits(home).of_session(find_session(home, card.session).key):
         if path := relative(past.edit.moved_to or past.edit.path, root):
             hunks[path].append(Hunk(past))
-    places: dict[Anchor, None] = {}
+    places: dict[Tie, None] = {}
     for path in list(hunks)[-_MOST_FILES:]:
         text = checkout.text(path) or ""
         written = trace(text, range(1, text.count("\n") + 2), hunks[path])
         symbols = dict.fromkeys(checkout.symbol_at(path, line) for line in sorted(written))
-        places |= dict.fromkeys(Anchor(path, symbol) for symbol in [name for name in symbols if name] or symbols)
-    words = set(re.findall(r"\w+", text := f"{card.title} {card.body}"))
+        places |= dict.fromkeys(Tie(path, symbol) for symbol in [name for name in symbols if name] or symbols)
+    text = f"{card.title} {card.body}"
+    words = set(re.findall(r"\w+", text))
     named = [place for place in places if place.symbol.rpartition(".")[2] in words]
     named = named or [place for place in places if PurePosixPath(place.path).name in text]
-    return tuple(named[:_MOST_TIES] or (places if len(places) <= _FEW_PLACES else ()))
+    if named:
+        return tuple(named[:_MOST_TIES])
+    return tuple(places) if len(places) <= _FEW_PLACES else ()

@@ -9,14 +9,14 @@ from itertools import islice, takewhile
 from msgspec import Struct
 
 from backstory.agents.base.records import Entry
-from backstory.core.database import Database
-from backstory.core.home import current_home
+from backstory.core.home import Home
 from backstory.core.redaction import redact
-from backstory.core.text import estimate_tokens, one_line
+from backstory.core.text import estimate_tokens, one_line, short_id
 from backstory.core.times import local
 from backstory.history.chunks import Entries
 from backstory.history.edits import PastEdit
 from backstory.history.sessions import sessions_by_key
+from backstory.history.store import reader
 
 _QUOTED_CHARS = 300
 _MESSAGES_AWAY = 40
@@ -41,15 +41,19 @@ class Author(Struct, kw_only=True):
     reason: str  # empty if the agent gave none
     offloaded: bool  # then `asked` is its first prompt, and the reason is not on this machine
 
+    @property
+    def short_id(self) -> str:
+        return short_id(self.id)
 
-def authors_of(db: Database, credits: dict[int, list[PastEdit]], name: str) -> list[Author]:
-    """Those that wrote most come first. `name` is what the agent would have called the code."""
+
+def authors_of(home: Home, credits: dict[int, list[PastEdit]], name: str) -> list[Author]:
+    """The sessions behind the edits, those that wrote most first. `name` is what an agent would call the code."""
     lines: dict[int, dict[tuple[int, int], set[int]]] = defaultdict(lambda: defaultdict(set))
     for line, credited in credits.items():
         for past in credited:
             lines[past.session][past.message, past.time].add(line)
-    entries, authors = Entries(db), []
-    for key, session in sessions_by_key(current_home(), list(lines)).items():
+    entries, authors = Entries(reader(home)), []
+    for key, session in sessions_by_key(home, list(lines)).items():
         message, time = max(lines[key], key=lambda edit: (len(lines[key][edit]), edit))
         asked, reason = "", ""
         if not session.offloaded:
@@ -72,7 +76,7 @@ def authors_of(db: Database, credits: dict[int, list[PastEdit]], name: str) -> l
 
 
 def _replies(talk: Iterator[Entry]) -> list[Entry]:
-    """Up to the nearest prompt."""
+    """The agent's replies, up to the nearest prompt."""
     return list(takewhile(lambda entry: entry.role == "assistant", islice(talk, _MESSAGES_AWAY)))
 
 

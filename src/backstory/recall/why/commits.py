@@ -1,7 +1,6 @@
 """The commits that last changed some lines."""
 
 import re
-from collections.abc import Callable
 from datetime import datetime
 
 from msgspec import Struct
@@ -23,13 +22,12 @@ class Commit(Struct):
     lines: list[int]
 
 
-def ask_for_commits(tree: str, path: str, lines: range) -> Callable[[], list[Commit] | None]:
-    """Git works while the caller does. The commit with most lines comes first; None means that git gave no answer."""
+def commits_of(tree: str, path: str, lines: range) -> list[Commit] | None:
+    """The commits that `git blame` names, the one with most lines first. None means that git gave no answer."""
     span = f"{lines.start},{lines.stop - 1}"
-    output = ask_git(
-        tree, "blame", "--incremental", "--no-textconv", "-w", "-M", "-L", span, "--", path, seconds=_SECONDS
-    )
-    return lambda: None if (text := output()) is None else _commits(text)
+    options = ("--incremental", "--no-textconv", "-w", "-M", "-L", span)
+    blame = ask_git(tree, "blame", *options, "--", path, seconds=_SECONDS)
+    return None if blame is None else _commits(blame)
 
 
 def _commits(blame: str) -> list[Commit]:

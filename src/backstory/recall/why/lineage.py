@@ -1,4 +1,4 @@
-"""The edits that wrote some lines, among those of the file in any checkout and of the lines' former homes."""
+"""The edits that wrote some lines, among those of the file in any checkout and of the files that once held them."""
 
 import os
 import re
@@ -6,42 +6,41 @@ from collections.abc import Iterable
 from functools import cached_property
 from pathlib import Path
 
-from backstory.core.database import Database, as_json, column, rows
-from backstory.core.home import current_home
+from backstory.core.home import Home
 from backstory.core.paths import canonical, is_windows_path, relative
 from backstory.core.projects import Project, with_aliases
 from backstory.core.terms import words
-from backstory.history.chunks import POSITION_BITS
-from backstory.history.edits import PastEdit, chunks_that_edit, edits_in_chunks, edits_near
-from backstory.history.filters import SessionFilter, folder_keys
+from backstory.history.edits import Edits, PastEdit, project_folders
+from backstory.history.store import reader
 from backstory.recall.why.tracing import Hunk, squeezed_lines, trace
 
 _PROBE_BYTES = 18  # a shorter line says too little about where it came from
 _PROBE_WORDS = 4
 _MOST_PROBES = 8
-_FIRST_SIGHTINGS = 2
 _WORKTREE = re.compile(r"(?:^|/)\.?worktrees/")
 
 
 class Lineage:
-    """Use within one snapshot. Paths are from the root of the working tree."""
+    """Follows a project's lines through its recorded edits. Use it within one snapshot.
 
-    def __init__(self, db: Database, project: Project) -> None:
-        self.db, self.project, self.tree = db, project, project.tree or project.root
-        self.visible = SessionFilter().where(current_home())
-        self.folders = as_json(folder_keys(db, self.tree))
+    Paths are from the root of the working tree.
+    """
+
+    def __init__(self, home: Home, project: Project) -> None:
+        self.db, self.edits = reader(home), Edits(home)
+        self.project, self.tree = project, project.tree or project.root
 
     def credits(self, path: str, text: str, wanted: range) -> dict[int, list[PastEdit]]:
-        """As `trace` gives them."""
+        """For each wanted line of a file, the edits that wrote it."""
         own = self._edits_of(path)
         renamed = {name for past in own if past.edit.moved_to and (name := self._inside(past.edit.path))} - {path}
         credits = trace(text, wanted, self._hunks(own, renamed))
-        if former := self._former_homes(path, text.split("\n"), wanted, credits) - renamed:
+        if former := self._former_files(path, text.split("\n"), wanted, credits) - renamed:
             return trace(text, wanted, self._hunks(own, renamed | former))
         return credits
 
     def _hunks(self, own: list[PastEdit], others: set[str]) -> list[Hunk]:
-        """Oldest first."""
+        """The edits to a file and to other files that held its lines, oldest first."""
         hunks = [Hunk(past) for past in own]
         for other in sorted(others):
             # A file that is gone was probably renamed, so all of its edits bear on this one.
@@ -50,15 +49,10 @@ class Lineage:
         return sorted(hunks, key=lambda hunk: (hunk.past.time, hunk.past.session, hunk.past.message))
 
     def _edits_of(self, path: str) -> list[PastEdit]:
-        # LIKE ignores letter case, and `_` matches either kind of slash: it only narrows the search.
-        pattern = "%" + re.sub(r"[^\x00-\x7f]+", "%", path).replace("/", "_")
-        named = rows(self.db, "SELECT key, path FROM file WHERE path LIKE ?", pattern)
-        files = {key: logged for key, logged in named if _same(self._inside(logged), path, logged)}
-        spellings = set(files.values())
-        edits = edits_in_chunks(self.db, chunks_that_edit(self.db, files, *self.visible))
-        return [past for past in edits if past.edit.path in spellings or past.edit.moved_to in spellings]
+        spellings = {logged for logged in self.edits.paths_like(path) if _same(self._inside(logged), path, logged)}
+        return self.edits.of_paths(spellings)
 
-    def _former_homes(self, path: str, lines: list[str], wanted: range, credits: dict[int, list[PastEdit]]) -> set[str]:
+    def _former_files(self, path: str, lines: list[str], wanted: range, credits: dict[int, list[PastEdit]]) -> set[str]:
         """Other files that held one of the lines, and no longer do.
 
         Searching all history is slow. So a line that an edit put here is looked for only in the edits beside that one:
@@ -70,23 +64,12 @@ class Lineage:
         )
         sought = unexplained.keys() | _probes([lines[number - 1] for number in sorted(inserted)]).keys()
         held: dict[str, set[bytes]] = {}
-        for past in (*self._first_seen(unexplained.values()), *edits_near(self.db, inserted.values())):
+        written = self.edits.where_first_seen(unexplained.values(), self.tree)  # a line is first seen when written
+        for past in (*written, *self.edits.near(inserted.values())):
             found = sought.intersection(squeezed_lines(f"{past.edit.old}\n{past.edit.new}"))
             if found and (other := self._inside(past.edit.path)) and other != path:
                 held.setdefault(other, set()).update(found)
         return {other for other, found in held.items() if not self._holds(other, found)}
-
-    def _first_seen(self, queries: Iterable[str]) -> list[PastEdit]:
-        """The edits made where each was first logged. A line is first seen when it is written."""
-        where, values = self.visible
-        sql = f"""SELECT chunk.key FROM work CROSS JOIN session ON session.key = work.rowid >> {POSITION_BITS}
-                  CROSS JOIN chunk ON chunk.key = work.rowid
-                  WHERE work MATCH ? AND session.folder IN (SELECT value FROM json_each(?)) AND {where}
-                    AND EXISTS (SELECT 1 FROM touch
-                        WHERE session = session.key AND entry BETWEEN first AND last AND edited)
-                  ORDER BY chunk.started LIMIT {_FIRST_SIGHTINGS}"""
-        chunks = [chunk for match in queries for chunk in column(self.db, sql, match, self.folders, *values)]
-        return edits_in_chunks(self.db, chunks)
 
     def _holds(self, path: str, lines: Iterable[bytes]) -> bool:
         try:
@@ -102,10 +85,9 @@ class Lineage:
 
     @cached_property
     def _checkouts(self) -> list[str]:
-        """Past and present, the innermost first, since a worktree may lie inside the main checkout."""
+        """The project's checkouts, past and present. The innermost come first: a worktree may lie inside another."""
         roots = {self.tree, self.project.root, *filter(_is_rooted, with_aliases(self.db, self.project.keys))}
-        sql = "SELECT path, root FROM folder WHERE key IN (SELECT value FROM json_each(?))"
-        folders = rows(self.db, sql, self.folders)
+        folders = project_folders(self.db, self.tree)
         roots |= {root for path, root in folders if root != path or not any(relative(path, top) for top in roots)}
         tops = {canonical(root) for root in roots}
         for path in sorted((canonical(path) for path, _ in folders), key=len):

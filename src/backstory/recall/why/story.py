@@ -4,15 +4,13 @@ import os
 import re
 from pathlib import Path
 
-from msgspec import Struct
 from msgspec.structs import replace
 
-from backstory.cards.model import CardSummary
 from backstory.code.graph import calls
 from backstory.code.graph.targets import find_symbols
 from backstory.code.index.walker import tree_root
 from backstory.code.source import Location, decode
-from backstory.core.database import Database, snapshot, value
+from backstory.core.database import Database, snapshot
 from backstory.core.errors import BackstoryError
 from backstory.core.home import Home
 from backstory.core.paths import relative
@@ -21,57 +19,44 @@ from backstory.core.projects import identify
 from backstory.core.redaction import redact
 from backstory.core.text import plural
 from backstory.core.times import to_milliseconds
-from backstory.history.edits import PastEdit
+from backstory.history.edits import PastEdit, read_before_editing
 from backstory.history.store import reader
 from backstory.recall.ties.on_code import cards_on_code
-from backstory.recall.why.authors import Author, authors_of
-from backstory.recall.why.commits import Commit, ask_for_commits
+from backstory.recall.why.answer import Why, line_numbers
+from backstory.recall.why.authors import authors_of
+from backstory.recall.why.commits import Commit, commits_of
 from backstory.recall.why.lineage import Lineage
-from backstory.recall.why.wording import line_numbers
 
 MAX_FILE_BYTES = 5_000_000
 _FILE_TARGET = re.compile(r"(?s)(?P<path>.+?)(?:(?::|#L)(?P<line>\d{1,9})(?::\d+|-L?(?P<last>\d{1,9}))?)?")
 
 
-class Why(Struct, kw_only=True):
-    path: str  # from the working tree's root
-    start: int  # the first and last lines that were traced
-    end: int
-    symbol: Location | None = None  # None for a file, or for lines outside any symbol
-    namesakes: list[Location] = []  # other symbols that the target could mean
-    callers: list[calls.CallSite] = []
-    sessions: list[Author] = []
-    commits: list[Commit] = []
-    cards: list[CardSummary] = []
-    notes: list[str] = []  # what is not known
-
-
 def why(home: Home, folder: str, target: str, progress: Progress = silent) -> Why:
-    """`target` is a name, `Class.method`, a file, `PATH:NAME`, `PATH:LINE` (the symbol there) or `PATH:FIRST-LAST`."""
+    """Trace some code in the working tree that holds `folder`.
+
+    `target` is a name, `Class.method`, a file, `PATH:NAME`, `PATH:LINE` (the symbol there) or `PATH:FIRST-LAST`.
+    """
     root = tree_root(folder)
     project = identify(root)
     answer, text = _located(home, folder, root, target.strip(), progress)
     wanted = range(answer.start, answer.end + 1)
-    commits = ask_for_commits(project.tree, answer.path, wanted) if project.tree else list
-    try:
-        if answer.symbol:
-            answer.callers = calls.callers(home, root, f"{answer.path}:{answer.symbol.line}").callers
-        name = answer.symbol.name if answer.symbol else ""
-        answer.cards = cards_on_code(home, project, [(answer.path, name)])[0]
-        db = reader(home)
-        with snapshot(db):
-            credits = Lineage(db, project).credits(answer.path, text, wanted)
-    finally:
-        blamed = commits()
+    name = answer.symbol.name if answer.symbol else ""
+    if answer.symbol:
+        answer.callers = calls.callers(home, root, f"{answer.path}:{answer.symbol.line}").callers
+    answer.cards = cards_on_code(home, project, [(answer.path, name)])[0]
+    blamed = commits_of(project.tree, answer.path, wanted) if project.tree else []
     answer.commits = blamed or []
+    db = reader(home)
     with snapshot(db):
+        credits = Lineage(home, project).credits(answer.path, text, wanted)
         credits = _without_mere_rewriting(db, credits, answer.commits)
-        answer.sessions = authors_of(db, credits, name.rpartition(".")[2] or Path(answer.path).name)
+        answer.sessions = authors_of(home, credits, name.rpartition(".")[2] or Path(answer.path).name)
     lines = text.split("\n")[answer.start - 1 : answer.end]
     worded = {number for number, line in enumerate(lines, answer.start) if re.search(r"\w", line)}
+    unknown = worded - credits.keys()
     if not answer.sessions:
         answer.notes.append("No recorded session wrote these lines.")
-    elif unknown := worded - credits.keys():
+    elif unknown:
         answer.notes.append(f"No recorded session wrote {line_numbers(unknown)}.")
     if blamed is None:
         answer.notes.append("Git gave no commits: the file is untracked, or git is missing or took too long.")
@@ -79,8 +64,9 @@ def why(home: Home, folder: str, target: str, progress: Progress = silent) -> Wh
 
 
 def _located(home: Home, folder: str, root: Path, target: str, progress: Progress) -> tuple[Why, str]:
-    """Any text file can be traced, whether or not the code index reads its language."""
-    if not (place := _FILE_TARGET.fullmatch(target)):
+    """The lines that a target means, and their file's text. The code index need not read the file's language."""
+    place = _FILE_TARGET.fullmatch(target)
+    if not place:
         raise BackstoryError("no_target", "The target is empty.", "Give a name, a file or PATH:LINE.")
     given = os.path.expanduser(place["path"].replace("\\", "/"))
     options = (relative(os.path.realpath(os.path.join(base, given)), str(root)) for base in (folder, root))
@@ -107,7 +93,8 @@ def _located(home: Home, folder: str, root: Path, target: str, progress: Progres
 
 
 def _read(root: Path, path: str) -> str:
-    if (size := (root / path).stat().st_size) > MAX_FILE_BYTES:
+    size = (root / path).stat().st_size
+    if size > MAX_FILE_BYTES:
         raise BackstoryError("file_too_large", f"{path} has {size:,} bytes; the limit is {MAX_FILE_BYTES:,}.")
     return decode((root / path).read_bytes())
 
@@ -115,22 +102,21 @@ def _read(root: Path, path: str) -> str:
 def _without_mere_rewriting(
     db: Database, credits: dict[int, list[PastEdit]], commits: list[Commit]
 ) -> dict[int, list[PastEdit]]:
-    """A substitution, or writing out whole a file that was read, did not write lines that had been committed before."""
+    """Take from substitutions, and from rewrites of a file that was read, the lines that were committed before them."""
     committed = {line: to_milliseconds(commit.time) for commit in commits for line in commit.lines}
-    sql = """SELECT 1 FROM touch AS read JOIN touch AS wrote USING (session, file)
-             WHERE session = ?1 AND wrote.entry = ?2 AND read.entry < ?2 AND NOT read.edited"""
     writes = {(past.session, past.message) for past, *_ in credits.values() if past.edit.kind == "write"}
-    rewrites = {write for write in writes if value(db, sql, *write)}
+    rewrites = {write for write in writes if read_before_editing(db, *write)}
 
     def wrote(past: PastEdit, line: int) -> bool:
         is_doubtful = past.blind or (past.edit.kind == "write" and (past.session, past.message) in rewrites)
         return not is_doubtful or committed.get(line, past.time) >= past.time
 
-    return {line: kept for line, credited in credits.items() if (kept := [p for p in credited if wrote(p, line)])}
+    kept = {line: [past for past in credited if wrote(past, line)] for line, credited in credits.items()}
+    return {line: credited for line, credited in kept.items() if credited}
 
 
-def traced_lines(root: str, answer: Why) -> list[str]:
-    """Masked. None if the file holds a secret of several lines, since masking that shifts the lines after it."""
-    text = decode(Path(root, answer.path).read_bytes())
+def traced_lines(folder: str, answer: Why) -> list[str]:
+    """The traced lines, masked. There are none if masking a secret of several lines would shift their numbers."""
+    text = decode((tree_root(folder) / answer.path).read_bytes())
     lines = redact(text).split("\n")
     return lines[answer.start - 1 : answer.end] if len(lines) == text.count("\n") + 1 else []

@@ -22,7 +22,8 @@ _SHORTEST_MOVE = 25  # bytes; anything shorter is written again by chance
 
 def squeezed_lines(text: str, keep_brackets: bool = False) -> list[bytes]:
     """Each line without all that a formatter may change."""
-    return text.encode(errors="replace").translate(_ONE_QUOTE, _LAYOUT + _BRACKETS * (not keep_brackets)).split(b"\n")
+    dropped = _LAYOUT if keep_brackets else _LAYOUT + _BRACKETS
+    return text.encode(errors="replace").translate(_ONE_QUOTE, dropped).split(b"\n")
 
 
 class Hunk:

@@ -1,0 +1,70 @@
+"""The answer of `fix`, and its wording: short plain text for a terminal, an agent or a hook."""
+
+from datetime import datetime
+
+from msgspec import Struct
+
+from backstory.cards.model import CardSummary
+from backstory.core.text import short_id
+from backstory.core.times import ago
+
+_FILES_NAMED = 12
+
+
+class Change(Struct):
+    path: str
+    message: int
+    removed: list[str]  # the first few lines
+    added: list[str]
+
+
+class Fix(Struct, kw_only=True):
+    """One time that the error occurred. All text is masked."""
+
+    session: str
+    source: str
+    project: str | None
+    time: datetime
+    error: str
+    command: str
+    failed_at: int  # the numbers of the messages
+    passed_at: int | None = None
+    files: list[str] = []  # edited in between
+    commands: list[str] = []  # run in between
+    changes: list[Change] = []  # the last few edits
+    summary: str = ""  # what the agent said once it passed
+    certain: bool = False  # the same error beyond doubt, and a short way from there to passing
+
+    def describe(self) -> str:
+        about = ", ".join(filter(None, [self.source, self.project, ago(self.time)]))
+        state = "Fixed" if self.passed_at else "Unresolved"
+        lines = [
+            f"{state} in [{short_id(self.session)}] ({about})",
+            f"#{self.failed_at} `{self.command}` failed: {self.error}",
+        ]
+        if not self.passed_at:
+            return "\n".join([*lines, "It never passed again in that session."])
+        lines += [f"Ran: {command}" for command in self.commands]
+        others = [path for path in self.files if path not in {change.path for change in self.changes}]
+        if others:
+            more = f" and {len(others) - _FILES_NAMED} more" if len(others) > _FILES_NAMED else ""
+            lines.append(f"Edited {', '.join(others[:_FILES_NAMED])}{more}")
+        for change in self.changes:
+            lines += [f"Edited {change.path}", *(f"  - {line}" for line in change.removed)]
+            lines += [f"  + {line}" for line in change.added]
+        unexplained = "" if self.files or self.commands else ", with no edit or command in between"
+        said = f" The agent said: {self.summary}" if self.summary else ""
+        lines.append(f"#{self.passed_at} passed{unexplained}.{said}")
+        return "\n".join(lines)
+
+
+class Fixes(Struct):
+    fixes: list[Fix]  # the best match first
+    unresolved: list[Fix]  # the command never passed again in that session
+    cards: list[CardSummary]
+
+    def describe(self) -> str:
+        blocks = [fix.describe() for fix in (*self.fixes, *self.unresolved)]
+        if self.cards:
+            blocks.append("\n".join(["Cards:", *(card.line() for card in self.cards)]))
+        return "\n\n".join(blocks) or "This error has not been seen before."

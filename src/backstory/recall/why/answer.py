@@ -1,0 +1,87 @@
+"""The answer of `why`, and its wording: short plain text, the same for a terminal and for an agent."""
+
+from collections.abc import Iterable, Sequence
+from itertools import groupby
+
+from msgspec import Struct
+
+from backstory.cards.model import CardSummary
+from backstory.code.graph.calls import CallSite
+from backstory.code.source import Location
+from backstory.core.redaction import redact
+from backstory.core.text import one_line, plural
+from backstory.core.times import ago
+from backstory.recall.why.authors import Author
+from backstory.recall.why.commits import Commit
+
+_SHOWN = 5
+
+
+class Why(Struct, kw_only=True):
+    path: str  # from the working tree's root
+    start: int  # the first and last lines that were traced
+    end: int
+    symbol: Location | None = None  # None for a file, or for lines outside any symbol
+    namesakes: list[Location] = []  # other symbols that the target could mean
+    callers: list[CallSite] = []
+    sessions: list[Author] = []
+    commits: list[Commit] = []
+    cards: list[CardSummary] = []
+    notes: list[str] = []  # what is not known
+
+    def describe(self) -> str:
+        signature = one_line(self.symbol.signature or self.symbol.name, 160) if self.symbol else ""
+        lines = [f"{self.path}:{self.start}-{self.end}  {signature}".rstrip()]
+        if self.namesakes:
+            lines.append(f"Also so named: {_listed([f'{other.path}:{other.line}' for other in self.namesakes])}")
+        if self.symbol:
+            lines.append(f"Callers: {_listed(_callers(self.callers)) or 'none found'}")
+        lines += _section("Written by", [_author(author) for author in self.sessions])
+        lines += _section("Commits", [_commit(commit) for commit in self.commits])
+        lines += _section("Cards", [card.line() for card in self.cards])
+        if self.notes:
+            lines += ["", *self.notes]
+        return redact("\n".join(lines))
+
+
+def line_numbers(numbers: Iterable[int]) -> str:
+    """Such as `line 3` or `lines 1-2, 7`."""
+    ordered = sorted(numbers)
+    runs = [[number for _, number in run] for _, run in groupby(enumerate(ordered), lambda pair: pair[1] - pair[0])]
+    spans = [f"{run[0]}-{run[-1]}" if len(run) > 1 else str(run[0]) for run in runs]
+    noun = "lines" if len(ordered) > 1 else "line"
+    return f"{noun} {_listed(spans)}"
+
+
+def _callers(sites: Iterable[CallSite]) -> list[str]:
+    """Each caller once, at its first call."""
+    first: dict[tuple[str, str], str] = {}
+    for site in sites:
+        mark = " [guess]" if site.guess else ""
+        first.setdefault((site.path, site.name), f"{site.name} {site.path}:{site.line}{mark}")
+    return list(first.values())
+
+
+def _commit(commit: Commit) -> str:
+    return f"{commit.id} {commit.time:%Y-%m-%d} {commit.author}: {commit.subject} ({plural(len(commit.lines), 'line')})"
+
+
+def _author(author: Author) -> str:
+    about = f"{author.source}, {ago(author.time)}, wrote {line_numbers(author.lines)}"
+    if author.reason:
+        said = f"Reason: {author.reason}"
+    elif author.offloaded:
+        said = "Offloaded: open it to read the reason."
+    else:
+        said = "The agent gave no reason."
+    return f"[{author.short_id}] #{author.message} ({about})\n  Asked: {author.asked}\n  {said}"
+
+
+def _listed(items: Sequence[str]) -> str:
+    more = f" and {len(items) - _SHOWN:,} more" if len(items) > _SHOWN else ""
+    return ", ".join(items[:_SHOWN]) + more
+
+
+def _section(title: str, items: Sequence[str]) -> list[str]:
+    more = [f"… and {len(items) - _SHOWN:,} more; ask about fewer lines."] if len(items) > _SHOWN else []
+    return ["", f"{title}:", *items[:_SHOWN], *more] if items else []
