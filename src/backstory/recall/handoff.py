@@ -27,10 +27,7 @@ class Handoff(Struct):
 
 def write_handoff(home: Home, folder: str, session: Session | None = None, style: Style = "markdown") -> Handoff:
     """Write a brief on a session, or else on the latest ten of the project at `folder`, the newest told in full."""
-    if session:
-        sessions = [session]
-    else:
-        sessions = list_sessions(home, SessionFilter(project=folder), limit=_SESSIONS).sessions
+    sessions = [session] if session else list_sessions(home, SessionFilter(project=folder), limit=_SESSIONS).sessions
     if not sessions:
         return Handoff(f"No sessions in {one_line(identify(folder).name, 60)} to hand off.", 0)
     brief = digest(home, sessions[0])
