@@ -23,7 +23,7 @@ from pathlib import Path
 from fix_held_out import HELD_OUT
 from fix_programs import TOOLS
 
-from backstory.core.home import current_home
+from backstory.core.home import Home
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 from support.logs import ClaudeLog, CodexLog
@@ -94,10 +94,11 @@ def score(questions: list[tuple[str, str, str, str | None]], folder: str, show_m
     from backstory.history.sync import sync
     from backstory.recall.fix.fixes import find_fix
 
-    sync()
+    home = Home()
+    sync(home=home)
     right = defaultdict(list)
     for tool, kind, text, session in questions:
-        found = find_fix(current_home(), text, folder)
+        found = find_fix(home, text, folder)
         first = next((fix.session for fix in [*found.fixes, *found.unresolved]), None)
         for group in (tool, "all"):
             right[kind, group].append(first == session)

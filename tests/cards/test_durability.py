@@ -91,14 +91,14 @@ def test_a_killed_import_keeps_its_finished_part_and_can_be_repeated(cli, many):
 
 
 @pytest.mark.parametrize("phase", ["Copying", "Restoring"])
-def test_a_killed_restore_changes_nothing(cli, many, phase):
+def test_a_killed_restore_changes_nothing(backstory, cli, many, phase):
     cli.json("cards", "import", many)
-    made = Path(back_up(current_home()).path)
+    made = Path(back_up(backstory.home).path)
     add(cli, "Saved after the backup")
     before = sound_ids()
     kill_when_halted(phase, made)
     assert sound_ids() == before
-    for backup in list_backups(current_home()):  # none is half written
-        restore(current_home(), Path(backup.path))
-    restore(current_home(), made)
+    for backup in list_backups(backstory.home):  # none is half written
+        restore(backstory.home, Path(backup.path))
+    restore(backstory.home, made)
     assert len(listed(cli)) == 800

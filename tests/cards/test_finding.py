@@ -9,7 +9,6 @@ from backstory.cards.vectors import embed_cards
 from backstory.core.database import column
 from backstory.core.embedding import NO_MODEL, require_embedder
 from backstory.core.errors import BackstoryError
-from backstory.core.home import current_home
 from backstory.core.memory import open_memory
 from backstory.core.projects import identify
 from backstory.core.text import estimate_tokens
@@ -37,10 +36,10 @@ def endpoint(monkeypatch):
     ],
     ids=lambda text: text[:12],
 )
-def test_keywords_find_a_card_without_any_model(cli, body, query):
+def test_keywords_find_a_card_without_any_model(backstory, cli, body, query):
     add(cli, "Wanted", body)
     add(cli, "Other", "Unrelated 内容.")
-    results = search_cards(current_home(), query)
+    results = search_cards(backstory.home, query)
     assert ([hit.title for hit in results.hits], results.mode, results.notes) == (["Wanted"], "keyword", [NO_MODEL])
 
 
@@ -50,7 +49,7 @@ def test_a_mode_that_was_asked_for_and_is_unavailable_is_an_error(cli):
         found("any", "semantic")
 
 
-def test_a_project_sees_its_own_cards_and_the_global_ones(cli, home):
+def test_a_project_sees_its_own_cards_and_the_global_ones(backstory, cli, home):
     work = repository(home / "work" / "app", "git@example.com:acme/app.git")
     clone = repository(home / "clone", "https://example.com/acme/app")
     personal = repository(home / "personal" / "app")
@@ -59,7 +58,7 @@ def test_a_project_sees_its_own_cards_and_the_global_ones(cli, home):
     assert sorted(found("deploy", project=identify(clone))) == ["everywhere", "work"]
     assert sorted(found("deploy", project=identify(personal))) == ["everywhere", "personal"]
     assert "Several projects" in cli.error("cards", "list", "--project", "app")
-    with closing(open_memory(current_home())) as db:
+    with closing(open_memory(backstory.home)) as db:
         db.execute("INSERT INTO project_alias VALUES (?, ?)", (identify(personal).key, identify(work).key))
     assert len(found("deploy", project=identify(personal))) == 3
 
@@ -70,24 +69,24 @@ def test_several_tags_mean_all_of_them(cli):
     assert found("deploy", tags=("db", "CI")) == ["both"]
 
 
-def test_a_summary_is_short_and_starts_at_the_match(cli):
+def test_a_summary_is_short_and_starts_at_the_match(backstory, cli):
     add(cli, "Pool", "## Goal\n" + "Some background. " * 40 + "PgBouncer drops prepared statements. " + "More. " * 90)
-    (hit,) = search_cards(current_home(), "pgbouncer").hits
+    (hit,) = search_cards(backstory.home, "pgbouncer").hits
     assert hit.snippet.startswith("PgBouncer drops")
     assert estimate_tokens(hit.line()) <= 60
 
 
-def test_a_chance_word_is_marked_as_weak(cli):
+def test_a_chance_word_is_marked_as_weak(backstory, cli):
     add(cli, "Rotate the signing certificate", "Do it before it expires.")
-    assert not search_cards(current_home(), "signing certificate expires").hits[0].weak
-    assert "(weak match)" in search_cards(current_home(), "rotate images uploaded from phones sideways").hits[0].line()
+    assert not search_cards(backstory.home, "signing certificate expires").hits[0].weak
+    assert "(weak match)" in search_cards(backstory.home, "rotate images uploaded from phones sideways").hits[0].line()
 
 
-def test_saving_never_calls_the_model_and_search_catches_up(cli, endpoint):
+def test_saving_never_calls_the_model_and_search_catches_up(backstory, cli, endpoint):
     add(cli, "car", "car")
     add(cli, "doctor", "doctor")
     assert endpoint.texts == [] and found("automobile", "keyword") == []
-    hits = search_cards(current_home(), "汽车").hits
+    hits = search_cards(backstory.home, "汽车").hits
     assert [(hit.title, hit.weak) for hit in hits] == [("car", False), ("doctor", True)]
 
 
@@ -107,26 +106,26 @@ def test_the_end_of_a_long_card_is_found_by_meaning(cli, endpoint):
     assert found("physician")[0] == "long"
 
 
-def test_an_exact_identifier_outranks_nearness(cli, home, endpoint):
+def test_an_exact_identifier_outranks_nearness(backstory, cli, home, endpoint):
     cards = [{"title": f"near {n}", "body": f"reset reset conn conn err err {n}"} for n in range(40)]
     cards.append({"title": "exact", "body": "One of many unrelated words in this card is ERR_CONN_RESET."})
     cli.json("cards", "import", write_lines(home / "cards.jsonl", cards))
-    embed_cards(current_home(), require_embedder(current_home()))
+    embed_cards(backstory.home, require_embedder(backstory.home))
     assert found("err-conn-reset")[0] == "exact"
 
 
-def test_a_change_of_model_embeds_again(cli, endpoint, monkeypatch):
+def test_a_change_of_model_embeds_again(backstory, cli, endpoint, monkeypatch):
     add(cli, "car", "car")
     assert [
-        embed_cards(current_home(), require_embedder(current_home())),
-        embed_cards(current_home(), require_embedder(current_home())),
+        embed_cards(backstory.home, require_embedder(backstory.home)),
+        embed_cards(backstory.home, require_embedder(backstory.home)),
     ] == [1, 0]
     endpoint.width = 64
     with pytest.raises(BackstoryError, match="--rebuild"):
         found("automobile")
     monkeypatch.setenv("BACKSTORY_EMBEDDING_MODEL", "smaller")
     assert found("automobile") == ["car"]
-    with closing(open_memory(current_home())) as db:
+    with closing(open_memory(backstory.home)) as db:
         assert column(db, "SELECT model FROM card_vector") == ["smaller"]
 
 
@@ -139,10 +138,10 @@ def test_the_endpoint_gets_its_key_and_no_secret(cli, endpoint, monkeypatch):
 
 
 @pytest.mark.parametrize("failures", [[404], [200, 404]])
-def test_a_failing_endpoint_leaves_keyword_search_and_says_so(cli, endpoint, failures):
+def test_a_failing_endpoint_leaves_keyword_search_and_says_so(backstory, cli, endpoint, failures):
     add(cli, "car")
     endpoint.failures = list(failures)
-    results = search_cards(current_home(), "car")
+    results = search_cards(backstory.home, "car")
     assert [hit.title for hit in results.hits] == ["car"]
     assert "keyword only" in results.notes[0]
     endpoint.failures = [404]
@@ -158,7 +157,7 @@ def test_a_folder_that_gains_a_remote_keeps_its_cards_and_its_name(cli, home):
     assert cli.json("cards", "list", "--project", "shop")["total"] == 2
 
 
-def test_half_of_a_chinese_word_is_a_weak_match(cli):
+def test_half_of_a_chinese_word_is_a_weak_match(backstory, cli):
     add(cli, "长连接断开")
     add(cli, "连接复用")
-    assert [hit.weak for hit in search_cards(current_home(), "连接池").hits] == [True, True]
+    assert [hit.weak for hit in search_cards(backstory.home, "连接池").hits] == [True, True]

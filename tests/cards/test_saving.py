@@ -32,11 +32,11 @@ def test_a_card_comes_back_whole_by_a_short_id(cli):
     assert (card["tags"], card["project_name"], card["stale"]) == (["postgres", "ops"], "global", False)
 
 
-def test_secrets_reach_no_field_on_disk(home):
+def test_secrets_reach_no_field_on_disk(backstory, home):
     text = f"x {TOKEN}"
     fields = dict.fromkeys(("title", "body", "category", "session", "project", "project_name", "project_root"), text)
     card = Card(**fields, tags=(text,), about=(Tie(text, text, text),), evidence=(Evidence(text, 1, text),))
-    edit_card(current_home(), save_card(current_home(), card).card.id, body=f"again {TOKEN}")
+    edit_card(backstory.home, save_card(backstory.home, card).card.id, body=f"again {TOKEN}")
     assert TOKEN[4:].lower().encode() not in stored_bytes().lower()
 
 
@@ -80,7 +80,7 @@ def test_a_superseded_card_leaves_search_and_names_its_successor(cli):
     assert f"superseded by {new['id']}" in cli.text("cards", "get", old["id"])
 
 
-def test_paths_are_kept_from_the_root_of_the_repository(cli, home, monkeypatch):
+def test_paths_are_kept_from_the_root_of_the_repository(backstory, cli, home, monkeypatch):
     root = repository(home / "shop")
     (root / "api").mkdir()
     (root / "api" / "client.py").touch()
@@ -91,12 +91,12 @@ def test_paths_are_kept_from_the_root_of_the_repository(cli, home, monkeypatch):
         {"path": "api/client.py", "symbol": "Client::send"},
         {"path": "web/b.ts"},
     ]
-    assert [tied.id for tied in cards_about(current_home(), identify(root), ["api/client.py"])] == [card["id"]]
+    assert [tied.id for tied in cards_about(backstory.home, identify(root), ["api/client.py"])] == [card["id"]]
 
 
-def test_changed_code_makes_a_card_stale_without_a_new_version(cli):
-    card = save_card(current_home(), Card(title="Retry", body="", about=(Tie("a.py", "send", "f1"),))).card
-    with store.open_cards(current_home()) as db, transaction(db):
+def test_changed_code_makes_a_card_stale_without_a_new_version(backstory, cli):
+    card = save_card(backstory.home, Card(title="Retry", body="", about=(Tie("a.py", "send", "f1"),))).card
+    with store.open_cards(backstory.home) as db, transaction(db):
         store.put(db, replace(card, about=(Tie("a.py", "send", "f1", "gone"),)))
     assert [(shown["stale"], shown["version"]) for shown in listed(cli)] == [(True, 1)]
     assert cli.json("cards", "edit", card.id, "--about", "a.py:send", "--body", "New")["cards"][0]["stale"]
@@ -109,8 +109,8 @@ def test_an_edit_changes_what_is_found(cli):
     assert (found("kafka"), found("pulsar")) == ([], ["Queue"])
 
 
-def test_rm_asks_and_then_leaves_no_text_behind(cli):
-    server = open_memory(current_home())
+def test_rm_asks_and_then_leaves_no_text_behind(backstory, cli):
+    server = open_memory(backstory.home)
     value(server, "SELECT count(*) FROM card")
     card, kept = add(cli, "Zanzibar", "The first quokka."), add(cli, "Kept", "Other words.")
     cli.json("cards", "edit", card["id"], "--body", "The second quokka.")

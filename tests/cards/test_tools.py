@@ -10,7 +10,6 @@ from support.logs import CodexLog
 from support.mcp_client import McpClient
 
 from backstory.core import audit
-from backstory.core.home import current_home
 
 LESSON = "Each worker opened twenty connections to the database, so the pool ran out. Cap it at five."
 
@@ -53,14 +52,14 @@ def test_an_agent_saves_finds_expands_and_deletes(cli, home):
     assert {card["id"] for card in listed(cli)} == {elsewhere, saved, rule}
 
 
-def test_calls_are_audited_masked_and_never_held_up_by_the_audit(cli):
+def test_calls_are_audited_masked_and_never_held_up_by_the_audit(backstory, cli):
     add(cli, "Pool")
     cli.json("audit")
     with McpClient(env={"CLAUDE_CODE_SESSION_ID": "s1"}) as agent:
         assert "delete_insight" not in agent.tools()
         agent.call("get_memory", query=f"pool {TOKEN}")
         agent.call("search", query="pool")
-        with closing(apsw.Connection(str(current_home().data / "audit.db"))) as other:
+        with closing(apsw.Connection(str(backstory.home.data / "audit.db"))) as other:
             other.set_busy_timeout(5000)
             other.execute("BEGIN IMMEDIATE")
             agent.error("get_memory", ids=["nonesuch"])
@@ -77,12 +76,12 @@ def test_calls_are_audited_masked_and_never_held_up_by_the_audit(cli):
     assert listed(cli)[0]["session"] == "s1"
 
 
-def test_the_audit_keeps_only_the_newest_calls(monkeypatch):
+def test_the_audit_keeps_only_the_newest_calls(backstory, monkeypatch):
     monkeypatch.setattr(audit, "MAX_CALLS", 3)
     for number in range(5):
         with audit.audited("search", {"query": str(number)}):
             audit.count_hits(number)
-    assert [call.hits for call in audit.recent_calls(current_home(), limit=0)] == [4, 3, 2]
+    assert [call.hits for call in audit.recent_calls(backstory.home, limit=0)] == [4, 3, 2]
 
 
 def test_a_card_saved_just_after_an_edit_is_tied_to_it(cli, home):

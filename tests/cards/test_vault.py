@@ -9,7 +9,6 @@ from backstory.cards.model import Card, Evidence, Tie
 from backstory.cards.save import save_card
 from backstory.cards.validation import checked
 from backstory.cards.vault import notes
-from backstory.core.home import current_home
 
 
 @pytest.fixture
@@ -25,7 +24,7 @@ def edit(path, old, new):
     path.write_text(path.read_text("utf-8").replace(old, new), "utf-8")
 
 
-def test_a_vault_reads_back_whole_on_another_machine(cli, home, vault, monkeypatch):
+def test_a_vault_reads_back_whole_on_another_machine(backstory, cli, home, vault, monkeypatch):
     shop = repository(home / "shop", "git@example.com:acme/shop.git")
     old = add(
         cli, 'No: "yes" / [x]?', "---\nid: other\n---\n    code", "-p", shop, "--tag", "on,007", "--about", "a.py:f"
@@ -35,7 +34,7 @@ def test_a_vault_reads_back_whole_on_another_machine(cli, home, vault, monkeypat
     )
     proof = (Evidence("s1", 4, "tests pass"),)
     save_card(
-        current_home(),
+        backstory.home,
         Card(body="Rule", about=(Tie("b.py", "g", "f1", "gone"),), evidence=proof, sources=(new["id"],)),
     )
     before, versions = listed(cli, "--all"), cli.json("cards", "get", "--versions", old["id"])

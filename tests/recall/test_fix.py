@@ -6,7 +6,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 from support.logs import ClaudeLog, CodexLog
 
-from backstory.core.home import current_home
 from backstory.history.commands import steps_of
 from backstory.recall.fix.error_text import messages_in, normal
 from backstory.recall.fix.fixes import known_fix
@@ -73,13 +72,13 @@ def test_an_exception_is_known_by_its_place_whatever_it_is_called(cli, home, for
     assert cli.json("fix", form.format(name, "no pears"))["fixes"] == []
 
 
-def test_an_edit_is_not_offered_unasked_for_the_same_mistake_in_other_code(cli, home):
+def test_an_edit_is_not_offered_unasked_for_the_same_mistake_in_other_code(backstory, cli, home):
     message = "ValueError: too many values to unpack (expected 2)"
     fixed(home, traceback(message, source="key, value = line.split()"))
     cli.text("index")
-    assert known_fix(current_home(), traceback(message, source="key, value = line.split()"), "/srv/shop")
+    assert known_fix(backstory.home, traceback(message, source="key, value = line.split()"), "/srv/shop")
     assert not known_fix(
-        current_home(), traceback(message, function="resize", source="width, height = shape"), "/srv/shop"
+        backstory.home, traceback(message, function="resize", source="width, height = shape"), "/srv/shop"
     )
 
 
@@ -138,12 +137,12 @@ def test_finds_the_fix_in_a_real_agent_s_log(cli, home, agent):
     assert (fix["files"], fix["changes"][0]["added"]) == (["price.py"], ["return price * qty"])
 
 
-def test_a_failure_that_never_passed_is_unresolved(cli, home):
+def test_a_failure_that_never_passed_is_unresolved(backstory, cli, home):
     session = ClaudeLog(home).prompt("Go").run("pytest", NO_YAML, ok=False).edit("a.py", "a", "b").run("ruff check")
     session.run("pytest tests/other.py", "1 passed").run("pytest | tail -3", "TypeError: worse\n1 failed")
     found = cli.json("fix", NO_YAML)
     assert (found["fixes"], [failure["session"] for failure in found["unresolved"]]) == ([], [session.id])
-    assert known_fix(current_home(), NO_YAML, "/srv/shop") == ""
+    assert known_fix(backstory.home, NO_YAML, "/srv/shop") == ""
 
 
 def test_a_pipe_may_hide_a_failure_but_reading_a_log_is_none(cli, home):
@@ -164,13 +163,13 @@ def test_a_child_s_edits_are_part_of_the_fix(cli, home):
     assert cli.json("fix", NO_YAML)["fixes"][0]["files"] == ["setup.py"]
 
 
-def test_the_hook_hears_only_of_a_certain_fix(cli, home):
+def test_the_hook_hears_only_of_a_certain_fix(backstory, cli, home):
     fixed(home, traceback(NO_YAML))
     ClaudeLog(home).prompt("Go").run("make", "Error: flaky socket", ok=False).run("make", "ok")
     cli.text("index")
-    assert "app/config.py" in known_fix(current_home(), traceback(NO_YAML, line=40), "/srv/shop")
-    assert known_fix(current_home(), traceback(NO_YAML), "/srv/another") == ""
-    assert known_fix(current_home(), "Error: flaky socket", "/srv/shop") == ""
+    assert "app/config.py" in known_fix(backstory.home, traceback(NO_YAML, line=40), "/srv/shop")
+    assert known_fix(backstory.home, traceback(NO_YAML), "/srv/another") == ""
+    assert known_fix(backstory.home, "Error: flaky socket", "/srv/shop") == ""
     assert "with no edit or command in between" in cli.text("fix", "Error: flaky socket")
 
 

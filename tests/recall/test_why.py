@@ -11,7 +11,6 @@ from support.agent_logs.script import conversation
 from support.logs import ClaudeLog, CodexLog
 
 from backstory.agents.base.records import Edit
-from backstory.core.home import current_home
 from backstory.core.memory import open_memory
 from backstory.core.paths import canonical
 from backstory.history.edits import PastEdit
@@ -160,11 +159,11 @@ def test_work_in_a_worktree_counts_after_it_is_removed(cli, home, shop, session,
     assert writers(cli, "total").keys() == {agent.id}
 
 
-def test_another_project_counts_only_once_it_is_known_to_be_this_one(cli, home, shop, session):
+def test_another_project_counts_only_once_it_is_known_to_be_this_one(backstory, cli, home, shop, session):
     agent = session(cwd=home / "old/shop").write("billing.py", TOTAL)
     shop.write("billing.py", TOTAL)
     assert writers(cli, "total") == {}
-    with closing(open_memory(current_home())) as db:
+    with closing(open_memory(backstory.home)) as db:
         db.execute(
             "INSERT INTO project_alias (old, new) VALUES (?, ?)", (canonical(agent.cwd), canonical(str(shop.root)))
         )

@@ -9,7 +9,6 @@ import apsw
 import pytest
 from support.logs import ClaudeLog, CodexLog
 
-from backstory.core.home import current_home
 from backstory.core.text import estimate_tokens
 from backstory.history.store import history_path
 
@@ -54,10 +53,10 @@ def test_says_nothing_without_earlier_work(cli, worked):
     assert hook(cli, hook_event_name="SessionStart", cwd="/srv/other") is None
 
 
-def test_never_builds_the_first_index(cli, home):
+def test_never_builds_the_first_index(backstory, cli, home):
     CodexLog(home).prompt("Order totals are wrong").reply("Fixed.")
     assert told(cli) == ""
-    with closing(apsw.Connection(str(history_path(current_home())))) as db:
+    with closing(apsw.Connection(str(history_path(backstory.home)))) as db:
         assert db.execute("SELECT count(*) FROM session").get == 0
 
 
@@ -127,17 +126,17 @@ def test_bad_input_never_fails_the_agent(cli, given):
     assert cli.text("hook", input=given) == ""
 
 
-def test_a_damaged_store_never_fails_the_agent(cli, home, tmp_path):
-    history_path(current_home()).write_bytes(b"not a database" * 100)
+def test_a_damaged_store_never_fails_the_agent(backstory, cli, home, tmp_path):
+    history_path(backstory.home).write_bytes(b"not a database" * 100)
     assert told(cli) == ""
 
 
 @pytest.mark.parametrize("spelling", [["--env=BACKSTORY_HOME={}"], ["--env", "BACKSTORY_HOME={}"]])
-def test_its_own_process_briefs_on_work_not_yet_indexed(home, worked, spelling):
+def test_its_own_process_briefs_on_work_not_yet_indexed(backstory, home, worked, spelling):
     CodexLog(home).prompt("Add coupons").reply("优惠券 work.")
     patient = "import backstory.recall.hook as h, backstory.cli.hooking as p, backstory.__main__ as program\n"
     patient += "h._CATCH_UP_SECONDS = p._DEADLINE_SECONDS = 60; program.main()"
-    arguments = ["hook", "copilot", *(word.format(history_path(current_home()).parent) for word in spelling)]
+    arguments = ["hook", "copilot", *(word.format(history_path(backstory.home).parent) for word in spelling)]
     environment = os.environ | {"BACKSTORY_HOME": str(home / "elsewhere")}
     done = subprocess.run(
         [sys.executable, "-c", patient, *arguments], input=b'{"cwd": "/srv/shop"}', capture_output=True, env=environment
@@ -146,8 +145,8 @@ def test_its_own_process_briefs_on_work_not_yet_indexed(home, worked, spelling):
     assert "优惠券 work." in json.loads(done.stdout)["additionalContext"]
 
 
-def test_a_locked_store_does_not_hold_the_agent_up():
-    with closing(apsw.Connection(str(history_path(current_home())))) as holder:
+def test_a_locked_store_does_not_hold_the_agent_up(backstory):
+    with closing(apsw.Connection(str(history_path(backstory.home)))) as holder:
         holder.execute("BEGIN EXCLUSIVE")
         began = time.monotonic()
         done = subprocess.run([sys.executable, "-m", "backstory", "hook"], input=b"{}", capture_output=True)

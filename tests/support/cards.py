@@ -1,10 +1,11 @@
 """Builders for tests with cards."""
 
 import json
+from contextlib import closing
 
 from backstory.cards.scope import CardFilter
 from backstory.cards.search import search_cards
-from backstory.core.home import current_home
+from backstory.core.home import Home
 
 TOKEN = "ghp_" + "Zq7Xw2" * 6
 
@@ -18,7 +19,8 @@ def listed(cli, *options):
 
 
 def found(query, mode="auto", **filters):
-    return [hit.title for hit in search_cards(current_home(), query, CardFilter(**filters), mode=mode).hits]
+    with closing(Home()) as home:
+        return [hit.title for hit in search_cards(home, query, CardFilter(**filters), mode=mode).hits]
 
 
 def repository(folder, remote=""):
