@@ -29,7 +29,7 @@ from support.logs import ClaudeLog, CodexLog
 from backstory.code.languages import language_name
 from backstory.code.serving import serve_repository
 from backstory.code.source import symbols_in
-from backstory.core.home import current_home
+from backstory.core.home import Home
 from backstory.history.sync import sync
 from backstory.recall.why.commits import commits_of
 from backstory.recall.why.story import why
@@ -159,8 +159,9 @@ def main() -> None:
     git(home, "clone", "--quiet", "--shared", str(options.repository.resolve()), str(tree := home / "checkout"))
     sessions, editors = replay(tree, home, options.commits, options.by_hand, options.shell, chance)
     commits = {session: commit[:8] for commit, session in sessions.items()}
-    sync()
-    serve_repository(current_home(), tree)
+    store = Home()
+    sync(home=store)
+    serve_repository(store, tree)
 
     paths = [path for path in git(tree, "ls-files").splitlines() if path in editors]
     texts = {path: (tree / path).read_text("utf-8", "replace") for path in paths}
@@ -168,7 +169,7 @@ def main() -> None:
     counts, blamed, times = defaultdict(lambda: [0, 0, 0]), {}, defaultdict(list)
     for symbol in chance.sample(symbols, min(options.symbols, len(symbols))):
         began = perf_counter()
-        answer = why(current_home(), str(tree), f"{symbol.path}:{symbol.line}")
+        answer = why(store, str(tree), f"{symbol.path}:{symbol.line}")
         answered = perf_counter()
         commits_of(str(tree), answer.path, range(answer.start, answer.end + 1))
         times["why"].append(answered - began)

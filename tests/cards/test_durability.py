@@ -11,7 +11,7 @@ from support.cards import add, listed, write_lines
 from backstory.admin.backups import back_up, restore
 from backstory.core.backups import list_backups
 from backstory.core.database import column, value
-from backstory.core.home import current_home
+from backstory.core.home import Home
 from backstory.core.memory import open_memory
 
 SAVING = """
@@ -55,7 +55,7 @@ def kill_when_halted(*args):
 
 
 def sound_ids():
-    with closing(open_memory(current_home())) as db:
+    with closing(open_memory(Home())) as db:
         assert db.pragma("integrity_check") == "ok"
         ids = column(db, "SELECT id FROM card")
         assert value(db, "SELECT count(*) FROM card_text") == len(ids)

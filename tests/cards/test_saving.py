@@ -9,7 +9,7 @@ from backstory.cards.model import Card, Evidence, Tie
 from backstory.cards.query import cards_about
 from backstory.cards.save import edit_card, save_card
 from backstory.core.database import transaction, value
-from backstory.core.home import current_home
+from backstory.core.home import Home
 from backstory.core.memory import open_memory
 from backstory.core.projects import identify
 
@@ -20,7 +20,7 @@ LESSON = (
 
 
 def stored_bytes():
-    return b"".join(path.read_bytes() for path in current_home().data.glob("memory.db*"))
+    return b"".join(path.read_bytes() for path in Home().data.glob("memory.db*"))
 
 
 def test_a_card_comes_back_whole_by_a_short_id(cli):
