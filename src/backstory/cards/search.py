@@ -58,9 +58,8 @@ def search_cards(
         matching = best_within(db, within, depth, partial(best_covered, shares))
         embedded = query_vector.embedded()
         if not embedded:
-            return CardResults(
-                _by_keyword(db, query, shares, matching)[: limit or None], query_vector.used, query_vector.notes
-            )
+            hits = _by_keyword(db, query, shares, matching)[: limit or None]
+            return CardResults(hits, query_vector.used, query_vector.notes)
 
         embedder, vector = embedded
         vectors.embed_a_few(db, embedder)

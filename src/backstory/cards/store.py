@@ -88,7 +88,8 @@ def lookup(db: Database, card_id: str) -> Card | None:
 def find(db: Database, wanted: str) -> Card:
     """The card with this id, or the only one whose id starts so."""
     wanted = well_formed(wanted.strip())
-    if card := lookup(db, wanted):
+    card = lookup(db, wanted)
+    if card:
         return card
     cards = list(select(db, "WHERE id > ? AND id < ? LIMIT 6", wanted, wanted + "\U0010ffff").values())
     if not cards or not wanted:
@@ -118,7 +119,8 @@ def keep_version(db: Database, state: Card) -> None:
 def put(db: Database, card: Card) -> Card:
     """Add a card, or change the one with its id. If what was written changes, the earlier state is kept."""
     card = checked(card)
-    if old := lookup(db, card.id):
+    old = lookup(db, card.id)
+    if old:
         card = replace(card, id=old.id, created=old.created, reads=old.reads, version=old.version, updated=old.updated)
         if card.content != old.content:
             keep_version(db, old)

@@ -41,13 +41,15 @@ def find_repository(home: Home, wanted: str = "") -> Project | None:
     """The repository that was asked for, else the current folder's, else the one that was worked in last."""
     if wanted:
         return identify(project_folder(home, wanted))
-    if (here := current_project()) and here.tree:
+    here = current_project()
+    if here and here.tree:
         return here
     folders = (session.cwd for session in list_sessions(home, SessionFilter(machine="here")).sessions if session.cwd)
     return next((project for project in map(identify, folders) if project.tree and os.path.isdir(project.tree)), None)
 
 
 def working_tree(project: Project) -> str:
-    if not os.path.isdir(folder := project.tree or project.root):
+    folder = project.tree or project.root
+    if not os.path.isdir(folder):
         raise BackstoryError("no_folder", f"{folder} is not on this machine any more.")
     return folder

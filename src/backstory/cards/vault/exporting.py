@@ -26,7 +26,7 @@ class Exported(Struct):
 
 
 def export_cards(home: Home, vault: Path, within: CardFilter | None = None, progress: Progress = silent) -> Exported:
-    """Notes that are already there keep their names and places."""
+    """Write cards to a vault. Notes that are already there keep their names and places."""
     vault.mkdir(mode=0o700, parents=True, exist_ok=True)
     result = Exported(str(vault.absolute()))
     with store.open_cards(home) as db, snapshot(db):
@@ -80,7 +80,7 @@ def _existing_notes(
 
 
 def _write(path: Path, text: str) -> None:
-    """Not flushed to the disk as `core.files` would: there are thousands, and each can be written again."""
+    """Replace a note, without flushing it to the disk: there are thousands, and each can be written again."""
     path.parent.mkdir(exist_ok=True)
     unfinished = path.with_name(".unfinished-note")
     unfinished.write_text(text, "utf-8", newline="\n")

@@ -15,7 +15,7 @@ _TEXTS = ("id", "title", "body", "category", "project", "session", "successor")
 
 
 def to_card(given: dict[str, Any]) -> Card:
-    """Keys may be in any case. Unknown and empty ones are ignored."""
+    """Make a card of named fields. Keys may be in any case. Unknown and empty ones are ignored."""
     fields = {str(key).strip().lower(): field for key, field in given.items() if field not in (None, "", [])}
     fields = {own: fields[other] for other, own in _OTHER_NAMES.items() if other in fields} | fields
     fields.pop("stale", None)

@@ -46,7 +46,10 @@ class Imported(Struct):
 def import_cards(
     home: Home, path: Path, project: Project | None = None, progress: Progress = silent, known: Iterable[Project] = ()
 ) -> Imported:
-    """`project` takes the new cards that name none; without it they are global. Cards may name the `known` ones."""
+    """Add or update the cards in a file or a vault.
+
+    `project` takes the new cards that name none; without it they are global. Cards may name the `known` ones.
+    """
     if not path.exists():
         raise BackstoryError("not_found", f"{path} does not exist.", "Give a vault's folder or a JSON Lines file.")
     if path.is_dir():
@@ -106,7 +109,7 @@ class Projects:
 
 
 def read_notes(vault: Path, paths: list[Path], progress: Progress) -> Iterator[Entry]:
-    """Notes with links come last, when the ids of their targets are known."""
+    """Read notes as cards. Those with links come last, when the ids of their targets are known."""
     ids: dict[str, str] = {}
     linking: list[tuple[str, Card]] = []
     for done, path in enumerate(paths):

@@ -41,12 +41,12 @@ def note_paths(vault: Path) -> list[Path]:
 
 
 def new_path(card: Card) -> Path:
-    """Within the vault. The id makes the name unique, which Obsidian's short links need."""
+    """A new note's path in the vault. The id makes the name unique, which Obsidian's short links need."""
     return Path(_file_name(card.project_name), f"{_file_name(card.title)} ({card.id}).md")
 
 
 def render(card: Card, link: Callable[[str], str], earlier_text: str = "") -> str:
-    """`link` gives the name of the note for a card's id. Properties that people added to the earlier text are kept."""
+    """A card's note, with any properties that people added to its earlier text. `link` names the note for an id."""
     fields = msgspec.to_builtins(card) | {"about": [_tie(tie) for tie in card.about]}
     fields = {key: field for key, field in fields.items() if key in _ALWAYS_WRITTEN or field not in (_BLANK[key], [])}
     fields.pop("body", None)
@@ -71,7 +71,7 @@ def read_text(path: Path) -> str:
 
 
 def read_note(path: Path, vault: Path) -> Card:
-    """`successor` and `sources` are still the names of notes: see `with_ids`."""
+    """Read a note as a card. Its `successor` and `sources` are still the names of notes: see `with_ids`."""
     fields, body = _split(read_text(path), _TextLoader)
     if not fields and not body.strip():
         raise BackstoryError("bad_card", "It is empty.")
@@ -113,7 +113,7 @@ def _split(text: str, loader: Any) -> tuple[dict[Any, Any], str]:
 
 
 def _is_too_deep(front: str) -> bool:
-    """libyaml builds values by recursion, and would overflow the stack. Aliases of aliases multiply a value."""
+    """Refuse deep nesting, which would overflow libyaml's stack, and aliases, which can multiply a value."""
     depth = aliases = 0
     for event in yaml.parse(front, _TextLoader):
         depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
@@ -129,7 +129,7 @@ def _tie(tie: Tie) -> object:
 
 
 def _file_name(text: str) -> str:
-    """Safe on every platform, and inside an Obsidian link."""
+    """A file name that is safe on every platform, and inside an Obsidian link."""
     name = " ".join(re.sub(r'[\x00-\x1f\x7f<>:"/\\|?*#^\[\]]', " ", unicodedata.normalize("NFC", text)).split())
     name = name.encode()[:_NAME_BYTES].decode(errors="ignore").strip(". ")
     return f"_{name}" if re.fullmatch(r"(?i)|(con|prn|aux|nul|com\d|lpt\d)(\..*)?", name) else name

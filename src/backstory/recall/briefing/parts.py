@@ -30,8 +30,10 @@ class Budget:
 
     def add(self, *versions: str, at_most: int | None = None) -> bool:
         """Take the first version that fits, if any does."""
+        room = self.left if at_most is None else min(self.left, at_most)
         for text in versions:
-            if (size := estimate_tokens(f"{text}\n\n")) <= min(self.left, self.left if at_most is None else at_most):
+            size = estimate_tokens(f"{text}\n\n")
+            if size <= room:
                 self.blocks.append(text)
                 self.left -= size
                 return True

@@ -77,9 +77,11 @@ class Failures:
 
     def _in_chunk(self, chunk: int) -> Iterator[Failure]:
         for entry in self.entries.of_chunk(chunk, "work"):
-            if not (call := entry.call) or not call.command or not may_have_failed(call):
+            call = entry.call
+            if not (call and call.command and may_have_failed(call)):
                 continue
-            if (printed := self._printed(call.output)) and not only_looks(call.command):
+            printed = self._printed(call.output)
+            if printed and not only_looks(call.command):
                 agreement = max((share for *_, share in printed if share is not None), default=None)
                 messages = [message for message, *_ in printed]
                 yield Failure(chunk >> POSITION_BITS, entry, call, messages, printed[0][1], agreement)

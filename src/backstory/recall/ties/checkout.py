@@ -84,11 +84,13 @@ class Checkout:
 
     def _digest(self, path: str, symbol: str) -> str:
         """The digest of a file or a symbol, which is empty if the code is not there."""
-        if (text := self.text(path)) is None:
+        text = self.text(path)
+        if text is None:
             return _UNREAD if os.path.exists(os.path.join(self.root, path)) else ""
         if not symbol:
             return fingerprint(path, text)
-        if found := self._symbols(path, symbol):  # overloads share a name
+        found = self._symbols(path, symbol)
+        if found:  # overloads share a name
             return fingerprint("", " ".join(sorted(fingerprint(path, text, each) for each in found)))
         # A key of a configuration file, or a symbol in a language that is not parsed: the lines that set it.
         name = re.escape(dotted(symbol).rpartition(".")[2])

@@ -124,8 +124,10 @@ class _Tracing:
         if hunk.past.blind and not (len(starts) > 1 and len(hunk.old) > 1):  # several lines are meant for one place
             if starts and not self._has_substituted(number, starts):
                 return
-        elif len(starts) > 1 and not hunk.past.everywhere and not (starts := self._likeliest(number, starts, len(new))):
-            return
+        elif len(starts) > 1 and not hunk.past.everywhere:
+            starts = self._likeliest(number, starts, len(new))
+            if not starts:
+                return
         for start in reversed(starts):
             self.last_undone = hunk.past, start
             if hunk.is_whole_file or self._has_owners(start, start + len(new)):
@@ -304,6 +306,7 @@ def _span(hunk: Hunk, places: Sequence[int | None], new: range) -> Iterator[tupl
         if new.start < len(places) and (start := places[new.start]) is not None:
             yield start, start
         elif new.start and (start := places[new.start - 1]) is not None:
-            yield (end := start + len(hunk.new[new.start - 1])), end
+            end = start + len(hunk.new[new.start - 1])
+            yield end, end
     elif (start := places[new.start]) is not None and list(_runs(hunk.new, places, new)) == [list(new)]:
         yield start, start + sum(len(hunk.new[at]) for at in new)
