@@ -85,7 +85,8 @@ class _Run:
 
     def _typed(self, text: str) -> None:
         if text != "<blank>":
-            (self.transcript.note if text.startswith(("/", "!")) else self.transcript.prompt)(text, self.time)
+            say = self.transcript.note if text.startswith(("/", "!")) else self.transcript.prompt
+            say(text, self.time)
 
     def _written(self, text: str) -> None:
         if not self.transcript.entries:

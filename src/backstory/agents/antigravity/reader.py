@@ -78,7 +78,8 @@ class _Steps:
         if step.type == "USER_INPUT":
             typed = inside_tag(text, "USER_REQUEST")
             typed = without_tags(text, "ADDITIONAL_METADATA", "USER_SETTINGS_CHANGE") if typed is None else typed
-            (transcript.note if step.source == "SYSTEM" else transcript.prompt)(typed, time)
+            say = transcript.note if step.source == "SYSTEM" else transcript.prompt
+            say(typed, time)
         elif step.type == "PLANNER_RESPONSE":
             transcript.think(step.thinking or "", time)
             transcript.reply(text, time)

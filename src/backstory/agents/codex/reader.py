@@ -166,7 +166,8 @@ class _Reader:
             calls.record_output(transcript, item.call_id or "", item.output, time)
         elif kind == "agent_message":  # between agents; the task itself is encrypted
             text = text_of(item.content)
-            (transcript.prompt if text.startswith("Message Type: NEW_TASK") else transcript.note)(text, time)
+            say = transcript.prompt if text.startswith("Message Type: NEW_TASK") else transcript.note
+            say(text, time)
         elif kind not in _IGNORED_ITEMS:
             self.reading.unknown(f"response_item/{kind}")
 

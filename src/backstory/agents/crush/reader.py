@@ -54,7 +54,8 @@ def _message(reading: Reading, transcript: Transcript, message: Json, role: str)
         if kind == "text" and role == "assistant":
             transcript.reply(text_at(data), time, response)
         elif kind == "text":
-            (transcript.prompt if role == "user" else transcript.note)(text_at(data), time)
+            say = transcript.prompt if role == "user" else transcript.note
+            say(text_at(data), time)
         elif kind == "reasoning":
             transcript.think(text_at(data, "thinking"), time)
         elif kind == "tool_call":

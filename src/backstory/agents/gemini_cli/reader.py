@@ -100,7 +100,8 @@ def _message(reading: Reading, transcript: Transcript, message: Json) -> None:
     elif kind == "user":
         text = without_tags(visible_text(message.get("displayContent") or message.get("content")), "hook_context")
         if not text.startswith("<session_context>"):
-            (transcript.note if text.startswith(_NOTES) else transcript.prompt)(text, time)
+            say = transcript.note if text.startswith(_NOTES) else transcript.prompt
+            say(text, time)
     elif kind in ("info", "warning", "error"):
         transcript.note(visible_text(message.get("content")), time)
     else:

@@ -7,5 +7,7 @@ from backstory.agents.kimi import kimi_cli, kimi_code
 
 
 def read(reading: Reading) -> None:
-    is_kimi_code = Path(reading.log.path).parent.parent.name == "agents"
-    (kimi_code if is_kimi_code else kimi_cli).read(reading)
+    if Path(reading.log.path).parent.parent.name == "agents":
+        kimi_code.read(reading)
+    else:
+        kimi_cli.read(reading)

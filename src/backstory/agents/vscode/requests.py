@@ -22,7 +22,8 @@ _IGNORED_PARTS = names(
 def add_request(transcript: Transcript, request: Json) -> None:
     time, result = milliseconds(request.get("timestamp")), request.get("result")
     typed = not any(request.get(key) for key in ("isSystemInitiated", "hiddenFromTranscript", "confirmation"))
-    (transcript.prompt if typed else transcript.note)(text_at(request, "message"), time)
+    say = transcript.prompt if typed else transcript.note
+    say(text_at(request, "message"), time)
     _Answer(transcript, dig(result, "metadata"), time).add(objects(request.get("response")))
     transcript.note(text_at(result, "errorDetails", "message"), time)
     model = text_at(result, "metadata", "resolvedModel") or text_at(request, "modelId").removeprefix("copilot/")

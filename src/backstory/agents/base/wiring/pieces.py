@@ -40,7 +40,8 @@ class Launcher(Struct, frozen=True):
         # Agents use cmd, PowerShell or bash there. All three take forward slashes, but no one way to quote a program.
         program, *words = (word.replace("\\", "/") for word in self.hook(agent))
         plain = re.compile(r"[\w/:.=-]+").fullmatch
-        return " ".join([program if plain(program) else NAME, *(w if plain(w) else f'"{w}"' for w in words)])
+        quoted = [word if plain(word) else f'"{word}"' for word in words]
+        return " ".join([program if plain(program) else NAME, *quoted])
 
 
 class Server(Struct):
