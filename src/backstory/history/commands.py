@@ -6,10 +6,11 @@ from zlib import crc32
 
 from backstory.agents.base.records import Call
 from backstory.core import shell
-from backstory.core.database import Database, rows
-from backstory.core.home import current_home
+from backstory.core.database import rows
+from backstory.core.home import Home
 from backstory.core.redaction import redact
 from backstory.history.filters import SessionFilter
+from backstory.history.store import reader
 
 _LOOKS = re.compile(
     r"(?:cd|pwd|echo|printf|sleep|true|grep|rg|ls|tree|cat|nl|wc|which|test|diff|head|tail|less"
@@ -90,15 +91,15 @@ def may_have_failed(call: Call) -> bool:
     return not call.ok or shell.hides_status(call.command)
 
 
-def working_commands(db: Database, chosen: SessionFilter, limit: int) -> list[str]:
+def working_commands(home: Home, filters: SessionFilter, limit: int) -> list[str]:
     """Tests, builds and checks that passed when last run: for each tool, the form that most sessions used. Masked."""
-    where, values = chosen.where(current_home())
+    where, values = filters.where(home)
     sql = f"""WITH recent AS (SELECT key FROM session WHERE {where} ORDER BY ended DESC LIMIT {_RECENT_SESSIONS})
               SELECT command, ok, session FROM call WHERE session IN recent AND command != '' AND ok NOT NULL
               ORDER BY time DESC, entry DESC LIMIT {_RECENT_RUNS}"""
     passed: dict[str, bool] = {}
     runs: dict[tuple[str, int], None] = {}
-    for command, ok, session in rows(db, sql, *values):
+    for command, ok, session in rows(reader(home), sql, *values):
         if _CHORE.search(command) and "\n" not in command.strip() and not shell.hides_status(command):
             command = command.removesuffix(" 2>&1")
             passed.setdefault(command, ok)

@@ -14,7 +14,6 @@ from backstory.core.projects import Project, identify
 from backstory.core.text import QUOTED_HISTORY, estimate_tokens, one_line
 from backstory.history.commands import working_commands
 from backstory.history.filters import SessionFilter
-from backstory.history.store import reader
 from backstory.recall.briefing.parts import Budget, add_cards, checkout_state
 from backstory.recall.briefing.past_work import Order, add_past_work, find_past_work
 from backstory.usage.today import environment_lines
@@ -81,7 +80,7 @@ def get_context(
 
         briefing.code = add_code(home, budget, folder, subject, progress)
     past = find_past_work(home, filters, subject, sort_by, carrying_on=bool(task and re.match(_CARRY_ON, task)))
-    commands = working_commands(reader(home), filters, _MOST_COMMANDS)
+    commands = working_commands(home, filters, _MOST_COMMANDS)
     surroundings = _surroundings(home, folder, project, own_sessions) if include_environment else []
     # The closing sections are short, so they are set aside before the sessions take what is left.
     closing = Budget(budget.left)
