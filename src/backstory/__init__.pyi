@@ -1,3 +1,11 @@
+from .admin.backups import Backups as Backups
+from .admin.backups import Restored as Restored
+from .admin.doctor import Health as Health
+from .admin.preferences import Preference as Preference
+from .admin.setup import AgentSetup as AgentSetup
+from .admin.setup import Setup as Setup
+from .admin.status import Status as Status
+from .admin.upkeep import Embedded as Embedded
 from .api import Backstory as Backstory
 from .api.team import TeamStatus as TeamStatus
 from .cards.model import Card as Card
@@ -24,14 +32,32 @@ from .code.graph.unused import Unused as Unused
 from .code.source import Location as Location
 from .code.status import CodeStatus as CodeStatus
 from .code.team.collection import Branch as Branch
+from .cards.model import CardSummary as CardSummary
+from .core.audit import Audit as Audit
+from .core.audit import AuditedCall as AuditedCall
+from .core.backups import Backup as Backup
 from .core.errors import BackstoryError as BackstoryError
+from .daemon.control import Stopping as Stopping
+from .daemon.service import Service as Service
+from .daemon.status import DaemonStatus as DaemonStatus
+from .daemon.status import JobRuns as JobRuns
+from .daemon.status import JobState as JobState
 from .history.filters import Filters as Filters
 from .history.filters import SessionFilter as SessionFilter
+from .history.overview import AgentReport as AgentReport
 from .history.sync import IndexState as IndexState
 from .recall.briefing.context import Context as Context
 from .recall.fix.answer import Fix as Fix
 from .recall.fix.answer import Fixes as Fixes
 from .recall.handoff import Handoff as Handoff
 from .recall.why.answer import Why as Why
+from .learn.budget import Bill as Bill
+from .learn.distil import Distillation as Distillation
+from .learn.dream import Round as Round
+from .learn.dream_log import Contradiction as Contradiction
+from .learn.dream_log import Dismissed as Dismissed
+from .learn.dream_log import Dream as Dream
+from .learn.dream_log import DreamLog as DreamLog
+from .learn.summaries import Summary as Summary
 
 __version__: str

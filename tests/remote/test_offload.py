@@ -10,7 +10,7 @@ from support.cards import TOKEN
 from support.machines import days_ago
 from support.mcp_client import McpClient
 
-from backstory.core.home import current_home
+from backstory.core.home import Home, current_home
 from backstory.core.memory import open_memory
 from backstory.daemon.jobs import JOBS, Turn
 from backstory.history.digest import digest
@@ -206,7 +206,7 @@ def test_agents_and_exports_get_it_back_too(laptop, cold, tmp_path):
 def test_the_daemon_offloads_only_when_told_to(laptop, cold):
     (job,) = (job for job in JOBS if job.name == "offload")
     laptop.enter()
-    assert job.run(Turn(threading.Event())) == ""
+    assert job.run(Turn(Home(), threading.Event())) == ""
     laptop.environment["BACKSTORY_REMOTE_OFFLOAD"] = "true"
     laptop.enter()
-    assert job.run(Turn(threading.Event())) == "offloaded 1 session"
+    assert job.run(Turn(Home(), threading.Event())) == "offloaded 1 session"

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from support.cards import repository
 from support.machines import Machine, days_ago
 
-from backstory.core.home import current_home
+from backstory.core.home import Home, current_home
 from backstory.core.memory import open_memory
 from backstory.daemon.jobs import JOBS, Turn
 
@@ -265,12 +265,12 @@ def test_new_storage_gets_everything(laptop, desktop, machine, tmp_path):
 
 def test_the_daemon_pushes_and_pulls(laptop, desktop):
     (job,) = (job for job in JOBS if job.name == "remote")
-    assert job.run(Turn(threading.Event())) == ""
+    assert job.run(Turn(Home(), threading.Event())) == ""
     log = laptop.log().prompt("from the laptop")
     said = []
     for machine in (laptop, desktop, desktop):
         machine.enter()
-        said.append(job.run(Turn(threading.Event())))
+        said.append(job.run(Turn(Home(), threading.Event())))
     assert said == ["pushed 1 bundle", "pulled 1 change", ""]
     assert list(desktop.sessions()) == [log.id]
 

@@ -12,7 +12,7 @@ from backstory.admin.setup import this_launcher
 from backstory.agents.base.wiring import jsonc
 from backstory.agents.base.wiring.pieces import Hook, Launcher
 from backstory.cli.commands import admin as setup_command
-from backstory.core.home import current_home
+from backstory.core.home import Home, current_home
 
 OTHER_HOOKS = {"SessionStart": [{"matcher": "startup", "hooks": [{"type": "command", "command": "echo backstory"}]}]}
 CONFIGS = {
@@ -189,13 +189,13 @@ def test_a_linked_config_stays_a_link_with_its_mode(cli, home):
 
 @posix_only
 def test_the_link_on_path_is_preferred_to_the_environment_behind_it(tmp_path):
-    own = this_launcher().program
+    own = this_launcher(Home()).program
     write(tmp_path, {"bin/backstory": "another program"})
-    assert this_launcher().program == own
+    assert this_launcher(Home()).program == own
     (tmp_path / "bin/backstory").unlink()
     (tmp_path / "bin/backstory").symlink_to(own[0])
-    assert this_launcher().program == [str(tmp_path / "bin/backstory")]
-    assert this_launcher().environment == {"BACKSTORY_HOME": os.environ["BACKSTORY_HOME"]}
+    assert this_launcher(Home()).program == [str(tmp_path / "bin/backstory")]
+    assert this_launcher(Home()).environment == {"BACKSTORY_HOME": os.environ["BACKSTORY_HOME"]}
 
 
 def test_a_throwaway_install_is_not_wired_in(cli, monkeypatch):

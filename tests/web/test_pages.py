@@ -50,7 +50,7 @@ HOSTILE = (
     ids=["light, English, wide", "dark, Chinese, narrow"],
 )
 def test_every_page_is_sound(bench, open_app, options):
-    with audited("search", {"query": "double charge"}):
+    with audited(current_home(), "search", {"query": "double charge"}):
         pass
     page, findings = open_app(**options), []
     shown = {path: texts[0] for path, texts in PAGES.items()} | {

@@ -26,6 +26,7 @@ from backstory.core.home import Home
 from backstory.core.locks import exclusive
 from backstory.core.progress import Progress, silent
 from backstory.history import store as history
+from backstory.history.forget import record_forgotten
 from backstory.history.traces import forgotten_in
 
 _TELLING_TABLES: dict[str, Store] = {"card": "memory", "chunk_text": "history"}
@@ -36,14 +37,23 @@ _PAGES_A_STEP = 2048
 _DAMAGE = (apsw.CorruptError, apsw.NotADBError)
 
 
+class Backups(Struct):
+    backups: list[Backup]
+
+
 class Restored(Struct):
     store: Store
     source: str
     set_aside: str | None  # what was replaced
 
 
-def find_backup(home: Home, name: str | None) -> Path:
-    """A path, a name in the backup folder or, with neither, the newest backup of `memory.db` that no restore made."""
+def find_backup(home: Home, name: str | os.PathLike[str] | None) -> Backup:
+    """Find a backup by its path or its name. With neither: the newest of `memory.db` that no restore made."""
+    path = _locate(home, name)
+    return describe_backup(path, _identify(home, path))
+
+
+def _locate(home: Home, name: str | os.PathLike[str] | None) -> Path:
     if name:
         path = Path(name).expanduser()
         return backup_folder(home) / name if not path.exists() and (backup_folder(home) / name).exists() else path
@@ -54,12 +64,13 @@ def find_backup(home: Home, name: str | None) -> Path:
 
 
 def back_up(home: Home, store: Store = "memory", folder: Path | None = None, progress: Progress = silent) -> Backup:
+    """Copy a store while it is in use. Opening it first creates it, if there is none yet."""
     with closing(memory.open_memory(home) if store == "memory" else history.open_history(home)):
         return describe_backup(_copy(home, store, folder or backup_folder(home), "", progress), store)
 
 
 def back_up_daily(home: Home) -> str:
-    """Cheap when none is due. It never stops other work: what went wrong, if anything, is returned."""
+    """Make the daily backup of `memory.db`, if one is due. So as to stop no other work, it returns what went wrong."""
     try:
         settings, folder = home.settings.load(BackupSettings), backup_folder(home)
         if settings.daily and _is_due(home, folder):
@@ -74,16 +85,21 @@ def back_up_daily(home: Home) -> str:
 
 
 def restore(home: Home, source: Path, progress: Progress = silent) -> Restored:
-    """One transaction on the live store, so running servers see the result, and an interruption changes nothing."""
+    """Replace a store with a backup of it, after setting the store aside.
+
+    It is one transaction on the live store, so running servers see the result, and an interruption changes nothing.
+    """
     with ExitStack() as stack:
-        backup, store = stack.enter_context(closing(_open_backup(source))), identify_backup(home, source)
+        backup = stack.enter_context(closing(_open_backup(source)))
+        store = _identify(home, source)
         if store == "history":
             stack.enter_context(history.history_lock(home, BUSY_SECONDS))
         _check(backup, source)
         path = _live(home, store)
         set_aside = None if not path.exists() or _is_sound(path) else _move_aside(home, store)
         path.touch(mode=0o600)
-        is_new, live = not path.stat().st_size, stack.enter_context(closing(_connect(path)))
+        is_new = not path.stat().st_size
+        live = stack.enter_context(closing(_connect(path)))
         forgotten = []
         with suppress(apsw.SQLError):  # only a memory.db that has been used has this table
             forgotten = forgotten_in(live)
@@ -94,13 +110,11 @@ def restore(home: Home, source: Path, progress: Progress = silent) -> Restored:
             _finish(copying, "Restoring", progress)
         live.pragma("journal_mode", "wal")
     if forgotten:  # a backup that was kept elsewhere has not heard of these
-        from backstory.history.forget import record_forgotten
-
         record_forgotten(home, forgotten)
     return Restored(store, str(source), str(set_aside) if set_aside else None)
 
 
-def identify_backup(home: Home, source: Path) -> Store:
+def _identify(home: Home, source: Path) -> Store:
     """Which store a file is a backup of."""
     try:
         with closing(_open_backup(source)) as backup:
@@ -141,7 +155,10 @@ def _is_sound(path: Path) -> bool:
 
 
 def _copy(home: Home, store: Store, folder: Path, label: str, progress: Progress) -> Path:
-    """A file gets its name only when it is whole and sound, so a damaged store never rotates good backups away."""
+    """Copy a live store into a folder.
+
+    The copy gets its name only when it is whole and sound, so a damaged store never rotates good backups away.
+    """
     target = _new_name(store, folder, label)
     for leftover in folder.glob(f"{store}-*.part"):
         with suppress(OSError):
@@ -169,7 +186,7 @@ def _finish(copying: apsw.Backup, task: str, progress: Progress) -> None:
 
 
 def _move_aside(home: Home, store: Store) -> Path:
-    """A damaged store is kept byte for byte, beside itself, with its write-ahead log."""
+    """Rename a damaged store and its write-ahead log, so that they are kept byte for byte."""
     target = _new_name(store, home.data, "damaged")
     for suffix in ("", "-wal", "-shm"):
         with suppress(FileNotFoundError):

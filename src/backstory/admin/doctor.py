@@ -12,7 +12,7 @@ from backstory.agents.base.abilities import health_check_of
 from backstory.agents.registry import agent_for, plugin_failures
 from backstory.core.database import EXPECTED_ERRORS, column, explain, value
 from backstory.core.errors import Finding
-from backstory.core.home import Home, current_home
+from backstory.core.home import Home
 from backstory.core.progress import Progress, silent
 from backstory.core.text import plural
 from backstory.history.overview import AgentReport, agent_reports
@@ -29,10 +29,8 @@ class Health(Struct):
     agents: list[AgentReport]
 
 
-def check_health(
-    home: Home, index: IndexState | None = None, *, wiring: bool = False, progress: Progress = silent
-) -> Health:
-    """`index` is how catching up just ended. `wiring` starts each agent's server, which takes seconds."""
+def check_health(home: Home, index: IndexState, *, wiring: bool, progress: Progress = silent) -> Health:
+    """Run every check. `index` is how catching up ended; `wiring` starts each agent's server, which takes seconds."""
     agents: list[AgentReport] = []
 
     def check_agents() -> Iterator[Finding]:
@@ -44,11 +42,14 @@ def check_health(
 
     findings: list[Finding] = []
     checks: list[Callable[[], Iterable[Finding]]] = [
-        partial(_check_stores, progress),
-        partial(_check_index, index),
+        partial(_check_stores, home, progress),
+        partial(_check_index, home, index),
         check_agents,
     ]
-    for check in (*checks, *[check_wiring] * wiring, check_moves):
+    if wiring:
+        checks.append(partial(check_wiring, home))
+    checks.append(check_moves)
+    for check in checks:
         try:
             findings += check()
         except EXPECTED_ERRORS as failure:
@@ -58,22 +59,21 @@ def check_health(
     return Health(all(finding.level != "error" for finding in distinct), distinct, agents)
 
 
-def _check_stores(progress: Progress) -> Iterator[Finding]:
+def _check_stores(home: Home, progress: Progress) -> Iterator[Finding]:
     stores = {"main": "history.db", "memory": "memory.db"}
     for number, (schema, name) in enumerate(stores.items()):
-        problems = _quick_check(current_home(), schema, partial(progress, f"Checking {name}", number, len(stores)))
+        problems = _quick_check(home, schema, partial(progress, f"Checking {name}", number, len(stores)))
         if problems == ["ok"]:
-            yield Finding(
-                "ok", name, f"Intact, format {value(reader(current_home()), f'PRAGMA {schema}.user_version')}."
-            )
+            version = value(reader(home), f"PRAGMA {schema}.user_version")
+            yield Finding("ok", name, f"Intact, format {version}.")
         else:
             yield Finding("error", name, f"Damaged: {'; '.join(problems)}", "Restore it with `backstory restore`.")
-    if sys.platform != "win32" and current_home().data.stat().st_mode & (stat.S_IWGRP | stat.S_IWOTH):
-        yield Finding("warning", "Data folder", "Other users can write to it.", f"Run: chmod 700 {current_home().data}")
+    if sys.platform != "win32" and home.data.stat().st_mode & (stat.S_IWGRP | stat.S_IWOTH):
+        yield Finding("warning", "Data folder", "Other users can write to it.", f"Run: chmod 700 {home.data}")
 
 
 def _quick_check(home: Home, schema: str, tick: Callable[[], object]) -> list[str]:
-    """It reads every page, which takes seconds on a large history."""
+    """SQLite's verdict on a store. It reads every page, so `tick` is called meanwhile."""
     db = reader(home)
     db.set_progress_handler(lambda: bool(tick()), 10_000)
     try:
@@ -82,14 +82,14 @@ def _quick_check(home: Home, schema: str, tick: Callable[[], object]) -> list[st
         db.set_progress_handler(None)
 
 
-def _check_index(caught_up: IndexState | None) -> Iterator[Finding]:
-    if caught_up and caught_up.state == "failed":
+def _check_index(home: Home, caught_up: IndexState) -> Iterator[Finding]:
+    if caught_up.state == "failed":
         yield Finding("error", "Index", caught_up.note)
-    index = index_state(current_home())
+    index = index_state(home)
     if index.state != "ready":
         yield Finding("warning", "Index", index.note, "Run `backstory index`.")
     sql = "SELECT count(*) FROM session JOIN folder ON folder.key = session.folder WHERE excluded AND log IS NULL"
-    if kept := value(reader(current_home()), sql):
+    if kept := value(reader(home), sql):
         message = f"{plural(kept, 'excluded session')} with no log left: hidden, but still stored."
         yield Finding("info", "Index", message, "Lift the exclusion and `backstory forget` them to erase them.")
 

@@ -31,7 +31,7 @@ class Preference(Struct):
 
 
 def get_preferences(home: Home) -> dict[str, Preference]:
-    """By `section.key`."""
+    """The present value of each offered setting, by `section.key`."""
     return {
         name: Preference(getattr(home.settings.load(section), name.partition(".")[2]), _overriding(name))
         for name, section in _OFFERED.items()
@@ -39,7 +39,7 @@ def get_preferences(home: Home) -> dict[str, Preference]:
 
 
 def set_preference(home: Home, name: str, text: str) -> None:
-    """A list has an item on each line. Nothing is written unless the whole section would be valid."""
+    """Save a setting from text, if the whole section would be valid. A list has an item on each line."""
     if name not in _OFFERED:
         raise BackstoryError("unknown_setting", f"No setting here is called {name!r}.")
     section, key = _OFFERED[name], name.partition(".")[2]

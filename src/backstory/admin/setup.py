@@ -5,7 +5,7 @@ import filecmp
 import os
 import sys
 import sysconfig
-from collections.abc import Container, Iterator, Sequence
+from collections.abc import Callable, Container, Iterator, Sequence
 from contextlib import suppress
 from hashlib import sha256
 from pathlib import Path
@@ -17,6 +17,7 @@ from backstory.agents.base.abilities import wirer_of
 from backstory.agents.base.agent import Agent, Machine
 from backstory.agents.base.wiring.pieces import Launcher, Piece, Server, Wiring
 from backstory.agents.registry import agent_for, all_agents
+from backstory.core.embedding import install_embedder, model_name
 from backstory.core.errors import BackstoryError
 from backstory.core.files import save_text
 from backstory.core.home import Home
@@ -25,16 +26,24 @@ from backstory.core.redaction import redact
 from backstory.core.times import local, now
 
 _PLACE_VARIABLES = ("BACKSTORY_HOME", "XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_CACHE_HOME")
+_ABSENT = ".absent"
+_MADE_FOLDERS = "made-folders"
+
+Offer = Literal["model", "distil"]  # what setup can do besides wiring, if the user agrees
 
 
-def this_launcher() -> Launcher:
-    """Agents started from a desktop have another PATH, so the program is named in full."""
-    given = {name: typed_path(v) for name in _PLACE_VARIABLES if (v := os.environ.get(name))}
+def this_launcher(home: Home) -> Launcher:
+    """How an agent starts this installation: by its full path, since one started from a desktop has another PATH."""
+    environment = home.environment()
+    given = {name: typed_path(environment[name]) for name in _PLACE_VARIABLES if environment.get(name)}
     return Launcher(_program(), given, sys.platform)
 
 
 def _program() -> list[str]:
-    """uv, pipx and Homebrew put a link or a copy on PATH, which stays while the environment behind it is replaced."""
+    """The command that runs Backstory.
+
+    uv, pipx and Homebrew put a link or a copy on PATH, which stays while the environment behind it is replaced.
+    """
     name = "backstory.exe" if sys.platform == "win32" else "backstory"
     scripts = [Path(sysconfig.get_path("scripts", scheme), name) for scheme in _schemes()]
     if not (own := next(filter(Path.is_file, scripts), None)):
@@ -52,14 +61,10 @@ def _schemes() -> list[str]:
 
 
 def is_temporary() -> bool:
-    """`uvx` and `pipx run` build their environments in a cache, which they clear."""
+    """Whether this copy runs from a cache that gets cleared, as under `uvx` and `pipx run`."""
     parts = [part.lower() for part in Path(sys.prefix).parts]
     in_cache = any(part in (".cache", "cache", "caches") for part in parts)
     return any(part.startswith("archive-v") for part in parts) or (in_cache and "pipx" in parts)
-
-
-_ABSENT = ".absent"
-_MADE_FOLDERS = "made-folders"
 
 
 class FileChange(Struct):
@@ -77,8 +82,37 @@ class AgentSetup(Struct):
     advice: str = ""  # what the user must still do
 
 
-def installed_agents(names: Sequence[str] = ()) -> Iterator[tuple[Agent, Wiring]]:
-    machine, launcher = Machine.here(), this_launcher()
+class Setup(Struct):
+    agents: list[AgentSetup]
+    backup_folder: str  # for copies of the agents' files as they were
+    model: str | None = None
+    distil: bool | None = None  # the answer that was saved, if one was
+
+
+def settle_offers(
+    home: Home,
+    model: bool | None,
+    distil: bool | None,
+    ask: Callable[[Offer], bool] | None,
+    warn: Callable[[str], None],
+) -> tuple[str | None, bool | None]:
+    """Download the model and save the answer on distilling, as given or asked. Returns the model and that answer."""
+    if ask and model is None and not model_name(home):
+        model = ask("model")
+    if ask and distil is None and not home.settings.is_set("learn", "enabled"):
+        distil = ask("distil")
+    if distil is not None:
+        home.settings.save("learn", "enabled", distil)
+    if model:
+        try:
+            install_embedder(home)
+        except BackstoryError as error:  # the agents are wired all the same
+            warn(str(error))
+    return model_name(home), distil
+
+
+def installed_agents(home: Home, names: Sequence[str] = ()) -> Iterator[tuple[Agent, Wiring]]:
+    machine, launcher = Machine.here(), this_launcher(home)
     for agent in dict.fromkeys(map(agent_for, names)) or all_agents().values():
         wirer = wirer_of(agent)
         if wirer and (wiring := wirer.wiring(machine, launcher)):
@@ -93,15 +127,15 @@ def set_up(home: Home, names: Sequence[str] = (), *, remove: bool = False, dry_r
     if is_temporary() and not remove:
         message = "This copy of Backstory runs from a cache that may be cleared, and agents could then not start it."
         raise BackstoryError("temporary_install", message, "Install it with `uv tool install` or `pipx install` first.")
-    chosen = dict(installed_agents(names))
-    shared = _files_of_other_agents(chosen) if remove else set()
+    chosen = dict(installed_agents(home, names))
+    shared = _files_of_other_agents(home, chosen) if remove else set()
     return [_set_up(home, agent, wiring, remove, dry_run, shared) for agent, wiring in chosen.items()]
 
 
-def _files_of_other_agents(chosen: Container[Agent]) -> set[Path]:
-    """Of those that stay set up. Copilot CLI and VS Code share a file of hooks."""
+def _files_of_other_agents(home: Home, chosen: Container[Agent]) -> set[Path]:
+    """The files of the agents that stay set up. Copilot CLI and VS Code share a file of hooks."""
     paths: set[Path] = set()
-    for agent, wiring in installed_agents():
+    for agent, wiring in installed_agents(home):
         servers = [piece for piece in wiring.pieces if isinstance(piece, Server) and agent not in chosen]
         with suppress(ValueError, OSError):  # it is not being changed, so it is not refused either
             if any(server.started(read_config(server.path)) for server in servers):
@@ -149,7 +183,7 @@ def _with(text: str, pieces: list[Piece]) -> str:
 
 
 def _without(home: Home, path: Path, text: str, pieces: list[Piece]) -> str:
-    """If nothing else has changed since setup, the file goes back to the byte, or goes if setup made it."""
+    """The text without our entries. If nothing else has changed since setup, it is the earlier text to the byte."""
     stripped = _stripped(text, pieces)
     if stripped == text:
         return text
@@ -174,9 +208,10 @@ def _backups(home: Home, path: Path) -> Path:
 
 
 def _save(home: Home, path: Path, before: str, after: str) -> str | None:
-    """Returns the backup. An empty one with a suffix of its own records that there was no file."""
+    """Write or remove a file, and return its backup. An empty one with its own suffix records that there was none."""
     suffix = path.suffix if os.path.lexists(path) else _ABSENT
-    backup = _backups(home, path) / f"{local(moment := now()):%Y%m%d-%H%M%S}.{moment % 1000:03}{suffix}"
+    moment = now()
+    backup = _backups(home, path) / f"{local(moment):%Y%m%d-%H%M%S}.{moment % 1000:03}{suffix}"
     save_text(backup, before)
     was_empty = any(old.suffix != _ABSENT and not old.stat().st_size for old in backup.parent.iterdir())
     if after or was_empty:
@@ -195,7 +230,7 @@ def _mark_of_made(home: Home, folder: Path) -> Path:
 
 
 def _remove_made_folders(home: Home, path: Path) -> None:
-    """Left behind, one would pass for an installed agent."""
+    """Remove the empty folders that setup made for a file. Left behind, one would pass for an installed agent."""
     with suppress(OSError):  # it holds other files by now
         for folder in path.parents:
             if _mark_of_made(home, folder).exists():

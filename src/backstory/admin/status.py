@@ -9,7 +9,7 @@ from backstory.admin.upkeep import VectorCoverage, vector_coverage
 from backstory.core.home import Home
 from backstory.history.overview import SourceCount, source_counts
 from backstory.history.store import history_path
-from backstory.history.sync import IndexState, index_state
+from backstory.history.sync import IndexState
 
 
 class Status(Struct):
@@ -23,12 +23,12 @@ class Status(Struct):
     vectors: VectorCoverage
 
 
-def get_status(home: Home, index: IndexState | None = None) -> Status:
-    """`index` is how catching up just ended."""
+def get_status(home: Home, index: IndexState) -> Status:
+    """Count what the stores hold. `index` is how catching up just ended."""
     sources, size = source_counts(home), os.path.getsize(history_path(home))
     return Status(
         __version__,
-        index or index_state(home),
+        index,
         sources,
         size,
         str(home.data),

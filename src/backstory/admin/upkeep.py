@@ -21,6 +21,9 @@ from backstory.core.text import plural
 from backstory.history.sync import sync
 from backstory.history.vectors import embed_history, forget_history_vectors, history_coverage
 
+_FIRST_ROUND_SECONDS, _ROUND_SECONDS = 3, 60
+_EXIT_SECONDS = 3  # exit waits this long, since Python aborts if it shuts down while a thread is inside the model
+
 
 class Embedded(Struct):
     model: str
@@ -88,7 +91,7 @@ def _embed_code(home: Home, folder: Path, progress: Progress) -> int | None:
 
 
 def embed_gently(home: Home, stop: threading.Event) -> None:
-    """What is missing from cards and history, on half of one core. One process does it, and `embed` comes first."""
+    """Embed what cards and history lack, on half of one core. One process does it, and `embed` comes first."""
     began = time.monotonic()
 
     def rest(task: str, done: int, total: int) -> None:
@@ -109,29 +112,40 @@ def _foreground_lock(home: Home) -> Path:
     return home.data / "embed.lock"
 
 
-_FIRST_ROUND_SECONDS, _ROUND_SECONDS = 3, 60
+class Upkeep:
+    """A server's thread that backs up and embeds, until its home is closed or the process ends. One for each home."""
 
+    def __init__(self, home: Home) -> None:
+        self._home = home
+        self._stop = threading.Event()
+        self._thread = threading.Thread(target=self._keep_up, name="upkeep", daemon=True)
+        self._starting = threading.Lock()
 
-def start_upkeep(home: Home) -> None:
-    """For a server: back up and embed on a thread, until the process ends."""
-    stop = threading.Event()
+    def start(self) -> None:
+        """Start the thread, unless it has been started."""
+        with self._starting:
+            if self._thread.ident is None:
+                self._thread.start()
+                atexit.register(self._end, _EXIT_SECONDS)
 
-    def keep_up() -> None:
+    def close(self) -> None:
+        atexit.unregister(self._end)
+        self._end(None)
+
+    def _end(self, wait_seconds: float | None) -> None:
+        self._stop.set()
+        if self._thread.is_alive():
+            self._thread.join(wait_seconds)
+
+    def _keep_up(self) -> None:
         pause, reported = _FIRST_ROUND_SECONDS, ""
-        while not stop.wait(pause):
-            pause, problem = _ROUND_SECONDS, back_up_daily(home)
+        while not self._stop.wait(pause):
+            pause = _ROUND_SECONDS
+            problem = back_up_daily(self._home)
             try:
-                embed_gently(home, stop)
+                embed_gently(self._home, self._stop)
             except EXPECTED_ERRORS as error:
                 problem = f"Embedding in the background failed. {explain(error)}"
             if problem and problem != reported:
                 print(problem, file=sys.stderr)
             reported = problem
-
-    def end() -> None:
-        stop.set()
-        thread.join(3)  # Python aborts if it shuts down while a thread is inside the model
-
-    thread = threading.Thread(target=keep_up, name="upkeep", daemon=True)
-    thread.start()
-    atexit.register(end)

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from backstory.admin.setup import installed_agents, read_config
 from backstory.agents.base.wiring.pieces import Launcher, Server
 from backstory.core.errors import Finding
+from backstory.core.home import Home
 from backstory.core.paths import tidy_path
 from backstory.core.text import one_line, plural
 
@@ -14,9 +15,10 @@ _PATIENCE_SECONDS = 30  # after which several agents give up on a server
 _MEND = "Run `backstory setup`."
 
 
-def check_wiring() -> Iterator[Finding]:
+def check_wiring(home: Home) -> Iterator[Finding]:
+    """For each installed agent, whether it has our entries and whether its server answers."""
     tried: dict[str, tuple[list[str], str]] = {}
-    for agent, wiring in installed_agents():
+    for agent, wiring in installed_agents(home):
         try:
             texts = [(piece, read_config(piece.path)) for piece in wiring.pieces]
             absent = [piece for piece, text in texts if piece.remove(text) == text]

@@ -73,10 +73,10 @@ class Backstory(HistoryMethods, RecallMethods, UsageMethods, LearnMethods, Admin
 
     def keep_current(self) -> None:
         """For a server: index, back up and embed in the background, so that answers need not wait for it."""
-        from backstory.admin.upkeep import start_upkeep
+        from backstory.admin.upkeep import Upkeep
 
         self.home.shared(Freshness).start_background()
-        start_upkeep(self.home)
+        self.home.shared(Upkeep).start()
 
     def close(self) -> None:
         """Close the stores and end the background work."""

@@ -9,12 +9,11 @@ from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager, suppress
 from contextvars import ContextVar
 from datetime import datetime
-from functools import cache
 
 from msgspec import Struct
 
 from backstory.core.database import EXPECTED_ERRORS, Database, open_store, rows, schema_of, transaction
-from backstory.core.home import Home, current_home
+from backstory.core.home import Home
 from backstory.core.redaction import redact
 from backstory.core.text import one_line, well_formed
 from backstory.core.times import local, now
@@ -36,6 +35,10 @@ class AuditedCall(Struct):
     folder: str
 
 
+class Audit(Struct):
+    calls: list[AuditedCall]  # newest first
+
+
 class _Pending(Struct):
     time: int
     tool: str
@@ -46,13 +49,13 @@ class _Pending(Struct):
 
 
 _current: ContextVar[_Pending] = ContextVar("audited call")
-_pending: deque[_Pending] = deque(maxlen=MAX_CALLS)
-_waiting, _writing = threading.Event(), threading.Lock()
 
 
 @contextmanager
-def audited(tool: str, arguments: Mapping[str, object]) -> Iterator[None]:
-    call = _Pending(now(), tool, next((arguments[name] for name in _TELLING_ARGUMENTS if arguments.get(name)), ""))
+def audited(home: Home, tool: str, arguments: Mapping[str, object]) -> Iterator[None]:
+    """Record the call that runs within, with its duration and any error."""
+    subject = next((arguments[name] for name in _TELLING_ARGUMENTS if arguments.get(name)), "")
+    call = _Pending(now(), tool, subject)
     token, began = _current.set(call), time.perf_counter()
     try:
         yield
@@ -62,55 +65,74 @@ def audited(tool: str, arguments: Mapping[str, object]) -> Iterator[None]:
     finally:
         call.milliseconds = round((time.perf_counter() - began) * 1000, 1)
         _current.reset(token)
-        _pending.append(call)
-        _start_writer()
-        _waiting.set()
+        home.shared(_Writer).add(call)
 
 
 def count_hits(hits: int) -> None:
-    """For a tool to say how many things it found."""
+    """Say how many things the running call found."""
     if call := _current.get(None):
         call.hits = hits
 
 
 def recent_calls(home: Home, *, limit: int = 30, tool: str | None = None, since: int = 0) -> list[AuditedCall]:
-    """Newest first. A limit of 0 is none."""
-    _write_pending()
+    """The recorded calls, newest first. A limit of 0 is none."""
+    home.shared(_Writer).flush()
     sql = """SELECT time, tool, query, hits, milliseconds, error, folder FROM call
              WHERE time >= ? AND tool = coalesce(?, tool) ORDER BY time DESC, id DESC LIMIT ?"""
     with closing(_open(home)) as db:
         return [AuditedCall(local(when), *rest) for when, *rest in rows(db, sql, since, tool, limit or -1)]
 
 
+class _Writer:
+    """Writes one home's calls in batches, and what is left when the home is closed or the process ends."""
+
+    def __init__(self, home: Home) -> None:
+        self._home = home
+        self._pending: deque[_Pending] = deque(maxlen=MAX_CALLS)
+        self._wanted, self._closed = threading.Event(), threading.Event()
+        self._writing = threading.Lock()
+        self._thread = threading.Thread(target=self._write_when_wanted, name="audit", daemon=True)
+        self._thread.start()
+        atexit.register(self.flush)
+
+    def add(self, call: _Pending) -> None:
+        self._pending.append(call)
+        self._wanted.set()
+
+    def flush(self) -> None:
+        """Write the pending calls. If that fails, they go with the next ones."""
+        with self._writing, suppress(*EXPECTED_ERRORS):
+            calls = self._pending.copy()
+            if not calls:
+                return
+            folder = _shown(os.getcwd())
+            values = [(c.time, c.tool, _shown(c.subject), c.hits, c.milliseconds, c.error, folder) for c in calls]
+            sql = "INSERT INTO call (time, tool, query, hits, milliseconds, error, folder) VALUES (?, ?, ?, ?, ?, ?, ?)"
+            with closing(_open(self._home)) as db:
+                db.set_busy_timeout(1000)
+                with transaction(db):
+                    db.executemany(sql, values)
+                    db.execute("DELETE FROM call WHERE id <= (SELECT max(id) FROM call) - ?", (MAX_CALLS,))
+            for _ in calls:
+                self._pending.popleft()
+
+    def close(self) -> None:
+        atexit.unregister(self.flush)
+        self._closed.set()
+        self._wanted.set()
+        self._thread.join()
+        self.flush()
+
+    def _write_when_wanted(self) -> None:
+        while not self._closed.is_set():
+            self._wanted.wait()
+            self._closed.wait(_GATHER_SECONDS)
+            self._wanted.clear()
+            self.flush()
+
+
 def _open(home: Home) -> Database:
     return open_store(home.data / "audit.db", schema_of("audit"))
-
-
-@cache
-def _start_writer() -> None:
-    def write_forever() -> None:
-        while _waiting.wait():
-            time.sleep(_GATHER_SECONDS)
-            _waiting.clear()
-            _write_pending()
-
-    threading.Thread(target=write_forever, name="audit", daemon=True).start()
-    atexit.register(_write_pending)
-
-
-def _write_pending() -> None:
-    with _writing, suppress(*EXPECTED_ERRORS):
-        if not (calls := _pending.copy()):
-            return
-        folder = _shown(os.getcwd())
-        values = [(c.time, c.tool, _shown(c.subject), c.hits, c.milliseconds, c.error, folder) for c in calls]
-        with closing(_open(current_home())) as db:
-            db.set_busy_timeout(1000)
-            with transaction(db):
-                db.executemany("INSERT INTO call VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)", values)
-                db.execute("DELETE FROM call WHERE id <= (SELECT max(id) FROM call) - ?", (MAX_CALLS,))
-        for _ in calls:  # only now, so that calls that could not be written go with the next ones
-            _pending.popleft()
 
 
 def _shown(subject: object) -> str:

@@ -36,7 +36,7 @@ def backup_folder(home: Home) -> Path:
 
 
 def list_backups(home: Home) -> list[Backup]:
-    """Newest first."""
+    """The backups in the backup folder, newest first."""
     found = [
         describe_backup(path, store) for store in get_args(Store) for path in backup_folder(home).glob(f"{store}-*.db")
     ]
@@ -45,7 +45,7 @@ def list_backups(home: Home) -> list[Backup]:
 
 @contextmanager
 def amending(backup: Backup) -> Iterator[Database]:
-    """One transaction on a backup, in which what is deleted is overwritten."""
+    """Change a backup in one transaction, in which what is deleted is overwritten."""
     made = os.stat(backup.path)
     with closing(Database(backup.path)) as db:
         db.pragma("secure_delete", "on")

@@ -5,15 +5,30 @@ from collections.abc import Callable
 
 from msgspec import Struct
 
+from backstory.admin.backups import back_up_daily
+from backstory.admin.upkeep import embed_gently, vector_coverage
+from backstory.agents.base.asking.own_runs import pending_run
+from backstory.core.backups import list_backups
+from backstory.core.embedding import model_name
 from backstory.core.errors import BackstoryError
-from backstory.core.home import Home, current_home
+from backstory.core.home import Home
 from backstory.core.progress import Stopped
 from backstory.core.text import plural
+from backstory.history.sync import sync
+from backstory.learn.budget import budget_problem
+from backstory.learn.distil import distil
+from backstory.learn.dream import dream, is_dream_due
+from backstory.learn.settings import LearnSettings
+from backstory.learn.worker import remove_leftovers
+from backstory.recall.ties.saving import narrowed
+from backstory.recall.ties.staleness import check_cards
+from backstory.remote.settings import RemoteSettings
 
 
 class Turn(Struct, frozen=True):
     """What a job is given. Pass `progress` on to long work, so that it ends when the daemon does."""
 
+    home: Home
     stop: threading.Event
 
     def progress(self, task: str, done: int, total: int) -> None:
@@ -31,92 +46,77 @@ class Job(Struct, frozen=True):
 
 
 def _index(turn: Turn) -> str:
-    from backstory.history.sync import sync
-
-    read = sync(home=current_home(), progress=turn.progress).logs_read
+    read = sync(home=turn.home, progress=turn.progress).logs_read
     return f"read {plural(read, 'log')}" if read else ""
 
 
 def _embed(turn: Turn) -> str:
-    from backstory.admin.upkeep import embed_gently, vector_coverage
-    from backstory.core.embedding import model_name
-
-    if not model_name(current_home()) or (before := vector_coverage(current_home())).is_complete:
+    if not model_name(turn.home):
         return ""
-    embed_gently(current_home(), turn.stop)
-    return "" if (after := vector_coverage(current_home())) == before else str(after)
+    before = vector_coverage(turn.home)
+    if before.is_complete:
+        return ""
+    embed_gently(turn.home, turn.stop)
+    after = vector_coverage(turn.home)
+    return "" if after == before else str(after)
 
 
 def _back_up(turn: Turn) -> str:
-    from backstory.admin.backups import back_up_daily
-    from backstory.core.backups import list_backups
-
-    before = list_backups(current_home())
-    if problem := back_up_daily(current_home()):
+    before = list_backups(turn.home)
+    if problem := back_up_daily(turn.home):
         raise BackstoryError("backup_failed", problem)
-    return "" if list_backups(current_home()) == before else "made the daily backup"
+    return "" if list_backups(turn.home) == before else "made the daily backup"
 
 
 def _distil(turn: Turn) -> str:
-    if not _may_use_model(current_home()):
+    if not _may_use_model(turn.home):
         return ""
-    from backstory.recall.learning import distil
-
-    done = distil(current_home(), unattended=True, progress=turn.progress)
+    try:
+        done = distil(turn.home, unattended=True, progress=turn.progress, tie=narrowed)
+    finally:
+        check_cards(turn.home)  # ties new cards to the code as it stands now
     if errors := [result.error for result in done.results if result.error]:
         raise BackstoryError("distil_failed", f"{done}. {errors[-1]}")
     return str(done) if done.results else ""
 
 
 def _dream(turn: Turn) -> str:
-    if not _may_use_model(current_home()):
+    if not _may_use_model(turn.home):
         return ""
-    from backstory.learn.dream import is_dream_due
-    from backstory.learn.settings import LearnSettings
-    from backstory.recall.learning import dream
-
-    if not is_dream_due(current_home(), current_home().settings.load(LearnSettings)):
+    if not is_dream_due(turn.home, turn.home.settings.load(LearnSettings)):
         return ""
-    done = dream(current_home(), scheduled=True, progress=turn.progress)
+    try:
+        done = dream(turn.home, scheduled=True, progress=turn.progress)
+    finally:
+        check_cards(turn.home)
     if errors := [dreamt.error for dreamt in done.dreams if dreamt.error]:
         raise BackstoryError("dream_failed", f"{done}. {errors[-1]}")
     return str(done)
 
 
 def _remove_forks(turn: Turn) -> str:
-    from backstory.agents.base.asking.own_runs import pending_run
-
-    if not pending_run(current_home()):
+    if not pending_run(turn.home):
         return ""
-    from backstory.learn.worker import remove_leftovers
-
-    return "removed what an interrupted model run had left" if remove_leftovers(current_home()) else ""
+    return "removed what an interrupted model run had left" if remove_leftovers(turn.home) else ""
 
 
 def _sync_remote(turn: Turn) -> str:
-    from backstory.remote.settings import RemoteSettings
-
-    if not current_home().settings.load(RemoteSettings).url:
+    if not turn.home.settings.load(RemoteSettings).url:
         return ""
     from backstory.remote.rounds import sync_round
 
-    return sync_round(current_home(), turn.progress)
+    return sync_round(turn.home, turn.progress)
 
 
 def _offload(turn: Turn) -> str:
-    from backstory.remote.settings import RemoteSettings
-
-    if not current_home().settings.load(RemoteSettings).offload:
+    if not turn.home.settings.load(RemoteSettings).offload:
         return ""
     from backstory.remote.rounds import offload_round
 
-    return offload_round(current_home(), turn.progress)
+    return offload_round(turn.home, turn.progress)
 
 
 def _may_use_model(home: Home) -> bool:
-    from backstory.learn.budget import budget_problem
-    from backstory.learn.settings import LearnSettings
-
     settings = home.settings.load(LearnSettings)
     return settings.enabled and not budget_problem(home, settings)
 

@@ -3,10 +3,12 @@
 import logging
 import os
 import signal
+import sys
 import threading
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
+from logging.handlers import RotatingFileHandler
 
 import psutil
 from msgspec.structs import replace
@@ -16,36 +18,39 @@ from backstory.core.backups import BackupSettings
 from backstory.core.database import EXPECTED_ERRORS, explain
 from backstory.core.embedding import EmbeddingSettings
 from backstory.core.errors import BackstoryError
-from backstory.core.home import Home, current_home
+from backstory.core.home import Home
 from backstory.core.locks import exclusive
 from backstory.core.progress import Stopped
 from backstory.core.redaction import redact
 from backstory.core.text import one_line
 from backstory.core.times import local, now
 from backstory.daemon.jobs import INDEX, JOBS, Job, Turn
+from backstory.daemon.status import DaemonState, JobState, read_state, write_state
+from backstory.daemon.watcher import LogWatcher
+from backstory.daemon.web_app import web_app
 from backstory.history.exclusions import HistorySettings
 from backstory.history.store import reader
-from backstory.learn.daemon_status import DaemonState, JobState, read_state, write_state
 from backstory.learn.settings import LearnSettings
 
 log = logging.getLogger("backstory.daemon")
 
 LOCK_SECONDS = 1
 _ENDING_SECONDS = 20
+_LOG_BYTES = 1 << 20
 _FIRST_INDEX_SECONDS = 60  # other jobs wait this long for it
 
 
 class Daemon:
-    def __init__(self, settings_errors: dict[str, str]) -> None:
-        self.turn = Turn(threading.Event())
+    def __init__(self, home: Home, settings_errors: dict[str, str]) -> None:
+        self.turn = Turn(home, threading.Event())
         self._settings_errors, self._writing = settings_errors, threading.Lock()
-        earlier = {job.name: job for job in read_state(current_home()).jobs}
+        earlier = {job.name: job for job in read_state(home).jobs}
         self.jobs = {job.name: earlier.get(job.name, JobState(job.name)) for job in JOBS}
         self._state = DaemonState((os.getpid(), psutil.Process().create_time()))
         self._written: DaemonState | None = None
 
     def run(self, job: Job) -> JobState:
-        """Once. Whatever goes wrong is recorded, and goes no further."""
+        """Run a job once. Whatever goes wrong is recorded, and goes no further."""
         result = error = ""
         before = self.jobs[job.name]
         try:
@@ -68,37 +73,37 @@ class Daemon:
         return done
 
     def publish(self, **changes: str | None) -> None:
-        """Writes only if there is news."""
+        """Write the state for other processes to read, if it has changed."""
         with self._writing:
             problem = next(iter(list(self._settings_errors.values())), "")
-            problem = problem and f"The daemon keeps its last good settings. {problem}"
+            if problem:
+                problem = f"The daemon keeps its last good settings. {problem}"
             self._state = replace(self._state, jobs=list(self.jobs.values()), settings_error=problem, **changes)
             if self._state != self._written:
                 with suppress(OSError):  # a full disk; the next run tries again
-                    write_state(current_home(), self._state)
+                    write_state(self.turn.home, self._state)
                     self._written = self._state
 
 
 def run_once(home: Home) -> list[JobState]:
-    """Every job that is due, one after another."""
+    """Run every job that is due, one after another."""
     with _only_daemon(home) as daemon:
         return [daemon.run(job) for job in JOBS if not daemon.turn.stop.is_set()]
 
 
 def run_forever(home: Home, *, ui: bool = False) -> None:
-    """Until a signal."""
-    from backstory.daemon.watcher import LogWatcher
-    from backstory.daemon.web_app import web_app
-
+    """Run each job on its schedule, until a signal."""
+    _start_logging(home)
     with _only_daemon(home) as daemon, ExitStack() as stack:
         stop, indexed = daemon.turn.stop, threading.Event()
-        watcher = LogWatcher(stop)
+        watcher = LogWatcher(home, stop)
 
         def keep_index() -> None:
             idle_scan = 0.0
             while not stop.is_set():
                 began = time.thread_time()
-                idle_scan = idle_scan if daemon.run(INDEX).result else time.thread_time() - began
+                if not daemon.run(INDEX).result:
+                    idle_scan = time.thread_time() - began
                 indexed.set()
                 with suppress(*EXPECTED_ERRORS):  # the job reports these
                     if watcher.follow():
@@ -111,7 +116,7 @@ def run_forever(home: Home, *, ui: bool = False) -> None:
                 daemon.run(job)
                 stop.wait(job.seconds)
 
-        daemon.publish(ui=stack.enter_context(web_app()) if ui else "")
+        daemon.publish(ui=stack.enter_context(web_app(home)) if ui else "")
         log.info("Started as process %d", os.getpid())
         threads = [threading.Thread(target=repeat, args=(job,), daemon=True) for job in JOBS if job is not INDEX]
         threads.append(threading.Thread(target=keep_index, daemon=True))
@@ -129,6 +134,7 @@ def run_forever(home: Home, *, ui: bool = False) -> None:
 
 @contextmanager
 def _only_daemon(home: Home) -> Iterator[Daemon]:
+    """Take the daemon's lock, and outlive later mistakes in the settings."""
     with (
         exclusive(home.data / "daemon.lock", LOCK_SECONDS) as won,
         home.settings.tolerating_mistakes() as errors,
@@ -139,14 +145,29 @@ def _only_daemon(home: Home) -> Iterator[Daemon]:
         for section in (LearnSettings, HistorySettings, SourceSettings, EmbeddingSettings, BackupSettings):
             home.settings.load(section)  # there are no last good settings yet, so a mistake is refused now
         reader(home)  # held open: SQLite writes to the disk whenever a store's last connection closes
-        daemon = Daemon(errors)
-        for name in ("SIGTERM", "SIGINT", "SIGHUP", "SIGBREAK"):
-            if number := getattr(signal, name, None):
-                # On a thread, since a handler may interrupt the very wait that holds the event's lock.
-                earlier = signal.signal(number, lambda *_: threading.Thread(target=daemon.turn.stop.set).start())
-                stack.callback(signal.signal, number, earlier)
+        daemon = Daemon(home, errors)
+        if threading.current_thread() is threading.main_thread():  # no other may handle signals
+            _stop_on_signals(daemon.turn.stop, stack)
         try:
             yield daemon
         finally:
             daemon.turn.stop.set()
             daemon.publish(process=None, ui="")
+
+
+def _stop_on_signals(stop: threading.Event, stack: ExitStack) -> None:
+    for name in ("SIGTERM", "SIGINT", "SIGHUP", "SIGBREAK"):
+        if number := getattr(signal, name, None):
+            # On a thread, since a handler may interrupt the very wait that holds the event's lock.
+            earlier = signal.signal(number, lambda *_: threading.Thread(target=stop.set).start())
+            stack.callback(signal.signal, number, earlier)
+
+
+def _start_logging(home: Home) -> None:
+    """Log to `daemon.log`, and to the terminal if there is one."""
+    file = RotatingFileHandler(home.data / "daemon.log", maxBytes=_LOG_BYTES, backupCount=1, encoding="utf-8")
+    log.setLevel(logging.INFO)
+    handlers: list[logging.Handler] = [file, logging.StreamHandler()] if sys.stderr.isatty() else [file]
+    for handler in handlers:
+        handler.setFormatter(logging.Formatter("%(asctime)s %(message)s", "%Y-%m-%d %H:%M:%S"))
+        log.addHandler(handler)

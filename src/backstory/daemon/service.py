@@ -15,7 +15,7 @@ from backstory.agents.registry import is_folder_variable
 from backstory.core.errors import BackstoryError
 from backstory.core.home import Home
 from backstory.core.text import one_line
-from backstory.daemon.control import absolute_home, foreground_command, stop_daemon
+from backstory.daemon.control import foreground_command, stop_daemon
 
 _LABEL, _UNIT = "local.backstory.daemon", "backstory.service"
 # A service starts with a bare environment. It gets the variables that say where things are, and none that holds a key.
@@ -32,6 +32,7 @@ class Service(Struct):
 def install_service(
     home: Home, *, ui: bool = False, remove: bool = False, dry_run: bool = False, platform: str = sys.platform
 ) -> Service:
+    """Write the service's file and start it, or with `remove` stop it and delete the file."""
     service = _plan(home, platform, ui, remove)
     path = Path(service.path)
     if dry_run or (remove and not path.exists()):
@@ -56,7 +57,9 @@ def install_service(
 
 def _plan(home: Home, platform: str, ui: bool, remove: bool) -> Service:
     command = foreground_command(ui=ui)
-    variables = {name: text for name, text in sorted(os.environ.items()) if _is_place(name)} | absolute_home(home)
+    variables = {name: text for name, text in sorted(os.environ.items()) if _PLACES.fullmatch(name)}
+    if home.folder:
+        variables["BACKSTORY_HOME"] = str(home.folder)
     if platform == "darwin":
         path, domain = Path.home() / f"Library/LaunchAgents/{_LABEL}.plist", f"gui/{Path.home().stat().st_uid}"
         commands = [["launchctl", "bootout", f"{domain}/{_LABEL}"], ["launchctl", "bootstrap", domain, str(path)]]

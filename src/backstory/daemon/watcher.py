@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from backstory.core.database import rows
-from backstory.core.home import current_home
+from backstory.core.home import Home
 from backstory.core.watching import FileEvents, start_watching
 from backstory.history.ingest.scan import agent_roots, this_machine
 from backstory.history.store import reader
@@ -25,15 +25,16 @@ class Places(NamedTuple):
 
 
 class LogWatcher:
-    def __init__(self, stop: threading.Event) -> None:
+    def __init__(self, home: Home, stop: threading.Event) -> None:
+        self._home = home
         self._stop, self._changed, self._retired = stop, threading.Event(), threading.Event()
         self._places, self._logs = Places(), list[object]()
         self._threads: list[threading.Thread] = []
 
     def follow(self) -> bool:
         """Watch wherever logs are now known to be. True if that is somewhere new, so a change may have been missed."""
-        logs = rows(reader(current_home()), "SELECT count(*), max(key) FROM log")
-        if logs == self._logs or (places := _places()) == self._places:
+        logs = rows(reader(self._home), "SELECT count(*), max(key) FROM log")
+        if logs == self._logs or (places := _places(self._home)) == self._places:
             self._logs = logs
             return False
         self.close()
@@ -45,7 +46,7 @@ class LogWatcher:
         return True
 
     def wait(self, scan_seconds: float, at_most: float) -> None:
-        """Until the next scan is due. `scan_seconds` is the processor time that one takes when nothing has changed."""
+        """Wait until the next scan is due. `scan_seconds` is the processor time of one that finds nothing."""
         deadline = time.monotonic() + min(max(scan_seconds / _IDLE_SHARE, _SOONEST_SECONDS), at_most)
         if not self._stop.wait(_LEAST_REST_SECONDS):
             self._changed.wait(deadline - time.monotonic())
@@ -66,13 +67,14 @@ class LogWatcher:
                     self._changed.set()
 
 
-def _places() -> Places:
-    """An agent's folder also holds caches and plugins, and a project holds anything, so neither is watched whole."""
-    db, trees, folders = reader(current_home()), set(), set()
-    home = str(Path.home())
-    roots = {
-        agent.name: set(found) - {home} for agent, found in agent_roots(current_home(), db, this_machine(db)).items()
-    }
+def _places(home: Home) -> Places:
+    """The folders to watch.
+
+    An agent's folder also holds caches and plugins, and a project holds anything, so neither is watched whole.
+    """
+    db, trees, folders = reader(home), set(), set()
+    user_folder = str(Path.home())
+    roots = {agent.name: set(found) - {user_folder} for agent, found in agent_roots(home, db, this_machine(db)).items()}
     for agent, path in rows(db, "SELECT agent, path FROM log"):
         root = next((root for root in roots.get(agent, ()) if path.startswith(root + os.sep)), None)
         top, is_below, _ = path[len(root) + 1 :].partition(os.sep) if root else ("", "", "")

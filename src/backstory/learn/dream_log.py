@@ -33,6 +33,15 @@ class Contradiction(Struct, frozen=True):
     explanation: str
 
 
+class DreamLog(Struct):
+    dreams: list[Dream]  # newest first
+    contradictions: list[Contradiction]  # all that are open
+
+
+class Dismissed(Struct):
+    dismissed: tuple[str, str]  # the two cards' ids, as given
+
+
 def list_dreams(home: Home, *, limit: int = 20, offset: int = 0) -> list[Dream]:
     """Newest first. A limit of 0 is none."""
     with store.open_cards(home) as db:

@@ -47,7 +47,7 @@ def card_from(home: Home, lesson: Lesson, session: Session) -> tuple[Card | None
     """The card, if there is one, and how many claims were dropped for want of evidence."""
     if not lesson.worth_keeping:
         return None, 0
-    record, mask, claims = Record(own_entries(home, session)), Masker(session), lesson.claims[:_MOST_CLAIMS]
+    record, mask, claims = Record(own_entries(home, session)), Masker(home, session), lesson.claims[:_MOST_CLAIMS]
     proven = [(claim, proofs) for claim in claims if claim.text.strip() and (proofs := record.prove(claim))]
     if not proven:
         raise BackstoryError("no_evidence", "The session bears out none of the model's claims.")

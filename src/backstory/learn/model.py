@@ -64,7 +64,9 @@ def _in_worker(home: Home, request: Request, waiting: Callable[[], None]) -> Ans
     command = [sys.executable, "-P", "-m", "backstory.learn.worker"]  # -P: nothing is imported from the current folder
     with TemporaryFile() as output, TemporaryFile() as errors:
         # Leaving this block closes the worker's input, and then waits for it to clean up.
-        with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=output, stderr=errors, **detached()) as worker:
+        with subprocess.Popen(
+            command, stdin=subprocess.PIPE, stdout=output, stderr=errors, env=home.environment(), **detached()
+        ) as worker:
             assert worker.stdin
             worker.stdin.write(msgspec.json.encode(request) + b"\n")
             worker.stdin.flush()

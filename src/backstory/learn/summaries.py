@@ -16,6 +16,12 @@ from backstory.core.times import local, now
 from backstory.history.offloaded import opened
 from backstory.history.sessions import TITLE_CHARS, Session, find_session
 from backstory.history.store import reader
+from backstory.learn.budget import budget_problem
+from backstory.learn.candidates import refuse_if_forgotten
+from backstory.learn.model import ask
+from backstory.learn.routes import route_for_session
+from backstory.learn.settings import LearnSettings
+from backstory.learn.transcript import Masker, question_about
 
 _TASK = """Summarise this session for someone who was not there, in the language that the user wrote in.
 summary: three to six plain sentences on what was asked, what was done, how it ended and what is still open.
@@ -45,7 +51,7 @@ def stored_summary(home: Home, session: Session) -> Summary | None:
 
 def summarise_session(
     home: Home,
-    session_id: str,
+    session: Session,
     *,
     title: bool = False,
     again: bool = False,
@@ -53,13 +59,6 @@ def summarise_session(
     progress: Progress = silent,
 ) -> Summary:
     """Write and store a summary, unless the stored one is current. A `title` replaces the agent's own in every list."""
-    from backstory.learn.budget import budget_problem
-    from backstory.learn.candidates import refuse_if_forgotten
-    from backstory.learn.model import ask
-    from backstory.learn.routes import route_for_session
-    from backstory.learn.settings import LearnSettings
-    from backstory.learn.transcript import Masker, question_about
-
     session = find_session(home, session_id)
     stored = stored_summary(home, session)
     if stored and not (again or stored.outdated or (title and not stored.title)):
@@ -72,10 +71,8 @@ def summarise_session(
     if budgeted and (spent := budget_problem(home, settings)):
         raise BackstoryError("over_budget", spent)
     question = question_about(home, session, "summary", _TASK, route, settings)
-    answer, mask = (
-        ask(home, question, _Answer, settings, waiting=partial(progress, "Summarising", 0, 1)),
-        Masker(session),
-    )
+    answer = ask(home, question, _Answer, settings, waiting=partial(progress, "Summarising", 0, 1))
+    mask = Masker(home, session)
     text, heading = cut_to_tokens(mask(answer.summary), _SUMMARY_TOKENS), one_line(mask(answer.title), TITLE_CHARS)
     if not text or (title and not heading):
         raise BackstoryError("bad_answer", f"The model's {'title' if text else 'summary'} is empty.")

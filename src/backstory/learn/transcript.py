@@ -5,7 +5,7 @@ from itertools import pairwise
 
 from backstory.agents.base.records import Entry
 from backstory.core.database import value
-from backstory.core.home import Home, current_home
+from backstory.core.home import Home
 from backstory.core.redaction import MASK, redact
 from backstory.core.text import QUOTED_HISTORY, estimate_tokens, printable
 from backstory.history.chunks import full_text, session_entries
@@ -46,8 +46,8 @@ def question_about(
 class Masker:
     """A model may repeat a secret without the words around it that rules know it by, so the session's are listed."""
 
-    def __init__(self, session: Session) -> None:
-        found = {secret for entry in own_entries(current_home(), session) for secret in _secrets(full_text(entry))}
+    def __init__(self, home: Home, session: Session) -> None:
+        found = {secret for entry in own_entries(home, session) for secret in _secrets(full_text(entry))}
         self._secrets = sorted(filter(_stands_out, found), key=len, reverse=True)
 
     def __call__(self, text: str) -> str:
@@ -74,7 +74,7 @@ def _secrets(text: str) -> Iterator[str]:
 
 def _fitted(home: Home, session: Session, tokens: int) -> str:
     """Long messages lose their middle first; then the least telling are left out."""
-    mask, entries = Masker(session), list(own_entries(home, session))
+    mask, entries = Masker(home, session), list(own_entries(home, session))
     texts, chars = [_ends(mask(_text(entry)), 4 * _MOST_CHARS) for entry in entries], _MOST_CHARS
     while True:
         lines = [_line(entry, text, chars) for entry, text in zip(entries, texts, strict=True)]

@@ -27,7 +27,7 @@ from backstory.agents.registry import agent_for
 from backstory.core.database import EXPECTED_ERRORS, explain
 from backstory.core.errors import BackstoryError
 from backstory.core.files import replacing
-from backstory.core.home import Home, current_home
+from backstory.core.home import Home
 from backstory.core.locks import exclusive
 from backstory.core.redaction import redact
 from backstory.core.times import now
@@ -161,7 +161,7 @@ def main() -> None:
     threading.Thread(target=follow_caller, daemon=True).start()
     signal.signal(signal.SIGTERM, lambda *_: threading.Thread(target=stop.set).start())
     try:
-        reply = Reply(_serve(current_home(), request, stop))
+        reply = Reply(_serve(Home(), request, stop))
     except EXPECTED_ERRORS as failure:
         error = explain(failure)
         reply = Reply(error=(error.code, redact(error.message), error.remedy))

@@ -75,7 +75,7 @@ def _guarded(home: Home, tool: Tool) -> Callable[..., Awaitable[str]]:
         warnings: list[str] = []
         API.set(Backstory(home, warn=warnings.append))
         try:
-            with audited(function.__name__, arguments):
+            with audited(home, function.__name__, arguments):
                 note = _on_unknown_arguments(tool, given, arguments)
                 text = function(**arguments)
         except EXPECTED_ERRORS as failure:

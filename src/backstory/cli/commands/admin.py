@@ -1,40 +1,39 @@
 """Commands that look after an installation."""
 
+from __future__ import annotations
+
 import sys
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 from click.shell_completion import get_completion_class
-from msgspec import Struct
 
-from backstory.admin import backups
-from backstory.admin.backups import back_up
-from backstory.admin.doctor import Health, check_health
-from backstory.admin.setup import AgentSetup, backups_folder, set_up
-from backstory.admin.upkeep import Embedded, embed_everything
-from backstory.cli.history import caught_up, print_sources
-from backstory.cli.options import command, dry_run_option, limit_option, since_option, yes_option
-from backstory.cli.output import confirm, present, print_table, progress_bar, say, styled, wants_json, warn
-from backstory.core.audit import AuditedCall, recent_calls
-from backstory.core.backups import Backup, Store, list_backups
-from backstory.core.embedding import install_embedder, model_name
-from backstory.core.errors import BackstoryError
-from backstory.core.home import current_home
+from backstory.cli.history import print_sources
+from backstory.cli.options import api, command, dry_run_option, limit_option, since_option, yes_option
+from backstory.cli.output import confirm, present, print_table, say, styled, wants_json, warn
+from backstory.core.embedding import model_name
 from backstory.core.paths import base_name, tidy_path
 from backstory.core.text import megabytes, plural
-from backstory.core.times import ago, parse_bound
-from backstory.history.freshness import catch_up
-from backstory.history.overview import AgentReport
+from backstory.core.times import ago
+
+if TYPE_CHECKING:
+    from backstory import (
+        AgentReport,
+        AgentSetup,
+        Audit,
+        AuditedCall,
+        Backups,
+        Embedded,
+        Health,
+        Restored,
+        Setup,
+        Status,
+    )
 
 _MODEL_QUESTION = "Download the embedding model (220 MB), to search by meaning too?"
 _DISTIL_QUESTION = "May the daemon spend your agents' quota on distilling finished sessions into cards?"
-
-
-class Outcome(Struct):
-    agents: list[AgentSetup]
-    model: str | None = None
-    distil: bool | None = None  # the answer that was saved, if one was
+_COLOURS = {"ok": "green", "info": "blue", "warning": "yellow", "error": "red"}
 
 
 @command("setup --dry-run")
@@ -52,34 +51,24 @@ def setup(
     Shows each change, asks, and keeps a backup. --yes accepts those changes only: it neither downloads the model nor
     allows distilling.
     """
-    outcome = Outcome(set_up(current_home(), agents, remove=remove, dry_run=True))
+    outcome = api().setup(agents, remove=remove, dry_run=True)
     if any(agent.changes for agent in outcome.agents):
         if dry_run or not yes:
             _print_changes(outcome.agents)
         if not dry_run:
             confirm("Make these changes?", yes)
-            outcome.agents = set_up(current_home(), agents, remove=remove)
-    if not (dry_run or remove):
-        _offer_more(outcome, model, distil, may_ask=sys.stdin.isatty() and not yes)
-        caught_up()  # the hook never builds the first index
+    if not dry_run:
+        ask = _ask if sys.stdin.isatty() and not yes else None
+        outcome = api().setup(agents, remove=remove, model=model, distil=distil, ask=ask)
     present(outcome, lambda outcome: _print_setup(outcome, remove))
     if any(agent.state == "refused" for agent in outcome.agents):
         raise click.exceptions.Exit(1)
 
 
-def _offer_more(outcome: Outcome, model: bool | None, distil: bool | None, may_ask: bool) -> None:
-    if model is None and may_ask and not model_name(current_home()):
-        model = click.confirm(_MODEL_QUESTION, default=True, err=True)
-    if distil is None and may_ask and not current_home().settings.is_set("learn", "enabled"):
-        distil = click.confirm(_DISTIL_QUESTION, default=False, err=True)
-    if distil is not None:
-        current_home().settings.save("learn", "enabled", distil)
-    if model:
-        try:
-            install_embedder(current_home())
-        except BackstoryError as error:  # the agents are wired all the same
-            warn(str(error))
-    outcome.model, outcome.distil = model_name(current_home()), distil
+def _ask(offer: str) -> bool:
+    if offer == "model":
+        return click.confirm(_MODEL_QUESTION, default=True, err=True)
+    return click.confirm(_DISTIL_QUESTION, default=False, err=True)
 
 
 def _print_changes(agents: list[AgentSetup]) -> None:
@@ -91,7 +80,7 @@ def _print_changes(agents: list[AgentSetup]) -> None:
                 click.echo(styled(line, colour, dim=not colour), err=wants_json())
 
 
-def _print_setup(outcome: Outcome, remove: bool) -> None:
+def _print_setup(outcome: Setup, remove: bool) -> None:
     states = {
         "unchanged": "nothing of ours is there." if remove else "already set up.",
         "planned": "would be removed from {}." if remove else "would be set up in {}.",
@@ -108,17 +97,13 @@ def _print_setup(outcome: Outcome, remove: bool) -> None:
     if any(agent.state == "changed" for agent in outcome.agents):
         say("\nRestart any agent that is running.")
     if any(change.backup for agent in outcome.agents for change in agent.changes):
-        say(f"Copies of the files as they were are in {tidy_path(str(backups_folder(current_home())))}.")
+        say(f"Copies of the files as they were are in {tidy_path(outcome.backup_folder)}.")
     if not outcome.agents:
         say("Found no agent to set up. Any MCP client can start the server as `backstory mcp`.")
     if outcome.distil:
         say("Distilling is allowed. It runs while `backstory daemon` does.")
-    if not remove and not model_name(current_home()):
+    if not remove and not model_name(api().home):
         say("Search is by keyword until you run `backstory embed`.")
-
-
-if TYPE_CHECKING:
-    from backstory.admin.status import Status
 
 
 @command("status --line")
@@ -126,24 +111,12 @@ if TYPE_CHECKING:
 def status(line: bool) -> None:
     """Show what Backstory holds and where."""
     if line:
-        _print_line()
-        return
-    from backstory.admin.status import get_status
-
-    present(get_status(current_home(), caught_up()), _print_status)
+        present(api().status_line(), lambda today: say(today.line))
+    else:
+        present(api().status(), _print_status)
 
 
-def _print_line() -> None:
-    """A prompt has no room for progress or warnings, and must not wait for another process."""
-    from backstory.usage.today import get_today
-
-    is_whole = catch_up(current_home(), 0).state == "ready"
-    today = get_today(current_home())
-    today.line += "" if is_whole else " · incomplete"
-    present(today, lambda today: say(today.line))
-
-
-def _print_status(found: "Status") -> None:
+def _print_status(found: Status) -> None:
     if found.sources:
         print_sources(found.sources)
         say()
@@ -154,14 +127,10 @@ def _print_status(found: "Status") -> None:
     say(f"Settings  {tidy_path(found.settings_file)}")
 
 
-_COLOURS = {"ok": "green", "info": "blue", "warning": "yellow", "error": "red"}
-
-
 @command("doctor")
 def doctor() -> None:
     """Check the stores and the agents' wiring. For each agent, show where Backstory looked and what it skipped."""
-    with progress_bar() as progress:
-        health = check_health(current_home(), catch_up(current_home(), 0, progress), wiring=True, progress=progress)
+    health = api().doctor()
     present(health, _print_doctor)
     if not health.ok:
         raise click.exceptions.Exit(1)
@@ -200,9 +169,7 @@ def embed(rebuild: bool) -> None:
 
     The first run downloads the model (220 MB). You can stop it at any time: the next run carries on.
     """
-    with progress_bar() as progress:
-        done = embed_everything(current_home(), Path.cwd(), rebuild=rebuild, progress=progress)
-    present(done, _print_embed)
+    present(api().embed(rebuild=rebuild), _print_embed)
 
 
 def _print_embed(done: Embedded) -> None:
@@ -218,19 +185,12 @@ def _print_embed(done: Embedded) -> None:
 @click.option("--list", "only_list", is_flag=True, help="List the backups, and make none.")
 def backup(with_history: bool, to: Path | None, only_list: bool) -> None:
     """Back up cards and all else that you wrote. It is safe while agents are running."""
-    stores: list[Store] = ["memory", "history"] if with_history else ["memory"]
-    with progress_bar() as progress:
-        backups = (
-            list_backups(current_home())
-            if only_list
-            else [back_up(current_home(), store, to and to.expanduser(), progress) for store in stores]
-        )
-    present({"backups": backups}, lambda _: _print_backup(backups))
+    present(api().backups() if only_list else api().backup(history=with_history, to=to), _print_backups)
 
 
-def _print_backup(backups: list[Backup]) -> None:
-    if backups:
-        rows = [(ago(made.time), megabytes(made.size), made.path) for made in backups]
+def _print_backups(found: Backups) -> None:
+    if found.backups:
+        rows = [(ago(made.time), megabytes(made.size), made.path) for made in found.backups]
         print_table(("Made", "Size", "File"), rows, right=("Size",))
     else:
         say("No backups yet. Make one with `backstory backup`.")
@@ -244,14 +204,12 @@ def restore(file: str | None, yes: bool) -> None:
 
     FILE is a path, or a name from `backup --list`. Without it, the newest backup of memory.db is restored.
     """
-    source = backups.find_backup(current_home(), file)
-    confirm(f"Replace {backups.identify_backup(current_home(), source)}.db with {source}?", yes)
-    with progress_bar() as progress:
-        done = backups.restore(current_home(), source, progress)
-    present(done, _print_restore)
+    source = api().find_backup(file)
+    confirm(f"Replace {source.store}.db with {source.path}?", yes)
+    present(api().restore(source.path), _print_restore)
 
 
-def _print_restore(done: backups.Restored) -> None:
+def _print_restore(done: Restored) -> None:
     say(f"Restored {done.store}.db from {Path(done.source).name}.")
     if done.set_aside:
         say(f"What it replaced is in {done.set_aside}.")
@@ -263,15 +221,14 @@ def _print_restore(done: backups.Restored) -> None:
 @limit_option(30)
 def audit(tool: str | None, since: str | None, limit: int) -> None:
     """List what agents have asked over MCP, newest first."""
-    calls = recent_calls(current_home(), limit=limit, tool=tool, since=parse_bound(since) if since else 0)
-    present({"calls": calls}, lambda _: _print_audit(calls))
+    present(api().audit(tool=tool, since=since, limit=limit), _print_audit)
 
 
-def _print_audit(calls: list[AuditedCall]) -> None:
+def _print_audit(found: Audit) -> None:
     def outcome(call: AuditedCall) -> object:
         return call.error or ("" if call.hits is None else call.hits)
 
-    if calls:
+    if calls := found.calls:
         rows = [(ago(c.time), base_name(c.folder), c.tool, outcome(c), round(c.milliseconds), c.query) for c in calls]
         print_table(("When", "Folder", "Tool", "Hits", "ms", "Query"), rows, right=("Hits", "ms"))
     else:

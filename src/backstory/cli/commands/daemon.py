@@ -1,17 +1,11 @@
-from typing import TYPE_CHECKING
+"""Commands for the optional background process."""
 
 import click
 
-from backstory.cli.options import command, dry_run_option, group
+from backstory import Bill, DaemonStatus, JobState, Service
+from backstory.cli.options import api, command, dry_run_option, group
 from backstory.cli.output import present, print_table, say, warn
-from backstory.core.home import current_home
 from backstory.core.times import ago
-
-if TYPE_CHECKING:
-    from backstory.daemon.service import Service
-    from backstory.learn.budget import Bill
-    from backstory.learn.daemon_status import DaemonStatus, JobState
-
 
 ui_option = click.option("--ui", is_flag=True, help="Serve the web app too.")
 
@@ -21,10 +15,13 @@ ui_option = click.option("--ui", is_flag=True, help="Serve the web app too.")
 @click.pass_context
 def daemon(ctx: click.Context, once: bool) -> None:
     """Index, embed, back up and learn in the background. Without a command: its status."""
-    if ctx.invoked_subcommand is None:
-        _run_once() if once else ctx.invoke(status)
+    if ctx.invoked_subcommand:
+        if once:
+            raise click.UsageError("--once takes no command.")
     elif once:
-        raise click.UsageError("--once takes no command.")
+        _run_once()
+    else:
+        ctx.invoke(status)
 
 
 @command("daemon start --ui", group=daemon)
@@ -32,41 +29,29 @@ def daemon(ctx: click.Context, once: bool) -> None:
 @click.option("--foreground", is_flag=True, help="Stay in this terminal until Ctrl-C.")
 def start(ui: bool, foreground: bool) -> None:
     """Start the daemon, unless it is running."""
-    from backstory.daemon.control import start_daemon, start_logging
-
     if foreground:
-        from backstory.daemon.loop import run_forever
-
-        start_logging(current_home())
-        run_forever(current_home(), ui=ui)
+        api().daemon.run(ui=ui)
     else:
-        present(start_daemon(current_home(), ui=ui), _print_summary)
+        present(api().daemon.start(ui=ui), _print_summary)
 
 
 @command("daemon stop", group=daemon)
 def stop() -> None:
     """Stop the daemon, and any model run that it has started."""
-    from backstory.daemon.control import stop_daemon
-
-    stopped = stop_daemon(current_home())
-    present({"stopped": stopped}, lambda _: say("Stopped." if stopped else "The daemon is not running."))
+    present(api().daemon.stop(), lambda done: say("Stopped." if done.stopped else "The daemon is not running."))
 
 
 @command("daemon status", group=daemon)
 def status() -> None:
     """Show what each job last did, and today's bill."""
-    from backstory.learn.daemon_status import daemon_status
-
-    present(daemon_status(current_home()), _print_status)
+    present(api().daemon.status(), _print_status)
 
 
 @command("daemon bill --since 30d", group=daemon)
 @click.option("--since", default="7d", show_default=True, metavar="WHEN", help="From this time.")
 def bill(since: str) -> None:
     """List Backstory's own model runs, with their tokens and cost. Those that you started count too."""
-    from backstory.learn import budget as bill
-
-    present(bill.bill(current_home(), since), _print_bill)
+    present(api().daemon.bill(since=since), _print_bill)
 
 
 @command("daemon install --dry-run", group=daemon)
@@ -75,9 +60,8 @@ def bill(since: str) -> None:
 @dry_run_option
 def install(ui: bool, remove: bool, dry_run: bool) -> None:
     """Start the daemon now and at each login, with systemd or launchd."""
-    from backstory.daemon.service import install_service
 
-    def report(service: "Service") -> None:
+    def report(service: Service) -> None:
         if dry_run:
             say(f"Would remove {service.path}" if remove else f"Would write {service.path}:\n\n{service.text}")
             say("\n".join(f"Would run: {' '.join(words)}" for words in service.commands))
@@ -86,19 +70,17 @@ def install(ui: bool, remove: bool, dry_run: bool) -> None:
         else:
             say(f"Installed and started {service.path}")
 
-    present(install_service(current_home(), ui=ui, remove=remove, dry_run=dry_run), report)
+    present(api().daemon.install(ui=ui, remove=remove, dry_run=dry_run), report)
 
 
 def _run_once() -> None:
-    from backstory.daemon.loop import run_once
-
-    jobs = run_once(current_home())
-    present({"jobs": jobs}, lambda _: _print_jobs(jobs))
-    if any(job.error for job in jobs):
+    done = api().daemon.once()
+    present(done, lambda _: _print_jobs(done.jobs))
+    if any(job.error for job in done.jobs):
         raise click.exceptions.Exit(1)
 
 
-def _print_summary(found: "DaemonStatus") -> None:
+def _print_summary(found: DaemonStatus) -> None:
     running = f"Running as process {found.pid}, started {ago(found.started)}."
     say(running if found.running else "Not running. Start it with `backstory daemon start`.")
     if found.ui:
@@ -111,7 +93,7 @@ def _print_summary(found: "DaemonStatus") -> None:
         warn(note)
 
 
-def _print_status(found: "DaemonStatus") -> None:
+def _print_status(found: DaemonStatus) -> None:
     _print_summary(found)
     say(f"Today: {found.today}.")
     if found.jobs:
@@ -119,18 +101,18 @@ def _print_status(found: "DaemonStatus") -> None:
         _print_jobs(found.jobs)
 
 
-def _print_jobs(jobs: "list[JobState]") -> None:
+def _print_jobs(jobs: list[JobState]) -> None:
     results = [f"Failed: {job.error}" if job.error else job.result or "nothing to do" for job in jobs]
     rows = [(job.name, ago(job.time) if job.time else "", result) for job, result in zip(jobs, results, strict=True)]
     print_table(("Job", "When", "Result"), rows)
 
 
-def _print_bill(spent: "Bill") -> None:
+def _print_bill(spent: Bill) -> None:
     rows = [
         (
             f"{run.time:%Y-%m-%d %H:%M}",
             run.purpose,
-            f"{'~' * run.estimated}{run.tokens.total:,}",
+            f"~{run.tokens.total:,}" if run.estimated else f"{run.tokens.total:,}",
             "-" if run.cost_usd is None else f"${run.cost_usd:.3f}",
             run.error or "answered",
             f"{run.route} ({run.model})" if run.model else run.route,

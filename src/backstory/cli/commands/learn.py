@@ -1,20 +1,21 @@
 """Commands that ask a model."""
 
+from __future__ import annotations
+
 from typing import TYPE_CHECKING
 
 import click
 
-from backstory.cli.history import caught_up
-from backstory.cli.options import command, dry_run_option, group, limit_option, project_option
-from backstory.cli.output import present, print_table, progress_bar, say, warn
-from backstory.core.home import current_home
-from backstory.core.text import one_line, plural, short_id
+from backstory.cli.options import api, command, dry_run_option, group, limit_option, project_option
+from backstory.cli.output import present, print_table, say, warn
+from backstory.core.text import one_line, plural
 from backstory.core.times import ago
+from backstory.history.sessions import short_id
 
 if TYPE_CHECKING:
-    from backstory.learn.distil import Distillation
+    from backstory import CardSummary, Contradiction, Distillation, Dream, Round
 
-
+_OUTCOMES = {"contradictory": "found a contradiction", "unrelated": "found no common rule"}
 _WITHOUT_CARD = {"nothing": "nothing worth keeping", "known": "another card says it already"}
 
 
@@ -28,17 +29,13 @@ def distil(session_id: str | None, project: str | None, limit: int, dry_run: boo
 
     With an id, only that session. The agent runs on a fork that can change nothing, and spends that agent's quota.
     """
-    from backstory.recall.learning import distil
-
-    caught_up()
-    with progress_bar() as progress:
-        done = distil(current_home(), session_id, project=project, limit=limit, dry_run=dry_run, progress=progress)
+    done = api().distil(session_id, project=project, limit=limit, dry_run=dry_run)
     present(done, _print_candidates if dry_run or not done.candidates else _print_results)
     if any(result.error for result in done.results):
         raise click.exceptions.Exit(1)
 
 
-def _print_candidates(done: "Distillation") -> None:
+def _print_candidates(done: Distillation) -> None:
     rows = [(short_id(c.id), c.project or "-", c.route or "(no model)", one_line(c.title, 70)) for c in done.candidates]
     if rows:
         print_table(("Session", "Project", "Would ask", "Title"), rows)
@@ -47,22 +44,20 @@ def _print_candidates(done: "Distillation") -> None:
     _print_left(done)
 
 
-def _print_results(done: "Distillation") -> None:
-    from backstory.learn.budget import bill
-
+def _print_results(done: Distillation) -> None:
     for result in done.results:
-        dropped = f" ({plural(result.dropped, 'claim')} dropped for want of evidence)" * bool(result.dropped)
+        dropped = f" ({plural(result.dropped, 'claim')} dropped for want of evidence)" if result.dropped else ""
         if result.card:
             say(f"{short_id(result.id)}  {result.outcome} [{result.card.id}] {result.card.title}{dropped}")
         elif result.error:
             warn(f"{short_id(result.id)}  failed: {result.error}")
         else:
             say(f"{short_id(result.id)}  {_WITHOUT_CARD[result.outcome]}")
-    say(f"{done}. Today: {bill(current_home())}.")
+    say(f"{done}. Today: {api().daemon.bill(since='today')}.")
     _print_left(done)
 
 
-def _print_left(done: "Distillation") -> None:
+def _print_left(done: Distillation) -> None:
     problems = [candidate.problem for candidate in done.candidates if candidate.problem]
     for problem in dict.fromkeys(problems):
         warn(f"{plural(problems.count(problem), 'session')} passed over. {problem}")
@@ -70,15 +65,6 @@ def _print_left(done: "Distillation") -> None:
         warn(done.stopped)
     if done.more:
         say(f"{done.more:,} more are due; raise --limit to take them too.")
-
-
-if TYPE_CHECKING:
-    from backstory.cards.model import CardSummary
-    from backstory.learn.dream import Round
-    from backstory.learn.dream_log import Contradiction, Dream
-
-
-_OUTCOMES = {"contradictory": "found a contradiction", "unrelated": "found no common rule"}
 
 
 @group("dream --dry-run --project shop", runs_alone=True)
@@ -93,14 +79,7 @@ def dream(ctx: click.Context, project: str | None, affinity: float | None, limit
         if project or dry_run or (affinity, limit) != (None, None):
             raise click.UsageError(f"These options do not apply to `{ctx.invoked_subcommand}`.")
         return
-    from backstory.recall.learning import dream
-
-    if not dry_run:
-        caught_up()  # sessions say which agent to ask
-    with progress_bar() as progress:
-        done = dream(
-            current_home(), project=project, affinity=affinity, limit=limit, dry_run=dry_run, progress=progress
-        )
+    done = api().dream(project=project, affinity=affinity, limit=limit, dry_run=dry_run)
     present(done, _print_groups if dry_run or not done.groups else _print_round)
     if any(dreamt.error for dreamt in done.dreams):
         raise click.exceptions.Exit(1)
@@ -110,35 +89,25 @@ def dream(ctx: click.Context, project: str | None, affinity: float | None, limit
 @limit_option(20)
 def log(limit: int) -> None:
     """List past dreams with their sources, and open contradictions."""
-    from backstory.learn.dream_log import list_contradictions, list_dreams
-
-    dreams, contradictions = list_dreams(current_home(), limit=limit), list_contradictions(current_home())
-    present({"dreams": dreams, "contradictions": contradictions}, lambda _: _print_dreams(dreams, contradictions))
+    present(api().dream_log(limit=limit), lambda found: _print_dreams(found.dreams, found.contradictions))
 
 
 @command("dream undo 3f9a12c4", group=dream)
 @click.argument("dream_id", metavar="ID")
 def undo(dream_id: str) -> None:
     """Delete the rule that a dream wrote, and bring back its sources."""
-    from backstory.learn.dream_log import undo_dream
-
-    present(
-        undo_dream(current_home(), dream_id),
-        lambda undone: say(f"Undone: {plural(len(undone.sources), 'card')} back as before."),
-    )
+    undone = api().dream_undo(dream_id)
+    present(undone, lambda _: say(f"Undone: {plural(len(undone.sources), 'card')} back as before."))
 
 
 @command("dream dismiss 3f9a12c4 b7d01e55", group=dream)
 @click.argument("card_ids", metavar="CARD CARD", nargs=2)
 def dismiss(card_ids: tuple[str, str]) -> None:
     """Say that two cards do not contradict each other."""
-    from backstory.learn.dream_log import dismiss_contradiction
-
-    dismiss_contradiction(current_home(), *card_ids)
-    present({"dismissed": card_ids}, lambda _: say("Dismissed."))
+    present(api().dream_dismiss(*card_ids), lambda _: say("Dismissed."))
 
 
-def _print_groups(done: "Round") -> None:
+def _print_groups(done: Round) -> None:
     for related in done.groups:
         _print_cards(f"{related.project}, affinity {related.affinity:.2f}", related.cards)
     say(f"{plural(len(done.groups), 'group')} of related cards." if done.groups else "No related cards are waiting.")
@@ -147,14 +116,14 @@ def _print_groups(done: "Round") -> None:
         warn(note)
 
 
-def _print_round(done: "Round") -> None:
+def _print_round(done: Round) -> None:
     _print_dreams(done.dreams, done.contradictions)
     say(f"{done}.")
     for note in done.notes:
         warn(note)
 
 
-def _print_dreams(dreams: "list[Dream]", contradictions: "list[Contradiction]") -> None:
+def _print_dreams(dreams: list[Dream], contradictions: list[Contradiction]) -> None:
     for dreamt in dreams:
         outcome = f"wrote: {dreamt.card.title}" if dreamt.card else _OUTCOMES.get(dreamt.outcome, dreamt.outcome)
         _print_cards(f"[{dreamt.id}] {ago(dreamt.time)} in {dreamt.project}, {outcome}", dreamt.sources)
@@ -165,14 +134,14 @@ def _print_dreams(dreams: "list[Dream]", contradictions: "list[Contradiction]") 
     _print_contradictions(contradictions)
 
 
-def _print_contradictions(contradictions: "list[Contradiction]") -> None:
+def _print_contradictions(contradictions: list[Contradiction]) -> None:
     for contradiction in contradictions:
         _print_cards(f"Contradiction: {contradiction.explanation}", contradiction.cards)
     if contradictions:
         say("To settle one, edit or remove a card, or run `backstory dream dismiss CARD CARD`.")
 
 
-def _print_cards(heading: str, cards: "list[CardSummary]") -> None:
+def _print_cards(heading: str, cards: list[CardSummary]) -> None:
     say("\n".join([heading, *(f"  [{card.id}] {card.title}" for card in cards), ""]))
 
 
@@ -182,9 +151,5 @@ def _print_cards(heading: str, cards: "list[CardSummary]") -> None:
 @click.option("--again", is_flag=True, help="Ask again even if the stored summary is current.")
 def summarise(session_id: str, title: bool, again: bool) -> None:
     """Have a model summarise a session, and keep the summary."""
-    from backstory.learn.summaries import summarise_session
-
-    caught_up()
-    with progress_bar() as progress:
-        written = summarise_session(current_home(), session_id, title=title, again=again, progress=progress)
+    written = api().summarise(session_id, title=title, again=again)
     present(written, lambda _: say("\n\n".join(filter(None, (written.title, written.summary)))))

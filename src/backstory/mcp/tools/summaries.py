@@ -1,5 +1,7 @@
-from backstory.core.home import current_home
-from backstory.mcp.request import caught_up
+"""The tool that has a model summarise a session."""
+
+from backstory.core.text import QUOTED_HISTORY
+from backstory.mcp.request import api
 from backstory.mcp.tool import tool
 
 
@@ -7,11 +9,5 @@ from backstory.mcp.tool import tool
 def generate_summary(sessionId: str, title: bool = False) -> str:
     """Have a model summarise a past session, and store the summary; with title, give it a new title too.
     It spends the user's quota and may take a minute. A stored summary is returned if the session has not grown."""
-    from backstory.core.text import QUOTED_HISTORY
-    from backstory.history.sessions import visible_session
-    from backstory.learn.summaries import summarise_session
-
-    note = caught_up()
-    visible_session(current_home(), sessionId)
-    written = summarise_session(current_home(), sessionId, title=title, budgeted=True)
-    return f"{note}{QUOTED_HISTORY}\n[{written.id}] {written.title or 'Summary'}\n{written.summary}"
+    written = api().summarise(sessionId, title=title, for_agent=True)
+    return f"{QUOTED_HISTORY}\n[{written.id}] {written.title or 'Summary'}\n{written.summary}"

@@ -5,49 +5,40 @@ from statistics import median
 
 from starlette.responses import Response
 
-from backstory.admin.doctor import check_health
-from backstory.admin.preferences import get_preferences, set_preference, switch_source
-from backstory.admin.setup import set_up
-from backstory.admin.status import get_status
-from backstory.admin.wiring_check import check_wiring
-from backstory.core.audit import recent_calls
 from backstory.core.errors import BackstoryError
 from backstory.core.home import current_home
 from backstory.history.annotations import hide_sessions
 from backstory.history.dispatch import suggest_parents
 from backstory.history.filters import SessionFilter
 from backstory.history.hygiene import check_hygiene, empty_sessions
-from backstory.history.overview import agent_reports
 from backstory.history.sessions import find_session
-from backstory.learn.daemon_status import daemon_status
 from backstory.web.routing import Done, action, page
 from backstory.web.visit import Visit
 
 
 @page("/health")
 def sources(visit: Visit) -> Response:
-    visit.catch_up()
-    reports = agent_reports(current_home())
+    reports = visit.api.sources()
     present = [report for report in reports if report.logs or report.sessions or not report.enabled]
     absent = [report for report in reports if report not in present]
-    return visit.render("health/sources.html", status=get_status(current_home()), present=present, absent=absent)
+    return visit.render("health/sources.html", status=visit.api.status(), present=present, absent=absent)
 
 
 @page("/part/checks")
 def checks(visit: Visit) -> Response:
     """Apart from the page, since it reads the stores through."""
-    return visit.render("parts/findings.html", findings=check_health(current_home()).findings)
+    return visit.render("parts/findings.html", findings=visit.api.doctor(wiring=False).findings)
 
 
 @page("/health/wiring")
 def wiring(visit: Visit) -> Response:
-    return visit.render("health/wiring.html", agents=set_up(current_home(), dry_run=True))
+    return visit.render("health/wiring.html", agents=visit.api.setup(dry_run=True).agents)
 
 
 @page("/part/wiring-checks")
 def wiring_checks(visit: Visit) -> Response:
     """Apart from the page, since it starts each agent's server."""
-    return visit.render("parts/findings.html", findings=list(check_wiring()))
+    return visit.render("parts/findings.html", findings=visit.api.check_wiring())
 
 
 @page("/health/hygiene")
@@ -64,9 +55,7 @@ def hygiene(visit: Visit) -> Response:
 
 @page("/health/audit")
 def audit(visit: Visit) -> Response:
-    return visit.render(
-        "health/audit.html", calls=recent_calls(current_home(), limit=200, tool=visit.text("tool") or None)
-    )
+    return visit.render("health/audit.html", calls=visit.api.audit(tool=visit.text("tool") or None, limit=200).calls)
 
 
 @page("/health/jobs")
@@ -77,7 +66,7 @@ def jobs(visit: Visit) -> Response:
     timings = [(route, len(taken), median(taken), max(taken)) for route, taken in times.items()]
     return visit.render(
         "health/jobs.html",
-        daemon=daemon_status(current_home()),
+        daemon=visit.api.daemon.status(),
         errors=[request for request in reversed(served) if request.error][:20],
         timings=sorted(timings, key=lambda timing: -timing[2]),
     )
@@ -86,19 +75,20 @@ def jobs(visit: Visit) -> Response:
 @page("/health/settings")
 def settings(visit: Visit) -> Response:
     return visit.render(
-        "health/settings.html", preferences=get_preferences(current_home()), file=str(current_home().settings.path)
+        "health/settings.html", preferences=visit.api.preferences(), file=str(visit.api.home.settings.path)
     )
 
 
 @action("/do/switch-source")
 def switch(visit: Visit) -> Done:
-    switch_source(current_home(), visit.text("agent"), is_on := visit.flag("on"))
+    is_on = visit.flag("on")
+    visit.api.switch_source(visit.text("agent"), on=is_on)
     return Done(visit.say("Switched on.") if is_on else visit.say("Switched off. Its sessions are kept, out of sight."))
 
 
 @action("/do/wire")
 def wire(visit: Visit) -> Done:
-    done = set_up(current_home(), [visit.text("agent")], remove=visit.flag("remove"))
+    done = visit.api.setup([visit.text("agent")], remove=visit.flag("remove")).agents
     if refused := [agent.problem for agent in done if agent.state == "refused"]:
         raise BackstoryError("setup_refused", refused[0])
     return Done(" ".join([visit.say("Done. Restart the agent."), *(visit.say.reported(one.advice) for one in done)]))
@@ -112,5 +102,5 @@ def hide_empty(visit: Visit) -> Done:
 
 @action("/do/set")
 def change_setting(visit: Visit) -> Done:
-    set_preference(current_home(), visit.text("name"), visit.text("value"))
+    visit.api.set_preference(visit.text("name"), visit.text("value"))
     return Done(visit.say("Saved."))

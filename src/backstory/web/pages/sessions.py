@@ -11,7 +11,6 @@ from backstory.history.choices import model_choices, project_choices, source_cho
 from backstory.history.resume import resumption
 from backstory.history.search import search_history
 from backstory.history.sessions import find_session, list_sessions
-from backstory.learn.summaries import summarise_session
 from backstory.recall import export
 from backstory.recall.forgetting import forget, plan_forgetting
 from backstory.recall.handoff import write_handoff
@@ -132,7 +131,7 @@ def handoff(visit: Visit) -> Done:
 
 @action("/do/summarise")
 def summarise(visit: Visit) -> Done:
-    summarise_session(current_home(), visit.text("id"), progress=visit.progress)
+    visit.api.summarise(visit.text("id"))
     return Done(visit.say("Summarised."))
 
 

@@ -1,4 +1,7 @@
-"""What the daemon is doing and what it has spent. It lies below the front doors, so that each can show it."""
+"""What the daemon is doing and what it has spent.
+
+It lies below the front doors, so that each can show it.
+"""
 
 from datetime import datetime
 from pathlib import Path
@@ -24,8 +27,12 @@ class JobState(Struct, frozen=True):
     error: str = ""
 
 
+class JobRuns(Struct):
+    jobs: list[JobState]
+
+
 class DaemonState(Struct):
-    """As the daemon last wrote it."""
+    """What the daemon last wrote about itself."""
 
     process: Identity | None = None
     ui: str = ""  # the web app's address, with its sign-in token
