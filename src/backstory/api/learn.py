@@ -91,7 +91,7 @@ class LearnMethods(Methods):
         from backstory.learn.summaries import summarise_session
 
         self._catch_up()
-        session = visible_session(session_id) if for_agent else find_session(session_id)
+        session = visible_session(self.home, session_id) if for_agent else find_session(self.home, session_id)
         return summarise_session(
             self.home, session, title=title, again=again, budgeted=for_agent, progress=self._progress
         )

@@ -14,7 +14,7 @@ from backstory.core.progress import Progress, silent
 from backstory.core.text import cut_to_tokens, one_line
 from backstory.core.times import local, now
 from backstory.history.offloaded import opened
-from backstory.history.sessions import TITLE_CHARS, Session, find_session
+from backstory.history.sessions import TITLE_CHARS, Session
 from backstory.history.store import reader
 from backstory.learn.budget import budget_problem
 from backstory.learn.candidates import refuse_if_forgotten
@@ -59,7 +59,6 @@ def summarise_session(
     progress: Progress = silent,
 ) -> Summary:
     """Write and store a summary, unless the stored one is current. A `title` replaces the agent's own in every list."""
-    session = find_session(home, session_id)
     stored = stored_summary(home, session)
     if stored and not (again or stored.outdated or (title and not stored.title)):
         return stored

@@ -8,9 +8,8 @@ import click
 
 from backstory.cli.options import api, command, dry_run_option, group, limit_option, project_option
 from backstory.cli.output import present, print_table, say, warn
-from backstory.core.text import one_line, plural
+from backstory.core.text import one_line, plural, short_id
 from backstory.core.times import ago
-from backstory.history.sessions import short_id
 
 if TYPE_CHECKING:
     from backstory import CardSummary, Contradiction, Distillation, Dream, Round
