@@ -57,7 +57,7 @@ def install_service(
 
 def _plan(home: Home, platform: str, ui: bool, remove: bool) -> Service:
     command = foreground_command(ui=ui)
-    variables = {name: text for name, text in sorted(os.environ.items()) if _PLACES.fullmatch(name)}
+    variables = {name: text for name, text in sorted(os.environ.items()) if _is_place(name)}
     if home.folder:
         variables["BACKSTORY_HOME"] = str(home.folder)
     if platform == "darwin":
