@@ -32,7 +32,6 @@ from .code.graph.unused import Unused as Unused
 from .code.source import Location as Location
 from .code.status import CodeStatus as CodeStatus
 from .code.team.collection import Branch as Branch
-from .cards.model import CardSummary as CardSummary
 from .core.audit import Audit as Audit
 from .core.audit import AuditedCall as AuditedCall
 from .core.backups import Backup as Backup
@@ -45,12 +44,8 @@ from .daemon.status import JobState as JobState
 from .history.filters import Filters as Filters
 from .history.filters import SessionFilter as SessionFilter
 from .history.overview import AgentReport as AgentReport
+from .history.summaries import Summary as Summary
 from .history.sync import IndexState as IndexState
-from .recall.briefing.context import Context as Context
-from .recall.fix.answer import Fix as Fix
-from .recall.fix.answer import Fixes as Fixes
-from .recall.handoff import Handoff as Handoff
-from .recall.why.answer import Why as Why
 from .learn.budget import Bill as Bill
 from .learn.distil import Distillation as Distillation
 from .learn.dream import Round as Round
@@ -58,6 +53,10 @@ from .learn.dream_log import Contradiction as Contradiction
 from .learn.dream_log import Dismissed as Dismissed
 from .learn.dream_log import Dream as Dream
 from .learn.dream_log import DreamLog as DreamLog
-from .learn.summaries import Summary as Summary
+from .recall.briefing.context import Context as Context
+from .recall.fix.answer import Fix as Fix
+from .recall.fix.answer import Fixes as Fixes
+from .recall.handoff import Handoff as Handoff
+from .recall.why.answer import Why as Why
 
 __version__: str

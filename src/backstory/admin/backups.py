@@ -28,6 +28,7 @@ from backstory.core.progress import Progress, silent
 from backstory.history import store as history
 from backstory.history.forget import record_forgotten
 from backstory.history.traces import forgotten_in
+from backstory.learn.forgetting import finish_forgetting
 
 _TELLING_TABLES: dict[str, Store] = {"card": "memory", "chunk_text": "history"}
 _DAILY, _SET_ASIDE = "daily", "before-restore"
@@ -111,6 +112,7 @@ def restore(home: Home, source: Path, progress: Progress = silent) -> Restored:
         live.pragma("journal_mode", "wal")
     if forgotten:  # a backup that was kept elsewhere has not heard of these
         record_forgotten(home, forgotten)
+        finish_forgetting(home)
     return Restored(store, str(source), str(set_aside) if set_aside else None)
 
 

@@ -15,7 +15,7 @@ from backstory.core.errors import Finding
 from backstory.core.home import Home
 from backstory.core.progress import Progress, silent
 from backstory.core.text import plural
-from backstory.history.overview import AgentReport, agent_reports
+from backstory.history.overview import AgentReport, agent_reports, count_excluded_but_stored
 from backstory.history.store import reader
 from backstory.history.sync import IndexState, index_state
 from backstory.move.recovery import check_moves
@@ -88,8 +88,7 @@ def _check_index(home: Home, caught_up: IndexState) -> Iterator[Finding]:
     index = index_state(home)
     if index.state != "ready":
         yield Finding("warning", "Index", index.note, "Run `backstory index`.")
-    sql = "SELECT count(*) FROM session JOIN folder ON folder.key = session.folder WHERE excluded AND log IS NULL"
-    if kept := value(reader(home), sql):
+    if kept := count_excluded_but_stored(home):
         message = f"{plural(kept, 'excluded session')} with no log left: hidden, but still stored."
         yield Finding("info", "Index", message, "Lift the exclusion and `backstory forget` them to erase them.")
 

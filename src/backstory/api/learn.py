@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING
 from backstory.api.base import Methods
 
 if TYPE_CHECKING:
+    from backstory.history.summaries import Summary
     from backstory.learn.distil import Distillation
     from backstory.learn.dream import Round
     from backstory.learn.dream_log import Dismissed, Dream, DreamLog
-    from backstory.learn.summaries import Summary
 
 
 class LearnMethods(Methods):

@@ -19,7 +19,6 @@ from backstory.core.text import well_formed
 from backstory.core.times import now, to_milliseconds
 
 IS_STALE = "number IN (SELECT card FROM card_anchor WHERE change != '')"
-FORGOTTEN_BUT_DISTILLED = "SELECT agent, id FROM forgotten_session CROSS JOIN distilled USING (agent, id)"
 _LABELS = ("id", "project", "status", "successor", "category", "type", "importance", "session", "version", "reads")
 _PLAIN = (*_LABELS, "title", "body")
 _SELECT = f"""
@@ -31,12 +30,8 @@ _SELECT = f"""
 
 @contextmanager
 def open_cards(home: Home) -> Iterator[Database]:
-    """A session that a pull or a restore has forgotten, or an interrupted `forget`, takes its cards with it here."""
+    """Borrow a connection to the store that holds the cards."""
     with borrowed_memory(home) as db:
-        if rows(db, FORGOTTEN_BUT_DISTILLED):
-            from backstory.cards.forgetting import erase_derived
-
-            erase_derived(home, db)
         yield db
 
 
@@ -75,6 +70,17 @@ def each(db: Database, clauses: str, *values: Any) -> Iterator[tuple[int, Card]]
 
 def by_numbers(db: Database, numbers: list[int]) -> dict[int, Card]:
     return select(db, "WHERE number IN (SELECT value FROM json_each(?))", as_json(numbers))
+
+
+def active_cards(db: Database) -> Iterator[tuple[int, Card]]:
+    """Each card that is neither superseded nor consolidated, with its row number, oldest first."""
+    return each(db, "WHERE status = 'active' ORDER BY number")
+
+
+def project_name(db: Database, key: str) -> str:
+    """The name of a project that has had cards; failing that, its key."""
+    name = value(db, "SELECT name FROM card_project WHERE key = ?", key)
+    return key if name is None else str(name)
 
 
 def number_of(db: Database, card: Card) -> int:

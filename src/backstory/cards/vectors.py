@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from backstory.cards.model import Card
 from backstory.cards.store import by_numbers, number_of, open_cards
-from backstory.core.database import EXPECTED_ERRORS, Database, column, row, transaction, value
+from backstory.core.database import EXPECTED_ERRORS, Database, as_json, column, row, rows, transaction, value
 from backstory.core.embedding import Embedder, is_warm, load_embedder, model_name
 from backstory.core.embedding.passages import passages
 from backstory.core.home import Home
@@ -80,6 +80,12 @@ def card_coverage(home: Home) -> tuple[int, int]:
     with open_cards(home) as db:
         cards, embedded = row(db, sql, model_name(home))
     return cards, embedded
+
+
+def stored_vectors(db: Database, numbers: list[int], model: str) -> list[tuple[int, bytes]]:
+    """The packed vector of each passage of these cards, with its card's number."""
+    sql = "SELECT item, vector FROM card_vector WHERE item IN (SELECT value FROM json_each(?)) AND model = ?"
+    return rows(db, sql, as_json(numbers), model)
 
 
 def forget_card_vectors(home: Home) -> None:

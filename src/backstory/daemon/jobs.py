@@ -18,6 +18,7 @@ from backstory.history.sync import sync
 from backstory.learn.budget import budget_problem
 from backstory.learn.distil import distil
 from backstory.learn.dream import dream, is_dream_due
+from backstory.learn.forgetting import finish_forgetting
 from backstory.learn.settings import LearnSettings
 from backstory.learn.worker import remove_leftovers
 from backstory.recall.ties.saving import narrowed
@@ -105,6 +106,7 @@ def _sync_remote(turn: Turn) -> str:
         return ""
     from backstory.remote.rounds import sync_round
 
+    finish_forgetting(turn.home)
     return sync_round(turn.home, turn.progress)
 
 

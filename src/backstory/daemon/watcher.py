@@ -7,10 +7,10 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from backstory.core.database import rows
 from backstory.core.home import Home
 from backstory.core.watching import FileEvents, start_watching
 from backstory.history.ingest.scan import agent_roots, this_machine
+from backstory.history.lookups import known_logs, known_logs_stamp
 from backstory.history.store import reader
 
 _STEP_MILLISECONDS = 200
@@ -28,12 +28,13 @@ class LogWatcher:
     def __init__(self, home: Home, stop: threading.Event) -> None:
         self._home = home
         self._stop, self._changed, self._retired = stop, threading.Event(), threading.Event()
-        self._places, self._logs = Places(), list[object]()
+        self._places = Places()
+        self._logs: object = None
         self._threads: list[threading.Thread] = []
 
     def follow(self) -> bool:
         """Watch wherever logs are now known to be. True if that is somewhere new, so a change may have been missed."""
-        logs = rows(reader(self._home), "SELECT count(*), max(key) FROM log")
+        logs = known_logs_stamp(self._home)
         if logs == self._logs or (places := _places(self._home)) == self._places:
             self._logs = logs
             return False
@@ -75,7 +76,7 @@ def _places(home: Home) -> Places:
     db, trees, folders = reader(home), set(), set()
     user_folder = str(Path.home())
     roots = {agent.name: set(found) - {user_folder} for agent, found in agent_roots(home, db, this_machine(db)).items()}
-    for agent, path in rows(db, "SELECT agent, path FROM log"):
+    for agent, path in known_logs(home):
         root = next((root for root in roots.get(agent, ()) if path.startswith(root + os.sep)), None)
         top, is_below, _ = path[len(root) + 1 :].partition(os.sep) if root else ("", "", "")
         if root and is_below:

@@ -57,6 +57,12 @@ def source_counts(home: Home) -> list[SourceCount]:
     return [SourceCount(*counts, local(latest)) for *counts, latest in rows(db, sql, *values)]  # type: ignore[call-arg]
 
 
+def count_excluded_but_stored(home: Home) -> int:
+    """How many excluded sessions the archive keeps, because no log is left to read them from again."""
+    sql = "SELECT count(*) FROM session JOIN folder ON folder.key = session.folder WHERE excluded AND log IS NULL"
+    return int(value(reader(home), sql))
+
+
 def agent_reports(home: Home) -> list[AgentReport]:
     db = reader(home)
     roots = agent_roots(home, db, this_machine(db))

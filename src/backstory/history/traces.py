@@ -19,7 +19,7 @@ _MENTIONS = (
     ("related_session", "other_agent, other_id"),
     ("session_file", "agent, id"),
     ("session_summary", "agent, id"),
-)  # and `distilled`, which cards/forgetting.py needs first
+)  # and `distilled`, which learn/forgetting.py needs first
 
 
 def remember_files(home: Home, made: Iterable[tuple[Path, str, str]]) -> None:

@@ -41,6 +41,7 @@ class Bill(Struct):
 
 
 def bill(home: Home, since: str = "today") -> Bill:
+    """The model runs since a time, and their totals."""
     sql = """SELECT time, purpose, route, model, estimated, cost_usd, error, input, output, cache_read, cache_write
              FROM model_run WHERE time >= ? ORDER BY number DESC"""
     with closing(open_memory(home)) as db:
@@ -61,17 +62,20 @@ def budget_problem(home: Home, settings: LearnSettings) -> str:
 
 
 def open_entry(home: Home, purpose: str, route: str, model: str, input_estimate: int) -> int:
+    """Put a run on the bill before it starts. Returns its number."""
     sql = "INSERT INTO model_run (time, purpose, route, model, input) VALUES (?, ?, ?, ?, ?) RETURNING number"
     with closing(open_memory(home)) as db:
         return int(value(db, sql, now(), purpose, route, model, input_estimate))
 
 
 def close_entry(home: Home, number: int, answer: Answer | None, error: str = "") -> None:
+    """Record what a run really used, or else estimate it."""
     with closing(open_memory(home)) as db:
         sql = "SELECT model, input FROM model_run WHERE number = ?"
         model, input_estimate = next(iter(rows(db, sql, number)), ("", 0))
         if answer:
-            tokens, model = answer.tokens or Tokens(input_estimate, estimate_tokens(answer.text)), answer.model or model
+            tokens = answer.tokens or Tokens(input_estimate, estimate_tokens(answer.text))
+            model = answer.model or model
         else:  # a run that was cut short had sent its input; one that was refused costs nothing
             tokens = Tokens(input_estimate if error in ("timeout", "stopped") else 0)
         cost = answer.cost_usd if answer and answer.cost_usd else _price(home, model, tokens)

@@ -2,12 +2,12 @@
 
 from msgspec import Struct
 
+from backstory.cards import store
 from backstory.core.database import Database, row
-from backstory.core.errors import BackstoryError
 from backstory.core.home import Home
 from backstory.core.times import DAY, MINUTE, now
-from backstory.history.filters import SessionFilter
-from backstory.history.sessions import TOP_LEVEL, Session, select_sessions
+from backstory.history.lookups import finished_sessions
+from backstory.history.sessions import Session
 from backstory.learn.settings import LearnSettings
 
 _RETRY_PAUSE = 30 * MINUTE  # times the square of the failures so far
@@ -21,31 +21,33 @@ class Attempt(Struct, frozen=True):
 
 
 def due_sessions(
-    home: Home, settings: LearnSettings, project: str | None = None, *, patient: bool = False
+    home: Home, settings: LearnSettings, project: str | None = None, *, pause_after_failure: bool = False
 ) -> list[Session]:
-    """Newest first. If `patient`, one that has just failed is given some time."""
-    where, values = SessionFilter(project=project).where(home)
-    moment = now()
-    where += f"""
-        AND {TOP_LEVEL} AND session.log NOT NULL AND session.entries > session.inherited AND replies + calls > 0
-        AND session.ended BETWEEN ? AND ?
-        AND NOT EXISTS (
-            SELECT 1 FROM session AS child WHERE child.parent = session.id AND child.parent != ''
-            AND child.relation = 'child' AND child.ended > ?)
-        AND NOT EXISTS (
-            SELECT 1 FROM memory.distilled AS done LEFT JOIN memory.card AS card ON card.id = done.card
-            WHERE done.agent = session.agent AND done.id = session.id AND (
-                done.entries >= session.entries
-                    AND (failures = 0 OR failures >= ? OR done.time + ? * failures * failures > ?)
-                -- The user has deleted, rewritten or replaced its card.
-                OR done.card != '' AND (card.digest IS NOT done.digest OR card.status = 'superseded')))
-        ORDER BY session.ended DESC"""
-    quiet = moment - settings.quiet_minutes * MINUTE
-    limits = (moment - settings.days * DAY, quiet, quiet, settings.attempts, _RETRY_PAUSE * patient, moment)
-    return select_sessions(home, where, *values, *limits)
+    """The finished sessions that have not been distilled at their present length, newest first."""
+    since, until = now() - settings.days * DAY, now() - settings.quiet_minutes * MINUTE
+    finished = finished_sessions(home, project, since, until)
+    pause = _RETRY_PAUSE if pause_after_failure else 0
+    with store.open_cards(home) as db:
+        return [session for session in finished if _is_due(db, session, settings.attempts, pause)]
+
+
+def _is_due(db: Database, session: Session, attempts: int, pause: int) -> bool:
+    sql = "SELECT entries, failures, card, digest, time FROM distilled WHERE agent = ? AND id = ?"
+    found = row(db, sql, session.agent, session.id)
+    if not found:
+        return True
+    entries, failures, card_id, digest, time = found
+    if card_id:
+        card = store.lookup(db, card_id)
+        if not card or store.digest(card) != digest or card.status == "superseded":
+            return False  # the user has deleted, rewritten or replaced its card
+    if entries < session.entries:
+        return True
+    return 0 < failures < attempts and time + pause * failures**2 <= now()
 
 
 def last_attempt(db: Database, session: Session) -> Attempt:
+    """How distilling this session last went. Failures at an earlier length do not count."""
     sql = "SELECT entries, failures, card, digest FROM distilled WHERE agent = ? AND id = ?"
     found = Attempt(*row(db, sql, session.agent, session.id) or ())
     return found if found.entries == session.entries else Attempt(session.entries, 0, found.card, found.digest)
@@ -53,10 +55,5 @@ def last_attempt(db: Database, session: Session) -> Attempt:
 
 def record_attempt(db: Database, session: Session, attempt: Attempt) -> None:
     values = (session.agent, session.id, attempt.entries, attempt.failures, attempt.card, attempt.digest, now())
-    db.execute("INSERT OR REPLACE INTO distilled VALUES (?, ?, ?, ?, ?, ?, ?)", values)
-
-
-def refuse_if_forgotten(db: Database, session: Session) -> None:
-    """`forget` may have run while the model was thinking."""
-    if row(db, "SELECT 1 FROM forgotten_session WHERE agent = ? AND id = ?", session.agent, session.id):
-        raise BackstoryError("unknown_session", "The session has been erased.")
+    sql = "REPLACE INTO distilled (agent, id, entries, failures, card, digest, time) VALUES (?, ?, ?, ?, ?, ?, ?)"
+    db.execute(sql, values)

@@ -13,13 +13,15 @@ from backstory.cards.model import Card
 from backstory.cards.save import is_known
 from backstory.core.database import Database, transaction
 from backstory.core.errors import BackstoryError
-from backstory.core.home import Home, current_home
+from backstory.core.home import Home
 from backstory.core.progress import Progress, silent
 from backstory.core.text import plural
+from backstory.history.lookups import refuse_if_forgotten
 from backstory.history.offloaded import opened
 from backstory.history.sessions import Session, find_session
 from backstory.learn.budget import budget_problem
-from backstory.learn.candidates import Attempt, due_sessions, last_attempt, record_attempt, refuse_if_forgotten
+from backstory.learn.candidates import Attempt, due_sessions, last_attempt, record_attempt
+from backstory.learn.forgetting import finish_forgetting
 from backstory.learn.lesson import TASK, Lesson, card_from
 from backstory.learn.model import ask
 from backstory.learn.routes import Route, route_for_session
@@ -27,7 +29,7 @@ from backstory.learn.settings import LearnSettings
 from backstory.learn.transcript import question_about
 
 Outcome = Literal["saved", "updated", "nothing", "known", "failed"]
-Tie = Callable[[Card], Card]
+Tying = Callable[[Card], Card]
 
 _FAILURES_IN_A_ROW = 3  # then the fault is probably the agent's, not the sessions'
 
@@ -71,15 +73,20 @@ def distil(
     dry_run: bool = False,
     unattended: bool = False,
     progress: Progress = silent,
-    tie: Tie = lambda card: card,
+    tie: Tying = lambda card: card,
 ) -> Distillation:
-    """Those that are due, or any one by id. `unattended` keeps to the budget, and pauses after a failure.
+    """Distil the sessions that are due, or one by id. `unattended` keeps to the budget, and pauses after a failure.
 
     A card comes tied to whole files. `tie` may narrow that before it is saved.
     """
+    finish_forgetting(home)
     settings = home.settings.load(LearnSettings)
-    sessions = [_top_level(session_id)] if session_id else due_sessions(home, settings, project, patient=unattended)
-    done, work = Distillation([]), list[tuple[Session, Route, Attempt]]()
+    if session_id:
+        sessions = [_top_level(home, session_id)]
+    else:
+        sessions = due_sessions(home, settings, project, pause_after_failure=unattended)
+    done = Distillation([])
+    work: list[tuple[Session, Route, Attempt]] = []
     with store.open_cards(home) as db:
         for session in sessions:
             if limit and len(work) == limit:
@@ -109,16 +116,15 @@ def distil(
             if unattended and (spent := budget_problem(home, settings)):
                 done.stopped = spent
                 break
-            result = _distil(
-                home, db, session, route, settings, tie, partial(progress, "Distilling", number, len(work))
-            )
+            waiting = partial(progress, "Distilling", number, len(work))
+            result = _distil(home, db, session, route, settings, tie, waiting)
             failures[route.agent] = failures[route.agent] + 1 if result.outcome == "failed" else 0
             done.results.append(result)
     return done
 
 
-def _top_level(session_id: str) -> Session:
-    session = find_session(current_home(), session_id)
+def _top_level(home: Home, session_id: str) -> Session:
+    session = find_session(home, session_id)
     if session.relation == "child":
         raise BackstoryError("child_session", "That is a subagent's session.", f"Distil its parent, {session.parent}.")
     return session
@@ -130,7 +136,7 @@ def _distil(
     session: Session,
     route: Route,
     settings: LearnSettings,
-    tie: Tie,
+    tie: Tying,
     waiting: Callable[[], None],
 ) -> Distilled:
     before = last_attempt(db, session)
@@ -138,7 +144,8 @@ def _distil(
     try:
         question = question_about(home, opened(home, session), "distil", TASK, route, settings)
         card, dropped = card_from(home, ask(home, question, Lesson, settings, waiting=waiting), session)
-        card = card and tie(card)
+        if card:
+            card = tie(card)
         with transaction(db):  # or `forget` could miss the card, or take it for one that the user has rewritten
             refuse_if_forgotten(db, session)
             outcome, card = _keep(db, card, before) if card else ("nothing", None)

@@ -28,6 +28,7 @@ from backstory.learn.dream_log import (
     read_dream,
     record_contradiction,
 )
+from backstory.learn.forgetting import finish_forgetting
 from backstory.learn.model import Question, ask
 from backstory.learn.routes import Route, route_for_cards
 from backstory.learn.settings import LearnSettings
@@ -86,21 +87,27 @@ def dream(
     scheduled: bool = False,
     progress: Progress = silent,
 ) -> Round:
-    """One round. A limit of 0 is none. A `scheduled` one keeps to the budget, and counts for `is_dream_due`."""
+    """Dream one round. A limit of 0 is none. A `scheduled` one keeps to the budget and counts for `is_dream_due`."""
     from backstory.learn.groups import due_groups  # imports numpy
 
+    finish_forgetting(home)
     settings = home.settings.load(LearnSettings)
     threshold = settings.affinity if affinity is None else affinity
     with store.open_cards(home) as db:
         if scheduled:  # first, so that a round that fails is not tried again every minute
-            db.execute("INSERT OR REPLACE INTO dream_schedule VALUES (1, ?)", (now(),))
+            db.execute("REPLACE INTO dream_schedule (one, time) VALUES (1, ?)", (now(),))
         within = find_project(home, project) if project else None
         groups, by_meaning = due_groups(home, db, within, threshold, settings.attempts, progress)
         done = Round([DueGroup(g.cards[0].project_name, g.affinity, list(map(summarise, g.cards))) for g in groups])
         if not by_meaning:
             done.notes.append("Grouped by shared words, tags and files. Run `backstory embed` to use meaning too.")
-        most = settings.dream_groups if limit is None else limit or len(groups)
-        chosen, began = [] if dry_run else groups[:most], now()
+        if limit is None:
+            chosen = groups[: settings.dream_groups]
+        else:
+            chosen = groups[:limit] if limit else groups
+        if dry_run:
+            chosen = []
+        began = now()
         for number, group in enumerate(chosen):
             if scheduled and (spent := budget_problem(home, settings)):
                 done.notes.append(spent)
@@ -113,7 +120,7 @@ def dream(
 
 
 def is_dream_due(home: Home, settings: LearnSettings) -> bool:
-    """However many scheduled times were slept through, one round makes up for them."""
+    """Whether a scheduled time has passed since the last round. One round makes up for any number of them."""
     latest = settings.dream_time(local(now()), before=True)
     with store.open_cards(home) as db:
         return latest is not None and (value(db, "SELECT time FROM dream_schedule") or 0) < to_milliseconds(latest)
@@ -129,9 +136,9 @@ def _dream_of(
     waiting: Callable[[], None],
 ) -> Dream:
     dream_id, ids = os.urandom(6).hex(), as_json(sorted(card.id for card in cards))
-    db.execute(
-        "INSERT INTO dream VALUES (?, ?, ?3, ?3, ?, ?, 'failed')", (dream_id, began, now(), cards[0].project, ids)
-    )
+    time = now()
+    sql = "INSERT INTO dream (id, round, time, tried, project, cards, outcome) VALUES (?, ?, ?, ?, ?, ?, 'failed')"
+    db.execute(sql, (dream_id, began, time, time, cards[0].project, ids))
     room = settings.transcript_tokens // len(cards)
     notes = (f'<note id="{c.id}">\n{redact(c.title)}\n{cut_to_tokens(redact(c.body), room)}\n</note>' for c in cards)
     try:

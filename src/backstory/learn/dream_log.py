@@ -13,6 +13,7 @@ from backstory.core.errors import BackstoryError
 from backstory.core.home import Home
 from backstory.core.text import well_formed
 from backstory.core.times import local, now
+from backstory.learn.forgetting import finish_forgetting
 
 Outcome = Literal["merged", "contradictory", "unrelated", "failed", "undone"]
 
@@ -43,21 +44,22 @@ class Dismissed(Struct):
 
 
 def list_dreams(home: Home, *, limit: int = 20, offset: int = 0) -> list[Dream]:
-    """Newest first. A limit of 0 is none."""
+    """Past dreams, newest first. A limit of 0 is none."""
     with store.open_cards(home) as db:
         ids = column(db, "SELECT id FROM dream ORDER BY time DESC LIMIT ? OFFSET ?", limit or -1, offset)
         return [read_dream(db, dream_id) for dream_id in ids]
 
 
 def read_dream(db: Database, dream_id: str) -> Dream:
-    sql = """SELECT time, coalesce(name, project), outcome, cards
-             FROM dream LEFT JOIN card_project ON key = project WHERE id = ?"""
+    sql = "SELECT time, project, outcome, cards FROM dream WHERE id = ?"
     [(time, project, outcome, asked)] = rows(db, sql, dream_id)
     rule = store.lookup(db, dream_id)
     cards = (store.lookup(db, card_id) for card_id in (rule.sources if rule else msgspec.json.decode(asked)))
     state: Outcome = "undone" if outcome == "merged" and not rule else outcome  # deleting the rule undoes it too
     sources = [summarise(card) for card in cards if card]
-    return Dream(dream_id, local(time), project, state, summarise(rule) if rule else None, sources)
+    return Dream(
+        dream_id, local(time), store.project_name(db, project), state, summarise(rule) if rule else None, sources
+    )
 
 
 def count_dream_rounds(home: Home) -> int:
@@ -67,6 +69,7 @@ def count_dream_rounds(home: Home) -> int:
 
 def undo_dream(home: Home, wanted: str) -> Dream:
     """Delete the rule, and make its sources active again. They are not grouped again for the usual time."""
+    finish_forgetting(home)
     with store.open_cards(home) as db, transaction(db):
         dream_id = _find(db, wanted)
         if not (rule := store.lookup(db, dream_id)):
@@ -81,13 +84,9 @@ def undo_dream(home: Home, wanted: str) -> Dream:
 
 
 def list_contradictions(home: Home) -> list[Contradiction]:
-    """Those that are open, newest first. Changing, replacing or deleting either card settles one."""
+    """The open contradictions, newest first. Changing, replacing or deleting either card settles one."""
     with store.open_cards(home) as db:
-        return [
-            Contradiction(dream, [summarise(store.find(db, card_id)) for card_id in ids], explanation)
-            for dream, explanation, dismissed, *ids in standing_contradictions(db)
-            if not dismissed
-        ]
+        return open_contradictions(db)
 
 
 def dismiss_contradiction(home: Home, one: str, other: str) -> None:
@@ -98,20 +97,32 @@ def dismiss_contradiction(home: Home, one: str, other: str) -> None:
             raise BackstoryError("no_contradiction", "No contradiction is recorded between these cards.")
 
 
-def standing_contradictions(db: Database) -> list[tuple[str, str, bool, str, str]]:
-    """Each as its dream, its explanation, whether it was dismissed, and the two cards' ids."""
-    sql = """SELECT dream, explanation, dismissed, a.id, b.id FROM contradiction
-             JOIN card AS a ON a.number = one JOIN card AS b ON b.number = other LEFT JOIN dream ON dream.id = dream
-             WHERE a.digest = one_digest AND b.digest = other_digest AND 'superseded' NOT IN (a.status, b.status)
-             ORDER BY time DESC"""
-    return rows(db, sql)
+def open_contradictions(db: Database) -> list[Contradiction]:
+    """As `list_contradictions`, on a connection."""
+    sql = """SELECT dream, explanation, one, one_digest, other, other_digest
+             FROM contradiction LEFT JOIN dream ON dream.id = dream WHERE NOT dismissed ORDER BY time DESC"""
+    found = []
+    for dream_id, explanation, one, one_digest, other, other_digest in rows(db, sql):
+        digests = {one: one_digest, other: other_digest}
+        cards = store.by_numbers(db, [one, other])
+        unchanged = [
+            summarise(card)
+            for number, card in sorted(cards.items())
+            if store.digest(card) == digests[number] and card.status != "superseded"
+        ]
+        if len(unchanged) == 2:
+            found.append(Contradiction(dream_id, unchanged, explanation))
+    return found
 
 
 def record_contradiction(db: Database, dream_id: str, cards: tuple[Card, Card], explanation: str) -> None:
+    """Record that two cards contradict each other. If the user dismissed that, it stays so until either changes."""
     one, other = sorted((store.number_of(db, card), store.digest(card)) for card in cards)
-    sql = """INSERT INTO contradiction VALUES (?1, ?2, ?3, ?4, ?5, ?6, 0) ON CONFLICT DO UPDATE SET
-             (one_digest, other_digest, dream, explanation, dismissed) =
-             (?2, ?4, ?5, ?6, dismissed AND one_digest = ?2 AND other_digest = ?4)"""
+    sql = """INSERT INTO contradiction (one, one_digest, other, other_digest, dream, explanation)
+             VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET
+                 one_digest = excluded.one_digest, other_digest = excluded.other_digest,
+                 dream = excluded.dream, explanation = excluded.explanation,
+                 dismissed = dismissed AND one_digest = excluded.one_digest AND other_digest = excluded.other_digest"""
     db.execute(sql, (*one, *other, dream_id, explanation))
 
 

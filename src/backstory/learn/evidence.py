@@ -104,8 +104,11 @@ def _problems(quoting: list[_Message]) -> list[int]:
 def _message(entry: Entry) -> _Message:
     if not (call := entry.call):
         return _Message(entry.number, True, _plain(entry.text), "", [], None)
-    passed = call.ok if call.ok is not None else bool(_SUCCESS.search(call.output)) or None
-    passed = False if call.command and _FAILURE.search(call.output) else passed
+    passed = call.ok
+    if call.command and _FAILURE.search(call.output):
+        passed = False
+    elif passed is None and _SUCCESS.search(call.output):
+        passed = True
     return _Message(entry.number, False, _plain(call.output), call.command, _steps(call.command), passed)
 
 
@@ -114,11 +117,11 @@ def _steps(command: str) -> list[str]:
 
 
 def _includes(run: list[str], claimed: list[str]) -> bool:
-    """With other arguments, or a runner such as `uv run` in front."""
+    """Whether a run has each claimed step, perhaps with other arguments or a runner such as `uv run` in front."""
     return all(any((step in done and not _CHORES.match(done)) or step == done for done in run) for step in claimed)
 
 
 def _plain(text: str) -> str:
     """Words between spaces, so that a quote matches whatever its punctuation, case and line breaks."""
     found = " ".join(word for word in words(printable(text)) if word != GAP_WORD)
-    return found and f" {found} "
+    return f" {found} " if found else ""

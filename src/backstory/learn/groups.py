@@ -11,8 +11,8 @@ from msgspec import Struct
 from backstory.cards import store
 from backstory.cards.model import GLOBAL, Card
 from backstory.cards.save import overlap
-from backstory.cards.vectors import embed_cards
-from backstory.core.database import Database, as_json, rows
+from backstory.cards.vectors import embed_cards, stored_vectors
+from backstory.core.database import Database, rows
 from backstory.core.embedding import Embedder, load_embedder
 from backstory.core.embedding.vectors import Vectors, normalised, unpack
 from backstory.core.home import Home
@@ -21,9 +21,10 @@ from backstory.core.projects import Project, with_aliases
 from backstory.core.ranking import rarity
 from backstory.core.times import DAY, now
 from backstory.history.exclusions import HistorySettings
-from backstory.learn.dream_log import standing_contradictions
+from backstory.learn.dream_log import open_contradictions
 
 LARGEST_GROUP = 5
+REST_DAYS = 30  # before the same cards are asked about again
 
 _TAG_WEIGHT, _FILE_WEIGHT = 0.4, 0.3
 # Cards in one language and style are all near each other, so a cosine counts by how far it is above the two cards'
@@ -42,7 +43,7 @@ class Group(Struct, frozen=True):
 
 
 class Affinities:
-    """Among the cards of one project. `vectors` has a unit row for each, or is None if there is no model."""
+    """How related the cards of one project are. `vectors` has a unit row for each, or is None without a model."""
 
     def __init__(self, cards: Sequence[Card], vectors: Vectors | None, related_cosine: float) -> None:
         self.cards, self._vectors = cards, vectors
@@ -65,7 +66,7 @@ class Affinities:
         return min(1.0, meaning + _TAG_WEIGHT * tags + _FILE_WEIGHT * files)
 
     def _shared(self, one: frozenset[str], other: frozenset[str]) -> float:
-        """A tag that many cards have, such as `decision`, says less than a rare one."""
+        """The share of labels that two cards have in common. A common one, such as `decision`, counts for less."""
         weights = {label: rarity(self._holders[label], len(self.cards)) for label in one | other}
         return sum(weights[label] for label in one & other) / (sum(weights.values()) or 1)
 
@@ -88,7 +89,7 @@ class Affinities:
 
 
 def find_groups(affinities: Affinities, threshold: float, apart: Mapping[str, Collection[str]]) -> list[Group]:
-    """Every pair in a group reaches the threshold, so no chain of neighbours joins two subjects.
+    """Group cards so that every pair reaches the threshold, and no chain of neighbours joins two subjects.
 
     `apart` gives, for a card's id, those that it may not share a group with.
     """
@@ -109,13 +110,10 @@ def find_groups(affinities: Affinities, threshold: float, apart: Mapping[str, Co
     return [Group([cards[at] for at in sorted(members)], round(least, 2)) for members, least in distinct.items()]
 
 
-REST_DAYS = 30
-
-
 def due_groups(
     home: Home, db: Database, project: Project | None, threshold: float, attempts: int, progress: Progress
 ) -> tuple[list[Group], bool]:
-    """The most related first, and whether there was a model to judge meaning by."""
+    """The groups that are due, the most related first, and whether there was a model to judge meaning by."""
     pools = [pool for pool in _pools(home, db, project) if len(pool) > 1]
     embedder = load_embedder(home) if pools else None
     if embedder:
@@ -130,10 +128,10 @@ def due_groups(
 
 
 def _pools(home: Home, db: Database, project: Project | None) -> Iterator[dict[int, Card]]:
-    """A pool a project. A stale card stays out: a rule made from it would lose the warning."""
+    """Each project's active cards. A stale card stays out: a rule made from it would lose the warning."""
     by_key: defaultdict[str, dict[int, Card]] = defaultdict(dict)
     rules = home.settings.load(HistorySettings)
-    for number, card in store.each(db, "WHERE status = 'active' ORDER BY number"):
+    for number, card in store.active_cards(db):
         if not card.stale and (not card.project_root or rules.keeps(card.project_root)):
             by_key[card.project][number] = card
     for keys in [project.keys] if project else [{key} for key in by_key]:
@@ -142,10 +140,9 @@ def _pools(home: Home, db: Database, project: Project | None) -> Iterator[dict[i
 
 
 def _vectors(db: Database, pool: dict[int, Card], embedder: Embedder) -> Vectors:
-    """A long card counts as the mean of its passages. One that has just been rewritten leaves the pool."""
-    sql = "SELECT item, vector FROM card_vector WHERE item IN (SELECT value FROM json_each(?)) AND model = ?"
+    """One vector for each card, the mean of its passages. A card that has just been rewritten leaves the pool."""
     sums: dict[int, Vectors] = {}
-    for number, packed in db.execute(sql, (as_json(list(pool)), embedder.name)):
+    for number, packed in stored_vectors(db, list(pool), embedder.name):
         sums[number] = sums[number] + unpack(packed) if number in sums else unpack(packed)
     for number in pool.keys() - sums.keys():
         del pool[number]
@@ -153,9 +150,9 @@ def _vectors(db: Database, pool: dict[int, Card], embedder: Embedder) -> Vectors
 
 
 def _kept_apart(db: Database, attempts: int) -> dict[str, set[str]]:
-    """Cards that were asked about together lately, or that contradict each other, share no group."""
+    """For each card, those that it contradicts or was lately asked about with, and so may share no group with."""
     failures: Counter[str] = Counter()
-    together = [[one, other] for *_, dismissed, one, other in standing_contradictions(db) if not dismissed]
+    together = [[card.id for card in found.cards] for found in open_contradictions(db)]
     for cards, outcome in rows(db, "SELECT cards, outcome FROM dream WHERE tried > ?", now() - REST_DAYS * DAY):
         failures[cards] += 1
         if outcome != "failed" or failures[cards] >= attempts:

@@ -6,14 +6,13 @@ from msgspec import Struct
 
 from backstory.cards.model import Card, Evidence, Tie
 from backstory.cards.scope import placed
-from backstory.core.database import column, row
 from backstory.core.errors import BackstoryError
 from backstory.core.home import Home
 from backstory.core.paths import absolute, canonical, relative
 from backstory.core.projects import Project, identify
 from backstory.core.text import one_line
+from backstory.history.lookups import indexed_project, touched_paths
 from backstory.history.sessions import Session
-from backstory.history.store import reader
 from backstory.learn.evidence import Claim, Record
 from backstory.learn.transcript import Masker, own_entries
 
@@ -47,7 +46,8 @@ def card_from(home: Home, lesson: Lesson, session: Session) -> tuple[Card | None
     """The card, if there is one, and how many claims were dropped for want of evidence."""
     if not lesson.worth_keeping:
         return None, 0
-    record, mask, claims = Record(own_entries(home, session)), Masker(home, session), lesson.claims[:_MOST_CLAIMS]
+    record, mask = Record(own_entries(home, session)), Masker(home, session)
+    claims = lesson.claims[:_MOST_CLAIMS]
     proven = [(claim, proofs) for claim in claims if claim.text.strip() and (proofs := record.prove(claim))]
     if not proven:
         raise BackstoryError("no_evidence", "The session bears out none of the model's claims.")
@@ -76,19 +76,16 @@ def card_from(home: Home, lesson: Lesson, session: Session) -> tuple[Card | None
 
 
 def _project(home: Home, session: Session) -> Project:
-    """As it was indexed, since the folder may have gone. A lesson from an unknown folder is still not global."""
-    sql = "SELECT project, name, root FROM folder JOIN session ON folder = folder.key WHERE session.key = ?"
-    key, name, root = row(reader(home), sql, session.key)
-    return Project(key, name, root, identify(session.cwd).tree) if session.cwd else Project("unknown", "unknown", "")
+    """The project that the session's card goes to. A card from an unknown folder is still not global."""
+    if not session.cwd:
+        return Project("unknown", "unknown", "")
+    indexed = indexed_project(home, session)
+    return Project(indexed.key, indexed.name, indexed.root, identify(session.cwd).tree)
 
 
 def _ties(home: Home, files: list[str], session: Session, project: Project) -> tuple[Tie, ...]:
-    """Only files of the project that the session really read or changed."""
-    sql = """SELECT DISTINCT path FROM session JOIN touch ON touch.session = session.key JOIN file ON file.key = file
-             WHERE session.key = ? OR parent = ? AND parent != '' AND relation = 'child'"""
+    """Tie the card to the files that the model named, if the session really read or changed them."""
     top = project.tree or project.root
     named = {canonical(absolute(file.strip(), folder)) for file in files for folder in (session.cwd or "", top)}
-    paths = (
-        relative(path, top) for path in column(reader(home), sql, session.key, session.id) if canonical(path) in named
-    )
+    paths = (relative(path, top) for path in touched_paths(home, session) if canonical(path) in named)
     return tuple(Tie(path) for path in paths if path)[:_MOST_FILES]

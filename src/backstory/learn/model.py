@@ -19,7 +19,7 @@ from backstory.core.errors import BackstoryError
 from backstory.core.home import Home
 from backstory.core.redaction import redact
 from backstory.core.text import estimate_tokens, one_line, well_formed
-from backstory.learn import budget as bill
+from backstory.learn import budget
 from backstory.learn.routes import ENDPOINT, Route
 from backstory.learn.settings import LearnSettings
 from backstory.learn.worker import Reply, Request, remove_leftovers
@@ -40,14 +40,14 @@ class Question(Struct, frozen=True):
 
 
 def ask(home: Home, question: Question, shape: type[T], settings: LearnSettings, *, waiting: Callable[[], None]) -> T:
-    """`waiting` is called several times a second, and may raise to stop the run."""
+    """Ask a model for an answer of this shape. `waiting` is called often, and may raise to stop the run."""
     if in_own_run(home):
         raise BackstoryError("own_run", "Backstory starts no model run from within one of its own.")
     route, schema = question.route, _schema(shape)
     prompt = f"{question.prompt}\n\nUse no tools to look anything up. Answer with one JSON object of this schema:\n"
     prompt += msgspec.json.encode(schema).decode()
-    model, size = settings.model if route.agent == ENDPOINT else question.model, estimate_tokens(prompt)
-    entry = bill.open_entry(home, question.purpose, str(route), model, size + question.fork_tokens)
+    model = settings.model if route.agent == ENDPOINT else question.model
+    entry = budget.open_entry(home, question.purpose, str(route), model, estimate_tokens(prompt) + question.fork_tokens)
     answer, error = None, "stopped"
     try:
         answer = _in_worker(home, Request(route, well_formed(prompt), schema, settings), waiting)
@@ -57,7 +57,7 @@ def ask(home: Home, question: Question, shape: type[T], settings: LearnSettings,
         error = failure.code
         raise
     finally:
-        bill.close_entry(home, entry, answer, error)
+        budget.close_entry(home, entry, answer, error)
 
 
 def _in_worker(home: Home, request: Request, waiting: Callable[[], None]) -> Answer:
@@ -92,7 +92,7 @@ def _in_worker(home: Home, request: Request, waiting: Callable[[], None]) -> Ans
 
 
 def _schema(shape: type) -> dict[str, Any]:
-    """In the strict form that OpenAI demands, and flat, for providers that follow no references."""
+    """A shape's JSON schema: strict, as OpenAI demands, and flat, for providers that follow no references."""
     whole = msgspec.json.schema(shape)
 
     def strict(part: dict[str, Any]) -> dict[str, Any]:
@@ -108,7 +108,7 @@ def _schema(shape: type) -> dict[str, Any]:
 
 
 def _parse(text: str, shape: type[T]) -> T:
-    """Models wrap JSON in fences, prose or their reasoning."""
+    """Find the first JSON object of this shape, which a model may wrap in fences, prose or its reasoning."""
     text, problem = text.rpartition("</think>")[2][:_MAX_ANSWER_CHARS], ""
     for start in list(re.finditer(r'\{\s*"', text))[:_MOST_STARTS]:
         try:
@@ -120,7 +120,7 @@ def _parse(text: str, shape: type[T]) -> T:
 
 
 def _tidied(found: Any) -> Any:
-    """Null counts as left out, and the backslash that we put before an @ is taken off again."""
+    """Drop null values, and take off the backslash that we put before an @."""
     if isinstance(found, dict):
         return {key: _tidied(item) for key, item in found.items() if item is not None}
     if isinstance(found, list):

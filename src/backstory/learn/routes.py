@@ -9,13 +9,11 @@ from backstory.agents.base.abilities import ChoosyForker, forker_of
 from backstory.agents.base.agent import Machine
 from backstory.agents.base.asking.forks import Origin
 from backstory.agents.registry import agent_for
-from backstory.core.database import column, value
 from backstory.core.errors import BackstoryError
 from backstory.core.home import Home
 from backstory.core.paths import is_within
-from backstory.history.filters import NOT_EXCLUDED
+from backstory.history.lookups import agents_last_used, log_path
 from backstory.history.sessions import Session
-from backstory.history.store import reader
 from backstory.learn.settings import LearnSettings
 
 ENDPOINT = "endpoint"
@@ -31,13 +29,11 @@ class Route(Struct, frozen=True):
 
 
 def route_for_session(home: Home, session: Session, settings: LearnSettings, *, fork: bool = True) -> Route:
+    """Choose who is asked about a session, and whether on a fork of it."""
     configured = _configured(settings)
     if configured and configured.agent != session.agent and not settings.prefer_fork:
         return configured
-    log = (
-        value(reader(home), "SELECT path FROM log JOIN session ON log = log.key WHERE session.key = ?", session.key)
-        or ""
-    )
+    log = log_path(home, session)
     if problem := _why_not(session.agent, settings) or _why_not_its_own(session, log):
         if configured:
             return configured
@@ -56,7 +52,7 @@ def _why_not_its_own(session: Session, log: str) -> str:
 
 
 def _origin(session: Session, log: str) -> Origin | None:
-    """None if the session cannot be forked. Its id goes on a command line."""
+    """What a fork starts from, or None if there can be none. The id must be safe on a command line."""
     if not log or session.relation == "child" or not re.fullmatch(r"\w[\w-]*", session.id):
         return None
     origin, forker = Origin(session.id, log, session.cwd or ""), forker_of(agent_for(session.agent))
@@ -66,11 +62,8 @@ def _origin(session: Session, log: str) -> Origin | None:
 
 
 def route_for_cards(home: Home, project: str, settings: LearnSettings) -> Route:
-    """The agent last used in the project, else anywhere. Every agent is given a project's cards in any case."""
-    sql = f"""SELECT agent FROM session JOIN folder ON folder.key = session.folder
-              WHERE source = agent AND {NOT_EXCLUDED}
-              GROUP BY agent ORDER BY max(ended * (project = ?)) DESC, max(ended) DESC"""
-    used = (Route(name) for name in column(reader(home), sql, project) if not _why_not(name, settings))
+    """Choose the agent last used in the project, else anywhere. Every agent is given its cards in any case."""
+    used = (Route(name) for name in agents_last_used(home, project) if not _why_not(name, settings))
     if route := _configured(settings) or next(used, None):
         return route
     raise BackstoryError("no_model", "None of the agents that you have used can be asked here.", _REMEDY)

@@ -49,4 +49,4 @@ class LearnSettings(Section, frozen=True):
             found = next(CronSim(self.dream, moment.astimezone().replace(tzinfo=None), reverse=before), None)
         except CronSimError as error:
             raise ValueError(f"`dream` is not a cron expression such as '0 3 * * *' ({error})") from None
-        return found and found.astimezone()
+        return found.astimezone() if found else None

@@ -1,23 +1,17 @@
 """Model-written summaries and titles of sessions."""
 
-from contextlib import closing
-from datetime import datetime
 from functools import partial
 
 from msgspec import Struct
 
-from backstory.core.database import row, transaction
 from backstory.core.errors import BackstoryError
 from backstory.core.home import Home
-from backstory.core.memory import open_memory
 from backstory.core.progress import Progress, silent
 from backstory.core.text import cut_to_tokens, one_line
-from backstory.core.times import local, now
 from backstory.history.offloaded import opened
 from backstory.history.sessions import TITLE_CHARS, Session
-from backstory.history.store import reader
+from backstory.history.summaries import Summary, store_summary, stored_summary
 from backstory.learn.budget import budget_problem
-from backstory.learn.candidates import refuse_if_forgotten
 from backstory.learn.model import ask
 from backstory.learn.routes import route_for_session
 from backstory.learn.settings import LearnSettings
@@ -29,24 +23,9 @@ title: at most ten words. Say only what the session shows, and repeat no secret.
 _SUMMARY_TOKENS = 800
 
 
-class Summary(Struct, frozen=True):
-    id: str
-    summary: str
-    title: str | None  # None unless one was asked for
-    written: datetime
-    outdated: bool  # the session has grown since
-
-
 class _Answer(Struct):
     summary: str
     title: str = ""
-
-
-def stored_summary(home: Home, session: Session) -> Summary | None:
-    """Asks no model."""
-    sql = "SELECT summary, title, time, entries FROM memory.session_summary WHERE agent = ? AND id = ?"
-    found = row(reader(home), sql, session.agent, session.id)
-    return Summary(session.id, found[0], found[1], local(found[2]), found[3] < session.entries) if found else None
 
 
 def summarise_session(
@@ -76,9 +55,4 @@ def summarise_session(
     if not text or (title and not heading):
         raise BackstoryError("bad_answer", f"The model's {'title' if text else 'summary'} is empty.")
     earlier_title = stored.title if stored else None
-    kept_title, time = heading if title else earlier_title, now()
-    with closing(open_memory(home)) as db, transaction(db):
-        refuse_if_forgotten(db, session)
-        values = (session.agent, session.id, text, kept_title, session.entries, time)
-        db.execute("INSERT OR REPLACE INTO session_summary VALUES (?, ?, ?, ?, ?, ?)", values)
-    return Summary(session.id, text, kept_title, local(time), outdated=False)
+    return store_summary(home, session, text, heading if title else earlier_title)

@@ -58,7 +58,8 @@ class Reply(Struct):
 def remove_leftovers(home: Home) -> bool:
     """Finish a clean-up that a power cut or a kill prevented. False during a run, or if none is due."""
     with exclusive(_run_lock(home)) as won:
-        if is_due := won and pending_run(home) is not None:
+        is_due = won and pending_run(home) is not None
+        if is_due:
             _clean_up(home)
     return is_due
 
@@ -108,7 +109,7 @@ def _keep(home: Home, record: RunRecord) -> None:
 
 
 def _clean_up(home: Home) -> None:
-    """Needs the lock. Leaves an empty workspace."""
+    """Remove what the last run left, and empty the workspace. The caller holds the lock."""
     workspace(home).mkdir(mode=0o700, exist_ok=True)
     if record := pending_run(home):
         if record.process:
@@ -132,7 +133,7 @@ def _clean_up(home: Home) -> None:
 
 
 def _within(seconds: float, stop: threading.Event, work: Callable[[], T]) -> T:
-    """On a thread that is simply abandoned if it is late, since a socket's read cannot be interrupted."""
+    """Do work by a deadline, on a thread that is abandoned if late, since a socket's read cannot be interrupted."""
     outcome: Future[T] = Future()
 
     def attempt() -> None:

@@ -5,12 +5,12 @@ from collections.abc import Iterable
 from msgspec import Struct
 from msgspec.structs import asdict
 
-from backstory.cards.forgetting import derived_from, erase_derived
 from backstory.cards.store import open_cards
 from backstory.core.home import Home
 from backstory.core.progress import Progress, silent
 from backstory.history.forget import Forgotten, forget_sessions, with_children
 from backstory.history.sessions import Session
+from backstory.learn.forgetting import derived_from, erase_derived
 
 
 class NamedCard(Struct, frozen=True):
@@ -38,8 +38,8 @@ def plan_forgetting(home: Home, session_ids: Iterable[str]) -> Forgetting:
 
 
 def forget(home: Home, session_ids: Iterable[str], progress: Progress = silent) -> ForgottenWithCards:
-    plan = plan_forgetting(home, session_ids := list(session_ids))
-    with open_cards(home) as db:
-        forgotten = forget_sessions(home, session_ids, progress)
-        forgotten.backups = sorted({*forgotten.backups, *erase_derived(home, db)})
+    session_ids = list(session_ids)
+    plan = plan_forgetting(home, session_ids)
+    forgotten = forget_sessions(home, session_ids, progress)
+    forgotten.backups = sorted({*forgotten.backups, *erase_derived(home)})
     return ForgottenWithCards(**asdict(forgotten), cards=plan.cards, kept_cards=plan.kept_cards)

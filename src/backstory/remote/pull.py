@@ -6,8 +6,6 @@ from itertools import takewhile
 from msgspec import Struct
 from msgspec.structs import replace
 
-from backstory.cards.forgetting import erase_derived
-from backstory.cards.store import open_cards
 from backstory.core.database import Database, rows
 from backstory.core.home import Home, current_home
 from backstory.core.progress import Progress, silent
@@ -17,6 +15,7 @@ from backstory.history.forget import forget_sessions, record_forgotten
 from backstory.history.ingest.ledger import Ledger
 from backstory.history.store import open_history, reader, write_meta
 from backstory.history.sync import sync
+from backstory.learn.forgetting import erase_derived
 from backstory.remote import records
 from backstory.remote.bundles import Bundle, Held, folder_row, held_session, held_sessions, note_synced, store_bundles
 from backstory.remote.locks import one_at_a_time, side_by_side, writing_history
@@ -93,8 +92,7 @@ def _forget(home: Home, identities: set[Identity], progress: Progress) -> int:
     erased = len(forget_sessions(home, here, progress).ids) if here else 0
     if absent := identities - _forgotten_here(home):
         record_forgotten(home, absent)
-    with open_cards(home) as db:
-        erase_derived(home, db)  # the backups may hold a card that the merge has already deleted here
+    erase_derived(home)  # the backups may hold a card that the merge has already deleted here
     return erased
 
 

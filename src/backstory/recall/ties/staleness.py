@@ -16,6 +16,7 @@ from backstory.cards.ties import Comparison, StoredTie, record_comparisons, stor
 from backstory.core.database import Database, transaction
 from backstory.core.home import Home
 from backstory.core.projects import Project, with_aliases
+from backstory.learn.forgetting import finish_forgetting
 
 _SETTLED_SECONDS = 2  # a file may change again within one tick of its clock, and keep its stamp
 _LOOK_AGAIN_SECONDS = 3600  # for code that is gone, which may since have turned up elsewhere
@@ -28,6 +29,7 @@ def check_cards(home: Home, here: Project | None = None, *, only_here: bool = Fa
     The cards of the project `here` (by default the current folder's) are compared with its working tree, and others
     with the checkout in which they were saved. Those whose checkout is not on this machine stay as they are.
     """
+    finish_forgetting(home)
     with store.open_cards(home) as db:
         db.set_busy_timeout(_BUSY_MILLISECONDS)
         with suppress(apsw.BusyError, apsw.FullError, apsw.ReadOnlyError):  # reading must go on; the next check retries
