@@ -101,12 +101,8 @@ def dream(
         done = Round([DueGroup(g.cards[0].project_name, g.affinity, list(map(summarise, g.cards))) for g in groups])
         if not by_meaning:
             done.notes.append("Grouped by shared words, tags and files. Run `backstory embed` to use meaning too.")
-        if limit is None:
-            chosen = groups[: settings.dream_groups]
-        else:
-            chosen = groups[:limit] if limit else groups
-        if dry_run:
-            chosen = []
+        most = settings.dream_groups if limit is None else limit or len(groups)
+        chosen = [] if dry_run else groups[:most]
         began = now()
         for number, group in enumerate(chosen):
             if scheduled and (spent := budget_problem(home, settings)):
