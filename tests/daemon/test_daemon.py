@@ -13,49 +13,50 @@ from support.models import eventually, fixing, is_running, starts_the_daemon
 from backstory.agents.base.agent import Machine
 from backstory.agents.registry import all_agents
 from backstory.core.database import value
-from backstory.core.home import current_home
 from backstory.daemon import loop
 from backstory.daemon.jobs import JOBS, Job
 from backstory.daemon.service import install_service
 from backstory.history.store import reader
 
 
-def is_indexed(word):
+def is_indexed(backstory, word):
     """Without a search, which would catch up by itself."""
-    return value(reader(current_home()), "SELECT 1 FROM talk WHERE talk MATCH ?", word)
+    return value(reader(backstory.home), "SELECT 1 FROM talk WHERE talk MATCH ?", word)
 
 
-def written():
-    files = [path for path in current_home().data.rglob("*") if path.is_file() and not path.name.endswith("-shm")]
+def written(backstory):
+    files = [path for path in backstory.home.data.rglob("*") if path.is_file() and not path.name.endswith("-shm")]
     return {path: path.stat().st_mtime_ns for path in files}
 
 
 @starts_the_daemon
-def test_one_daemon_follows_the_logs_and_keeps_its_last_good_settings(cli, home, agents, write_settings):
+def test_one_daemon_follows_the_logs_and_keeps_its_last_good_settings(backstory, cli, home, agents, write_settings):
     write_settings('[history]\nexclude = ["/srv/secret"]')
     log = fixing(home)
     pid = cli.json("daemon", "start")["pid"]
     assert cli.json("daemon", "start")["pid"] == pid
     assert "already running" in cli.error("daemon", "--once")
-    assert eventually(lambda: is_indexed("cents"))
+    assert eventually(lambda: is_indexed(backstory, "cents"))
     log.prompt("aardvark")
     CodexLog(home).prompt("bandicoot")  # an agent that had no folder until now
-    assert eventually(lambda: is_indexed("aardvark") and is_indexed("bandicoot"))
+    assert eventually(lambda: is_indexed(backstory, "aardvark") and is_indexed(backstory, "bandicoot"))
 
     time.sleep(1)
-    before = written()
+    before = written(backstory)
     log.path.with_name("not-a-log.txt").touch()
     time.sleep(1.5)
-    assert written() == before
+    assert written(backstory) == before
 
     write_settings("[history\n")
     fixing(home, cwd="/srv/secret").prompt("cassowary")
     log.prompt("dingo")
-    assert eventually(lambda: is_indexed("dingo") and "last good" in str(cli.json("daemon", "status")["notes"]))
-    assert not is_indexed("cassowary")
+    assert eventually(
+        lambda: is_indexed(backstory, "dingo") and "last good" in str(cli.json("daemon", "status")["notes"])
+    )
+    assert not is_indexed(backstory, "cassowary")
     write_settings("")
     log.prompt("emu")
-    assert eventually(lambda: is_indexed("cassowary") and not cli.json("daemon", "status")["notes"])
+    assert eventually(lambda: is_indexed(backstory, "cassowary") and not cli.json("daemon", "status")["notes"])
 
     assert cli.json("daemon", "stop") == {"stopped": True}
     assert not is_running(pid) and "Not running" in cli.text("daemon")
@@ -119,26 +120,26 @@ def test_the_web_app_ends_with_a_killed_daemon(cli):
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="neither systemd nor launchd")
-def test_a_service_gets_folders_but_no_keys(home, agents, monkeypatch):
+def test_a_service_gets_folders_but_no_keys(backstory, home, agents, monkeypatch):
     monkeypatch.setenv("CODEX_HOME", '/srv/100% "odd"')
     monkeypatch.setenv("ANTHROPIC_API_KEY", "dummy")
     monkeypatch.delenv("HF_HOME", raising=False)
-    job = plistlib.loads(install_service(current_home(), dry_run=True, ui=True, platform="darwin").text.encode())
+    job = plistlib.loads(install_service(backstory.home, dry_run=True, ui=True, platform="darwin").text.encode())
     assert job["ProgramArguments"][-3:] == ["start", "--foreground", "--ui"]
     assert set(job["EnvironmentVariables"]) == {"PATH", "LANG", "CODEX_HOME", "BACKSTORY_HOME"}
 
     (agents.folder / "systemctl").write_text(f'#!/bin/sh\necho "$2" >> "{home}/asked"\n')
     (agents.folder / "systemctl").chmod(0o755)
     unit = home / ".config/systemd/user/backstory.service"
-    install_service(current_home(), platform="linux")
+    install_service(backstory.home, platform="linux")
     assert 'Environment="CODEX_HOME=/srv/100%% \\"odd\\""' in unit.read_text()
-    install_service(current_home(), remove=True, platform="linux")
+    install_service(backstory.home, remove=True, platform="linux")
     assert not unit.exists()
     assert (home / "asked").read_text().split() == ["daemon-reload", "enable", "restart", "disable"]
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="neither systemd nor launchd")
-def test_a_service_finds_every_agent_where_the_shell_does(home, monkeypatch):
+def test_a_service_finds_every_agent_where_the_shell_does(backstory, home, monkeypatch):
     class Asked(dict):
         def get(self, name, default=None):
             self[name] = str(home / name)
@@ -150,5 +151,5 @@ def test_a_service_finds_every_agent_where_the_shell_does(home, monkeypatch):
     variables = {name: path for name, path in asked.items() if name not in ("APPDATA", "LOCALAPPDATA")}
     for name, path in variables.items():
         monkeypatch.setenv(name, path)
-    job = plistlib.loads(install_service(current_home(), dry_run=True, platform="darwin").text.encode())
+    job = plistlib.loads(install_service(backstory.home, dry_run=True, platform="darwin").text.encode())
     assert "GOOSE_PATH_ROOT" in variables and variables.items() <= job["EnvironmentVariables"].items()

@@ -6,7 +6,6 @@ from support.cards import TOKEN, found, listed, write_lines
 from support.embeddings import embedding_endpoint
 
 from backstory.cards.save import edit_card
-from backstory.core.home import current_home
 from backstory.core.times import DAY, now, to_milliseconds
 from backstory.learn import dream as dreaming
 from backstory.learn import groups as pool
@@ -101,13 +100,13 @@ def test_editing_a_card_settles_its_contradiction(cli, endpoint):
     assert cli.json("dream", "log")["contradictions"] == []
 
 
-def test_a_bad_answer_merges_nothing_and_is_tried_a_few_times(cli, endpoint, monkeypatch):
+def test_a_bad_answer_merges_nothing_and_is_tried_a_few_times(backstory, cli, endpoint, monkeypatch):
     monkeypatch.setenv("BACKSTORY_LEARN_ATTEMPTS", "2")
     endpoint.answer = {**RULE, "sources": ["a", "d"]}
     assert "does not cite" in cli.error("dream")
 
     def edit_meanwhile(prompt):
-        edit_card(current_home(), re.findall(r'id="(\w+)"', prompt)[0], importance=1)
+        edit_card(backstory.home, re.findall(r'id="(\w+)"', prompt)[0], importance=1)
         return RULE
 
     endpoint.answer = edit_meanwhile
@@ -115,13 +114,13 @@ def test_a_bad_answer_merges_nothing_and_is_tried_a_few_times(cli, endpoint, mon
     assert (active(cli), groups(cli)) == (set("abcd"), [])
 
 
-def test_missed_nights_are_made_up_once(endpoint, monkeypatch):
+def test_missed_nights_are_made_up_once(backstory, endpoint, monkeypatch):
     endpoint.answer = {"contradictions": []}
 
     def is_due(day, hour):
         monkeypatch.setattr(dreaming, "now", lambda: to_milliseconds(datetime(2027, 3, day, hour, 1, tzinfo=UTC)))
-        return dreaming.is_dream_due(current_home(), current_home().settings.load(LearnSettings)) and bool(
-            dreaming.dream(current_home(), scheduled=True)
+        return dreaming.is_dream_due(backstory.home, backstory.home.settings.load(LearnSettings)) and bool(
+            dreaming.dream(backstory.home, scheduled=True)
         )
 
     times = [(1, 3), (1, 23), (2, 2), (5, 9), (5, 10), (6, 3)]

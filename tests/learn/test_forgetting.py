@@ -9,7 +9,6 @@ from support.machines import Machine
 from support.models import ERROR, FIX, fixing, lesson
 from support.servers import needs_extra
 
-from backstory.core.home import current_home
 from backstory.history.forget import forget_sessions
 
 QUOKKA = {**FIX, "text": "The quokka totals must multiply by the quantity."}
@@ -77,17 +76,17 @@ def test_a_rule_goes_even_if_its_source_was_deleted_but_not_once_rewritten(cli, 
     assert [one["id"] for one in cli.json("forget", session, "--yes")["kept_cards"]] == [rule]
 
 
-def test_neither_an_interruption_nor_a_restore_leaves_the_card(cli, home, distilled, tmp_path):
+def test_neither_an_interruption_nor_a_restore_leaves_the_card(backstory, cli, home, distilled, tmp_path):
     elsewhere = cli.json("backup", "--to", home / "disk")["backups"][0]["path"]
-    forget_sessions(current_home(), [distilled[0]])  # as far as an interrupted `forget` may get
+    forget_sessions(backstory.home, [distilled[0]])  # as far as an interrupted `forget` may get
     assert listed(cli) == []
     cli.text("restore", elsewhere, "--yes")
     assert listed(cli) == holding(tmp_path, "quokka") == []
 
 
-def test_a_session_forgotten_while_the_model_thinks_gets_no_card(cli, home, endpoint):
+def test_a_session_forgotten_while_the_model_thinks_gets_no_card(backstory, cli, home, endpoint):
     log = fixing(home)
-    endpoint.answer = lambda _: forget_sessions(current_home(), [log.id]) and lesson()
+    endpoint.answer = lambda _: forget_sessions(backstory.home, [log.id]) and lesson()
     assert "failed" in cli.error("distil")
     assert listed(cli) == []
 

@@ -13,8 +13,6 @@ from support.cards import listed
 from support.logs import CodexLog
 from support.models import eventually, fixing, lesson, starts_the_daemon
 
-from backstory.core.home import current_home
-
 RECORDED = Path(__file__).parents[1] / "fixtures/recorded"
 CLAIM = {"kind": "fix", "text": "Multiply.", "quote": "total is wrong", "command": "python3 test_price.py"}
 
@@ -71,7 +69,9 @@ def test_a_model_that_hangs_leaves_no_process(cli, home, agents, monkeypatch):
 
 @pytest.mark.parametrize(("source", "worker_too"), [("gemini-cli", False), ("opencode", False), ("opencode", True)])
 @starts_the_daemon
-def test_a_killed_daemon_leaves_no_fork_card_or_process(cli, home, agents, write_settings, source, worker_too):
+def test_a_killed_daemon_leaves_no_fork_card_or_process(
+    backstory, cli, home, agents, write_settings, source, worker_too
+):
     session = session_in(source, cli, home, agents)
     write_settings("[learn]\nenabled = true\nquiet_minutes = 0\ndays = 36500")
     agents.answers(hang=True)
@@ -92,6 +92,6 @@ def test_a_killed_daemon_leaves_no_fork_card_or_process(cli, home, agents, write
         assert ids(cli) == [session]
         write_settings("")
         assert "interrupted" in cli.text("daemon", "--once")
-    assert eventually(lambda: not agents.running() and not (current_home().cache / "own-run.json").exists())
+    assert eventually(lambda: not agents.running() and not (backstory.home.cache / "own-run.json").exists())
     assert (contents(home), ids(cli), listed(cli)) == (before, [session], [])
     assert cli.json("daemon", "status")["today"]["runs"][0]["error"] == "unfinished"

@@ -12,7 +12,7 @@ from backstory.admin.setup import this_launcher
 from backstory.agents.base.wiring import jsonc
 from backstory.agents.base.wiring.pieces import Hook, Launcher
 from backstory.cli.commands import admin as setup_command
-from backstory.core.home import Home, current_home
+from backstory.core.home import Home
 
 OTHER_HOOKS = {"SessionStart": [{"matcher": "startup", "hooks": [{"type": "command", "command": "echo backstory"}]}]}
 CONFIGS = {
@@ -212,17 +212,17 @@ def test_our_hook_is_recognised_however_it_is_quoted(platform, program):
     assert hook.remove(once) == "{}"
 
 
-def test_yes_alone_spends_and_downloads_nothing(cli, write_settings, monkeypatch):
+def test_yes_alone_spends_and_downloads_nothing(backstory, cli, write_settings, monkeypatch):
     downloads = []
     monkeypatch.setattr(setup_command, "install_embedder", lambda: downloads.append(1))
     write_settings(mine := "# mine\n[history]\nexclude = []  # none\n")
     cli.text("setup", "--yes")
-    assert (current_home().settings.path.read_text(), downloads) == (mine, [])
+    assert (backstory.home.settings.path.read_text(), downloads) == (mine, [])
 
     monkeypatch.setattr("click.testing._NamedTextIOWrapper.isatty", lambda self: True)
     cli.text("setup", input="y\ny\n")
-    assert current_home().settings.path.read_text().startswith(mine)
-    assert (tomllib.loads(current_home().settings.path.read_text())["learn"], downloads) == ({"enabled": True}, [1])
+    assert backstory.home.settings.path.read_text().startswith(mine)
+    assert (tomllib.loads(backstory.home.settings.path.read_text())["learn"], downloads) == ({"enabled": True}, [1])
     assert "quota" not in cli.run("setup", input="n\n").output
 
 
