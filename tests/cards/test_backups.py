@@ -11,7 +11,7 @@ from support.embeddings import embedding_endpoint
 from backstory.admin.backups import back_up, back_up_daily, restore
 from backstory.core.backups import backup_folder
 from backstory.core.database import transaction, value
-from backstory.core.home import current_home
+from backstory.core.home import Home
 from backstory.core.memory import memory_path, open_memory
 from backstory.history.store import open_history, read_meta, reader, write_meta
 
@@ -21,7 +21,7 @@ def titles(cli):
 
 
 def age_backups():
-    for path in backup_folder(current_home()).iterdir():
+    for path in backup_folder(Home()).iterdir():
         os.utime(path, (time.time(), path.stat().st_mtime - 90_000))
 
 

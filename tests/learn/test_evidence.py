@@ -4,7 +4,7 @@ import pytest
 from support.logs import ClaudeLog
 from support.models import ERROR
 
-from backstory.core.home import current_home
+from backstory import Backstory
 from backstory.core.text import QUOTED_HISTORY
 from backstory.history.sessions import find_session
 from backstory.history.sync import sync
@@ -15,13 +15,10 @@ FAILS, PASSES = ("pytest", ERROR, False), ("pytest", "3 passed", True)
 
 
 def proof(log, kind, quote, command="", text="A claim."):
-    sync()
-    return [
-        found.message
-        for found in Record(own_entries(current_home(), find_session(current_home(), log.id))).prove(
-            Claim(kind, text, quote, command)
-        )
-    ]
+    with Backstory() as backstory:
+        sync(home=backstory.home)
+        record = Record(own_entries(backstory.home, find_session(backstory.home, log.id)))
+    return [found.message for found in record.prove(Claim(kind, text, quote, command))]
 
 
 @pytest.mark.parametrize(

@@ -11,7 +11,6 @@ from hypothesis import strategies as st
 from backstory.admin.setup import this_launcher
 from backstory.agents.base.wiring import jsonc
 from backstory.agents.base.wiring.pieces import Hook, Launcher
-from backstory.cli.commands import admin as setup_command
 from backstory.core.home import Home
 
 OTHER_HOOKS = {"SessionStart": [{"matcher": "startup", "hooks": [{"type": "command", "command": "echo backstory"}]}]}
@@ -214,7 +213,7 @@ def test_our_hook_is_recognised_however_it_is_quoted(platform, program):
 
 def test_yes_alone_spends_and_downloads_nothing(backstory, cli, write_settings, monkeypatch):
     downloads = []
-    monkeypatch.setattr(setup_command, "install_embedder", lambda: downloads.append(1))
+    monkeypatch.setattr("backstory.admin.setup.install_embedder", lambda home: downloads.append(1))
     write_settings(mine := "# mine\n[history]\nexclude = []  # none\n")
     cli.text("setup", "--yes")
     assert (backstory.home.settings.path.read_text(), downloads) == (mine, [])
