@@ -43,7 +43,8 @@ def _is_due(db: Database, session: Session, attempts: int, pause: int) -> bool:
             return False  # the user has deleted, rewritten or replaced its card
     if entries < session.entries:
         return True
-    return 0 < failures < attempts and time + pause * failures**2 <= now()
+    retry_at: int = time + pause * failures**2
+    return bool(0 < failures < attempts) and retry_at <= now()
 
 
 def last_attempt(db: Database, session: Session) -> Attempt:
