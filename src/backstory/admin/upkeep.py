@@ -128,7 +128,7 @@ class Upkeep:
                 self._thread.start()
                 atexit.register(self._end, _EXIT_SECONDS)
 
-    def close(self) -> None:
+    def stop(self) -> None:
         atexit.unregister(self._end)
         self._end(None)
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import partial
 from typing import TYPE_CHECKING
 
 from backstory.api.base import Methods
@@ -31,7 +32,7 @@ class LearnMethods(Methods):
                 limit=limit,
                 dry_run=dry_run,
                 progress=self._progress,
-                tie=narrowed,
+                tie=partial(narrowed, self.home),
             )
         finally:  # a run that is stopped keeps its cards, and they too are tied to the code as it stands now
             if not dry_run:

@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Callable
+from functools import partial
 
 from msgspec import Struct
 
@@ -73,7 +74,7 @@ def _distil(turn: Turn) -> str:
     if not _may_use_model(turn.home):
         return ""
     try:
-        done = distil(turn.home, unattended=True, progress=turn.progress, tie=narrowed)
+        done = distil(turn.home, unattended=True, progress=turn.progress, tie=partial(narrowed, turn.home))
     finally:
         check_cards(turn.home)  # ties new cards to the code as it stands now
     if errors := [result.error for result in done.results if result.error]:
