@@ -79,7 +79,7 @@ def test_calls_are_audited_masked_and_never_held_up_by_the_audit(backstory, cli)
 def test_the_audit_keeps_only_the_newest_calls(backstory, monkeypatch):
     monkeypatch.setattr(audit, "MAX_CALLS", 3)
     for number in range(5):
-        with audit.audited(current_home(), "search", {"query": str(number)}):
+        with audit.audited(backstory.home, "search", {"query": str(number)}):
             audit.count_hits(number)
     assert [call.hits for call in audit.recent_calls(backstory.home, limit=0)] == [4, 3, 2]
 

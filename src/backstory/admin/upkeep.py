@@ -128,7 +128,7 @@ class Upkeep:
                 self._thread.start()
                 atexit.register(self._end, _EXIT_SECONDS)
 
-    def stop(self) -> None:
+    def close(self) -> None:
         atexit.unregister(self._end)
         self._end(None)
 
