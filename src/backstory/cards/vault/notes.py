@@ -113,7 +113,7 @@ def _split(text: str, loader: Any) -> tuple[dict[Any, Any], str]:
 
 
 def _is_too_deep(front: str) -> bool:
-    """Refuse deep nesting, which would overflow libyaml's stack, and aliases, which can multiply a value."""
+    """Whether it nests enough to overflow libyaml's stack, or has enough aliases to multiply a value."""
     depth = aliases = 0
     for event in yaml.parse(front, _TextLoader):
         depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
