@@ -4,12 +4,8 @@ from msgspec.structs import replace
 from starlette.responses import Response
 
 from backstory import Card
-from backstory.admin.backups import back_up
 from backstory.api.cards import TYPES, CardFields, CardFilters, Choice
-from backstory.core.backups import list_backups
 from backstory.core.errors import BackstoryError
-from backstory.core.home import current_home
-from backstory.learn.dream_log import dismiss_contradiction, list_contradictions, list_dreams, undo_dream
 from backstory.web.addresses import address, card_address
 from backstory.web.markup import unformatted
 from backstory.web.pages.search import matches
@@ -72,16 +68,14 @@ def _form(visit: Visit, card: Card) -> Response:
 @page("/dreams")
 def dreams(visit: Visit) -> Response:
     number = visit.number("page", 1)
-    found = list_dreams(current_home(), limit=_PAGE + 1, offset=(number - 1) * _PAGE)
-    more = len(found) > _PAGE
-    return visit.render(
-        "dreams.html", dreams=found[:_PAGE], page=number, more=more, clashes=list_contradictions(current_home())
-    )
+    log = visit.api.dream_log(limit=_PAGE + 1, offset=(number - 1) * _PAGE)
+    more = len(log.dreams) > _PAGE
+    return visit.render("dreams.html", dreams=log.dreams[:_PAGE], page=number, more=more, clashes=log.contradictions)
 
 
 @page("/backups")
 def backups(visit: Visit) -> Response:
-    return visit.render("backups.html", backups=list_backups(current_home()))
+    return visit.render("backups.html", backups=visit.api.backups().backups)
 
 
 @action("/do/add-card")
@@ -146,19 +140,20 @@ def confirm(visit: Visit) -> Done:
 
 @action("/do/undo-dream")
 def undo(visit: Visit) -> Done:
-    undo_dream(current_home(), visit.text("id"))
+    visit.api.dream_undo(visit.text("id"))
     return Done(visit.say("Undone. Its sources are active again."))
 
 
 @action("/do/dismiss-contradiction")
 def dismiss(visit: Visit) -> Done:
-    dismiss_contradiction(current_home(), visit.text("one"), visit.text("other"))
+    visit.api.dream_dismiss(visit.text("one"), visit.text("other"))
     return Done(visit.say("Dismissed."))
 
 
 @action("/do/back-up")
 def make_backup(visit: Visit) -> Done:
-    made = back_up(current_home(), "history" if visit.flag("history") else "memory", progress=visit.progress)
+    history = visit.flag("history")
+    [made] = visit.api.backup(memory=not history, history=history).backups
     return Done(visit.say("Backed up to {path}", path=made.path))
 
 
