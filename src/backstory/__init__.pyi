@@ -35,16 +35,29 @@ from .code.team.collection import Branch as Branch
 from .core.audit import Audit as Audit
 from .core.audit import AuditedCall as AuditedCall
 from .core.backups import Backup as Backup
+from .cards.model import CardSummary as CardSummary
 from .core.errors import BackstoryError as BackstoryError
 from .daemon.control import Stopping as Stopping
 from .daemon.service import Service as Service
 from .daemon.status import DaemonStatus as DaemonStatus
 from .daemon.status import JobRuns as JobRuns
 from .daemon.status import JobState as JobState
+from .history.annotations import Details as Details
+from .history.choices import Choice as Choice
+from .history.dispatch import Suggestions as Suggestions
 from .history.filters import Filters as Filters
 from .history.filters import SessionFilter as SessionFilter
 from .history.overview import AgentReport as AgentReport
 from .history.summaries import Summary as Summary
+from .history.follow_ups import FollowUps as FollowUps
+from .history.hygiene import Hygiene as Hygiene
+from .history.live import Live as Live
+from .history.overview import Overview as Overview
+from .history.overview import SourceCount as SourceCount
+from .history.resume import Resumption as Resumption
+from .history.search import SessionHit as SessionHit
+from .history.sessions import Session as Session
+from .history.sessions import SessionList as SessionList
 from .history.sync import IndexState as IndexState
 from .learn.budget import Bill as Bill
 from .learn.distil import Distillation as Distillation
@@ -58,5 +71,17 @@ from .recall.fix.answer import Fix as Fix
 from .recall.fix.answer import Fixes as Fixes
 from .recall.handoff import Handoff as Handoff
 from .recall.why.answer import Why as Why
+from .history.sync import Synced as Synced
+from .history.transcripts import Message as Message
+from .history.transcripts import MessageRange as MessageRange
+from .history.transcripts import Page as Page
+from .recall.export import Document as Document
+from .recall.export import Exported as Exported
+from .recall.export import Format as Format
+from .recall.export.log_links import Linked as Linked
+from .recall.forgetting import Forgetting as Forgetting
+from .recall.forgetting import ForgottenWithCards as ForgottenWithCards
+from .recall.forgetting import NamedCard as NamedCard
+from .recall.search import Results as Results
 
 __version__: str

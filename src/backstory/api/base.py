@@ -27,17 +27,20 @@ class Methods:
         *,
         progress: Progress = silent,
         warn: Callable[[str], None] = _to_stderr,
+        on_index: Callable[[IndexState], None] | None = None,
     ) -> None:
         """Open the home in this folder, or else the user's own.
 
-        Long work is reported to `progress`. `warn` is told when an answer may be incomplete.
+        Long work is reported to `progress`. `warn` is told when an answer may be incomplete, and `on_index` how
+        complete the index was for each answer.
         """
         self.home = home if isinstance(home, Home) else Home(home)
         self._progress = progress
         self._warn = warn
+        self._on_index = on_index
 
     def _group(self, kind: type[Group]) -> Group:
-        return kind(self.home, progress=self._progress, warn=self._warn)
+        return kind(self.home, progress=self._progress, warn=self._warn, on_index=self._on_index)
 
     def _catch_up(self, *, exactly: bool = False) -> IndexState:
         """Index the logs that have changed. Every method that reads history starts with this.
@@ -47,7 +50,20 @@ class Methods:
         state = self.home.shared(Freshness).current(self._progress, exactly=exactly)
         if state.note:
             self._warn(state.note)
+        if self._on_index:
+            self._on_index(state)
         return state
+
+    def _find(self, session_id: str, *, include_hidden: bool = True) -> "Session":
+        """The session with this id, once history has caught up."""
+        from backstory.history.sessions import find_session, visible_session
+
+        self._catch_up()
+        return find_session(self.home, session_id) if include_hidden else visible_session(self.home, session_id)
+
+    def _open(self, session_id: str, *, include_hidden: bool = True) -> "Session":
+        """The session with this id, with its messages ready to be read."""
+        return self._restored(self._find(session_id, include_hidden=include_hidden))
 
     def _restored(self, session: "Session") -> "Session":
         """The session with its text on this machine. Call it before reading one that was asked for by name."""

@@ -1,7 +1,115 @@
 """What can be set on a session, and how sessions hang together."""
 
+from typing import Literal, Unpack
+
+from backstory.admin.backups import back_up_daily
 from backstory.api.base import Methods
+from backstory.history import annotations
+from backstory.history.annotations import Details
+from backstory.history.choices import Choice, model_choices, project_choices, source_choices
+from backstory.history.dispatch import Suggestions, suggest_parents
+from backstory.history.filters import Filters, SessionFilter
+from backstory.history.follow_ups import FollowUps, follow_ups
+from backstory.history.hygiene import Hygiene, check_hygiene, empty_sessions
+from backstory.history.live import Live, live_sessions
+from backstory.history.sessions import Session, SessionList
+from backstory.history.transcripts import Message, MessageRange, find_messages, read_message, read_range
+from backstory.recall.export.log_links import Linked, link_logs
+
+_CHOICES = {"project": project_choices, "source": source_choices, "model": model_choices}
 
 
 class SessionMethods(Methods):
-    pass
+    def find(self, session_id: str, *, include_hidden: bool = True) -> Session:
+        """Get a session by its id, which may be shortened."""
+        return self._find(session_id, include_hidden=include_hidden)
+
+    def info(self, session_id: str) -> Details:
+        """Get a session with its parent, children, forks and related sessions."""
+        self._catch_up()
+        return annotations.session_details(self.home, session_id)
+
+    def messages(self, session_id: str, *, first: int = 1, last: int | None = None, limit: int = 50) -> MessageRange:
+        """Read a range of messages of every role, with the tools' output left out."""
+        return read_range(self.home, self._open(session_id), first, last, limit)
+
+    def message(self, session_id: str, number: int) -> Message:
+        """Read one message whole."""
+        return read_message(self.home, self._open(session_id), number)
+
+    def find_text(self, session_id: str, text: str) -> list[int]:
+        """List the numbers of the messages that hold this text, in any case."""
+        return find_messages(self.home, self._open(session_id), text)
+
+    def choices(self, name: Literal["project", "source", "model"]) -> list[Choice]:
+        """List the projects, sources or models by which sessions can be filtered."""
+        self._catch_up()
+        return _CHOICES[name](self.home)
+
+    def live(self, **filters: Unpack[Filters]) -> Live:
+        """List the sessions that are going on now."""
+        self._catch_up()
+        return live_sessions(self.home, SessionFilter.of(filters))
+
+    def suggestions(self, *, limit: int = 20, **filters: Unpack[Filters]) -> Suggestions:
+        """List the sessions that another agent seems to have dispatched. A limit of 0 is none."""
+        self._catch_up()
+        return suggest_parents(self.home, SessionFilter.of(filters), limit)
+
+    def follow_ups(self, **filters: Unpack[Filters]) -> FollowUps:
+        """List the last three days' sessions that put something off."""
+        self._catch_up()
+        return follow_ups(self.home, SessionFilter.of(filters))
+
+    def hygiene(self, **filters: Unpack[Filters]) -> Hygiene:
+        """Find empty sessions, orphans and pending suggestions."""
+        self._catch_up()
+        return check_hygiene(self.home, SessionFilter.of(filters))
+
+    def hide(self, *session_ids: str, empty: bool = False, undo: bool = False) -> SessionList:
+        """Keep sessions and their children out of lists, searches and agents' reads. `empty` adds all empty ones."""
+        self._prepare_change()
+        if empty:
+            session_ids += tuple(empty_sessions(self.home, SessionFilter(include_hidden=undo)))
+        return annotations.hide_sessions(self.home, session_ids, not undo)
+
+    def favourite(self, *session_ids: str, undo: bool = False) -> SessionList:
+        """Star sessions."""
+        self._prepare_change()
+        return annotations.favour_sessions(self.home, session_ids, not undo)
+
+    def handled(self, *session_ids: str, undo: bool = False) -> SessionList:
+        """Take sessions off the list of follow-ups."""
+        self._prepare_change()
+        return annotations.mark_handled(self.home, session_ids, not undo)
+
+    def rename(self, session_id: str, name: str) -> Session:
+        """Name a session. An empty name brings back its own title."""
+        self._prepare_change()
+        return annotations.rename_session(self.home, session_id, name)
+
+    def relate(self, session_id: str, other_id: str, *, undo: bool = False) -> SessionList:
+        """Note that two sessions belong together, and list all that the first is then related to."""
+        self._prepare_change()
+        return annotations.relate_sessions(self.home, session_id, other_id, not undo)
+
+    def link(self, child_id: str, parent_id: str) -> Session:
+        """Fold a session under a parent. This confirms a suggestion."""
+        self._prepare_change()
+        return annotations.link_to_parent(self.home, child_id, parent_id)
+
+    def unlink(self, session_id: str) -> Session:
+        """Make a session stand on its own. This dismisses a suggestion."""
+        self._prepare_change()
+        return annotations.unlink_from_parent(self.home, session_id)
+
+    def link_logs(self, folder: str) -> Linked:
+        """Link a project's raw logs into `conversation_log` in its folder, which is given by its full path."""
+        self._catch_up()
+        return link_logs(self.home, folder)
+
+    def _prepare_change(self) -> None:
+        """Make the day's backup, if it is due, and catch up."""
+        if problem := back_up_daily(self.home):
+            self._warn(problem)
+        self._catch_up()

@@ -35,6 +35,11 @@ def open_cards(home: Home) -> Iterator[Database]:
         yield db
 
 
+def has_cards(home: Home) -> bool:
+    with open_cards(home) as db:
+        return bool(db.execute("SELECT 1 FROM card LIMIT 1").fetchall())
+
+
 def empty_log(db: Database) -> None:
     """Empty the write-ahead log, which beside a running server would go on holding deleted text."""
     db.set_busy_timeout(1000)

@@ -1,21 +1,21 @@
 """What the commands that read history share."""
 
+from __future__ import annotations
+
 from collections.abc import Callable
 from functools import wraps
 from typing import TYPE_CHECKING, Any
 
 import click
 
+from backstory import Filters, IndexState, SessionFilter
 from backstory.cli import options
 from backstory.cli.output import aligned, print_table, styled
-from backstory.core.text import one_line, short_id
+from backstory.core.text import one_line
 from backstory.core.times import ago
-from backstory.history.filters import Filters, SessionFilter
-from backstory.history.sessions import Session
-from backstory.history.sync import IndexState
 
 if TYPE_CHECKING:
-    from backstory.history.overview import SourceCount
+    from backstory import Session, SourceCount
 
 
 def caught_up() -> IndexState:
@@ -52,19 +52,38 @@ def filtered(function: Callable[..., None]) -> Callable[..., None]:
 
 
 def print_sessions(sessions: list[Session], *, nested: bool = False) -> None:
-    """`nested`: each child follows its parent, and is shown as a branch of it."""
-    rows = [(short_id(s.id), ago(s.ended), s.source, one_line(s.project or "-", 24)) for s in sessions]
+    """A line for each session. If `nested`, each child follows its parent and is shown as a branch of it."""
+    rows = [(s.short_id, ago(s.ended), s.source, one_line(s.project or "-", 24)) for s in sessions]
     for session, (identity, *rest) in zip(sessions, aligned(rows), strict=True):
-        away = (session.machine and f"on {session.machine}", session.offloaded and "offloaded")
         is_branch = nested and session.relation == "child"
-        own = (session.relation if not is_branch else "", session.children and f"+{session.children}")
-        marks = [mark for mark in (*own, session.hidden and "hidden", session.gone and "archived", *away) if mark]
-        suffix = styled(f" ({', '.join(marks)})", dim=True) if marks else ""
-        title = styled("↳ " * is_branch + "★ " * session.favourite + one_line(session.title, 70))
-        click.echo(f"{styled(identity, 'cyan')}  {styled('  '.join(rest), dim=True)}  {title}{suffix}")
+        title = one_line(session.title, 70)
+        if session.favourite:
+            title = f"★ {title}"
+        if is_branch:
+            title = f"↳ {title}"
+        remarks = _remarks(session, is_branch)
+        suffix = styled(f" ({', '.join(remarks)})", dim=True) if remarks else ""
+        click.echo(f"{styled(identity, 'cyan')}  {styled('  '.join(rest), dim=True)}  {styled(title)}{suffix}")
 
 
-def print_sources(sources: "list[SourceCount]") -> None:
+def _remarks(session: Session, is_branch: bool) -> list[str]:
+    remarks = []
+    if session.relation and not is_branch:
+        remarks.append(session.relation)
+    if session.children:
+        remarks.append(f"+{session.children}")
+    if session.hidden:
+        remarks.append("hidden")
+    if session.gone:
+        remarks.append("archived")
+    if session.machine:
+        remarks.append(f"on {session.machine}")
+    if session.offloaded:
+        remarks.append("offloaded")
+    return remarks
+
+
+def print_sources(sources: list[SourceCount]) -> None:
     headings = ("Agent", "Sessions", "Children", "Messages", "Archived", "Latest")
     cells = [(s.source, s.sessions, s.children, s.messages, s.archived, ago(s.latest)) for s in sources]
     print_table(headings, cells, right=headings[1:-1])

@@ -2,37 +2,34 @@
 
 import click
 
-from backstory.cli.history import caught_up, print_sessions, print_sources
-from backstory.cli.output import print_json, say, styled, wants_json
-from backstory.core.home import current_home
+from backstory import Overview
+from backstory.cli.history import print_sessions, print_sources
+from backstory.cli.options import api
+from backstory.cli.output import present, say, styled
 from backstory.core.paths import tidy_path
-from backstory.core.text import short_id
-from backstory.history.filters import SessionFilter
-from backstory.history.overview import agent_reports, source_counts
-from backstory.history.sessions import list_sessions
 
 
 def welcome() -> None:
-    caught_up()
-    sources, latest = source_counts(current_home()), list_sessions(current_home(), SessionFilter(), limit=5).sessions
-    if wants_json():
-        print_json({"sources": sources, "sessions": latest, "agents": agent_reports(current_home())})
-    elif not sources:
-        _say_where_we_looked()
-    else:
-        print_sources(sources)
-        click.echo(styled("\nLatest sessions", bold=True))
-        print_sessions(latest)
-        _suggest(short_id(latest[0].id) if latest else "ID")
+    present(api().overview(), _print_overview)
 
 
-def _say_where_we_looked() -> None:
+def _print_overview(overview: Overview) -> None:
+    if not overview.sources:
+        _say_where_we_looked(overview)
+        return
+    print_sources(overview.sources)
+    click.echo(styled("\nLatest sessions", bold=True))
+    print_sessions(overview.sessions)
+    _suggest(overview.sessions[0].short_id if overview.sessions else "ID")
+
+
+def _say_where_we_looked(overview: Overview) -> None:
     say("No agent logs were found. Backstory looked in:\n")
-    reports = [report for report in agent_reports(current_home()) if report.enabled]
+    reports = [report for report in overview.agents if report.enabled]
     width = max((len(report.label) for report in reports), default=0)
     for report in reports:
         say(f"  {report.label:{width}}  {', '.join(map(tidy_path, report.looked_in[:3]))}")
-    say(f"\nIf yours are elsewhere, name the folder in {tidy_path(str(current_home().settings.path))}:\n")
+    say(f"\nIf yours are elsewhere, name the folder in {tidy_path(str(api().home.settings.path))}:\n")
     say('  [sources]\n  roots = { codex = ["/path/to/.codex"] }')
 
 

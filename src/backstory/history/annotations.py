@@ -1,8 +1,10 @@
-"""What people set on sessions: names, favourites, hiding, and links between them."""
+"""What people set on sessions (names, favourites, hiding), and the links between sessions."""
 
 from collections.abc import Iterable
 from contextlib import closing
 from typing import Literal
+
+from msgspec import Struct
 
 from backstory.core.database import Database, column, transaction
 from backstory.core.errors import BackstoryError
@@ -10,14 +12,17 @@ from backstory.core.home import Home
 from backstory.core.memory import open_memory
 from backstory.core.redaction import redact
 from backstory.core.text import one_line, well_formed
+from backstory.core.times import now, to_milliseconds
 from backstory.history.family import PARENT_KEY, children_of, with_descendants
 from backstory.history.filters import NOT_EXCLUDED, SessionFilter
+from backstory.history.live import LIVE_SPAN
+from backstory.history.quality import QUALITY_VERSION
 from backstory.history.sessions import TITLE_CHARS, Session, SessionList, find_session, select_sessions, sessions_by_key
 from backstory.history.store import reader
 
 
 def hide_sessions(home: Home, session_ids: Iterable[str], hidden: bool = True) -> SessionList:
-    """With their children, they leave lists, searches and all that agents read. They still count in costs."""
+    """Keep sessions and their children out of lists, searches and agents' reads. They still count in costs."""
     return _mark(home, session_ids, "hidden", hidden)
 
 
@@ -31,7 +36,7 @@ def mark_handled(home: Home, session_ids: Iterable[str], handled: bool = True) -
 
 
 def rename_session(home: Home, session_id: str, name: str) -> Session:
-    """An empty name brings back the agent's own title."""
+    """Name a session. An empty name brings back the agent's own title."""
     line = well_formed(one_line(redact(name), 2 * TITLE_CHARS))
     if len(line) > TITLE_CHARS:
         raise BackstoryError("long_name", f"A name holds at most {TITLE_CHARS} characters.", "Shorten it.")
@@ -76,7 +81,8 @@ def unlink_from_parent(home: Home, child_id: str) -> Session:
 
 
 def _set_parent(memory: Database, child: Session, agent: str, session_id: str) -> None:
-    memory.execute("REPLACE INTO session_link VALUES (?, ?, ?, ?)", (child.agent, child.id, agent, session_id))
+    sql = "REPLACE INTO session_link (agent, id, parent_agent, parent_id) VALUES (?, ?, ?, ?)"
+    memory.execute(sql, (child.agent, child.id, agent, session_id))
 
 
 def _reread(home: Home, session: Session) -> Session:
@@ -84,11 +90,11 @@ def _reread(home: Home, session: Session) -> Session:
 
 
 def relate_sessions(home: Home, one_id: str, other_id: str, related: bool = True) -> SessionList:
-    """Returns all that the first is related to afterwards."""
+    """Note that two sessions belong together, or no longer do. Returns all that the first is then related to."""
     one, other = find_session(home, one_id), find_session(home, other_id)
     if one.key == other.key:
         raise BackstoryError("self_link", "A session cannot be related to itself.")
-    add = "REPLACE INTO related_session VALUES (?, ?, ?, ?)"
+    add = "REPLACE INTO related_session (agent, id, other_agent, other_id) VALUES (?, ?, ?, ?)"
     remove = "DELETE FROM related_session WHERE (agent, id, other_agent, other_id) = (?, ?, ?, ?)"
     with closing(open_memory(home)) as memory, transaction(memory):
         memory.executemany(
@@ -104,21 +110,23 @@ def related_to(home: Home, session: Session) -> list[Session]:
 
 
 def children(home: Home, session: Session) -> list[Session]:
-    """Those in the logs and those linked by hand, oldest first."""
+    """A session's children, from the logs or linked by hand, oldest first."""
     where = f"""session.key IN (SELECT below.key FROM (SELECT ? AS agent, ? AS id) AS above CROSS JOIN session AS below
                                 WHERE below.key IN ({children_of("above")}))"""
     return _visible(home, where, session)
 
 
 def unfolded(home: Home, sessions: list[Session]) -> list[Session]:
-    """Each followed by all that are below it, and none twice."""
+    """These sessions, each followed by all that are below it, and none twice."""
     found: dict[int, Session] = {}
     ids = {session.id for session in sessions}
     waiting = [session for session in reversed(sessions) if session.relation != "child" or session.parent not in ids]
     while waiting:
-        if (session := waiting.pop()).key not in found:
+        session = waiting.pop()
+        if session.key not in found:
             found[session.key] = session
-            waiting += reversed(children(home, session)) if session.children else ()
+            if session.children:
+                waiting += reversed(children(home, session))
     return list(found.values())
 
 
@@ -133,6 +141,27 @@ def parent_of(home: Home, session: Session) -> Session | None:
 
 
 def _visible(home: Home, condition: str, session: Session) -> list[Session]:
-    """Hidden ones are left out, unless they are wanted for a session that is hidden itself."""
+    """The sessions that meet a condition on this one's agent and id. Hidden ones count only if it is hidden too."""
     where, values = SessionFilter(include_hidden=session.hidden).where(home)
     return select_sessions(home, f"{condition} AND {where} ORDER BY started", session.agent, session.id, *values)
+
+
+class Details(Struct):
+    """One session with all that is joined to it."""
+
+    session: Session
+    parent: Session | None
+    children: list[Session]
+    forks: list[Session]
+    related: list[Session]
+    quality_version: int = QUALITY_VERSION
+
+    @property
+    def is_live(self) -> bool:
+        return now() - to_milliseconds(self.session.ended) < LIVE_SPAN
+
+
+def session_details(home: Home, session_id: str) -> Details:
+    session = find_session(home, session_id)
+    parent = parent_of(home, session) if session.parent else None
+    return Details(session, parent, children(home, session), forks(home, session), related_to(home, session))

@@ -2,11 +2,10 @@
 
 from collections import Counter
 from collections.abc import Iterable
-from functools import lru_cache
 
 from msgspec import Struct
 
-from backstory.core.database import Database, column
+from backstory.core.database import column
 from backstory.core.home import Home
 from backstory.core.projects import Project
 from backstory.history.filters import NOT_EXCLUDED, known_projects
@@ -23,7 +22,7 @@ def project_choices(home: Home) -> list[Choice]:
 
 
 def as_choices(known: Iterable[Project]) -> list[Choice]:
-    """By name. Namesakes show their folders too."""
+    """The projects in the order of their names. Namesakes show their folders too."""
     projects = {project.key: project for project in known}.values()
     names = Counter(project.name for project in projects)
     found = [Choice(p.key, p.name if names[p.name] == 1 else f"{p.name} ({p.root})") for p in projects]
@@ -39,12 +38,5 @@ def model_choices(home: Home) -> list[Choice]:
 
 
 def _distinct(home: Home, name: str) -> list[Choice]:
-    db = reader(home)
-    return _distinct_in(db, db.pragma("data_version"), name)
-
-
-@lru_cache(maxsize=16)
-def _distinct_in(db: Database, version: int, name: str) -> list[Choice]:
-    """It reads every session, so it is kept until history changes."""
     sql = f"SELECT DISTINCT {name} FROM session WHERE {name} != '' AND {NOT_EXCLUDED} ORDER BY 1"
-    return [Choice(found, found) for found in column(db, sql)]
+    return [Choice(found, found) for found in column(reader(home), sql)]

@@ -25,9 +25,11 @@ _OFFLOADED = "(offloaded: open the session to read the rest)"
 _UNFINISHED_STEP = re.compile(
     r"(?m)^(?:\w+: )?(?:content|step|description|title): (.+)\nstatus: (?:pending|in.progress)"
 )
-_LEFT_OPEN = re.compile(
-    r"(?i)\b(next steps?|still (?:needs?|fail\w*|open|to do|missing)|not yet|remain(?:s|ing)|left to do|follow-?up"
-    r"|deferred|couldn't|could not|unable to|haven't)\b|\bTODO:|下一步|还需|尚未|还没|待办|未完成|延后|跟进"
+# The `put_off` words mean it wherever they stand. The others are common in mid-work, and count only in a last reply.
+LEFT_OPEN = re.compile(
+    r"(?i)(?P<put_off>(?<![a-z])(?:follow-?ups?|deferred|remaining)(?![a-z])|延后|跟进)"
+    r"|\b(?:next steps?|still (?:needs?|fail\w*|open|to do|missing)|not yet|remains|left to do"
+    r"|couldn't|could not|unable to|haven't)\b|\bTODO:|下一步|还需|尚未|还没|待办|未完成"
 )
 _SENTENCE = re.compile(r"[^\n]+?(?:[.!?](?= |$)|[。！？]|$)", re.MULTILINE)
 
@@ -115,7 +117,7 @@ def _stated(reply: Entry) -> list[str]:
     sentences = [sentence.strip(" -*#") for sentence in _SENTENCE.findall(redact(reply.text[-20_000:]))]
     stated = []
     for at, sentence in enumerate(sentences):
-        if _LEFT_OPEN.search(sentence):
+        if LEFT_OPEN.search(sentence):
             is_heading = sentence.endswith((":", "：")) or (len(sentence.split()) < 3 and sentence.isascii())
             stated.append(" ".join(sentences[at : at + 3]) if is_heading else sentence)
     return stated[:3]

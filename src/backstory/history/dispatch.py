@@ -12,8 +12,8 @@ from msgspec import Struct
 from backstory.agents.base.agent import Agent
 from backstory.agents.base.records import Head
 from backstory.agents.registry import all_agents
-from backstory.core.database import Database, rows, snapshot
-from backstory.core.home import Home, current_home
+from backstory.core.database import rows, snapshot
+from backstory.core.home import Home
 from backstory.core.paths import is_within
 from backstory.core.times import DAY, HOUR, now
 from backstory.history.family import IS_CHILD
@@ -47,7 +47,9 @@ class Suggestions(Struct):
     suggestions: list[Suggestion]
 
 
-class Stint(NamedTuple):
+class Activity(NamedTuple):
+    """When and where a session ran."""
+
     key: int
     started: int
     ended: int
@@ -55,17 +57,19 @@ class Stint(NamedTuple):
     project: str
 
 
-def suggest_parents(home: Home, chosen: SessionFilter, limit: int = 20) -> Suggestions:
-    """Newest first. Confirm with `links.link_to_parent`; dismiss with `links.unlink_from_parent`."""
+def suggest_parents(home: Home, filters: SessionFilter, limit: int = 20) -> Suggestions:
+    """Sessions that another agent seems to have dispatched, newest first, each with its likeliest parents."""
     db, moment = reader(home), now()
     dispatchers = [agent for agent in all_agents().values() if agent.dispatches]
     with snapshot(db):
         parents = [
-            stint
-            for stint, *_ in _stints(db, SessionFilter(), f"{_is_of(dispatchers)} AND NOT minor AND NOT {IS_CHILD}")
+            activity
+            for activity, *_ in _activities(
+                home, SessionFilter(), f"{_is_of(dispatchers)} AND NOT minor AND NOT {IS_CHILD}"
+            )
         ]
         starts, found = [parent.started for parent in parents], []
-        for child in reversed(_unclaimed(db, chosen)):
+        for child in reversed(_unclaimed(home, filters)):
             recent = parents[bisect_left(starts, child.started - DAY) : bisect_right(starts, child.started)]
             scored = sorted(((parent_score(child, parent, moment), parent.key) for parent in recent), reverse=True)
             if best := [(score, key) for score, key in scored if score and score >= _NEARLY_AS_GOOD * scored[0][0]]:
@@ -79,26 +83,36 @@ def suggest_parents(home: Home, chosen: SessionFilter, limit: int = 20) -> Sugge
     return Suggestions(len(found), suggestions)
 
 
-def parent_score(child: Stint, parent: Stint, moment: int) -> float:
-    """Time, place and activity; 0 if it cannot be the parent."""
+def parent_score(child: Activity, parent: Activity, moment: int) -> float:
+    """How likely a parent it is, by time, place and activity; 0 if it cannot be the parent."""
     down, up = is_within(child.cwd, parent.cwd), is_within(parent.cwd, child.cwd)
     is_open, was_running = moment - parent.ended < LIVE_SPAN, parent.ended >= child.started
     if not (is_open or was_running or ((down or up) and child.started - parent.ended <= 4 * HOUR)):
         return 0
-    time = 0.6 * math.exp((parent.started - child.started) / (4 * HOUR)) * (1 if down or up else 0.35)
-    same_project = child.project and child.project == parent.project
-    place = 0.30 if same_project else 0.28 if down and up else 0.24 if down or up else 0
-    if not place:
+    time = 0.6 * math.exp((parent.started - child.started) / (4 * HOUR))
+    if not (down or up):
+        time *= 0.35
+    if child.project and child.project == parent.project:
+        place = 0.30
+    elif down and up:
+        place = 0.28
+    elif down or up:
+        place = 0.24
+    else:
         return time + (0.02 if is_open else 0.01)
-    return time + place + (0.10 if is_open else 0.05 if was_running else 0.02)
+    if is_open:
+        return time + place + 0.10
+    return time + place + (0.05 if was_running else 0.02)
 
 
-def _unclaimed(db: Database, chosen: SessionFilter) -> list[Stint]:
+def _unclaimed(home: Home, filters: SessionFilter) -> list[Activity]:
     dispatched = [agent for agent in all_agents().values() if agent.is_dispatched]
     undecided = "(session.agent, session.id) NOT IN (SELECT agent, id FROM memory.session_link)"
     return [
-        stint
-        for stint, prompt, minor, head in _stints(db, chosen, f"{_is_of(dispatched)} AND relation = '' AND {undecided}")
+        activity
+        for activity, prompt, minor, head in _activities(
+            home, filters, f"{_is_of(dispatched)} AND relation = '' AND {undecided}"
+        )
         if (minor and prompt)  # a probe
         or _DELEGATED.match(prompt)
         or _names_an_agent(msgspec.msgpack.decode(head, type=Head).originator)
@@ -116,9 +130,12 @@ def _names_an_agent(originator: str) -> bool:
     return any(word in originator.lower() for word in words)
 
 
-def _stints(db: Database, chosen: SessionFilter, condition: str) -> list[tuple[Stint, str, int, bytes]]:
-    where, values = chosen.where(current_home())
+def _activities(home: Home, filters: SessionFilter, condition: str) -> list[tuple[Activity, str, int, bytes]]:
+    where, values = filters.where(home)
     sql = f"""SELECT substr(first_prompt, 1, 100), minor, head, session.key, started, ended, path, project
               FROM session JOIN folder ON folder.key = session.folder
               WHERE {condition} AND {where} AND machine = '' ORDER BY started"""
-    return [(Stint(*stint), prompt, minor, head) for prompt, minor, head, *stint in rows(db, sql, *values)]
+    return [
+        (Activity(*activity), prompt, minor, head)
+        for prompt, minor, head, *activity in rows(reader(home), sql, *values)
+    ]

@@ -122,7 +122,7 @@ def _machines_called(db: Database, wanted: str) -> list[str]:
 
 
 def known_projects(db: Database) -> list[Project]:
-    """A root on this machine comes last, which is the one that `resolve` keeps."""
+    """The projects that have sessions. A root on this machine comes last, and is the one that `resolve` keeps."""
     sql = """SELECT project, name, root, min(machine) FROM folder WHERE path != '' AND NOT excluded
              GROUP BY project, name ORDER BY 4 DESC"""
     return [Project(*found[:3]) for found in rows(db, sql)]

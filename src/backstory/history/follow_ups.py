@@ -1,22 +1,20 @@
 """Recent sessions that put something off."""
 
-import re
-
 from msgspec import Struct
 
+from backstory.core.database import Database
 from backstory.core.home import Home
 from backstory.core.matching import snippet
 from backstory.core.query import parse_query
 from backstory.core.times import HOUR, now
 from backstory.history.chunks import session_entries
+from backstory.history.digest import LEFT_OPEN
 from backstory.history.filters import SessionFilter
 from backstory.history.sessions import TOP_LEVEL, Session, select_sessions
 from backstory.history.store import reader
 
 MOST_FOLLOW_UPS = 8
 _RECENT = 72 * HOUR
-# "todo" and "review" match too much to be useful.
-_PUT_OFF = re.compile(r"(?i)(?<![a-z])(?:follow-?ups?|deferred|remaining)(?![a-z])|延后|跟进")
 
 
 class FollowUp(Struct):
@@ -29,16 +27,22 @@ class FollowUps(Struct):
     follow_ups: list[FollowUp]
 
 
-def follow_ups(home: Home, chosen: SessionFilter) -> FollowUps:
+def follow_ups(home: Home, filters: SessionFilter) -> FollowUps:
     """Top-level sessions begun in the last 72 hours and not marked handled, newest first."""
     db, found = reader(home), []
-    where, values = chosen.where(home)
+    where, values = filters.where(home)
     where += f" AND {TOP_LEVEL} AND min(started, ended) >= ? AND mark.handled IS NOT 1 ORDER BY ended DESC"
     for session in select_sessions(home, where, *values, now() - _RECENT):
-        for entry in session_entries(db, session.key, "talk", first=session.inherited + 1, backwards=True):
-            if mention := _PUT_OFF.search(entry.text):
-                found.append(FollowUp(session, entry.number, snippet(entry.text, parse_query(mention[0]).terms).text))
-                break
+        if follow_up := _last_put_off(db, session):
+            found.append(follow_up)
         if len(found) == MOST_FOLLOW_UPS:
             break
     return FollowUps(found)
+
+
+def _last_put_off(db: Database, session: Session) -> FollowUp | None:
+    for entry in session_entries(db, session.key, "talk", first=session.inherited + 1, backwards=True):
+        for mention in LEFT_OPEN.finditer(entry.text):
+            if mention["put_off"]:
+                return FollowUp(session, entry.number, snippet(entry.text, parse_query(mention[0]).terms).text)
+    return None

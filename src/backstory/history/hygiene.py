@@ -8,11 +8,12 @@ from msgspec import Struct
 
 from backstory.core.database import EXPECTED_ERRORS, explain, rows
 from backstory.core.errors import Finding
-from backstory.core.home import Home, current_home
+from backstory.core.home import Home
 from backstory.core.text import plural
 from backstory.history.dispatch import suggest_parents
 from backstory.history.family import IS_CHILD, PARENT_KEY
 from backstory.history.filters import SessionFilter
+from backstory.history.sessions import OWN_LOG
 from backstory.history.store import reader
 
 _EMPTY_BYTES = 1024
@@ -32,7 +33,7 @@ class Hygiene(Struct):
 
 class _Check(Struct):
     kind: Kind
-    find: Callable[[SessionFilter], list[str]]
+    find: Callable[[Home, SessionFilter], list[str]]
     level: Literal["info", "warning"]
     penalty: int  # for each session
     subject: str
@@ -40,12 +41,12 @@ class _Check(Struct):
     remedy: str
 
 
-def check_hygiene(home: Home, chosen: SessionFilter) -> Hygiene:
+def check_hygiene(home: Home, filters: SessionFilter) -> Hygiene:
     score, findings = 100, []
-    chosen.where(home)  # a bad filter is the caller's error, not a failed check
+    filters.where(home)  # a bad filter is the caller's error, not a failed check
     for check in _CHECKS:
         try:
-            found = check.find(chosen)
+            found = check.find(home, filters)
         except EXPECTED_ERRORS as failure:
             error = explain(failure)
             findings.append(
@@ -61,38 +62,31 @@ def check_hygiene(home: Home, chosen: SessionFilter) -> Hygiene:
     return Hygiene(max(score, 0), findings)
 
 
-def empty_sessions(chosen: SessionFilter) -> list[str]:
-    """A larger log with no messages is more likely one that could not be read."""
-    own_log = """SELECT path FROM log WHERE log.key = session.log
-                 AND (SELECT count(*) FROM session AS held WHERE held.log = log.key) = 1"""
+def empty_sessions(home: Home, filters: SessionFilter) -> list[str]:
+    """The sessions with no messages, except those with a large log, which more likely could not be read."""
     return [
         name
-        for name, path in _select(current_home(), chosen, "prompts + replies + calls = 0", f"({own_log})")
+        for name, path in _select(home, filters, "prompts + replies + calls = 0", OWN_LOG)
         if not (path and os.path.exists(path) and os.path.getsize(path) >= _EMPTY_BYTES)
     ]
 
 
-def _pending(chosen: SessionFilter) -> list[str]:
-    return [
-        f"{found.session.source}:{found.session.id}" for found in suggest_parents(current_home(), chosen, 0).suggestions
-    ]
+def _pending(home: Home, filters: SessionFilter) -> list[str]:
+    suggestions = suggest_parents(home, filters, limit=0).suggestions
+    return [f"{found.session.source}:{found.session.id}" for found in suggestions]
 
 
-def _orphans(chosen: SessionFilter) -> list[str]:
-    return [name for name, _ in _select(current_home(), chosen, f"{IS_CHILD} AND {PARENT_KEY} IS NULL")]
+def _orphans(home: Home, filters: SessionFilter) -> list[str]:
+    return [name for name, _ in _select(home, filters, f"{IS_CHILD} AND {PARENT_KEY} IS NULL")]
 
 
-def _gone(chosen: SessionFilter) -> list[str]:
-    return [
-        name
-        for name, _ in _select(
-            current_home(), chosen, "log IS NULL AND folder IN (SELECT key FROM folder WHERE machine = '')"
-        )
-    ]
+def _gone(home: Home, filters: SessionFilter) -> list[str]:
+    is_gone = "log IS NULL AND folder IN (SELECT key FROM folder WHERE machine = '')"
+    return [name for name, _ in _select(home, filters, is_gone)]
 
 
-def _select(home: Home, chosen: SessionFilter, condition: str, detail: str = "NULL") -> list[tuple[str, str | None]]:
-    where, values = chosen.where(home)
+def _select(home: Home, filters: SessionFilter, condition: str, detail: str = "NULL") -> list[tuple[str, str | None]]:
+    where, values = filters.where(home)
     sql = f"SELECT source || ':' || id, {detail} FROM session WHERE {condition} AND {where} ORDER BY ended DESC"
     return rows(reader(home), sql, *values)
 

@@ -15,6 +15,7 @@ from backstory.core.redaction import redact
 from backstory.core.times import local
 from backstory.history.filters import SessionFilter
 from backstory.history.ingest.scan import agent_roots, this_machine
+from backstory.history.sessions import Session, list_sessions
 from backstory.history.store import reader
 
 
@@ -46,6 +47,17 @@ class AgentReport(Struct):
     failed_logs: int
     troubles: list[Trouble]
     unknown_types: dict[str, int]
+
+
+class Overview(Struct):
+    sources: list[SourceCount]
+    sessions: list[Session]  # the latest few
+    agents: list[AgentReport]
+
+
+def overview(home: Home) -> Overview:
+    latest = list_sessions(home, SessionFilter(), limit=5).sessions
+    return Overview(source_counts(home), latest, agent_reports(home))
 
 
 def source_counts(home: Home) -> list[SourceCount]:

@@ -2,7 +2,6 @@
 
 import re
 from datetime import date
-from functools import lru_cache
 
 from backstory.core.errors import BackstoryError
 from backstory.core.times import parse_bound
@@ -13,7 +12,6 @@ _IN_WORDS = rf"\b(?:{_DAY} (?:of )?)?({'|'.join(_MONTHS)})\b(?: {_DAY}\b)?(?:,? 
 _IN_FIGURES = r"(?<![\w-])(?a:(20\d\d)-(\d\d)-(\d\d))(?![\d-])|(?:(20\d\d)年)?(\d\d?)月(?:(\d\d?)[日号])?"
 
 
-@lru_cache(maxsize=8)
 def mentioned_days(question: str) -> list[tuple[int, int]]:
     """The month and, if one is named, the day, as first and last milliseconds. With no year, the latest such month."""
     text = question.lower()
@@ -29,10 +27,8 @@ def mentioned_days(question: str) -> list[tuple[int, int]]:
         return []
     today = date.today()
     named_month = f"{year or today.year - (month > today.month)}-{month}"
+    names = [named_month, f"{named_month}-{day}"] if day else [named_month]
     try:
-        return [
-            (parse_bound(name), parse_bound(name, end=True))
-            for name in [named_month] + [f"{named_month}-{day}"] * bool(day)
-        ]
+        return [(parse_bound(name), parse_bound(name, end=True)) for name in names]
     except BackstoryError:
         return []  # only looked like a date

@@ -7,7 +7,8 @@ def quality_score(prompts: int, replies: int, calls: int, minutes: float, has_pr
     messages = prompts + replies + calls
     dialogue = 30 * min(prompts, replies) / messages if messages else 0
     tools = min(50 * calls / replies, 25) if replies else 0
-    return round(dialogue + tools + 15 * has_project + min(messages / 5, 10) + _duration(minutes))
+    project = 15 if has_project else 0
+    return round(dialogue + tools + project + min(messages / 5, 10) + _duration(minutes))
 
 
 def _duration(minutes: float) -> float:

@@ -8,13 +8,14 @@ from msgspec import Struct
 
 from backstory.agents.base.records import Entry
 from backstory.core.database import Database, as_json, column, row, rows
-from backstory.core.home import current_home
+from backstory.core.home import Home
 from backstory.core.matching import Haystack
 from backstory.core.query import Query, Term
 from backstory.core.ranking import inverse_frequency
 from backstory.history.chunks import POSITION_BITS, Part, chunk_entries, full_text
 from backstory.history.filters import SessionFilter
 from backstory.history.periods import mentioned_days
+from backstory.history.store import reader
 
 SATURATION, LENGTH_WEIGHT = 1.2, 0.75  # BM25's k1 and b
 WORK_WEIGHT = 0.4  # of a term seen only in tool text, which is long and full of chance words
@@ -65,20 +66,27 @@ class _Evidence:
         return self.in_talk.keys() | self.in_work.keys()
 
 
-def rank_sessions(
-    db: Database, query: Query, chosen: SessionFilter, limit: int, *, brisk: bool = False
-) -> list[Ranked]:
-    """`brisk` suits a description rather than a search: no phrase, and tool text only for words seldom spoken."""
-    return _Ranking(db, query, chosen, brisk).best(limit) if query.terms else []
+def rank_sessions(home: Home, query: Query, filters: SessionFilter, limit: int) -> list[Ranked]:
+    """The sessions that best match what someone searched for."""
+    return _Ranking(home, query, filters, is_task=False).best(limit) if query.terms else []
+
+
+def rank_for_task(home: Home, task: Query, filters: SessionFilter, limit: int) -> list[Ranked]:
+    """The sessions that bear on the description of a task.
+
+    A task is no phrase to find, and tool text counts only for its words that are seldom spoken.
+    """
+    return _Ranking(home, task, filters, is_task=True).best(limit) if task.terms else []
 
 
 class _Ranking:
-    def __init__(self, db: Database, query: Query, chosen: SessionFilter, brisk: bool) -> None:
-        self.db, self.query, self.brisk = db, query, brisk
-        self.where, self.values = chosen.where(current_home())
+    def __init__(self, home: Home, query: Query, filters: SessionFilter, *, is_task: bool) -> None:
+        db = reader(home)
+        self.db, self.query, self.is_task = db, query, is_task
+        self.where, self.values = filters.where(home)
         self.sessions, self.usual_size = row(db, "SELECT count(*), total(talk_size) / count(*) + 1 FROM session")
         self.evidence = [_Evidence(db, term, self.sessions) for term in query.terms]
-        self.phrase = _Evidence(db, query.phrase, self.sessions) if query.phrase and not brisk else None
+        self.phrase = _Evidence(db, query.phrase, self.sessions) if query.phrase and not is_task else None
 
     def best(self, limit: int) -> list[Ranked]:
         """Widen the search only while there are too few sessions: talk, then tool text, then some of the terms."""
@@ -91,7 +99,7 @@ class _Ranking:
         ranked = self._scored(tiers)
         if len(ranked) < limit:
             for found in evidence:
-                if not self.brisk or len(found.in_talk) < _SELDOM_SPOKEN:
+                if not self.is_task or len(found.in_talk) < _SELDOM_SPOKEN:
                     found.consult_work()
             whole = set.intersection(*(found.holders() for found in evidence))
             ranked += self._scored(dict.fromkeys(whole - tiers.keys(), WHOLE_WITH_WORK))
@@ -99,7 +107,7 @@ class _Ranking:
                 partial = self._near_misses(with_pieces=not ranked) - whole - tiers.keys()
                 ranked += self._scored(dict.fromkeys(partial, PARTIAL))
         several = len(self.evidence) > 1
-        best = nlargest(max(limit, LOOKED_AT) if several and not self.brisk else limit, ranked, key=Ranked.order)
+        best = nlargest(max(limit, LOOKED_AT) if several and not self.is_task else limit, ranked, key=Ranked.order)
         for candidate in best:
             self._look_closer(candidate)
         return nlargest(limit, best, key=Ranked.order)
@@ -129,7 +137,8 @@ class _Ranking:
                 elif count := found.in_work.get(session):
                     score += found.work_weight * WORK_WEIGHT * 2 * count / (count + 1 + damping / 4)
             for (first, last), weight in periods:
-                score += weight * (started <= last and ended >= first)
+                if started <= last and ended >= first:
+                    score += weight
             ranked.append(Ranked(session, tiers[session], score, minor, ended))
         return ranked
 

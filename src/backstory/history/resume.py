@@ -23,7 +23,7 @@ class Resumption(Struct):
 
 
 def resumption(home: Home, session_id: str) -> Resumption:
-    """A child is continued through its parent."""
+    """The command that continues a session. A child is continued through its parent."""
     session = find_session(home, session_id)
     for _ in range(20):  # logs could name each other
         if session.relation == "child" and session.parent and not session.linked_by_hand:

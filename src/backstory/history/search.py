@@ -1,19 +1,20 @@
 """Searching history: one hit a session."""
 
+from contextlib import closing
 from datetime import datetime
 
 from msgspec import Struct
 
-from backstory.core.database import Database, as_json, column, snapshot
+from backstory.core.database import as_json, column, snapshot
 from backstory.core.embedding.queries import QueryMeaning
-from backstory.core.home import Home, current_home
+from backstory.core.home import Home
 from backstory.core.matching import Span, snippet
 from backstory.core.query import parse_query
 from backstory.core.text import one_line
 from backstory.core.times import local
 from backstory.history.chunks import full_text
 from backstory.history.filters import SessionFilter
-from backstory.history.hybrid import rank_with_meaning
+from backstory.history.hybrid import rank_hybrid
 from backstory.history.ranking import PARTIAL, Ranked, rank_sessions
 from backstory.history.sessions import Session, keys_for_id, sessions_by_key
 from backstory.history.store import reader
@@ -40,31 +41,55 @@ class SessionHit(Struct, kw_only=True, tag_field="kind", tag="session"):
     parent: str | None
     time: datetime
 
+    def remarks(self) -> str:
+        """What a reader should know of the hit: where the session is kept, and how loosely it matches."""
+        remarks = []
+        if self.machine:
+            remarks.append(f"on {self.machine}")
+        if self.offloaded:
+            remarks.append("offloaded")
+        if self.by_meaning:
+            remarks.append("by meaning")
+        elif self.partial:
+            remarks.append("partial match")
+        return ", ".join(remarks)
+
 
 def search_history(
-    text: str, chosen: SessionFilter, limit: int = 10, sense: QueryMeaning | None = None, *, home: Home | None = None
+    text: str,
+    filters: SessionFilter,
+    limit: int = 10,
+    query_vector: QueryMeaning | None = None,
+    *,
+    home: Home | None = None,
 ) -> list[SessionHit]:
     """Sessions that the query names by id, then those that hold every term, then the nearest. A limit of 0 is none."""
-    home = home or Home()
-    db, query = reader(home), parse_query(text)
-    limit = limit or 1_000_000
-    with snapshot(db):  # one snapshot, whatever is indexed meanwhile
-        named = _named(db, text.strip(), chosen)
-        ranked = (
-            rank_with_meaning(db, query, sense, chosen, limit) if sense else rank_sessions(db, query, chosen, limit)
-        )
-        ranked = [found for found in ranked if found.session not in named]
+    if home is None:
+        with closing(Home()) as home:
+            return search_history(text, filters, limit, query_vector, home=home)
+    query, limit = parse_query(text), limit or 1_000_000
+    with snapshot(reader(home)):  # one snapshot, whatever is indexed meanwhile
+        named = _named(home, text.strip(), filters)
+        if query_vector:
+            ranked = rank_hybrid(home, query, query_vector, filters, limit)
+        else:
+            ranked = rank_sessions(home, query, filters, limit)
         if named:
-            ranked = [found for found in ranked if found.tier > PARTIAL]
+            ranked = [found for found in ranked if found.session not in named and found.tier > PARTIAL]
         sessions = sessions_by_key(home, named + [found.session for found in ranked])
     hits = [session_hit(sessions[key]) for key in named] + [session_hit(sessions[r.session], r) for r in ranked]
     return hits[:limit]
 
 
-def _named(db: Database, text: str, chosen: SessionFilter) -> list[int]:
-    if len(text) < _SHORTEST_ID or " " in text or not (keys := keys_for_id(db, text)):
+def _named(home: Home, text: str, filters: SessionFilter) -> list[int]:
+    """The keys of the sessions whose id is this text, or starts with it."""
+    if len(text) < _SHORTEST_ID or " " in text:
         return []
-    where, values = chosen.where(current_home())
+    db = reader(home)
+    keys = keys_for_id(db, text)
+    if not keys:
+        return []
+    where, values = filters.where(home)
     sql = f"SELECT key FROM session WHERE key IN (SELECT value FROM json_each(?)) AND {where} ORDER BY length(id)"
     return column(db, sql, as_json(keys), *values)
 

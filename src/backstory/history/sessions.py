@@ -93,6 +93,10 @@ class SessionList(Struct):
 
 TOP_LEVEL = f"NOT session.minor AND NOT {IS_CHILD}"
 
+# The path of the log of `session`, if that log holds no other session.
+OWN_LOG = """(SELECT path FROM log WHERE log.key = session.log
+              AND (SELECT count(*) FROM session AS held WHERE held.log = log.key) = 1)"""
+
 _BY_KEYS = "session.key IN (SELECT value FROM json_each(?))"
 _WRITTEN = "FROM memory.session_summary AS written WHERE written.agent = session.agent AND written.id = session.id"
 # The fields of Session that come straight from SQL.
@@ -154,12 +158,14 @@ def _add_costs(home: Home, sessions: list[Session]) -> None:
     keys = as_json([session.key for session in sessions])
     charges = by_session(find_charges(reader(home), Tariffs(home), _BY_KEYS, [keys]))
     for session in sessions:
-        if (own := charges[session.key]) or _counts_tokens(session):
+        own = charges[session.key]
+        if own or _counts_tokens(session):
             session.cost_usd, session.unpriced_tokens = dollars(own), unpriced_tokens(own)
 
 
 def _counts_tokens(session: Session) -> bool:
-    return (agent := all_agents().get(session.agent)) is not None and agent.counts_tokens
+    agent = all_agents().get(session.agent)
+    return agent is not None and agent.counts_tokens
 
 
 def session_titles(db: Database) -> dict[int, tuple[str, str]]:
@@ -167,6 +173,13 @@ def session_titles(db: Database) -> dict[int, tuple[str, str]]:
     sql = f"""SELECT key, id, iif({_FIELDS["hidden"]}, '(hidden)', {_FIELDS["title"]}), first_prompt
               FROM session LEFT JOIN memory.session_mark AS mark USING (agent, id)"""
     return {key: (id, _title(title, prompt)) for key, id, title, prompt in rows(db, sql)}
+
+
+def own_logs(home: Home, filters: SessionFilter, limit: int) -> list[tuple[str, str, str, str | None]]:
+    """The latest sessions' agent, id and source, and the path of the log if it holds that session alone."""
+    where, values = filters.where(home)
+    sql = f"SELECT agent, id, source, {OWN_LOG} FROM session WHERE {where} ORDER BY ended DESC LIMIT ?"
+    return rows(reader(home), sql, *values, limit)
 
 
 def _title(title: str, prompt: str | None) -> str:
@@ -217,7 +230,8 @@ def find_session(home: Home, given: str, *, even_excluded: bool = False) -> Sess
 
 
 def visible_session(home: Home, given: str) -> Session:
-    """`find_session` for an agent, whose reads leave hidden sessions out."""
-    if (session := find_session(home, given)).hidden:
+    """The session with this id, unless it is hidden: agents may not read those."""
+    session = find_session(home, given)
+    if session.hidden:
         raise BackstoryError("hidden_session", f"The session {given!r} is hidden.", "Its user can unhide it.")
     return session

@@ -1,6 +1,6 @@
 """Reading a session's messages, whole or a page at a time.
 
-Reading one costs the same in any size of session.
+A page costs the same in any size of session. The caller first restores a session that is offloaded.
 """
 
 import math
@@ -17,7 +17,6 @@ from backstory.core.home import Home
 from backstory.core.redaction import redact
 from backstory.core.times import local
 from backstory.history.chunks import TALK_ROLES, chunk_entries, chunk_keys, entry_at, full_text, session_entries
-from backstory.history.offloaded import opened
 from backstory.history.sessions import Session, find_session
 from backstory.history.store import reader
 
@@ -38,6 +37,27 @@ class Message(Struct, omit_defaults=True):
     files_read: list[str] = []
     edits: list["ShownEdit"] = []
 
+    @property
+    def is_talk(self) -> bool:
+        """Whether it is a prompt or a reply."""
+        return self.role in TALK_ROLES
+
+    def label(self) -> str:
+        """Its number, its role or tool, and whether the call went wrong."""
+        label = f"#{self.number} {self.tool or self.role}"
+        if self.ok is False:
+            return f"{label} (failed)"
+        if self.ok is None and self.tool and not self.output:
+            return f"{label} (no result)"
+        return label
+
+    def body(self, limit: int | None = None) -> str:
+        """Its text and output. With a limit, the middle is left out, since errors and conclusions come at the end."""
+        parts = [self.text, f"→ {self.output}"] if self.output else [self.text]
+        if limit:
+            parts = [_without_middle(part, limit // len(parts)) for part in parts]
+        return "\n".join(filter(None, parts))
+
 
 class ShownEdit(Struct):
     path: str
@@ -53,6 +73,12 @@ class Page(Struct):
     page: int | None  # None when the page starts near a given message
     pages: int
     masked: bool
+
+
+def _without_middle(text: str, limit: int) -> str:
+    if len(text) <= limit:
+        return text
+    return f"{text[: limit * 2 // 3]}\n[… {len(text) - limit:,} characters cut …]\n{text[len(text) - limit // 3 :]}"
 
 
 def read_session(
@@ -72,7 +98,6 @@ def read_session(
             "bad_role", f"Unknown roles: {sorted(wanted - set(ALL_ROLES))}.", f"Use {', '.join(ALL_ROLES)}."
         )
     db = reader(home)
-    opened(home, find_session(home, session_id))
     with snapshot(db):
         session = find_session(home, session_id)
         counts = _counts(db, session.key, wanted)
@@ -99,7 +124,7 @@ def _counts(db: Database, session: int, roles: set[str]) -> list[tuple[int, int]
     counts = []
     sql = "SELECT key, first, last, prompts, replies FROM chunk WHERE key BETWEEN ? AND ?"
     for chunk, first, last, prompts, replies in rows(db, sql, *chunk_keys(session)):
-        count = prompts * ("user" in roles) + replies * ("assistant" in roles)
+        count = (prompts if "user" in roles else 0) + (replies if "assistant" in roles else 0)
         if roles >= {"thinking", "tool", "note"}:
             count += last - first + 1 - prompts - replies
         elif not roles.issubset(TALK_ROLES):
@@ -137,25 +162,23 @@ def to_message(entry: Entry, *, raw: bool = False) -> Message:
     return message
 
 
-STRETCH_MESSAGES = 40
-
-
-class Stretch(Struct):
+class MessageRange(Struct):
+    session: Session
     first: int
     last: int
     messages: list[Message]  # tool calls without their output; `read_message` has that
     awaiting: list[int]  # the calls whose results have not come
 
 
-def read_stretch(home: Home, session: Session, first: int = 1, last: int | None = None) -> Stretch:
-    """Of a session that has been `opened`. A start past the end gives the last message."""
+def read_range(home: Home, session: Session, first: int, last: int | None, limit: int) -> MessageRange:
+    """At most `limit` messages of every role, by their numbers. A start past the end gives the last message."""
     first = max(1, min(first, session.entries))
-    last = min(last or session.entries, session.entries, first + STRETCH_MESSAGES - 1)
+    last = min(last or session.entries, session.entries, first + limit - 1)
     db = reader(home)
     with snapshot(db):
         entries = list(islice(session_entries(db, session.key, first=first), max(0, last - first + 1)))
     awaiting = [entry.number for entry in entries if entry.call and entry.call.awaiting]
-    return Stretch(first, last, [to_message(_without_output(entry)) for entry in entries], awaiting)
+    return MessageRange(session, first, last, [to_message(_without_output(entry)) for entry in entries], awaiting)
 
 
 def read_message(home: Home, session: Session, number: int) -> Message:
@@ -165,7 +188,7 @@ def read_message(home: Home, session: Session, number: int) -> Message:
 
 
 def find_messages(home: Home, session: Session, text: str) -> list[int]:
-    """The numbers of those that hold this text, in any case, outside the secrets in them."""
+    """The numbers of the messages that hold this text, in any case, outside the secrets in them."""
     db, wanted = reader(home), text.lower()
     with snapshot(db):
         texts = ((entry.number, _all_text(entry)) for entry in session_entries(db, session.key))
@@ -178,7 +201,7 @@ def _all_text(entry: Entry) -> str:
 
 
 def _without_output(entry: Entry) -> Entry:
-    """Most of a transcript is tool output, and masking it is most of the work."""
+    """The entry without its tool's output and edited text, since masking those is most of the work."""
     if not (call := entry.call):
         return entry
     edits = [structs.replace(edit, old="", new="") for edit in call.edits]

@@ -3,10 +3,13 @@
 from typing import Literal
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from backstory.cards.model import CardSummary
-from backstory.core.database import value
-from backstory.core.embedding import NO_MODEL, Mode, is_warm, model_name
+from backstory.cards.scope import CardFilter
+from backstory.cards.search import search_cards
+from backstory.cards.store import has_cards
+from backstory.core.embedding import NO_MODEL, Mode, model_name
 from backstory.core.embedding.queries import QueryMeaning
 from backstory.core.errors import BackstoryError
 from backstory.core.home import Home
@@ -18,8 +21,10 @@ from backstory.history.filters import SessionFilter, known_projects
 from backstory.history.search import SessionHit, search_history
 from backstory.history.store import reader
 from backstory.history.vectors import has_vectors, history_coverage
+from backstory.recall.projects import project_named
+from backstory.recall.ties.staleness import check_cards
 
-Where = Literal["history", "cards"]
+Store = Literal["history", "cards"]
 
 _LEADING_CARDS = 3
 
@@ -33,99 +38,91 @@ class Results(Struct):
 def search_everything(
     home: Home,
     query: str,
-    chosen: SessionFilter,
+    filters: SessionFilter,
     *,
     limit: int = 10,
-    where: Where | None = None,
+    store: Store | None = None,
     tags: tuple[str, ...] = (),
     mode: Mode = "auto",
-    hurried: bool = False,
 ) -> Results:
-    """A few good cards, then sessions. Only cards have tags, and only sessions have a source.
-
-    A short-lived process is `hurried`: in `auto` mode it loads the model only if keywords find no whole match.
-    """
-    if (tags and where == "history") or (chosen.sources and (tags or where == "cards")):
+    """A few good cards, then sessions. Only cards have tags, and only sessions have a source."""
+    if (tags and store == "history") or (filters.sources and (tags or store == "cards")):
         raise BackstoryError("bad_filter", "Only cards have tags, and only sessions have a source.", "Drop one filter.")
-    where = "cards" if tags else "history" if chosen.sources else where
+    if tags:
+        store = "cards"
+    elif filters.sources:
+        store = "history"
+
+    def search_in(mode: Mode) -> Results:
+        return _search(home, QueryMeaning(home, query, mode), filters, limit, store, tags)
+
     if mode == "auto" and not model_name(home):
-        results = _search(home, QueryMeaning(home, query, "keyword"), chosen, limit, where, tags)
-        return Results(results.hits, results.modes, [NO_MODEL])
-    if mode == "auto" and hurried and where != "cards" and not is_warm(home):
-        results = _search(home, QueryMeaning(home, query, "keyword"), chosen, limit, where, tags)
-        if any(isinstance(hit, CardSummary) or not hit.partial for hit in results.hits):
+        return replace(search_in("keyword"), notes=[NO_MODEL])
+    if mode == "auto" and store != "cards" and parse_query(query).is_literal:
+        # Where the very word is found, vectors would only add hits that lack it.
+        results = search_in("keyword")
+        if any(not isinstance(hit, SessionHit) or not hit.partial for hit in results.hits):
             return results
-    return _search(home, QueryMeaning(home, query, mode), chosen, limit, where, tags)
-
-
-def match_mark(hit: SessionHit) -> str:
-    match = "by meaning" if hit.by_meaning else "partial match" if hit.partial else ""
-    return ", ".join(filter(None, [hit.machine and f"on {hit.machine}", "offloaded" * hit.offloaded, match]))
+    return search_in(mode)
 
 
 def _search(
-    home: Home, sense: QueryMeaning, chosen: SessionFilter, limit: int, where: Where | None, tags: tuple[str, ...]
+    home: Home,
+    query_vector: QueryMeaning,
+    filters: SessionFilter,
+    limit: int,
+    store: Store | None,
+    tags: tuple[str, ...],
 ) -> Results:
-    if sense.mode != "auto":
-        sense.embedded()  # fails if it is unavailable, whether or not there is anything to search
+    if query_vector.mode != "auto":
+        query_vector.embedded()  # fails if it is unavailable, whether or not there is anything to search
     results = Results([], [], [])
-    if where != "history" and (where == "cards" or value(reader(home), "SELECT 1 FROM memory.card LIMIT 1")):
-        _add_cards(home, results, sense, chosen, limit, tags, alone=where == "cards")
-        if chosen.project and not _is_known_to_history(home, chosen.project):
-            where = "cards"
-    if where != "cards":
-        _add_sessions(home, results, sense, chosen, limit, alone=where == "history")
+    if store != "history" and (store == "cards" or has_cards(home)):
+        _add_cards(home, results, query_vector, filters, limit, tags, alone=store == "cards")
+        if filters.project and not _is_known_to_history(home, filters.project):
+            store = "cards"
+    if store != "cards":
+        _add_sessions(home, results, query_vector, filters, limit, alone=store == "history")
     hits = results.hits[: limit or None]
-    return Results(hits, list(dict.fromkeys(results.modes)), list(dict.fromkeys(results.notes + sense.notes)))
+    return Results(hits, list(dict.fromkeys(results.modes)), list(dict.fromkeys(results.notes + query_vector.notes)))
 
 
 def _add_cards(
     home: Home,
     results: Results,
-    sense: QueryMeaning,
-    chosen: SessionFilter,
+    query_vector: QueryMeaning,
+    filters: SessionFilter,
     limit: int,
     tags: tuple[str, ...],
     *,
     alone: bool,
 ) -> None:
-    from backstory.cards.scope import CardFilter
-    from backstory.cards.search import search_cards
-    from backstory.recall.projects import project_named
-    from backstory.recall.ties.staleness import check_cards
-
     check_cards(home)
     within = CardFilter(
-        project=project_named(home, chosen.project),
+        project=project_named(home, filters.project),
         tags=tags,
-        since=parse_bound(chosen.since) if chosen.since else None,
-        until=parse_bound(chosen.until, end=True) if chosen.until else None,
+        since=parse_bound(filters.since) if filters.since else None,
+        until=parse_bound(filters.until, end=True) if filters.until else None,
     )
-    found = search_cards(home, sense.text, within, limit=limit if alone else _LEADING_CARDS, mode=sense)
+    found = search_cards(home, query_vector.text, within, limit=limit if alone else _LEADING_CARDS, mode=query_vector)
     results.hits += [hit for hit in found.hits if alone or not hit.weak]
     results.modes.append(found.mode)
     results.notes += found.notes
 
 
 def _add_sessions(
-    home: Home, results: Results, sense: QueryMeaning, chosen: SessionFilter, limit: int, *, alone: bool
+    home: Home, results: Results, query_vector: QueryMeaning, filters: SessionFilter, limit: int, *, alone: bool
 ) -> None:
-    if sense.mode == "auto" and parse_query(sense.text).is_literal:
-        hits = search_history(sense.text, chosen, limit, home=home)
-        if any(not hit.partial for hit in hits):  # meaning would only add sessions that lack it
-            results.hits += hits
-            results.modes.append("keyword")
-            return
-    if sense.mode != "keyword":
+    if query_vector.mode != "keyword":
         coverage = history_coverage(home)
         if missing := coverage.sessions - coverage.embedded:
             note = f"{plural(missing, 'session')} of {coverage.sessions:,} cannot be searched by meaning yet."
-            if sense.mode != "auto" and not has_vectors(home) and (alone or not results.modes):
+            if query_vector.mode != "auto" and not has_vectors(home) and (alone or not results.modes):
                 raise BackstoryError("no_vectors", note, "Run `backstory embed`.")
             results.notes.append(f"{note} Run `backstory embed`.")
-    by_meaning = sense.mode == "semantic" or (has_vectors(home) and sense.embedded())
-    results.hits += search_history(sense.text, chosen, limit, sense if by_meaning else None, home=home)
-    results.modes.append(sense.used if by_meaning else "keyword")
+    by_meaning = query_vector.mode == "semantic" or (has_vectors(home) and query_vector.embedded())
+    results.hits += search_history(query_vector.text, filters, limit, query_vector if by_meaning else None, home=home)
+    results.modes.append(query_vector.used if by_meaning else "keyword")
 
 
 def _is_known_to_history(home: Home, project: str) -> bool:

@@ -5,10 +5,10 @@ from functools import cache
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from msgspec.structs import astuple
 
+from backstory import Message
 from backstory.core.paths import relative, tidy_path
 from backstory.core.redaction import redact
 from backstory.core.text import money, one_line, printable, short_id
-from backstory.history.transcripts import Message
 from backstory.web import addresses, markup
 from backstory.web.language import Language
 

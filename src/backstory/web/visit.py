@@ -11,11 +11,9 @@ from starlette.datastructures import QueryParams
 from starlette.requests import Request
 from starlette.responses import HTMLResponse
 
-from backstory import Backstory
+from backstory import Backstory, Filters, IndexState, SessionFilter
 from backstory.core.errors import BackstoryError
 from backstory.core.home import Home
-from backstory.history.filters import Filters, SessionFilter
-from backstory.history.sync import IndexState
 from backstory.web.addresses import address
 from backstory.web.language import language_of
 from backstory.web.templating import environment
@@ -46,7 +44,14 @@ class Visit:
         self.say = language_of(request)
         self.index = IndexState("ready")
         self.warnings: list[str] = []
-        self.api = Backstory(self.shared.home, progress=self.progress, warn=self.warnings.append)
+        self.api = Backstory(
+            self.shared.home, progress=self.progress, warn=self.warnings.append, on_index=self._keep_index
+        )
+
+    def _keep_index(self, state: IndexState) -> None:
+        """The page says if any of the answers on it may be incomplete."""
+        if state.state != "ready":
+            self.index = state
 
     def catch_up(self) -> None:
         """Call before reading history. The page then says if it may be incomplete."""

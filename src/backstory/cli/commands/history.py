@@ -1,46 +1,36 @@
 """Commands that search, list and read sessions."""
 
+from __future__ import annotations
+
 import subprocess
 import sys
 from collections.abc import Sized
-from pathlib import Path
-from typing import Literal, get_args
+from typing import TYPE_CHECKING, Literal
 
 import click
-from msgspec.structs import replace
 
-from backstory.cards.model import CardSummary
-from backstory.cli.history import caught_up, filter_options, filtered, print_sessions
-from backstory.cli.options import (
-    command,
-    limit_option,
-    yes_option,
-)
-from backstory.cli.output import confirm, present, progress_bar, say, say_how_many, styled, wants_json
+from backstory import SessionHit
+from backstory.cli.history import filter_options, print_sessions
+from backstory.cli.options import api, command, limit_option, yes_option
+from backstory.cli.output import confirm, present, say, say_how_many, styled, wants_json
 from backstory.core.embedding import MODES, Mode
 from backstory.core.errors import BackstoryError
-from backstory.core.home import current_home
 from backstory.core.matching import Span
 from backstory.core.programs import command_line
 from backstory.core.text import plural, short_id
 from backstory.core.times import ago
-from backstory.history.annotations import unfolded
-from backstory.history.chunks import TALK_ROLES
-from backstory.history.filters import Filters, SessionFilter
-from backstory.history.resume import resumption
-from backstory.history.sessions import SessionList, list_sessions
-from backstory.history.sync import Synced, sync
-from backstory.history.transcripts import ALL_ROLES, Page, read_session
-from backstory.recall import forgetting
-from backstory.recall.export import Format, export_session, masked_page, render
-from backstory.recall.search import Results, Where, match_mark, search_everything
-from backstory.recall.wording import message_body, message_label, session_facts
+
+if TYPE_CHECKING:
+    from backstory import Filters, ForgottenWithCards, Format, NamedCard, Page, Results, SessionList, Synced
+
+_ROLES = ("user", "assistant", "thinking", "tool", "note")
+_FORMATS = ("markdown", "json", "html")
 
 
 @command('search "connection refused" --project . --since 30d')
 @click.argument("query", nargs=-1, required=True)
 @click.option(
-    "--in", "where", type=click.Choice(["history", "cards"], case_sensitive=False), help="Search only this store."
+    "--in", "store", type=click.Choice(["history", "cards"], case_sensitive=False), help="Search only this store."
 )
 @click.option("--tag", "-t", "tags", multiple=True, help="Only cards with this tag; repeat for all of several.")
 @click.option(
@@ -49,30 +39,29 @@ from backstory.recall.wording import message_body, message_label, session_facts
 @filter_options
 @limit_option(10)
 def search(
-    filters: Filters, query: tuple[str, ...], where: Where | None, tags: tuple[str, ...], mode: Mode, limit: int
+    filters: Filters,
+    query: tuple[str, ...],
+    store: Literal["history", "cards"] | None,
+    tags: tuple[str, ...],
+    mode: Mode,
+    limit: int,
 ) -> None:
     """Search cards, and sessions' prompts, replies and tool output.
 
     Type words, a "quoted phrase", an identifier, a path, an error, a session id or a whole question.
     """
-    if where != "cards" and not tags:
-        caught_up()
-    text, chosen = " ".join(query), SessionFilter.of(filters)
-    present(
-        search_everything(current_home(), text, chosen, limit=limit, where=where, tags=tags, mode=mode, hurried=True),
-        _print_search,
-    )
+    present(api().search(" ".join(query), store=store, tags=tags, mode=mode, limit=limit, **filters), _print_search)
 
 
 def _print_search(results: Results) -> None:
     hints: dict[str, str] = {}
     for hit in results.hits:
-        if isinstance(hit, CardSummary):
+        if not isinstance(hit, SessionHit):
             _print_hit(hit.id, hit.title, ["card", hit.project_name, ago(hit.updated), *hit.marks], styled(hit.snippet))
             hints.setdefault("card", f"Open a card: backstory cards get {hit.id}")
             continue
         place = styled(f"#{hit.message} {hit.role}: ", dim=True) if hit.message else ""
-        facts = [hit.source, hit.project, ago(hit.time), match_mark(hit)]
+        facts = [hit.source, hit.project, ago(hit.time), hit.remarks()]
         _print_hit(short_id(hit.id), hit.title, facts, place + _highlighted(hit.snippet, hit.highlights))
         if hit.message:
             hints.setdefault("session", f"Open one: backstory show {short_id(hit.id)} --at {hit.message}")
@@ -98,7 +87,7 @@ def _highlighted(text: str, spans: list[Span]) -> str:
 
 
 @command("sessions --project . --since 7d")
-@filtered
+@filter_options
 @limit_option(20)
 @click.option("--offset", type=click.IntRange(0), default=0, help="Skip this many.")
 @click.option("--all", "include_all", is_flag=True, help="Children, empty sessions and probes too.")
@@ -106,7 +95,7 @@ def _highlighted(text: str, spans: list[Span]) -> str:
 @click.option("--favourites", "only", flag_value="favourites", help="Only starred sessions.")
 @click.option("--hidden", "only", flag_value="hidden", help="Only hidden sessions.")
 def sessions(
-    chosen: SessionFilter,
+    filters: Filters,
     limit: int,
     offset: int,
     include_all: bool,
@@ -114,17 +103,16 @@ def sessions(
     only: Literal["favourites", "hidden"] | None,
 ) -> None:
     """List sessions, newest first."""
-    chosen = replace(chosen, only=only)
-    found = list_sessions(current_home(), chosen, limit=limit, offset=offset, include_all=include_all)
-    listed = len(found.sessions)
-    if unfold:
-        found.sessions = unfolded(current_home(), found.sessions)
-    present(found, lambda found: _print_sessions(found, listed, unfold, chosen))
+    filters["only"] = only
+    found = api().sessions(limit=limit, offset=offset, include_all=include_all, children=unfold, **filters)
+    remaining = max(found.total - offset, 0)
+    listed = min(limit, remaining) if limit else remaining  # without the children that were unfolded
+    present(found, lambda found: _print_sessions(found, listed, nested=unfold, only=only))
 
 
-def _print_sessions(found: SessionList, listed: int, nested: bool, chosen: SessionFilter) -> None:
+def _print_sessions(found: SessionList, listed: int, *, nested: bool, only: str | None) -> None:
     print_sessions(found.sessions, nested=nested)
-    if not found.total and chosen.only:
+    if not found.total and only:
         say("None. See `backstory session --help`.")
     elif not found.total:
         say("No sessions. `backstory doctor` shows where Backstory looked.")
@@ -138,7 +126,7 @@ _COLOURS = {"user": "green", "assistant": "blue", "tool": "magenta"}
 @command("show 7b0fd96a --tools --at 42")
 @click.argument("session_id", metavar="ID")
 @click.option("--tools", is_flag=True, help="Tool calls, thinking and notes too.")
-@click.option("--role", "roles", multiple=True, type=click.Choice(ALL_ROLES), help="Only messages of this role.")
+@click.option("--role", "roles", multiple=True, type=click.Choice(_ROLES), help="Only messages of this role.")
 @click.option("--at", type=int, metavar="N", help="Start just before message N, as `search` numbers it.")
 @click.option("--page", type=int, metavar="N", help="One page of 50 messages.")
 @click.option("--full", is_flag=True, help="Do not shorten long tool input and output.")
@@ -147,21 +135,18 @@ def show(
     session_id: str, tools: bool, roles: tuple[str, ...], at: int | None, page: int | None, full: bool, raw: bool
 ) -> None:
     """Read a session. The id may be shortened."""
-    caught_up()
-    found = read_session(
-        current_home(), session_id, roles=roles or (ALL_ROLES if tools else TALK_ROLES), page=page, at=at, raw=raw
-    )
+    found = api().show(session_id, tools=tools, roles=roles, page=page, at=at, raw=raw)
     present(found, lambda found: _print_show(found, full, at))
 
 
 def _print_show(found: Page, full: bool, at: int | None) -> None:
     click.echo(styled(found.session.title, bold=True))
-    click.echo(styled(f"{found.session.id} · {session_facts(found.session)}", dim=True))
+    click.echo(styled(f"{found.session.id} · {found.session.facts()}", dim=True))
     for message in found.messages:
         time = styled(f"  {message.time:%H:%M}", dim=True) if message.time else ""
-        click.echo(f"\n{styled(message_label(message), _COLOURS.get(message.role), bold=True)}{time}")
-        is_whole = full or message.role in TALK_ROLES or message.number == at
-        say(message_body(message, None if is_whole else _TOOL_CHARS))
+        click.echo(f"\n{styled(message.label(), _COLOURS.get(message.role), bold=True)}{time}")
+        is_whole = full or message.is_talk or message.number == at
+        say(message.body(None if is_whole else _TOOL_CHARS))
     if found.page and found.pages > 1:
         click.echo(styled(f"\nPage {found.page} of {found.pages}", dim=True))
 
@@ -169,7 +154,7 @@ def _print_show(found: Page, full: bool, at: int | None) -> None:
 @command("export 7b0fd96a --output retry-bug.html")
 @click.argument("session_id", metavar="ID")
 @click.option(
-    "--format", "-f", type=click.Choice(get_args(Format), False), help="By default as the file's suffix says."
+    "--format", "-f", type=click.Choice(_FORMATS, case_sensitive=False), help="By default as the file's suffix says."
 )
 @click.option(
     "--output", "-o", metavar="PATH", help="A file, a folder, or - for stdout. By default the exports folder."
@@ -178,18 +163,12 @@ def _print_show(found: Page, full: bool, at: int | None) -> None:
 @click.option("--force", is_flag=True, help="Replace the file if it exists.")
 def export(session_id: str, format: Format | None, output: str | None, tools: bool, force: bool) -> None:
     """Save a session as Markdown, JSON or HTML, with secrets masked."""
-    caught_up()
     if output == "-":
-        pieces = render(
-            masked_page(current_home(), session_id, tools), "json" if wants_json() else format or "markdown"
-        )
-        sys.stdout.buffer.writelines(pieces)
+        document = api().document(session_id, format="json" if wants_json() else format or "markdown", tools=tools)
+        sys.stdout.buffer.writelines(document.pieces)
     else:
-        to = Path(output).expanduser() if output else None
-        present(
-            export_session(current_home(), session_id, format, to=to, tools=tools, overwrite=force),
-            lambda done: say(done.path),
-        )
+        exported = api().export(session_id, format=format, output=output, tools=tools, force=force)
+        present(exported, lambda exported: say(exported.path))
 
 
 _MOST_LISTED = 8
@@ -200,29 +179,25 @@ _MOST_LISTED = 8
 @yes_option
 def forget(session_ids: tuple[str, ...], yes: bool) -> None:
     """Erase sessions, their children and distilled cards for good."""
-    caught_up()
-    plan = forgetting.plan_forgetting(current_home(), session_ids)
-    lines = [f'Session {short_id(session.id)} "{session.title}"' for session in plan.sessions]
-    lines[_MOST_LISTED:] = [f"and {plural(len(rest), 'more session')}"] if (rest := lines[_MOST_LISTED:]) else []
+    plan = api().plan_forget(*session_ids)
+    lines = [f'Session {session.short_id} "{session.title}"' for session in plan.sessions[:_MOST_LISTED]]
+    if len(plan.sessions) > _MOST_LISTED:
+        lines.append(f"and {plural(len(plan.sessions) - _MOST_LISTED, 'more session')}")
     lines += [f'Card {card.id} "{card.title}", which a model wrote' for card in plan.cards]
-    confirm(
-        "\n".join([*lines, *map(_stays, plan.kept_cards), f"Erase {_counted(plan.sessions, plan.cards)} for good?"]),
-        yes,
-    )
-    with progress_bar() as progress:
-        forgotten = forgetting.forget(current_home(), session_ids, progress)
-    present(forgotten, _print_forget)
+    lines += map(_stays, plan.kept_cards)
+    confirm("\n".join([*lines, f"Erase {_counted(plan.sessions, plan.cards)} for good?"]), yes)
+    present(api().forget(*session_ids), _print_forget)
 
 
 def _counted(sessions: Sized, cards: Sized) -> str:
     return plural(len(sessions), "session") + (f" and {plural(len(cards), 'card')}" if cards else "")
 
 
-def _stays(card: forgetting.NamedCard) -> str:
+def _stays(card: NamedCard) -> str:
     return f'The card "{card.title}" stays, since it was saved on purpose or edited: `backstory cards rm {card.id}`'
 
 
-def _print_forget(forgotten: forgetting.ForgottenWithCards) -> None:
+def _print_forget(forgotten: ForgottenWithCards) -> None:
     say(f"Erased {_counted(forgotten.ids, forgotten.cards)}.")
     for card in forgotten.kept_cards:
         say(_stays(card))
@@ -241,13 +216,13 @@ def _print_forget(forgotten: forgetting.ForgottenWithCards) -> None:
 @click.option("--run", is_flag=True, help="Start the agent instead of printing the command.")
 def resume(session_id: str, run: bool) -> None:
     """Print the command that continues a session in its own agent."""
-    caught_up()
-    found = resumption(current_home(), session_id)
+    found = api().resume(session_id)
     if not run:
         present(found, lambda found: say(found.command))
         return
     program, *arguments = found.arguments
-    if not (line := command_line(program, arguments)):
+    line = command_line(program, arguments)
+    if not line:
         raise BackstoryError("no_program", f"`{program}` is not on the PATH.", f"Install it, then run: {found.command}")
     raise click.exceptions.Exit(subprocess.call(line, cwd=found.cwd))
 
@@ -256,9 +231,7 @@ def resume(session_id: str, run: bool) -> None:
 @click.option("--rebuild", is_flag=True, help="Read every log again. Sessions whose logs are gone are kept.")
 def index(rebuild: bool) -> None:
     """Index new and changed logs. Every other command does this by itself."""
-    with progress_bar() as progress:
-        synced = sync(rebuild=rebuild, progress=progress)
-    present(synced, _print_index)
+    present(api().index(rebuild=rebuild), _print_index)
 
 
 def _print_index(synced: Synced) -> None:

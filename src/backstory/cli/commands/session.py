@@ -2,23 +2,12 @@
 
 import click
 
-from backstory.admin.backups import back_up_daily
-from backstory.cli.history import caught_up, filtered, print_sessions
-from backstory.cli.options import command, group, limit_option
+from backstory import Details, Filters, FollowUps, Hygiene, Live, Session, SessionList, Suggestions
+from backstory.cli.history import filter_options, print_sessions
+from backstory.cli.options import api, command, group, limit_option
 from backstory.cli.output import present, say, say_how_many, styled, warn
-from backstory.core.home import current_home
 from backstory.core.paths import typed_path
-from backstory.core.text import one_line, plural, short_id
-from backstory.history import annotations as links
-from backstory.history import annotations as marks
-from backstory.history.details import Details, session_details
-from backstory.history.dispatch import Suggestions, suggest_parents
-from backstory.history.filters import SessionFilter
-from backstory.history.follow_ups import FollowUps, follow_ups
-from backstory.history.hygiene import Hygiene, check_hygiene, empty_sessions
-from backstory.history.live import Live, live_sessions
-from backstory.history.sessions import Session, SessionList
-from backstory.recall.wording import session_facts
+from backstory.core.text import one_line, plural
 
 _IDS_NAMED = 5
 id_argument = click.argument("session_id", metavar="ID")
@@ -29,23 +18,20 @@ undo_option = click.option("--undo", is_flag=True, help="Take it back.")
 @group('session rename 7b0fd96a "Retry bug"')
 def session() -> None:
     """Hide, rename, star and link sessions, or see which need you."""
-    if problem := back_up_daily(current_home()):
-        warn(problem)
 
 
 @command("session info 7b0fd96a", group=session)
 @id_argument
 def info(session_id: str) -> None:
     """Show a session's cost, quality and links."""
-    caught_up()
-    present(session_details(current_home(), session_id), _print_details)
+    present(api().session.info(session_id), _print_details)
 
 
 @command("session live", group=session)
-@filtered
-def live(chosen: SessionFilter) -> None:
+@filter_options
+def live(filters: Filters) -> None:
     """List the sessions that are going on now."""
-    present(live_sessions(current_home(), chosen), _print_live)
+    present(api().session.live(**filters), _print_live)
 
 
 @command("session hide 7b0fd96a", group=session)
@@ -56,13 +42,11 @@ def hide(session_ids: tuple[str, ...], empty: bool, undo: bool) -> None:
     """Keep sessions out of lists, searches and agents' reads. Their children go too."""
     if not session_ids and not empty:
         raise click.UsageError("Give the sessions' ids, or --empty.")
-    caught_up()
-    chosen = [*session_ids, *(empty_sessions(SessionFilter(include_hidden=undo)) if empty else ())]
-    changed = marks.hide_sessions(current_home(), chosen, not undo)
+    changed = api().session.hide(*session_ids, empty=empty, undo=undo)
     _tell(changed, "Unhid" if undo else "Hid")
     for found in changed.sessions:
         if undo and found.hidden:
-            warn(f"{short_id(found.id)} stays hidden along with its parent, {found.parent}.")
+            warn(f"{found.short_id} stays hidden along with its parent, {found.parent}.")
 
 
 @command("session favourite 7b0fd96a", group=session)
@@ -70,8 +54,7 @@ def hide(session_ids: tuple[str, ...], empty: bool, undo: bool) -> None:
 @undo_option
 def favourite(session_ids: tuple[str, ...], undo: bool) -> None:
     """Star sessions. `sessions --favourites` lists them."""
-    caught_up()
-    _tell(marks.favour_sessions(current_home(), session_ids, not undo), "Unstarred" if undo else "Starred")
+    _tell(api().session.favourite(*session_ids, undo=undo), "Unstarred" if undo else "Starred")
 
 
 @command('session rename 7b0fd96a "Retry bug"', group=session)
@@ -79,8 +62,7 @@ def favourite(session_ids: tuple[str, ...], undo: bool) -> None:
 @click.argument("name")
 def rename(session_id: str, name: str) -> None:
     """Name a session. An empty name brings back its own title."""
-    caught_up()
-    present(marks.rename_session(current_home(), session_id, name), _print_one)
+    present(api().session.rename(session_id, name), _print_one)
 
 
 @command("session relate 7b0fd96a 41c9e0d2", group=session)
@@ -89,11 +71,7 @@ def rename(session_id: str, name: str) -> None:
 @undo_option
 def relate(session_id: str, other_id: str, undo: bool) -> None:
     """Note that two sessions belong together."""
-    caught_up()
-    present(
-        links.relate_sessions(current_home(), session_id, other_id, not undo),
-        lambda found: say(f"Related to {found.total}."),
-    )
+    present(api().session.relate(session_id, other_id, undo=undo), lambda found: say(f"Related to {found.total}."))
 
 
 @command("session link 41c9e0d2 7b0fd96a", group=session)
@@ -101,31 +79,29 @@ def relate(session_id: str, other_id: str, undo: bool) -> None:
 @click.argument("parent")
 def link(child: str, parent: str) -> None:
     """Fold a session under a parent. This confirms a suggestion."""
-    caught_up()
-    present(links.link_to_parent(current_home(), child, parent), _print_one)
+    present(api().session.link(child, parent), _print_one)
 
 
 @command("session unlink 41c9e0d2", group=session)
 @id_argument
 def unlink(session_id: str) -> None:
     """Make a session stand on its own. This dismisses a suggestion."""
-    caught_up()
-    present(links.unlink_from_parent(current_home(), session_id), _print_one)
+    present(api().session.unlink(session_id), _print_one)
 
 
 @command("session suggestions --since 7d", group=session)
-@filtered
+@filter_options
 @limit_option(20)
-def suggestions(chosen: SessionFilter, limit: int) -> None:
+def suggestions(filters: Filters, limit: int) -> None:
     """List sessions that another agent seems to have dispatched."""
-    present(suggest_parents(current_home(), chosen, limit), _print_suggestions)
+    present(api().session.suggestions(limit=limit, **filters), _print_suggestions)
 
 
 @command("session follow-ups", group=session, name="follow-ups")
-@filtered
-def list_follow_ups(chosen: SessionFilter) -> None:
+@filter_options
+def list_follow_ups(filters: Filters) -> None:
     """List the last three days' sessions that put something off."""
-    present(follow_ups(current_home(), chosen), _print_follow_ups)
+    present(api().session.follow_ups(**filters), _print_follow_ups)
 
 
 @command("session handled 7b0fd96a", group=session)
@@ -133,25 +109,21 @@ def list_follow_ups(chosen: SessionFilter) -> None:
 @undo_option
 def handled(session_ids: tuple[str, ...], undo: bool) -> None:
     """Take sessions off the list of follow-ups."""
-    caught_up()
-    _tell(marks.mark_handled(current_home(), session_ids, not undo), "Reopened" if undo else "Handled")
+    _tell(api().session.handled(*session_ids, undo=undo), "Reopened" if undo else "Handled")
 
 
 @command("session hygiene", group=session)
-@filtered
-def hygiene(chosen: SessionFilter) -> None:
+@filter_options
+def hygiene(filters: Filters) -> None:
     """Find empty sessions, orphans and pending suggestions."""
-    present(check_hygiene(current_home(), chosen), _print_hygiene)
+    present(api().session.hygiene(**filters), _print_hygiene)
 
 
 @command("session link-logs .", group=session, name="link-logs")
 @click.argument("folder", default=".")
 def link_logs(folder: str) -> None:
     """Link a project's raw logs into its folder. They go in conversation_log, which git ignores."""
-    from backstory.recall.export import log_links
-
-    caught_up()
-    present(log_links.link_logs(current_home(), typed_path(folder)), lambda linked: say(linked.summary()))
+    present(api().session.link_logs(typed_path(folder)), lambda linked: say(linked.summary()))
 
 
 def _tell(changed: SessionList, verb: str) -> None:
@@ -163,14 +135,19 @@ def _print_one(found: Session) -> None:
 
 
 def _named(found: Session) -> str:
-    return f"{styled(short_id(found.id), 'cyan')}  {styled(one_line(found.title, 70))}"
+    return f"{styled(found.short_id, 'cyan')}  {styled(one_line(found.title, 70))}"
 
 
 def _print_details(details: Details) -> None:
     found = details.session
-    click.echo(f"{styled(found.title, bold=True)}\n{styled(f'{found.id} · {session_facts(found)}', dim=True)}")
+    click.echo(f"{styled(found.title, bold=True)}\n{styled(f'{found.id} · {found.facts()}', dim=True)}")
     cost = found.describe_cost() or "none is recorded"
-    say(f"Cost: {cost} · Quality: {found.quality}" + " · favourite" * found.favourite + " · hidden" * found.hidden)
+    facts = [f"Cost: {cost}", f"Quality: {found.quality}"]
+    if found.favourite:
+        facts.append("favourite")
+    if found.hidden:
+        facts.append("hidden")
+    say(" · ".join(facts))
     parents = [details.parent] if details.parent else []
     kin = {"Parent": parents, "Children": details.children, "Forks": details.forks, "Related": details.related}
     for heading, sessions in kin.items():

@@ -2,14 +2,14 @@ from typing import Literal
 
 from backstory.core.home import current_home
 from backstory.core.paths import typed_path
-from backstory.mcp.request import caught_up
+from backstory.core.text import plural
+from backstory.mcp.request import api, caught_up
 from backstory.mcp.tool import tool
 
 
 @tool("reads")
 def handoff(cwd: str, sessionId: str | None = None, format: Literal["markdown", "plain"] = "markdown") -> str:
     """A brief for carrying on from a session or, without one, from the latest ten of the project at cwd."""
-    from backstory.core.text import plural
     from backstory.history.sessions import visible_session
     from backstory.recall.handoff import write_handoff
 
@@ -23,37 +23,26 @@ def handoff(cwd: str, sessionId: str | None = None, format: Literal["markdown", 
 @tool("writes")
 def export(id: str, format: Literal["markdown", "json", "html"] = "markdown") -> str:
     """Save a session as a file in Backstory's exports folder, with secrets masked, and give its path."""
-    from backstory.core.text import plural
-    from backstory.history.sessions import visible_session
-    from backstory.recall.export import export_session
-
-    note = caught_up()
-    visible_session(current_home(), id)
-    done = export_session(current_home(), id, format)
-    return f"{note}Exported {plural(done.messages, 'message')} as {done.format} to {done.path}"
+    done = api().export(id, format=format, include_hidden=False)
+    return f"Exported {plural(done.messages, 'message')} as {done.format} to {done.path}"
 
 
 @tool("writes")
 def hide_session(session_id: str, hidden: bool = True, dry_run: bool = False) -> str:
     """Keep a session and its children out of lists, searches and briefings. hidden=false brings it back."""
-    from backstory.history.annotations import hide_sessions
-    from backstory.history.sessions import find_session
-
-    caught_up()
     if dry_run:
-        found = find_session(current_home(), session_id)
-        return f"Dry run: {found.id} would be {'hidden' if hidden else 'visible'}. Nothing changed."
-    (session,) = hide_sessions(current_home(), [session_id], hidden).sessions
-    through_parent = session.hidden and not hidden
-    return f"{session.id} is {'hidden' if session.hidden else 'visible'}{' along with its parent' * through_parent}."
+        session = api().session.find(session_id)
+        return f"Dry run: {session.id} would be {'hidden' if hidden else 'visible'}. Nothing changed."
+    (session,) = api().session.hide(session_id, undo=not hidden).sessions
+    if session.hidden and not hidden:
+        return f"{session.id} is hidden along with its parent."
+    return f"{session.id} is {'hidden' if session.hidden else 'visible'}."
 
 
 @tool("writes")
 def link_sessions(targetDir: str) -> str:
     """Put symbolic links to a project's raw, unmasked logs in targetDir/conversation_log. The path is absolute."""
-    from backstory.recall.export.log_links import link_logs
-
-    return caught_up() + link_logs(current_home(), targetDir).summary()
+    return api().session.link_logs(targetDir).summary()
 
 
 @tool("writes")

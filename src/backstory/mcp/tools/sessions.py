@@ -1,12 +1,10 @@
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
+from backstory import Filters, Message
 from backstory.core.audit import count_hits
-from backstory.core.home import current_home
-from backstory.mcp.request import caught_up
+from backstory.core.text import QUOTED_HISTORY
+from backstory.mcp.request import api
 from backstory.mcp.tool import MAX_ANSWER_CHARS, Unmasked, fitting, tool
-
-if TYPE_CHECKING:
-    from backstory.history.transcripts import Message
 
 _MOST_SESSIONS = 100
 _ROOM = MAX_ANSWER_CHARS - 1200  # the rest is for headings and notes
@@ -24,24 +22,16 @@ def list_sessions(
     machine: str | None = None,
 ) -> str:
     """List past sessions of any agent, newest first. include_all adds subagents and empty sessions."""
-    from backstory.core.text import QUOTED_HISTORY
-    from backstory.history import sessions
-    from backstory.history.filters import SessionFilter
-    from backstory.recall.wording import session_facts
-
-    note, offset = caught_up(), max(offset, 0)
-    sources = (source,) if source else ()
-    chosen = SessionFilter(project=project, sources=sources, machine=machine, since=since, until=until)
-    found = sessions.list_sessions(
-        current_home(), chosen, limit=min(max(limit, 1), _MOST_SESSIONS), offset=offset, include_all=include_all
-    )
-    lines = fitting((f"[{s.short_id}] {s.title}\n  {session_facts(s)}" for s in found.sessions), _ROOM)
+    limit, offset = min(max(limit, 1), _MOST_SESSIONS), max(offset, 0)
+    filters = Filters(source=source, project=project, machine=machine, since=since, until=until)
+    found = api().sessions(limit=limit, offset=offset, include_all=include_all, **filters)
+    lines = fitting((f"[{session.short_id}] {session.title}\n  {session.facts()}" for session in found.sessions), _ROOM)
     count_hits(len(lines))
     if not lines:
-        return f"{note}No sessions" + (f" past {found.total}." if found.total else ".")
+        return f"No sessions past {found.total}." if found.total else "No sessions."
     end = offset + len(lines)
     more = f" For more, offset={end}." if end < found.total else ""
-    return "\n".join([f"{note}{QUOTED_HISTORY}", f"Sessions {offset + 1} to {end} of {found.total}.{more}", *lines])
+    return "\n".join([QUOTED_HISTORY, f"Sessions {offset + 1} to {end} of {found.total}.{more}", *lines])
 
 
 @tool("reads", default=True)
@@ -54,32 +44,22 @@ def get_session(
 ) -> str:
     """Read a past session, 50 messages a page, or from message number `at`. roles defaults to user and assistant.
     Secrets are masked unless include_raw."""
-    from backstory.core.text import QUOTED_HISTORY
-    from backstory.history.chunks import TALK_ROLES
-    from backstory.history.sessions import visible_session
-    from backstory.history.transcripts import PAGE_MESSAGES, read_session
-    from backstory.recall.wording import message_body, message_label, session_facts
-
-    note = caught_up()
-    visible_session(current_home(), id)
-    size = PAGE_MESSAGES if at is None else 8
-    found = read_session(
-        current_home(), id, roles=roles or TALK_ROLES, page=page, at=at, page_size=size, raw=include_raw
-    )
+    size = 50 if at is None else 8
+    found = api().show(id, roles=roles or (), page=page, at=at, page_size=size, raw=include_raw, include_hidden=False)
     count_hits(len(found.messages))
-    limits = _shares(found.messages, at)
-    is_cut = any(len(message_body(message)) > limit for message, limit in zip(found.messages, limits, strict=True))
-    place = f"Page {found.page} of {found.pages}." if found.page else f"Around #{at} of {found.session.entries}."
-    notes = [place, "Secrets are masked." * found.masked, "Long messages are cut: read one with at=#." * is_cut]
-    lines = [f"{note}{QUOTED_HISTORY}", f"[{found.session.id}] {found.session.title}", session_facts(found.session)]
-    lines.append(" ".join(filter(None, notes)))
-    lines += [
-        f"\n{message_label(m)}: {message_body(m, limit)}" for m, limit in zip(found.messages, limits, strict=True)
-    ]
-    return (Unmasked if include_raw else str)("\n".join(lines))
+    session, shares = found.session, list(zip(found.messages, _shares(found.messages, at), strict=True))
+    notes = [f"Page {found.page} of {found.pages}." if found.page else f"Around #{at} of {session.entries}."]
+    if found.masked:
+        notes.append("Secrets are masked.")
+    if any(len(message.body()) > share for message, share in shares):
+        notes.append("Long messages are cut: read one with at=#.")
+    lines = [QUOTED_HISTORY, f"[{session.id}] {session.title}", session.facts(), " ".join(notes)]
+    lines += [f"\n{message.label()}: {message.body(share)}" for message, share in shares]
+    text = "\n".join(lines)
+    return Unmasked(text) if include_raw else text
 
 
-def _shares(messages: "list[Message]", favoured: int | None) -> list[int]:
+def _shares(messages: list[Message], favoured: int | None) -> list[int]:
     """How many characters each message may take: short ones stay whole, and the long ones share the rest."""
     sizes = [2 * max(len(m.text), len(m.output) + 2) if m.output else len(m.text) for m in messages]
     weights = [20 if message.number == favoured else 1 for message in messages]

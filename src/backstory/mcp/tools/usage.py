@@ -120,13 +120,12 @@ def live_sessions() -> str:
     from backstory.core.text import QUOTED_HISTORY, plural, short_id
     from backstory.history import live
     from backstory.history.filters import SessionFilter
-    from backstory.recall.wording import session_facts
 
     note, found = caught_up(), live.live_sessions(current_home(), SessionFilter())
     count_hits(len(found.sessions))
     lines = [
         f"[{short_id(one.session.id)}] {one.session.title}\n"
-        f"  {'working' if one.working else 'waiting'} · {session_facts(one.session)}"
+        f"  {'working' if one.working else 'waiting'} · {one.session.facts()}"
         for one in found.sessions
     ]
     return "\n".join([note + QUOTED_HISTORY, f"{plural(found.count, 'live session')}. {found.note}", *lines])

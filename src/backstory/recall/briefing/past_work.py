@@ -13,7 +13,7 @@ from backstory.core.text import one_line, plural, short_id
 from backstory.core.times import ago
 from backstory.history.digest import Digest, digest
 from backstory.history.filters import SessionFilter
-from backstory.history.ranking import rank_sessions
+from backstory.history.ranking import rank_for_task
 from backstory.history.search import SessionHit, session_hit
 from backstory.history.sessions import Session, find_session, list_sessions, sessions_by_key
 from backstory.history.store import reader
@@ -90,7 +90,7 @@ def _matches(home: Home, chosen: SessionFilter, task: str) -> dict[str, tuple[Se
     """The sessions that match a task, by id. A child's work is told as its parent's."""
     db = reader(home)
     with snapshot(db):
-        ranked = rank_sessions(db, parse_query(task), chosen, _TOLD_IN_FULL, brisk=True)
+        ranked = rank_for_task(home, parse_query(task), chosen, _TOLD_IN_FULL)
         sessions = sessions_by_key(home, [found.session for found in ranked])
     matches: dict[str, tuple[Session, SessionHit]] = {}
     for found in (found for found in ranked if found.coverage >= _RELEVANT_COVERAGE):

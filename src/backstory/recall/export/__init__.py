@@ -31,6 +31,11 @@ class Exported(Struct):
     messages: int
 
 
+class Document(Struct):
+    name: str  # for its file
+    pieces: Iterator[bytes]
+
+
 def export_session(
     home: Home,
     session_id: str,
@@ -40,46 +45,57 @@ def export_session(
     tools: bool = True,
     overwrite: bool = False,
 ) -> Exported:
-    """Into the exports folder, or `to` a file or folder. With no format, the file's suffix decides, else Markdown."""
+    """Write a session into the exports folder, or `to` a file or folder.
+
+    With no format, the file's suffix decides, and otherwise it is Markdown.
+    """
     by_suffix = {suffix: name for name, suffix in SUFFIXES.items()}
     format = format or by_suffix.get(to.suffix.lower() if to else "", "markdown")
-    page = masked_page(home, session_id, tools)
+    page = _masked_page(home, session_id, tools)
     if to is None:
         to, overwrite = home.data / "exports", True
         to.mkdir(mode=0o700, exist_ok=True)
-    path = (to / file_name(page.session, format) if to.is_dir() else to).resolve()
+    path = (to / _file_name(page.session, format) if to.is_dir() else to).resolve()
     if not path.parent.is_dir():
         raise BackstoryError("no_folder", f"There is no folder {path.parent}.", "Make it, or choose another place.")
     if path.exists() and not (overwrite and path.is_file()):
         raise BackstoryError("file_exists", f"{path} exists.", "Choose another name, or add --force to replace a file.")
     with replacing(path) as file:
-        file.writelines(render(page, format))
+        file.writelines(_render(page, format))
     remember_files(home, [(path, page.session.agent, page.session.id)])
     return Exported(page.session.id, str(path), format, len(page.messages))
 
 
-def masked_page(home: Home, session_id: str, tools: bool = True) -> Page:
-    """`tools`: with tool calls, thinking and notes."""
+def session_document(home: Home, session_id: str, format: Format, tools: bool) -> Document:
+    """What `export_session` would write, for a caller that sends it elsewhere."""
+    page = _masked_page(home, session_id, tools)
+    return Document(_file_name(page.session, format), _render(page, format))
+
+
+def _masked_page(home: Home, session_id: str, tools: bool) -> Page:
+    """The whole session with its secrets masked. `tools` adds tool calls, thinking and notes."""
     page = read_session(home, session_id, roles=ALL_ROLES if tools else TALK_ROLES)
     for name in ("cwd", "project", "branch", "model"):
-        setattr(page.session, name, (text := getattr(page.session, name)) and redact(text))
+        if text := getattr(page.session, name):
+            setattr(page.session, name, redact(text))
     return page
 
 
-def render(page: Page, format: Format) -> Iterator[bytes]:
+def _render(page: Page, format: Format) -> Iterator[bytes]:
     """The file's bytes, a piece at a time."""
     if format == "json":
         return iter([msgspec.json.format(msgspec.json.encode({"session": page.session, "messages": page.messages}))])
-    from backstory.recall.export import html, markdown
+    from backstory.recall.export.documents import as_html, as_markdown  # markdown-it is slow to import
 
-    return (piece.encode(errors="replace") for piece in (html if format == "html" else markdown).document(page))
+    pieces = as_html(page) if format == "html" else as_markdown(page)
+    return (piece.encode(errors="replace") for piece in pieces)
 
 
-def file_name(session: Session, format: Format) -> str:
+def _file_name(session: Session, format: Format) -> str:
     return safe_name(f"{session.source}-{short_id(session.id)}-{session.started:%Y-%m-%d}") + SUFFIXES[format]
 
 
 def safe_name(text: str) -> str:
-    """Ids come from logs, and may hold anything."""
+    """The text as a file's name. Ids come from logs, and may hold anything."""
     name = re.sub(r"[^A-Za-z0-9_-]", "_", text)
     return text if name == text and len(name) <= 150 else f"{name[:150]}-{crc32(text.encode(errors='replace')):08x}"

@@ -5,11 +5,10 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from backstory.core.database import rows
 from backstory.core.errors import BackstoryError
 from backstory.core.home import Home
 from backstory.history.filters import SessionFilter
-from backstory.history.store import reader
+from backstory.history.sessions import own_logs
 from backstory.history.traces import remember_files
 from backstory.recall.export import safe_name
 
@@ -29,29 +28,27 @@ class Linked(Struct):
 
     def summary(self) -> str:
         lines = [f"Links in {self.folder}: {self.created:,} made, {self.kept:,} kept, {self.replaced:,} replaced."]
-        lines += [f"Sessions with no log file of their own: {self.without_log:,}."] * bool(self.without_log)
-        lines += [f"Truncated: only the latest {MOST_LINKS:,} sessions were linked."] * self.truncated
+        if self.without_log:
+            lines.append(f"Sessions with no log file of their own: {self.without_log:,}.")
+        if self.truncated:
+            lines.append(f"Truncated: only the latest {MOST_LINKS:,} sessions were linked.")
         return "\n".join(lines + [f"Left alone, since it is not a link: {path}" for path in self.in_the_way])
 
 
 def link_logs(home: Home, project_folder: str) -> Linked:
-    """Under `conversation_log/<source>/`, which git is told to ignore: the logs are not masked."""
+    """Link a project's logs under `conversation_log/<source>/`. Git is told to ignore them, as they are not masked."""
     project = Path(project_folder).expanduser()
     if not project.is_absolute() or not project.is_dir():
         raise BackstoryError(
             "bad_folder", f"{project_folder!r} is not a folder's absolute path.", "Give the project's."
         )
-    where, values = SessionFilter(project=str(project)).where(home)
-    sql = f"""SELECT session.agent, id, source, (SELECT path FROM log WHERE log.key = session.log
-                  AND (SELECT count(*) FROM session AS held WHERE held.log = log.key) = 1)
-              FROM session WHERE {where} ORDER BY ended DESC LIMIT ?"""
-    sessions = rows(reader(home), sql, *values, MOST_LINKS + 1)
+    sessions = own_logs(home, SessionFilter(project=str(project)), MOST_LINKS + 1)
     folder = project / "conversation_log"
     linked, made = Linked(str(folder), truncated=len(sessions) > MOST_LINKS), []
     try:
         for agent, session_id, source, log in sessions[:MOST_LINKS]:
             suffix = next((suffix for suffix in _TRANSCRIPT_SUFFIXES if (log or "").endswith(suffix)), None)
-            if not suffix or not os.path.isfile(log):
+            if not log or not suffix or not os.path.isfile(log):
                 linked.without_log += 1
                 continue
             link = folder / safe_name(source) / (safe_name(session_id) + suffix)
@@ -73,10 +70,12 @@ def _prepare(source_folder: Path) -> None:
 
 
 def _point(link: Path, log: str, linked: Linked) -> bool:
+    """Make `link` lead to the log, and count what was done. False if a real file is in the way."""
     if link.is_symlink() and os.path.realpath(link) == os.path.realpath(log):
         linked.kept += 1
         return True
-    if not (was_link := link.is_symlink()) and link.exists():
+    was_link = link.is_symlink()
+    if not was_link and link.exists():
         linked.in_the_way.append(str(link))
         return False
     link.unlink(missing_ok=True)
@@ -85,6 +84,8 @@ def _point(link: Path, log: str, linked: Linked) -> bool:
     except OSError as error:
         remedy = "On Windows, turn on Developer Mode. `backstory export` needs no links."
         raise BackstoryError("no_symlinks", f"Could not make the link {link}: {error.strerror}.", remedy) from None
-    linked.replaced += was_link
-    linked.created += not was_link
+    if was_link:
+        linked.replaced += 1
+    else:
+        linked.created += 1
     return True

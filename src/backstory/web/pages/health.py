@@ -96,7 +96,7 @@ def wire(visit: Visit) -> Done:
 
 @action("/do/hide-empty")
 def hide_empty(visit: Visit) -> Done:
-    hidden = hide_sessions(current_home(), empty_sessions(SessionFilter()))
+    hidden = hide_sessions(current_home(), empty_sessions(current_home(), SessionFilter()))
     return Done(visit.say("Hid {n} session.|Hid {n} sessions.", n=hidden.total))
 
 

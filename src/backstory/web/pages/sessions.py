@@ -1,18 +1,13 @@
 """The list of sessions, and what can be done to one."""
 
+from typing import get_args
 from urllib.parse import quote
 
 from starlette.responses import Response, StreamingResponse
 
+from backstory import Format
 from backstory.core.home import current_home
-from backstory.history import annotations as links
-from backstory.history import annotations as marks
-from backstory.history.choices import model_choices, project_choices, source_choices
-from backstory.history.resume import resumption
-from backstory.history.search import search_history
-from backstory.history.sessions import find_session, list_sessions
-from backstory.recall import export
-from backstory.recall.forgetting import forget, plan_forgetting
+from backstory.history.sessions import find_session
 from backstory.recall.handoff import write_handoff
 from backstory.web.addresses import address
 from backstory.web.routing import Done, action, page
@@ -23,101 +18,97 @@ _PAGE = 50
 
 @page("/sessions")
 def sessions(visit: Visit) -> Response:
-    visit.catch_up()
-    number, chosen = visit.number("page", 1), visit.sessions()
+    number, filters = visit.number("page", 1), visit.filters()
     # A child may be all that used a model, a tool or a file.
-    include_all = visit.text("only") == "all" or bool(chosen.models or chosen.tool or chosen.file)
+    include_all = visit.text("only") == "all" or bool(filters["models"] or filters["tool"] or filters["file"])
     return visit.render(
         "sessions.html",
-        found=list_sessions(current_home(), chosen, limit=_PAGE, offset=(number - 1) * _PAGE, include_all=include_all),
+        found=visit.api.sessions(limit=_PAGE, offset=(number - 1) * _PAGE, include_all=include_all, **filters),
         page=number,
         size=_PAGE,
         view=visit.choice("view", ("list", "timeline")),
-        projects=project_choices(current_home()),
-        sources=source_choices(current_home()),
-        models=model_choices(current_home()),
+        projects=visit.api.session.choices("project"),
+        sources=visit.api.session.choices("source"),
+        models=visit.api.session.choices("model"),
     )
 
 
 @page("/part/children")
 def children(visit: Visit) -> Response:
-    return visit.render(
-        "parts/children.html", sessions=links.children(current_home(), find_session(current_home(), visit.text("id")))
-    )
+    return visit.render("parts/children.html", sessions=visit.api.session.info(visit.text("id")).children)
 
 
 @page("/part/relatable")
 def relatable(visit: Visit) -> Response:
-    session, query = find_session(current_home(), visit.text("id")), visit.text("q")
+    session, query = visit.api.session.find(visit.text("id")), visit.text("q")
     found = (
-        search_history(query, visit.sessions(), 8)
+        visit.api.search(query, store="history", mode="keyword", limit=8, **visit.filters()).hits
         if query
-        else list_sessions(current_home(), visit.sessions(), limit=8).sessions
+        else visit.api.sessions(limit=8, **visit.filters()).sessions
     )
     return visit.render("parts/relatable.html", session=session, others=[one for one in found if one.id != session.id])
 
 
 @page("/part/forgetting")
 def forgetting(visit: Visit) -> Response:
-    return visit.render("parts/forgetting.html", plan=plan_forgetting(current_home(), [visit.text("id")]))
+    return visit.render("parts/forgetting.html", plan=visit.api.plan_forget(visit.text("id")))
 
 
 @page("/export")
 def download(visit: Visit) -> Response:
-    format = visit.choice("format", list(export.SUFFIXES))
-    masked = export.masked_page(current_home(), visit.text("id"))
-    name = export.file_name(masked.session, format)
-    headers = {"content-disposition": f"attachment; filename*=UTF-8''{quote(name)}"}
-    return StreamingResponse(export.render(masked, format), headers=headers, media_type="application/octet-stream")
+    document = visit.api.document(visit.text("id"), format=visit.choice("format", get_args(Format)))
+    headers = {"content-disposition": f"attachment; filename*=UTF-8''{quote(document.name)}"}
+    return StreamingResponse(document.pieces, headers=headers, media_type="application/octet-stream")
 
 
 @action("/do/favourite")
 def favourite(visit: Visit) -> Done:
-    marks.favour_sessions(current_home(), visit.texts("id"), is_on := visit.flag("on"))
+    is_on = visit.flag("on")
+    visit.api.session.favourite(*visit.texts("id"), undo=not is_on)
     return Done(visit.say("Added to favourites.") if is_on else visit.say("Removed from favourites."))
 
 
 @action("/do/hide")
 def hide(visit: Visit) -> Done:
-    marks.hide_sessions(current_home(), visit.texts("id"), is_on := visit.flag("on"))
+    is_on = visit.flag("on")
+    visit.api.session.hide(*visit.texts("id"), undo=not is_on)
     return Done(visit.say("Hidden from lists, searches and agents.") if is_on else visit.say("No longer hidden."))
 
 
 @action("/do/handled")
 def handled(visit: Visit) -> Done:
-    marks.mark_handled(current_home(), visit.texts("id"))
+    visit.api.session.handled(*visit.texts("id"))
     return Done(visit.say("Marked as handled."))
 
 
 @action("/do/rename")
 def rename(visit: Visit) -> Done:
-    marks.rename_session(current_home(), visit.text("id"), visit.text("name"))
+    visit.api.session.rename(visit.text("id"), visit.text("name"))
     return Done(visit.say("Renamed."))
 
 
 @action("/do/relate")
 def relate(visit: Visit) -> Done:
-    links.relate_sessions(current_home(), visit.text("id"), visit.text("other"), is_on := visit.flag("on"))
+    is_on = visit.flag("on")
+    visit.api.session.relate(visit.text("id"), visit.text("other"), undo=not is_on)
     return Done(visit.say("The sessions are now related.") if is_on else visit.say("No longer related."))
 
 
 @action("/do/link")
 def link(visit: Visit) -> Done:
-    links.link_to_parent(current_home(), visit.text("id"), visit.text("parent"))
+    visit.api.session.link(visit.text("id"), visit.text("parent"))
     return Done(visit.say("Folded under its parent."))
 
 
 @action("/do/unlink")
 def unlink(visit: Visit) -> Done:
-    links.unlink_from_parent(current_home(), visit.text("id"))
+    visit.api.session.unlink(visit.text("id"))
     return Done(visit.say("It now stands on its own."))
 
 
 @action("/do/resume")
 def resume(visit: Visit) -> Done:
-    return Done(
-        visit.say("Copied. Paste it into a terminal."), copy=resumption(current_home(), visit.text("id")).command
-    )
+    return Done(visit.say("Copied. Paste it into a terminal."), copy=visit.api.resume(visit.text("id")).command)
 
 
 @action("/do/handoff")
@@ -137,7 +128,7 @@ def summarise(visit: Visit) -> Done:
 
 @action("/do/forget")
 def erase(visit: Visit) -> Done:
-    say, gone = visit.say, forget(current_home(), [visit.text("id")], visit.progress)
+    say, gone = visit.say, visit.api.forget(visit.text("id"))
     lines = [
         say("Erased {n} session.|Erased {n} sessions.", n=len(gone.ids)),
         *(say("Erased the card “{title}”.", title=card.title) for card in gone.cards),

@@ -4,57 +4,50 @@ from starlette.responses import Response
 
 from backstory.core.home import current_home
 from backstory.core.text import money
-from backstory.core.times import now, to_milliseconds
-from backstory.history.details import session_details
-from backstory.history.live import LIVE_SPAN
-from backstory.history.offloaded import opened
-from backstory.history.sessions import Session, find_session
-from backstory.history.transcripts import STRETCH_MESSAGES, find_messages, read_message, read_stretch
 from backstory.usage.costs import turn_costs
 from backstory.web.routing import as_json, page
 from backstory.web.visit import Visit
 
 _LEAD_IN = 8  # messages above the one that was asked for
+_MESSAGES_AT_ONCE = 40
 
 
 @page("/sessions/{id:path}")
 def transcript(visit: Visit) -> Response:
-    visit.catch_up()
-    details = session_details(current_home(), visit.text("id"))
-    session = opened(current_home(), details.session)
-    at = session.entries if visit.text("at") == "end" else min(visit.number("at", 0, least=0), session.entries)
+    details = visit.api.session.info(visit.text("id"))
+    total = details.session.entries
+    at = total if visit.text("at") == "end" else min(visit.number("at", 0, least=0), total)
+    first = min(at - _LEAD_IN, total - _MESSAGES_AT_ONCE + 1)
+    found = visit.api.session.messages(visit.text("id"), first=first, limit=_MESSAGES_AT_ONCE)
     return visit.render(
         "transcript.html",
         details=details,
-        session=session,
+        session=found.session,
         at=at,
-        stretch=read_stretch(current_home(), session, min(at - _LEAD_IN, session.entries - STRETCH_MESSAGES + 1)),
-        size=STRETCH_MESSAGES,
-        is_live=now() - to_milliseconds(session.ended) < LIVE_SPAN,
+        stretch=found,
+        size=_MESSAGES_AT_ONCE,
+        is_live=details.is_live,
     )
 
 
 @page("/part/stretch")
 def stretch(visit: Visit) -> Response:
-    if visit.flag("fresh"):
-        visit.catch_up()
-    session = _session(visit)
-    found = read_stretch(current_home(), session, visit.number("first", 1), visit.number("last", 0, least=0))
-    return visit.render("parts/stretch.html", session=session, stretch=found)
+    first, last = visit.number("first", 1), visit.number("last", 0, least=0)
+    found = visit.api.session.messages(visit.text("id"), first=first, last=last, limit=_MESSAGES_AT_ONCE)
+    return visit.render("parts/stretch.html", session=found.session, stretch=found)
 
 
 @page("/part/message")
 def message(visit: Visit) -> Response:
     """What a folded message holds."""
-    session = _session(visit)
-    found = read_message(current_home(), session, visit.number("number", 1))
-    return visit.render("parts/message.html", session=session, message=found)
+    found = visit.api.session.message(visit.text("id"), visit.number("number", 1))
+    return visit.render("parts/message.html", session=visit.api.session.find(visit.text("id")), message=found)
 
 
 @page("/part/turn-costs")
 def costs(visit: Visit) -> Response:
     say, turns = visit.say, {}
-    for number, spend in turn_costs(current_home(), _session(visit)).items():
+    for number, spend in turn_costs(current_home(), visit.api.session.find(visit.text("id"))).items():
         tokens = say("{n} output tokens", n=say.compact(spend.output_tokens))
         turns[number] = f"{say.reported(money(spend.cost_usd, spend.unpriced_tokens))} · {tokens}"
     return as_json(turns)
@@ -62,8 +55,5 @@ def costs(visit: Visit) -> Response:
 
 @page("/part/find")
 def find(visit: Visit) -> Response:
-    return as_json(find_messages(current_home(), _session(visit), visit.text("q")) if visit.text("q") else [])
-
-
-def _session(visit: Visit) -> Session:
-    return opened(current_home(), find_session(current_home(), visit.text("id")))
+    text = visit.text("q")
+    return as_json(visit.api.session.find_text(visit.text("id"), text) if text else [])

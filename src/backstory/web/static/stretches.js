@@ -90,7 +90,7 @@ export const reach = inTurn(async (number) => {
 export const catchUp = inTurn(async () => {
   const tail = transcript.lastElementChild;
   const [before, isAtEnd] = [total, last() >= total];
-  const stretch = await fetchStretch({ first: isAtEnd ? tail.dataset.first : total, fresh: 1 });
+  const stretch = await fetchStretch({ first: isAtEnd ? tail.dataset.first : total });
   if (stretch && isAtEnd) {
     for (const fresh of $$(".stretch > [id]", stretch)) {
       const old = message(numberOf(fresh));
