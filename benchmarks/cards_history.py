@@ -41,7 +41,7 @@ def ranks_in(dialogue: dict, home: Path) -> dict[str, list[int]]:
         if wanted := {f"session_{number}" for number in re.findall(r"D(\d+):\d+", str(item.get("evidence")))}:
             for mode in MODES:
                 hits = search_everything(
-                    current_home(), item["question"], SessionFilter(), where="history", mode=mode
+                    current_home(), item["question"], SessionFilter(), store="history", mode=mode
                 ).hits
                 ranks[mode].append(next((place for place, hit in enumerate(hits, 1) if hit.id in wanted), 0))
     return ranks

@@ -12,10 +12,8 @@ from backstory.core.database import value
 from backstory.core.embedding import NO_MODEL, require_embedder
 from backstory.core.home import current_home
 from backstory.core.locks import exclusive
-from backstory.history.filters import SessionFilter
 from backstory.history.store import reader
 from backstory.history.vectors import embed_history
-from backstory.recall.search import search_everything
 
 
 @pytest.fixture
@@ -82,23 +80,19 @@ def test_history_is_found_by_meaning_once_embedded(cli, home, endpoint):
     assert ids(cli, "automobile", "--mode", "keyword") == ids(cli, "automobile", "--project", "blog") == []
 
 
-def test_the_command_line_leaves_the_model_alone_when_keywords_match(cli, home, endpoint):
+def test_a_single_word_that_is_found_leaves_the_model_alone(cli, home, endpoint):
     ClaudeLog(home).prompt("car")
     cli.json("embed")
     endpoint.texts.clear()
     assert (cli.json("search", "car")["modes"], endpoint.texts) == (["keyword"], [])
 
 
-def test_a_server_gives_only_the_sessions_that_hold_a_single_word(cli, home, endpoint):
+def test_auto_mode_ranks_alike_in_a_command_and_in_a_program(backstory, cli, home, endpoint):
     holder = ClaudeLog(home).prompt("car")
     alike = ClaudeLog(home).prompt("automobile")
     cli.json("embed")
-
-    def served(query):
-        return [hit.id for hit in search_everything(current_home(), query, SessionFilter()).hits]
-
-    assert served("car") == served('"car"') == [holder.id]
-    assert served("which car") == [holder.id, alike.id]
+    for query, expected in {"car": [holder.id], '"car"': [holder.id], "which car": [holder.id, alike.id]}.items():
+        assert ids(cli, query) == [hit.id for hit in backstory.search(query).hits] == expected
 
 
 def test_an_exact_identifier_ranks_first_in_hybrid_search(cli, home, endpoint):

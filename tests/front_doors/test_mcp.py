@@ -1,5 +1,6 @@
 import json
 import time
+from datetime import UTC, datetime
 
 from support.logs import ClaudeLog, CodexLog
 from support.mcp_client import McpClient
@@ -45,6 +46,15 @@ def test_an_agent_picks_up_anothers_work(home):
         client.wait_until_indexed()
         assert earlier.id[:8] in client.call("search", query="wombat")
     assert client.process.returncode == 0
+
+
+def test_search_takes_a_period(home):
+    old = ClaudeLog(home, start=datetime(2024, 3, 1, tzinfo=UTC)).prompt("wombat")
+    new = ClaudeLog(home).prompt("wombat")
+    with McpClient() as client:
+        client.wait_until_indexed()
+        answer = client.call("search", query="wombat", until="2024-12-31")
+    assert old.id[:8] in answer and new.id[:8] not in answer
 
 
 def test_long_sessions_come_in_pages_that_fit(home):

@@ -11,12 +11,11 @@ from markdown_it import MarkdownIt
 from support.logs import ClaudeLog, CodexLog
 from support.mcp_client import McpClient
 
-from backstory.core.home import current_home
 from backstory.core.memory import memory_path
 from backstory.history.forget import forget_sessions
-from backstory.history.sessions import find_session
 from backstory.history.transcripts import Message, Page
-from backstory.recall.export import log_links, render
+from backstory.recall.export import log_links
+from backstory.recall.export.documents import as_html, as_markdown
 
 SECRET = "ghp_" + "a1B2" * 9
 HOSTILE = [
@@ -55,9 +54,9 @@ def log(home):
 
 
 @pytest.mark.parametrize(("format", "suffix"), [("markdown", ".md"), ("json", ".json"), ("html", ".html")])
-def test_exports_are_whole_masked_and_private(cli, log, format, suffix):
+def test_exports_are_whole_masked_and_private(backstory, cli, log, format, suffix):
     done = cli.json("export", log.id[:8], "--format", format)
-    path, day = Path(done["path"]), find_session(current_home(), log.id).started.date()
+    path, day = Path(done["path"]), backstory.session.find(log.id).started.date()
     text = path.read_text("utf-8")
     assert (path.parent.name, path.name, done["messages"]) == ("exports", f"claude-code-{log.id[:8]}-{day}{suffix}", 4)
     assert "登录" in text and "curl -H" in text and SECRET[4:] not in text
@@ -80,9 +79,9 @@ def test_a_users_file_is_replaced_only_on_request(cli, log, home):
     assert "no folder" in cli.error("export", log.id, "-o", "missing/a.md")
 
 
-def test_no_message_can_act_in_an_export(cli, log):
+def test_no_message_can_act_in_an_export(backstory, cli, log):
     cli.text("index")
-    session = find_session(current_home(), log.id)
+    session = backstory.session.find(log.id)
 
     @given(st.lists(st.lists(st.sampled_from(HOSTILE), min_size=1, max_size=6).map("".join), min_size=3, max_size=3))
     def check(texts):
@@ -91,7 +90,7 @@ def test_no_message_can_act_in_an_export(cli, log):
             Message(n, role, text) for n, (role, text) in enumerate(zip(("user", "assistant"), texts, strict=False))
         ]
         page = Page(session, [*messages, Message(3, "tool", texts[2], tool=texts[1], output=texts[0])], 1, 1, True)
-        html, markdown = (b"".join(render(page, format)).decode() for format in ("html", "markdown"))
+        html, markdown = "".join(as_html(page)), "".join(as_markdown(page))
         assert not tags(html) & {"script", "img", "a", "src", "href", "onerror"}
         for parser in (MarkdownIt(), MarkdownIt().enable("table")):
             assert not tags(parser.render(markdown)) & {"script", "img"}
@@ -202,13 +201,13 @@ def test_forget_names_a_backup_of_the_archive(cli, log):
     assert Path(backup).name.startswith("history-")
 
 
-def test_no_restore_brings_back_a_forgotten_session(cli, log, home):
+def test_no_restore_brings_back_a_forgotten_session(backstory, cli, log, home):
     cli.text("session", "rename", log.id, "Zanzibar merger")
     (beside,) = cli.json("backup")["backups"]
     (elsewhere,) = cli.json("backup", "--to", home / "disk")["backups"]
-    forget_sessions(current_home(), [log.id])  # as the web app and a pull do
+    forget_sessions(backstory.home, [log.id])  # as the web app and a pull do
     assert b"Zanzibar" not in Path(beside["path"]).read_bytes()
     cli.text("restore", elsewhere["path"], "--yes")
     cli.text("index", "--rebuild")
     assert log.id not in cli.text("--json", "sessions", "--all")
-    assert b"Zanzibar" not in memory_path(current_home()).read_bytes()
+    assert b"Zanzibar" not in memory_path(backstory.home).read_bytes()

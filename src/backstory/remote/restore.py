@@ -42,7 +42,7 @@ def restored(home: Home, session: Session) -> Session:
         has_log = not (session.gone or session.machine)
         other_way = " `backstory index --rebuild` reads it from the agent's log instead." * has_log
         raise BackstoryError(error.code, message, error.remedy + other_way) from None
-    return sessions_by_key(reader(home), [session.key])[session.key]
+    return sessions_by_key(home, [session.key])[session.key]
 
 
 def restore(home: Home, session_ids: Iterable[str] | None, progress: Progress = silent) -> Restored:
