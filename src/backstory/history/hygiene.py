@@ -72,7 +72,7 @@ def empty_sessions(home: Home, filters: SessionFilter) -> list[str]:
 
 
 def _pending(home: Home, filters: SessionFilter) -> list[str]:
-    suggestions = suggest_parents(home, filters, limit=0).suggestions
+    suggestions = suggest_parents(home, filters, 0).suggestions
     return [f"{found.session.source}:{found.session.id}" for found in suggestions]
 
 
