@@ -71,7 +71,7 @@ from .learn.dream_log import Dream as Dream
 from .learn.dream_log import DreamLog as DreamLog
 from .recall.briefing.context import Context as Context
 from .recall.export import Document as Document
-from .recall.export import Exported as Exported
+from .recall.export import ExportedSession as ExportedSession
 from .recall.export import Format as Format
 from .recall.export.log_links import Linked as Linked
 from .recall.fix.answer import Fix as Fix

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from backstory.history.resume import Resumption
     from backstory.history.sessions import SessionList
     from backstory.history.transcripts import Page
-    from backstory.recall.export import Document, Exported, Format
+    from backstory.recall.export import Document, ExportedSession, Format
     from backstory.recall.forgetting import Forgetting, ForgottenWithCards
     from backstory.recall.search import Results
 
@@ -104,7 +104,7 @@ class HistoryMethods(Methods):
         tools: bool = True,
         force: bool = False,
         include_hidden: bool = True,
-    ) -> Exported:
+    ) -> ExportedSession:
         """Save a session as a file with its secrets masked: at `output`, or else in the exports folder."""
         from backstory.recall.export import export_session
 

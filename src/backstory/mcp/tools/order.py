@@ -10,14 +10,12 @@ from backstory.mcp.tool import tool
 @tool("reads")
 def handoff(cwd: str, sessionId: str | None = None, format: Literal["markdown", "plain"] = "markdown") -> str:
     """A brief for carrying on from a session or, without one, from the latest ten of the project at cwd."""
-    from backstory.history.sessions import visible_session
-    from backstory.recall.handoff import write_handoff
-
-    note, folder = caught_up(), typed_path(cwd)
-    brief = write_handoff(
-        current_home(), folder, visible_session(current_home(), sessionId) if sessionId else None, format
-    )
-    return note + brief.text + f"\n\nThis covers {plural(brief.sessions, 'session')}." * bool(brief.sessions)
+    if sessionId:
+        api().session.find(sessionId, include_hidden=False)  # refuses a hidden one
+    brief = api().handoff(sessionId, project=typed_path(cwd), format=format)
+    if not brief.sessions:
+        return brief.text
+    return f"{brief.text}\n\nThis covers {plural(brief.sessions, 'session')}."
 
 
 @tool("writes")

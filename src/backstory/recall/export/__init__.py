@@ -24,7 +24,7 @@ Format = Literal["markdown", "json", "html"]
 SUFFIXES: dict[Format, str] = {"markdown": ".md", "json": ".json", "html": ".html"}
 
 
-class Exported(Struct):
+class ExportedSession(Struct):
     id: str
     path: str
     format: Format
@@ -44,7 +44,7 @@ def export_session(
     to: Path | None = None,
     tools: bool = True,
     overwrite: bool = False,
-) -> Exported:
+) -> ExportedSession:
     """Write a session into the exports folder, or `to` a file or folder.
 
     With no format, the file's suffix decides, and otherwise it is Markdown.
@@ -63,7 +63,7 @@ def export_session(
     with replacing(path) as file:
         file.writelines(_render(page, format))
     remember_files(home, [(path, page.session.agent, page.session.id)])
-    return Exported(page.session.id, str(path), format, len(page.messages))
+    return ExportedSession(page.session.id, str(path), format, len(page.messages))
 
 
 def session_document(home: Home, session_id: str, format: Format, tools: bool) -> Document:

@@ -6,9 +6,6 @@ from urllib.parse import quote
 from starlette.responses import Response, StreamingResponse
 
 from backstory import Format
-from backstory.core.home import current_home
-from backstory.history.sessions import find_session
-from backstory.recall.handoff import write_handoff
 from backstory.web.addresses import address
 from backstory.web.routing import Done, action, page
 from backstory.web.visit import Visit
@@ -113,11 +110,7 @@ def resume(visit: Visit) -> Done:
 
 @action("/do/handoff")
 def handoff(visit: Visit) -> Done:
-    session = find_session(current_home(), visit.text("id"))
-    return Done(
-        visit.say("Copied. Paste it into another agent."),
-        copy=write_handoff(current_home(), session.cwd or "", session).text,
-    )
+    return Done(visit.say("Copied. Paste it into another agent."), copy=visit.api.handoff(visit.text("id")).text)
 
 
 @action("/do/summarise")
