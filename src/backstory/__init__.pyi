@@ -35,6 +35,7 @@ from .code.team.collection import Branch as Branch
 from .core.audit import Audit as Audit
 from .core.audit import AuditedCall as AuditedCall
 from .core.backups import Backup as Backup
+from .core.aliases import Aliases as Aliases
 from .core.errors import BackstoryError as BackstoryError
 from .daemon.control import Stopping as Stopping
 from .daemon.service import Service as Service
@@ -82,5 +83,10 @@ from .recall.forgetting import NamedCard as NamedCard
 from .recall.handoff import Handoff as Handoff
 from .recall.search import Results as Results
 from .recall.why.answer import Why as Why
+from .move.batches import BatchResult as BatchResult
+from .move.records import Move as Move
+from .move.records import Moves as Moves
+from .move.recovery import Recovery as Recovery
+from .move.review import Review as Review
 
 __version__: str

@@ -3,9 +3,8 @@ from datetime import UTC, datetime, timedelta
 import pytest
 from support.logs import ClaudeLog, CodexLog
 
-from backstory.core.aliases import add_alias, list_aliases, remove_alias
+from backstory.core.aliases import add_alias
 from backstory.core.errors import BackstoryError
-from backstory.core.home import current_home
 from backstory.core.projects import Project
 from backstory.history import hygiene
 from backstory.history.quality import quality_score
@@ -176,18 +175,24 @@ def test_a_failed_check_is_a_finding(cli, home, monkeypatch):
     assert finding["level"] == "error" and "disk went away" in finding["message"]
 
 
-def test_an_alias_joins_projects_both_ways(cli, home):
+def test_an_alias_joins_projects_both_ways(cli, home, backstory):
     old = ClaudeLog(home, "/srv/old", start=MAY).prompt("a").reply("b")
     new = ClaudeLog(home, "/srv/new").prompt("a").reply("b")
-    assert add_alias("/srv/old/", "/srv/new").changed == 1 and add_alias("/srv/new", "/srv/old").changed == 0
+    assert (
+        backstory.project.add_alias("/srv/old/", "/srv/new").changed == 1
+        and backstory.project.add_alias("/srv/new", "/srv/old").changed == 0
+    )
     assert listed(cli, "--project", "old") == listed(cli, "--project", "/srv/new") == [new.id, old.id]
     assert [row["label"] for row in cli.json("costs", "--by", "project")["rows"]] == ["new"]
-    assert remove_alias("/srv/new", "/srv/old").changed == 1 and list_aliases(current_home()).aliases == []
+    assert (
+        backstory.project.remove_alias("/srv/new", "/srv/old").changed == 1
+        and backstory.project.aliases().aliases == []
+    )
     for sides in (("/srv/old", "/srv/old/"), (" ", "/srv/new")):
         with pytest.raises(BackstoryError):
-            add_alias(*sides)
+            backstory.project.add_alias(*sides)
 
 
-def test_an_alias_finds_the_repository_that_a_lost_folder_was():
+def test_an_alias_finds_the_repository_that_a_lost_folder_was(backstory):
     known = [Project("example.com/acme/shop", "shop", "/srv/old")]
-    assert add_alias("/srv/old", "/srv/new", known).aliases[0].old == "example.com/acme/shop"
+    assert add_alias(backstory.home, "/srv/old", "/srv/new", known).aliases[0].old == "example.com/acme/shop"

@@ -55,7 +55,7 @@ def check_health(home: Home, index: IndexState, *, wiring: bool, progress: Progr
     ]
     if wiring:
         checks.append(partial(check_wiring, home))
-    checks.append(check_moves)
+    checks.append(partial(check_moves, home))
     for check in checks:
         try:
             findings += check()

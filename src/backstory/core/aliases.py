@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from backstory.core.database import Database, rows, transaction
 from backstory.core.errors import BackstoryError
-from backstory.core.home import Home, current_home
+from backstory.core.home import Home
 from backstory.core.memory import open_memory
 from backstory.core.paths import Moved, canonical
 from backstory.core.projects import Project, resolve
@@ -24,29 +24,32 @@ class Aliases(Struct):
     aliases: list[Alias]  # all that there are now
     changed: int = 0
 
+    def describe(self) -> str:
+        return "\n".join(f"{alias.old} = {alias.new}" for alias in self.aliases) or "No aliases."
+
 
 def list_aliases(home: Home) -> Aliases:
     with closing(open_memory(home)) as memory:
         return Aliases(_all(memory))
 
 
-def add_alias(old: str, new: str, known: Iterable[Project] = ()) -> Aliases:
-    """Each side is a path, which need not exist, or the name or key of one of the `known` projects."""
+def add_alias(home: Home, old: str, new: str, known: Iterable[Project] = ()) -> Aliases:
+    """Join two projects. Each is a path, which need not exist, or the name or key of one of the `known` ones."""
     known = list(known)
     old_project, new_project = _project(old, known), _project(new, known)
     if old_project.keys == new_project.keys:
         raise BackstoryError("self_alias", f"{old!r} and {new!r} are the same project already.")
     # Clones of one remote share a key, but what was saved before the remote existed is kept under the root.
     old_key = canonical(old_project.root) if old_project.key == new_project.key else old_project.key
-    with closing(open_memory(current_home())) as memory, transaction(memory):
+    with closing(open_memory(home)) as memory, transaction(memory):
         changed = join_keys(memory, old_key, new_project.key)
         return Aliases(_all(memory), changed)
 
 
-def remove_alias(old: str, new: str, known: Iterable[Project] = ()) -> Aliases:
-    """The sides may be given in either order, as for `add_alias` or just as they are listed."""
+def remove_alias(home: Home, old: str, new: str, known: Iterable[Project] = ()) -> Aliases:
+    """Separate two projects. They may be given in either order, as for `add_alias` or just as they are listed."""
     known = list(known)
-    with closing(open_memory(current_home())) as memory, transaction(memory):
+    with closing(open_memory(home)) as memory, transaction(memory):
         listed = {key for alias in _all(memory) for key in (alias.old, alias.new)}
         one, other = ({side} if side in listed else _project(side, known).keys for side in (old, new))
         changed = sum(part_keys(memory, old_key, new_key) for old_key in one for new_key in other)
@@ -54,9 +57,9 @@ def remove_alias(old: str, new: str, known: Iterable[Project] = ()) -> Aliases:
 
 
 def join_keys(memory: Database, old: str, new: str) -> int:
-    """For use inside the caller's transaction. Returns how many aliases were added: none if it exists either way."""
+    """Add an alias inside the caller's transaction. Returns 1, or 0 if it already exists either way."""
     memory.execute(
-        """INSERT OR IGNORE INTO project_alias SELECT ?1, ?2
+        """INSERT OR IGNORE INTO project_alias (old, new) SELECT ?1, ?2
            WHERE ?1 != ?2 AND NOT EXISTS (SELECT 1 FROM project_alias WHERE old = ?2 AND new = ?1)""",
         (old, new),
     )
@@ -70,7 +73,7 @@ def part_keys(memory: Database, old: str, new: str) -> int:
 
 
 def move_aliases(memory: Database, moved: Moved) -> None:
-    """Inside a move's transaction. None is added: another project may start at the old path."""
+    """Point aliases at a project's new place. None is added: another project may start at the old path."""
     for alias in _all(memory):
         if moved.holds(alias.old) or moved.holds(alias.new):
             part_keys(memory, alias.old, alias.new)

@@ -3,7 +3,8 @@
 from msgspec.structs import replace
 
 from backstory.agents.base.records import Entry
-from backstory.core.database import Database, rows, value
+from backstory.core.database import Database, column, rows
+from backstory.core.moves import committed_ids
 from backstory.core.paths import Moved, follow_all
 
 _MOVES = "SELECT old, new FROM followed_session AS taken JOIN followed_move ON number = taken.move"
@@ -29,5 +30,4 @@ def with_current_paths(db: Database, session: int, entries: list[Entry]) -> list
 
 def is_behind(db: Database) -> bool:
     """Whether a move waits to be followed. `db` has memory.db attached."""
-    sql = "SELECT 1 FROM memory.move WHERE state = 'committed' AND id NOT IN (SELECT id FROM followed_move)"
-    return bool(value(db, sql))
+    return bool(set(committed_ids(db)) - set(column(db, "SELECT id FROM followed_move")))

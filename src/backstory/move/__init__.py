@@ -1,7 +1,5 @@
 """Moving a project together with every agent's history of it.
 
-plan = planning.plan_move(old, new)     # or archiving.plan_archive, undoing.plan_undo; changes nothing
-plan.move                               # the report to show
-running.run(plan)                       # journalled; all or nothing
-journal.list_moves()
+`plan` and `undo` work out a move's steps and change nothing. `execute` runs them, all or none, and `journal` keeps
+them, so that `recovery` can end a move that was cut short.
 """

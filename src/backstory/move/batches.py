@@ -9,10 +9,9 @@ from backstory.core.database import EXPECTED_ERRORS, explain
 from backstory.core.errors import BackstoryError
 from backstory.core.home import Home
 from backstory.core.progress import Progress, silent
-from backstory.move.archive import check_category, plan_archive
 from backstory.move.checks import full_path
 from backstory.move.execute import LONGEST_NOTE, run
-from backstory.move.plan import plan_move
+from backstory.move.plan import check_category, plan_archive, plan_move
 from backstory.move.records import Move
 
 MOST_OPERATIONS = 1000
@@ -49,11 +48,20 @@ class BatchResult(Struct):
     failed: list[Failure] = []
     skipped: list[Operation] = []  # after a failure or an interruption
 
+    def describe(self) -> str:
+        lines = [move.describe_plan() if self.dry_run else move.describe() for move in self.completed]
+        lines += [f"Cannot move {failure.operation.src}: {failure.error}" for failure in self.failed]
+        lines += [f"Skipped {operation.src}" for operation in self.skipped]
+        done = "planned" if self.dry_run else "moved"
+        lines.append(f"{len(self.completed)} {done}, {len(self.failed)} failed, {len(self.skipped)} skipped.")
+        return "\n".join(lines)
 
-def read_batch(document: bytes) -> Batch:
+
+def read_batch(document: str | bytes) -> Batch:
     try:
-        batch = msgspec.json.decode(document.decode("utf-8-sig"), type=Batch, strict=False)
-    except (msgspec.DecodeError, UnicodeDecodeError) as error:
+        encoded = document.encode() if isinstance(document, str) else document
+        batch = msgspec.json.decode(encoded.decode("utf-8-sig"), type=Batch, strict=False)
+    except (msgspec.DecodeError, UnicodeError) as error:
         raise BackstoryError("bad_batch", f"The batch cannot be read: {error}.", "Nothing was moved.") from None
     for number, operation in enumerate(batch.operations, 1):
         if bool(operation.dst) == operation.archive or (operation.archive_to and not operation.archive):
@@ -75,14 +83,17 @@ def run_batch(
     actor: str = "api",
     progress: Progress = silent,
 ) -> BatchResult:
-    """Finished moves stay after a failure. A dry run plans each move against the folders as they are now."""
+    """Run the moves in order. Finished ones stay after a failure.
+
+    A dry run plans each move against the folders as they are now.
+    """
     result = BatchResult(dry_run or batch.defaults.dry_run)
     for number, operation in enumerate(batch.operations):
         try:
             if operation.archive:
-                plan = plan_archive(operation.src, operation.archive_to, force=force)
+                plan = plan_archive(home, operation.src, operation.archive_to, force=force)
             else:
-                plan = plan_move(operation.src, operation.dst, force=force)
+                plan = plan_move(home, operation.src, operation.dst, force=force)
             move = plan.move if result.dry_run else run(home, plan, actor=actor, note=operation.note, progress=progress)
             result.completed.append(move)
             continue

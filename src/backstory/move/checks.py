@@ -1,11 +1,19 @@
-"""Reasons to refuse a move, found before anything is touched."""
+"""Reasons to refuse a move, found before anything is touched.
+
+Whether an agent is at work in a project.
+"""
 
 import os
 import re
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 
+import psutil
+
+from backstory.agents.base.agent import Agent
 from backstory.agents.base.moving.steps import is_same
+from backstory.agents.registry import all_agents
 from backstory.core.errors import BackstoryError
 from backstory.core.git import run_git
 from backstory.core.home import Home
@@ -18,10 +26,11 @@ _SYSTEM_TREES = "/bin /boot /dev /etc /lib /lib64 /proc /sbin /sys /System /Libr
 _SYSTEM_FOLDERS = "/Applications /Users /Volumes /home /media /mnt /opt /root /run /srv /tmp /usr/local /var/lib"
 _WINDOWS_TREES = ("SystemRoot", "ProgramFiles", "ProgramFiles(x86)", "ProgramData")
 _GIT_SECONDS = 120
+_INTERPRETER = re.compile(r"node|bun|deno|python")
 
 
 def full_path(given: str) -> str:
-    """Links above the last name are resolved, as they are in the working directory that an agent logs."""
+    """Check a path, and resolve the links above its last name, as they are in the folder that an agent logs."""
     path = os.path.expanduser(given)
     if not os.path.isabs(path) or re.search(r"[\0-\x1f\ud800-\udfff]", path):
         raise BackstoryError("bad_path", f"{given!r} is not a usable absolute path.", "Give the folder's full path.")
@@ -59,7 +68,7 @@ def _lies_in(folded: str, place: str | Path) -> bool:
 
 
 def must_move_folder(moved: Moved, make_parents: bool) -> bool:
-    """False if it has already been moved by hand, be it only to another letter case."""
+    """Whether the folder has yet to move. It may have been moved by hand, be it only to another letter case."""
     old, new = moved
     if os.path.islink(old):
         raise BackstoryError("symlink", f"{old} is a symbolic link.", "Give the folder that it points to.")
@@ -75,7 +84,7 @@ def must_move_folder(moved: Moved, make_parents: bool) -> bool:
 
 
 def git_state(folder: str, force: bool) -> str:
-    """Untracked files alone pass."""
+    """Describe git's status. Unless `force`, refuse uncommitted changes; untracked files alone pass."""
     if not working_tree(Path(folder)):
         return "not a repository"
     try:
@@ -86,3 +95,36 @@ def git_state(folder: str, force: bool) -> str:
     if state != "clean" and not force:
         raise BackstoryError("git_not_clean", f"Git's status in {folder}: {state}.", "Commit first, or use --force.")
     return state
+
+
+def check_not_in_use(moved: Moved, appended: dict[str, set[str]]) -> None:
+    """Refuse while an agent is running in the project, since it would go on writing under the old path.
+
+    `appended` has the logs that will grow, by agent: a desktop app holds them open from any folder.
+    """
+    for process in psutil.process_iter(["name", "cwd"]):
+        with suppress(psutil.Error):
+            agent = None
+            if any(is_within(process.info["cwd"] or "", folder) for folder in moved):
+                agent = _agent_behind(process.info["name"] or "", process.cmdline())
+            elif logs := appended.get(name := _first_word(process.info["name"] or "")):
+                agent = all_agents()[name] if any(file.path in logs for file in process.open_files()) else None
+            if agent:
+                message = f"{agent.label} (process {process.pid}) is using this project."
+                raise BackstoryError("in_use", message, "Close it, then run the move from a plain terminal.")
+
+
+def _agent_behind(name: str, words: list[str]) -> Agent | None:
+    programs, script = {_first_word(name), *map(_first_word, words[:1])}, ""
+    if any(map(_INTERPRETER.match, programs)):
+        script = next((word for word in words[1:] if not word.startswith("-")), "").replace("\\", "/")
+        programs.add(os.path.basename(script))
+    for agent in all_agents().values():
+        program = _first_word((agent.resume("", "") or [agent.name])[0])
+        if program in programs or re.search(rf"/node_modules/(?:@[^/]+/)?{re.escape(program)}[-/]", script):
+            return agent
+    return None
+
+
+def _first_word(program: str) -> str:
+    return re.split(r"[-. ]", os.path.basename(program).lower())[0]

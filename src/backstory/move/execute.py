@@ -15,6 +15,7 @@ from backstory.core.errors import BackstoryError
 from backstory.core.home import Home
 from backstory.core.locks import exclusive
 from backstory.core.memory import open_memory
+from backstory.core.moves import store_sessions
 from backstory.core.paths import Moved, is_within
 from backstory.core.progress import Progress, silent
 from backstory.core.redaction import redact
@@ -30,7 +31,7 @@ LONGEST_NOTE = 2000
 
 
 def run(home: Home, plan: Plan, *, actor: str = "api", note: str = "", progress: Progress = silent) -> Move:
-    """The plan is made again under the lock, with every check. A failure is rolled back and raised."""
+    """Carry out a plan, made again under the lock with every check. A failure is rolled back and raised."""
     if len(note) > LONGEST_NOTE:
         raise BackstoryError("long_note", f"A note may have {LONGEST_NOTE:,} characters.", "Shorten it.")
     with journal.move_lock(home):
@@ -49,7 +50,7 @@ def run(home: Home, plan: Plan, *, actor: str = "api", note: str = "", progress:
 
 @contextmanager
 def indexing_paused(home: Home, progress: Progress = silent) -> Iterator[None]:
-    """Servers must not read logs that are half moved."""
+    """Hold history's lock, so that servers do not read logs that are half moved."""
     while True:
         with exclusive(store.lock_path(home), 1) as won:
             if won:
@@ -59,7 +60,7 @@ def indexing_paused(home: Home, progress: Progress = silent) -> Iterator[None]:
 
 
 def _step_out_of(folder: str) -> None:
-    """Windows does not rename a folder that a process is in."""
+    """Leave the folder if this process is in it, since Windows would not rename it."""
     with suppress(FileNotFoundError):
         if is_within(os.getcwd(), folder):
             os.chdir(os.path.dirname(folder))
@@ -91,7 +92,7 @@ def _change_files(home: Home, move: Move, work: Work, progress: Progress) -> Non
 
 
 def roll_back(home: Home, move: Move, work: Work, cause: str) -> None:
-    """Safe to repeat, and whichever steps have run."""
+    """Take back whichever steps have run, and record the failure. It is safe to repeat."""
     move.unrestored = []
     for _, take_back in reversed([pair for group in work.groups for pair in group.actions()]):
         try:
@@ -104,7 +105,10 @@ def roll_back(home: Home, move: Move, work: Work, cause: str) -> None:
 
 
 def finish(home: Home, move: Move, work: Work) -> None:
-    """Once the files have moved. Safe to repeat; history follows at its next sync."""
+    """Make cards, aliases and code indexes follow the moved files, and commit the move.
+
+    It is safe to repeat. History follows when it next indexes.
+    """
     moved = Moved(move.old, move.new)
     try:
         for step in (step for group in work.groups for step in group.steps if isinstance(step, MoveFolder)):
@@ -114,7 +118,7 @@ def finish(home: Home, move: Move, work: Work) -> None:
         with closing(open_memory(home)) as memory, transaction(memory):
             move_cards(memory, moved, work.cards)
             move_aliases(memory, moved)
-            journal.record_sessions(memory, move, work)
+            store_sessions(memory, move.id, work.sessions)
             move.state, move.finished = "committed", local(now())
             journal.save(memory, move)
     except EXPECTED_ERRORS as error:
@@ -123,7 +127,10 @@ def finish(home: Home, move: Move, work: Work) -> None:
 
 
 def fingerprint(group: Group, work: Work) -> str:
-    """Changes when a session that the group moved is continued. Registries are left out: other projects change them."""
+    """A digest that changes when a session that the group moved is continued.
+
+    Registries are left out, since other projects change them.
+    """
     paths = []
     for step in group.steps:
         if isinstance(step, Rename):

@@ -83,7 +83,7 @@ def _is_copy(copy: str, original: str) -> bool:
 
 
 def _copy_file(source: str, target: str) -> None:
-    """A socket means nothing without its listener, so it is not made again."""
+    """Copy a file or a pipe. A socket means nothing without its listener, so it is skipped."""
     mode = os.lstat(source).st_mode
     if sys.platform != "win32" and stat.S_ISFIFO(mode):
         os.mkfifo(target, stat.S_IMODE(mode))
@@ -92,7 +92,7 @@ def _copy_file(source: str, target: str) -> None:
 
 
 def _delete(folder: str) -> None:
-    """Git's objects and Go's modules are read-only."""
+    """Delete a tree, even its read-only parts, such as git's objects and Go's modules."""
     if os.path.lexists(folder):
         os.chmod(folder, stat.S_IRWXU)
         for parent, folders, files in os.walk(folder):

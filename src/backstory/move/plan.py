@@ -1,10 +1,13 @@
-"""Working out everything that a move will change. It writes nothing but our own index."""
+"""Working out everything that a move will change. It writes nothing but our own index.
+
+Putting a project away, in `_archive/<category>/` beside it.
+"""
 
 import os
+import re
 import secrets
 from contextlib import closing
 from functools import partial
-from typing import NamedTuple
 
 import apsw
 
@@ -14,20 +17,20 @@ from backstory.agents.base.moving.site import Site
 from backstory.agents.base.moving.steps import Append, Cells, NewFolder, Rename, Splice, Step
 from backstory.agents.registry import all_agents
 from backstory.cards.moving import cards_within
-from backstory.core.database import rows
 from backstory.core.errors import BackstoryError
-from backstory.core.home import Home, current_home
+from backstory.core.home import Home
 from backstory.core.memory import open_memory
 from backstory.core.paths import Moved, as_on_disk, follow_all, is_within
 from backstory.history.exclusions import HistorySettings
 from backstory.history.ingest.scan import agent_roots, this_machine
 from backstory.history.moves import moves_of
+from backstory.history.places import SessionPlace, offspring, sessions_editing, sessions_in
 from backstory.history.store import reader
 from backstory.move import checks
+from backstory.move.checks import check_not_in_use
 from backstory.move.folder import MoveFolder
 from backstory.move.journal import check_settled
-from backstory.move.processes import check_not_in_use
-from backstory.move.records import AgentChange, Group, Move, Plan, SessionName, Work
+from backstory.move.records import AgentChange, Group, Move, Plan, Work
 from backstory.move.worktrees import mend_links
 
 PARENTS, PROJECT = "parent folders", "project"  # the groups that are not an agent's
@@ -35,26 +38,19 @@ PARENTS, PROJECT = "parent folders", "project"  # the groups that are not an age
 _LEFT_ALONE = "Backstory cannot update it safely, so it may not list these sessions in the new folder."
 
 
-class Indexed(NamedTuple):
-    agent: str
-    id: str
-    folder: str
-    log: str | None
+def plan_move(home: Home, source: str, destination: str, *, force: bool = False, make_parents: bool = False) -> Plan:
+    """Plan the move of a folder. If it was already moved by hand, the plan mends the rest.
 
-
-def plan_move(source: str, destination: str, *, force: bool = False, make_parents: bool = False) -> Plan:
-    """Catch up with the logs first. If the folder was already moved by hand, the plan mends the rest.
-
-    `force` lifts the check for uncommitted changes, and no other.
+    History must have caught up with the logs. `force` lifts the check for uncommitted changes, and no other.
     """
     old, new = checks.full_path(source), checks.full_path(destination)
     moved = Moved(old if as_on_disk(old) == new else as_on_disk(old), new)
-    check_places(current_home(), moved)
-    plan = build_plan(moved, checks.must_move_folder(moved, make_parents), force)
+    check_places(home, moved)
+    plan = build_plan(home, moved, checks.must_move_folder(moved, make_parents), force)
     if not (plan.move.moves_folder or plan.move.agents or plan.move.cards or plan.move.git_links):
         message = f"There is no folder {moved.old}, and nothing still refers to it."
         raise BackstoryError("no_source", message, "Check the old path; `backstory project log` lists earlier moves.")
-    plan.again = partial(plan_move, source, destination, force=force, make_parents=make_parents)
+    plan.again = partial(plan_move, home, source, destination, force=force, make_parents=make_parents)
     return plan
 
 
@@ -66,18 +62,18 @@ def check_places(home: Home, moved: Moved) -> None:
     checks.check_places(home, moved, data)
 
 
-def build_plan(moved: Moved, moves_folder: bool, force: bool) -> Plan:
-    move = Move(old=moved.old, new=moved.new, moves_folder=moves_folder, notes=_check_rules(current_home(), moved))
+def build_plan(home: Home, moved: Moved, moves_folder: bool, force: bool) -> Plan:
+    move = Move(old=moved.old, new=moved.new, moves_folder=moves_folder, notes=_check_rules(home, moved))
     move.git = checks.git_state(moved.old, force) if moves_folder else ""
-    sessions = sessions_in(current_home(), moved.old)
+    sessions = sessions_in(home, moved.old)
     folders = sorted({moved.old, *(session.folder for session in sessions)})
     links = mend_links(moved, folders, is_moved=not moves_folder)
     groups = [*(_folder_groups(moved) if moves_folder else []), Group("git", [*links])]
     names = {(session.agent, session.id) for session in sessions}
-    machine = this_machine(reader(current_home()))
-    for agent, roots in _roots(current_home(), machine).items():
+    machine = this_machine(reader(home))
+    for agent, roots in _roots(home, machine).items():
         own = [session for session in sessions if session.agent == agent.name]
-        sites = _follow_recipe(current_home(), agent, roots, machine, moved, folders, own)
+        sites = _follow_recipe(home, agent, roots, machine, moved, folders, own)
         steps = [step for site in sites for step in site.edits] + [step for site in sites for step in site.renames]
         names |= {(agent.name, session) for site in sites for session in site.sessions}
         if steps or own or any(site.notes for site in sites):
@@ -85,29 +81,15 @@ def build_plan(moved: Moved, moves_folder: bool, force: bool) -> Plan:
             move.agents.append(_describe(agent, len(own), steps, sites))
     appended = {group.name: {s.path for s in group.steps if isinstance(s, Append)} for group in groups}
     check_not_in_use(moved, appended)
-    with closing(open_memory(current_home())) as memory:
+    with closing(open_memory(home)) as memory:
         cards, native_cards = (cards_within(memory, folder) for folder in moved)
-    visitors = _touching(current_home(), moved.old)
-    natives = {(session.agent, session.id) for session in sessions_in(current_home(), moved.new)} - names
-    natives |= offspring(current_home(), names | visitors) - names - visitors
+    visitors = sessions_editing(home, moved.old)
+    natives = {(session.agent, session.id) for session in sessions_in(home, moved.new)} - names
+    natives |= offspring(home, names | visitors) - names - visitors
     move.sessions, move.cards = len(visitors.union((s.agent, s.id) for s in sessions)), len(cards)
     move.git_links = [link.path for link in links]
     work = Work(groups, folders, names | visitors, cards, natives, native_cards - cards)
-    return Plan(move, work, partial(build_plan, moved, moves_folder, force))
-
-
-def sessions_in(home: Home, top: str) -> list[Indexed]:
-    db = reader(home)
-    folders = [key for key, path in rows(db, "SELECT key, path FROM folder WHERE machine = ''") if is_within(path, top)]
-    sql = """SELECT session.agent, id, folder.path, log.path FROM session JOIN folder ON folder.key = session.folder
-             LEFT JOIN log ON log.key = session.log WHERE session.folder = ?"""
-    return [Indexed(*session) for key in folders for session in rows(db, sql, key)]
-
-
-def offspring(home: Home, sessions: set[SessionName]) -> set[SessionName]:
-    """Their children and forks, wherever those were started."""
-    related = rows(reader(home), "SELECT agent, id, parent FROM session WHERE parent != ''")
-    return {(agent, session) for agent, session, parent in related if (agent, parent) in sessions}
+    return Plan(move, work, partial(build_plan, home, moved, moves_folder, force))
 
 
 def _describe(agent: Agent, sessions: int, steps: list[Step], sites: list[Site]) -> AgentChange:
@@ -125,7 +107,7 @@ def _describe(agent: Agent, sessions: int, steps: list[Step], sites: list[Site])
 
 
 def _roots(home: Home, machine: Machine) -> dict[Agent, list[str]]:
-    """An agent that we do not index still needs to find its sessions."""
+    """Each agent's data folders. One that is not indexed still needs to find its sessions after a move."""
     usual = {agent: list(map(str, agent.roots(machine))) for agent in all_agents().values()}
     return usual | agent_roots(home, reader(home), machine)
 
@@ -137,7 +119,7 @@ def _follow_recipe(
     machine: Machine,
     moved: Moved,
     folders: list[str],
-    sessions: list[Indexed],
+    sessions: list[SessionPlace],
 ) -> list[Site]:
     def locate(session_id: str, logged: str) -> str:
         return follow_all(logged, moves_of(reader(home), agent.name, session_id))
@@ -148,7 +130,8 @@ def _follow_recipe(
     sites = []
     for root in present.values():
         logs = sorted({log for *_, log in sessions if log and is_within(log, root) and os.path.exists(log)})
-        sites.append(site := Site(root, machine, moved, folders, logs, locate))
+        site = Site(root, machine, moved, folders, logs, locate)
+        sites.append(site)
         try:
             recipe.plan(site)
         except apsw.BusyError:
@@ -168,19 +151,49 @@ def _folder_groups(moved: Moved) -> list[Group]:
     return [Group(PARENTS, parents), Group(PROJECT, [step])]
 
 
-def _touching(home: Home, top: str) -> set[SessionName]:
-    """Sessions from any folder that edited the project's files."""
-    db, name = reader(home), os.path.basename(top)
-    likely = rows(db, "SELECT key, path FROM file WHERE instr(lower(path), lower(?))", name if name.isascii() else "")
-    sql = """SELECT DISTINCT agent, id FROM touch JOIN session ON session.key = touch.session
-             JOIN folder ON folder.key = session.folder WHERE file = ? AND edited AND machine = ''"""
-    return {session for key, path in likely if is_within(path, top) for session in rows(db, sql, key)}
-
-
 def _check_rules(home: Home, moved: Moved) -> list[str]:
+    """Refuse to move an excluded project into history, and return a note if the move takes one out of it."""
     rules = home.settings.load(HistorySettings)
     if rules.keeps(moved.new) and not rules.keeps(moved.old):
         message = f"The [history] settings keep {moved.old} out of Backstory, but would let {moved.new} in."
         raise BackstoryError("would_be_indexed", message, "Exclude the new path too, or stop excluding the old one.")
-    hidden = rules.keeps(moved.old) and not rules.keeps(moved.new)
-    return ["The [history] settings leave the new path out, so Backstory will not show its sessions."] * hidden
+    if rules.keeps(moved.old) and not rules.keeps(moved.new):
+        return ["The [history] settings leave the new path out, so Backstory will not show its sessions."]
+    return []
+
+
+CATEGORIES = ("historical-scripts", "empty-project", "archived-done")
+
+
+def plan_archive(home: Home, source: str, category: str = "", *, force: bool = False) -> Plan:
+    """Plan the move of a project into `_archive/<category>/` beside it."""
+    folder = as_on_disk(checks.full_path(source))
+    if not os.path.isdir(folder):
+        raise BackstoryError("no_source", f"There is no folder {folder}.")
+    filed_as, reason = (check_category(category), "it was asked for") if category else _guess_category(folder)
+    parent, name = os.path.split(folder)
+    plan = plan_move(home, folder, os.path.join(parent, "_archive", filed_as, name), force=force, make_parents=True)
+    plan.move.category, plan.move.reason = filed_as, reason
+    plan.again = partial(plan_archive, home, source, category, force=force)
+    return plan
+
+
+def check_category(category: str) -> str:
+    if not re.fullmatch(r"\w[\w. -]*", category := category.strip()):
+        raise BackstoryError("bad_category", f"{category!r} is not a plain folder name.", _category_remedy())
+    return category
+
+
+def _guess_category(folder: str) -> tuple[str, str]:
+    if re.match(r"\d{8}-", os.path.basename(folder)):
+        return "historical-scripts", "its name starts with a date"
+    if all(name.startswith(".") or name.lower().partition(".")[0] == "readme" for name in os.listdir(folder)):
+        return "empty-project", "it holds no more than a README"
+    git = os.path.join(folder, ".git")
+    if os.path.isfile(git) or os.path.isfile(os.path.join(git, "HEAD")):
+        return "archived-done", "it is a git checkout with content"
+    raise BackstoryError("needs_category", f"It is not clear how to file {folder}.", _category_remedy())
+
+
+def _category_remedy() -> str:
+    return f"Give a category (--to): {', '.join(CATEGORIES)}, or one of your own."

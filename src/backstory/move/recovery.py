@@ -9,7 +9,7 @@ from msgspec import Struct
 from backstory.agents.base.moving.steps import Splice
 from backstory.core.errors import Finding
 from backstory.core.files import UNFINISHED
-from backstory.core.home import Home, current_home
+from backstory.core.home import Home
 from backstory.core.locks import is_held
 from backstory.history.freshness import catch_up
 from backstory.move import journal
@@ -32,9 +32,19 @@ class Diagnosis(Struct):
 class Recovery(Struct):
     moves: list[Diagnosis]
 
+    def describe(self) -> str:
+        lines = []
+        for found in self.moves:
+            lines.append(found.move.describe())
+            lines.append(f"  The old path is {found.old}, the new one {found.new}. {found.advice}")
+            lines += [f"  Left over: {path}" for path in found.leftovers]
+            if found.command:
+                lines.append(f"  Run: {found.command}")
+        return "\n".join(lines) or "No move needs attention."
+
 
 def diagnose(home: Home, *, since: str | None = None, include_committed: bool = False) -> Recovery:
-    """Changes nothing."""
+    """Say what each failed or interrupted move left on disk, and change nothing."""
     moves = [
         move for move in journal.list_moves(home, since=since).moves if include_committed or move.state != "committed"
     ]
@@ -55,9 +65,9 @@ def settle(home: Home) -> Recovery:
     return Recovery([_diagnosis(home, move, bool(move.unrestored)) for move in moves])
 
 
-def check_moves() -> Iterator[Finding]:
-    for move in journal.unsettled(current_home()):
-        if not is_held(journal.lock_path(current_home())):
+def check_moves(home: Home) -> Iterator[Finding]:
+    for move in journal.unsettled(home):
+        if not is_held(journal.lock_path(home)):
             yield Finding(
                 "error", "Project move", f"The move of {move.old} was cut short.", f"Run `{journal.RECOVER}`."
             )

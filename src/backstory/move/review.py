@@ -7,12 +7,12 @@ from msgspec import Struct
 
 from backstory.agents.base.moving.site import spellings
 from backstory.agents.base.moving.steps import Content, mapped
-from backstory.core.database import rows
 from backstory.core.errors import BackstoryError
 from backstory.core.home import Home
 from backstory.core.paths import is_within
 from backstory.core.progress import Progress, silent
-from backstory.history.store import reader
+from backstory.core.text import plural
+from backstory.history.places import folders_by_log
 from backstory.move.checks import full_path
 
 _ENDS = re.compile(rb"""\Z|[\s`"'/\\<>\])}]|\.\"""")
@@ -29,30 +29,41 @@ class Review(Struct):
     truncated: bool
     unreadable: list[str]
 
+    def describe(self) -> str:
+        lines = [*_listed("its own", self.own, self.own_total), *_listed("others'", self.other, self.other_total)]
+        if lines:
+            lines.append("They name the old path in what was said and done, which resuming does not depend on.")
+        lines += [f"Could not read {path}" for path in self.unreadable]
+        return "\n".join(lines) or "No log names the old path."
 
-def review(home: Home, old_path: str, new_path: str, *, max_items: int = 100, progress: Progress = silent) -> Review:
-    """Reads every indexed log."""
-    if max_items < 1:
+
+def _listed(whose: str, paths: list[str], total: int) -> list[str]:
+    if not total:
+        return []
+    cut = f" (the first {len(paths):,})" if total > len(paths) else ""
+    return [f"{plural(total, 'log')} of {whose} sessions{cut}:", *(f"  {path}" for path in paths)]
+
+
+def review(home: Home, old_path: str, new_path: str, *, limit: int = 100, progress: Progress = silent) -> Review:
+    """Search every indexed log for the old path, and list at most `limit` of each kind."""
+    if limit < 1:
         raise BackstoryError("bad_limit", "At least one file must be listed.")
     old, new = full_path(old_path), full_path(new_path)
-    sql = """SELECT log.path, json_group_array(DISTINCT folder.path) FROM log LEFT JOIN session ON session.log = log.key
-             LEFT JOIN folder ON folder.key = session.folder GROUP BY log.key ORDER BY log.path"""
-    logs = rows(reader(home), sql)
+    logs = folders_by_log(home)
     own: list[str] = []
     other: list[str] = []
     unreadable = []
-    for done, (log, folders) in enumerate(logs):
+    for done, (log, folders) in enumerate(logs.items()):
         progress("Reading logs", done, len(logs))
         try:
             with mapped(log) as content:
                 if names_path(content, old):
-                    known = [folder for folder in json.loads(folders) if folder]
-                    is_own = not known or any(is_within(folder, top) for folder in known for top in (old, new))
+                    is_own = not folders or any(is_within(folder, top) for folder in folders for top in (old, new))
                     (own if is_own else other).append(log)
         except OSError:
             unreadable.append(log)
-    is_cut = max(len(own), len(other)) > max_items
-    return Review(own[:max_items], other[:max_items], len(own), len(other), is_cut, unreadable)
+    is_cut = max(len(own), len(other)) > limit
+    return Review(own[:limit], other[:limit], len(own), len(other), is_cut, unreadable)
 
 
 def names_path(content: Content, path: str) -> bool:

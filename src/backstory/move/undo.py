@@ -10,27 +10,26 @@ from functools import partial
 from msgspec.structs import replace
 
 from backstory.agents.base.moving.steps import Rename, Splice, is_same
-from backstory.core.database import rows
 from backstory.core.errors import BackstoryError
-from backstory.core.home import Home, current_home
+from backstory.core.home import Home
 from backstory.core.paths import Moved
-from backstory.history.store import reader
+from backstory.history.places import any_archived, offspring, sessions_in
 from backstory.move import checks, journal
 from backstory.move.execute import fingerprint
-from backstory.move.plan import PARENTS, build_plan, check_places, offspring, sessions_in
+from backstory.move.plan import PARENTS, build_plan, check_places
 from backstory.move.records import Group, Move, Plan, Work
 
 
-def plan_undo(move_id: str, *, force: bool = False) -> Plan:
-    """A folder that was moved by hand stays where it is: only the mending is taken back."""
-    original = journal.find_move(current_home(), move_id)
+def plan_undo(home: Home, move_id: str, *, force: bool = False) -> Plan:
+    """Plan to take a move back. A folder that was moved by hand stays where it is: only the mending is undone."""
+    original = journal.find_move(home, move_id)
     back = Moved(original.new, original.old)
-    check_places(current_home(), back)
-    done = journal.work_of(current_home(), original)
-    _check_undoable(current_home(), original, done)
+    check_places(home, back)
+    done = journal.work_of(home, original)
+    _check_undoable(home, original, done)
     if original.moves_folder:
         checks.must_move_folder(back, make_parents=True)
-    plan = build_plan(back, original.moves_folder, force)
+    plan = build_plan(home, back, original.moves_folder, force)
     move, work = plan.move, plan.work
     work.sessions -= done.native_sessions
     work.cards -= done.native_cards
@@ -38,7 +37,7 @@ def plan_undo(move_id: str, *, force: bool = False) -> Plan:
     groups = {group.name: group for group in work.groups}
     changes = {change.agent: change for change in move.agents}
     # A fork counts wherever it was started, since it may point past the lines that the move added.
-    newer = (work.sessions | offspring(current_home(), done.sessions)) - done.sessions - done.native_sessions
+    newer = (work.sessions | offspring(home, done.sessions)) - done.sessions - done.native_sessions
     busy = {agent for agent, _ in newer}
     for change in original.agents:
         group = earlier[change.agent]
@@ -57,7 +56,7 @@ def plan_undo(move_id: str, *, force: bool = False) -> Plan:
     if original.moves_folder and not earlier[PARENTS].backwards:
         work.groups.append(Group(f"earlier {PARENTS}", earlier[PARENTS].steps, backwards=True))
     move.agents, move.cards, move.undoes = list(changes.values()), len(work.cards), original.id
-    plan.again = partial(plan_undo, original.id, force=force)
+    plan.again = partial(plan_undo, home, original.id, force=force)
     return plan
 
 
@@ -66,14 +65,11 @@ def _check_undoable(home: Home, move: Move, done: Work) -> None:
         state = f"was undone by {move.undone_by}" if move.undone_by else "did not take place"
         raise BackstoryError("not_undoable", f"The move {move.id} {state}.")
     here = {(session.agent, session.id) for session in sessions_in(home, move.new)}
-    has_left = any(change.sessions for change in move.agents) and not here & done.sessions and _is_indexed(home, done)
+    # Its sessions may also be missing here because they were all forgotten or excluded since.
+    had_sessions = any(change.sessions for change in move.agents)
+    has_left = had_sessions and not here & done.sessions and any_archived(home, done.sessions)
     if has_left or (move.moves_folder and not os.path.isdir(move.new)):
         raise BackstoryError("moved_again", f"The project is no longer at {move.new}.", "Undo the later move first.")
-
-
-def _is_indexed(home: Home, done: Work) -> bool:
-    """Its sessions may all have been forgotten or excluded since."""
-    return any(rows(reader(home), "SELECT 1 FROM session WHERE (agent, id) = (?, ?)", *name) for name in done.sessions)
 
 
 def _reversed(group: Group) -> Group:
@@ -81,7 +77,7 @@ def _reversed(group: Group) -> Group:
 
 
 def _is_way_back_free(group: Group, by_recipe: Group | None) -> bool:
-    """Another project may have been at the old path meanwhile, and left a folder or a registry's entry there."""
+    """Whether the steps can be reversed. Another project may have left a folder or an entry at the old path."""
 
     def edits(steps: Group | None) -> int:
         return sum(len(step.edits) for step in (steps.steps if steps else []) if isinstance(step, Splice))

@@ -12,7 +12,10 @@ _LARGEST_BYTES = 8192
 
 
 def mend_links(moved: Moved, folders: Iterable[str], is_moved: bool) -> list[Splice]:
-    """For the checkouts at or just below the project, and those that sessions ran in. The steps follow the move."""
+    """The edits that keep worktrees linked, to be made after the folder has moved.
+
+    They cover the checkouts at or just below the project, and those that sessions ran in.
+    """
 
     def now(path: str) -> str:
         return moved.follow(path) if is_moved else path
@@ -36,9 +39,11 @@ def mend_links(moved: Moved, folders: Iterable[str], is_moved: bool) -> list[Spl
         written = content.removeprefix(_PREFIX).rstrip(b"\r\n")
         if not written:
             continue
-        target = os.path.normpath(os.path.join(os.path.dirname(link), path := os.fsdecode(written)))
+        path = os.fsdecode(written)
+        target = os.path.normpath(os.path.join(os.path.dirname(link), path))
         # The far end is changed only as far as it points back into the project.
-        waiting += [os.path.join(target, "gitdir") if content.startswith(_PREFIX) else target] * moved.holds(link)
+        if moved.holds(link):
+            waiting.append(os.path.join(target, "gitdir") if content.startswith(_PREFIX) else target)
         if os.path.isabs(path):
             new = moved.follow(path)
         elif moved.holds(link) != moved.holds(target):

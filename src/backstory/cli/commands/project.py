@@ -1,30 +1,18 @@
+"""Moving and archiving projects."""
+
 import os
 import shlex
 import sys
-from collections.abc import Callable
+from functools import partial
 from typing import BinaryIO
 
 import click
 
-from backstory.cli.history import caught_up
-from backstory.cli.options import command, dry_run_option, group, limit_option, since_option, yes_option
-from backstory.cli.output import confirm, present, progress_bar, say, wants_json, warn
-from backstory.core.aliases import Aliases, add_alias, list_aliases, remove_alias
-from backstory.core.home import current_home
+from backstory import BatchResult, Move
+from backstory.cli.options import api, command, dry_run_option, group, limit_option, since_option, yes_option
+from backstory.cli.output import confirm, present, say, wants_json, warn
 from backstory.core.paths import Moved, typed_path
 from backstory.core.text import printable
-from backstory.history.filters import known_projects
-from backstory.history.store import reader
-from backstory.move import wording
-from backstory.move.archive import plan_archive
-from backstory.move.batches import read_batch, run_batch
-from backstory.move.execute import run
-from backstory.move.journal import list_moves
-from backstory.move.plan import plan_move
-from backstory.move.records import Plan
-from backstory.move.recovery import diagnose, settle
-from backstory.move.review import review as review_logs
-from backstory.move.undo import plan_undo
 
 force_option = click.option("--force", is_flag=True, help="Go on although git shows uncommitted changes.")
 note_option = click.option("--note", default="", help="Keep this remark in the log of moves.")
@@ -36,25 +24,26 @@ def project() -> None:
 
 
 def _typed(path: str) -> str:
-    """In a shell, a path may be relative."""
-    return path and typed_path(path)
+    """Make a path absolute, since in a shell it may be relative."""
+    return typed_path(path) if path else ""
 
 
 def _show_first(text: str) -> None:
     click.echo(printable(text), err=wants_json())
 
 
-def _ask_and_run(make_plan: Callable[[], Plan], dry_run: bool, yes: bool, note: str = "") -> None:
-    caught_up()
-    move = (plan := make_plan()).move
+def _approve(yes: bool, plan: Move) -> None:
+    _show_first(plan.describe_plan())
+    confirm("Go ahead?", yes)
+
+
+def _report(move: Move) -> None:
+    if move.state == "planned":
+        _show_first(move.describe_plan())
+    present(move, lambda move: say(move.describe_outcome()))
+    # Some agents go by the shell's old name for its folder.
     moved, shell_folder = Moved(move.old, move.new), os.environ.get("PWD", "")
-    _show_first(wording.plan_in_words(move))
-    if not dry_run:
-        confirm("Go ahead?", yes)
-        with progress_bar() as progress:
-            move = run(current_home(), plan, actor="cli", note=note, progress=progress)
-    present(move, lambda move: say(wording.outcome_in_words(move)))
-    if not dry_run and move.moves_folder and moved.holds(shell_folder):  # some agents go by the shell's old name for it
+    if move.state != "planned" and move.moves_folder and moved.holds(shell_folder):
         warn(f"Your shell is still at the old path: cd {shlex.quote(moved.follow(shell_folder))}")
 
 
@@ -70,7 +59,8 @@ def move(source: str, destination: str, force: bool, note: str, dry_run: bool, y
 
     If you have already moved it by hand, the same command mends the rest.
     """
-    _ask_and_run(lambda: plan_move(_typed(source), _typed(destination), force=force), dry_run, yes, note)
+    old, new, approve = _typed(source), _typed(destination), partial(_approve, yes)
+    _report(api().project.move(old, new, dry_run=dry_run, force=force, note=note, actor="cli", approve=approve))
 
 
 @command("project archive ~/work/shop --to archived-done", group=project)
@@ -82,7 +72,16 @@ def move(source: str, destination: str, force: bool, note: str, dry_run: bool, y
 @yes_option
 def archive(source: str, category: str, force: bool, note: str, dry_run: bool, yes: bool) -> None:
     """Move a project into _archive/CATEGORY beside it."""
-    _ask_and_run(lambda: plan_archive(_typed(source), category, force=force), dry_run, yes, note)
+    done = api().project.archive(
+        _typed(source),
+        category=category,
+        dry_run=dry_run,
+        force=force,
+        note=note,
+        actor="cli",
+        approve=partial(_approve, yes),
+    )
+    _report(done)
 
 
 @command("project undo 3f9a01c2", group=project)
@@ -92,7 +91,7 @@ def archive(source: str, category: str, force: bool, note: str, dry_run: bool, y
 @yes_option
 def undo(move_id: str, force: bool, dry_run: bool, yes: bool) -> None:
     """Take a move back, keeping any work done since."""
-    _ask_and_run(lambda: plan_undo(move_id, force=force), dry_run, yes)
+    _report(api().project.undo(move_id, dry_run=dry_run, force=force, actor="cli", approve=partial(_approve, yes)))
 
 
 @command("project batch moves.json --dry-run", group=project)
@@ -106,14 +105,15 @@ def batch(file: BinaryIO, force: bool, dry_run: bool, yes: bool) -> None:
     \b
     {"version": 1, "operations": [{"src": "~/a", "dst": "~/b"}, {"src": "~/c", "archive": true}]}
     """
-    wanted = read_batch(file.read())
-    caught_up()
-    if not (dry_run or wanted.defaults.dry_run or yes):
-        _show_first(wording.batch_in_words(run_batch(current_home(), wanted, dry_run=True, force=force)))
+
+    def approve(plan: BatchResult) -> None:
+        _show_first(plan.describe())
         confirm("Go ahead?", yes)
-    with progress_bar() as progress:
-        result = run_batch(current_home(), wanted, dry_run=dry_run, force=force, actor="cli", progress=progress)
-    present(result, lambda result: say(wording.batch_in_words(result)))
+
+    result = api().project.batch(
+        file.read(), dry_run=dry_run, force=force, actor="cli", approve=None if yes else approve
+    )
+    present(result, lambda result: say(result.describe()))
     if result.failed:
         raise click.exceptions.Exit(1)
 
@@ -123,7 +123,7 @@ def batch(file: BinaryIO, force: bool, dry_run: bool, yes: bool) -> None:
 @limit_option(20)
 def log(since: str | None, limit: int) -> None:
     """List moves, newest first."""
-    present(list_moves(current_home(), since=since, limit=limit), lambda moves: say(wording.log_in_words(moves)))
+    present(api().project.log(since=since, limit=limit), lambda moves: say(moves.describe()))
 
 
 @command("project recover", group=project)
@@ -132,10 +132,8 @@ def log(since: str | None, limit: int) -> None:
 @click.option("--apply", is_flag=True, help="Finish or roll back a move that was cut short.")
 def recover(since: str | None, include_committed: bool, apply: bool) -> None:
     """Say what a failed or interrupted move left, and what to do. Only --apply changes anything."""
-    recovery = (
-        settle(current_home()) if apply else diagnose(current_home(), since=since, include_committed=include_committed)
-    )
-    present(recovery, lambda recovery: say(wording.recovery_in_words(recovery)))
+    recovery = api().project.recover(since=since, include_committed=include_committed, apply=apply)
+    present(recovery, lambda recovery: say(recovery.describe()))
     if apply and any(found.command for found in recovery.moves):
         raise click.exceptions.Exit(1)
 
@@ -146,10 +144,8 @@ def recover(since: str | None, include_committed: bool, apply: bool) -> None:
 @limit_option(100)
 def review(old: str, new: str, limit: int) -> None:
     """List the agents' logs that still name the old path."""
-    caught_up()
-    with progress_bar() as progress:
-        found = review_logs(current_home(), _typed(old), _typed(new), max_items=limit or sys.maxsize, progress=progress)
-    present(found, lambda found: say(wording.review_in_words(found)))
+    found = api().project.review(_typed(old), _typed(new), limit=limit or sys.maxsize)
+    present(found, lambda found: say(found.describe()))
 
 
 @command("project alias add ~/work/shop ~/work/store", group=project)
@@ -158,13 +154,10 @@ def review(old: str, new: str, limit: int) -> None:
 @click.argument("new", default="")
 def alias(action: str, old: str, new: str) -> None:
     """Treat two projects as one, in Backstory only. Each is a path or a name."""
-    if action == "list":
-        aliases = list_aliases(current_home())
+    if action == "add":
+        aliases = api().project.add_alias(old, new)
+    elif action == "remove":
+        aliases = api().project.remove_alias(old, new)
     else:
-        caught_up()
-        aliases = (add_alias if action == "add" else remove_alias)(old, new, known_projects(reader(current_home())))
-    present(aliases, _print_aliases)
-
-
-def _print_aliases(aliases: Aliases) -> None:
-    say("\n".join(f"{alias.old} = {alias.new}" for alias in aliases.aliases) or "No aliases.")
+        aliases = api().project.aliases()
+    present(aliases, lambda aliases: say(aliases.describe()))

@@ -2,11 +2,10 @@
 
 from contextlib import closing
 
-import msgspec
-
 from backstory.core.database import Database, column, rows, transaction, value
 from backstory.core.home import Home
 from backstory.core.memory import open_memory
+from backstory.core.moves import committed_ids, committed_move
 from backstory.core.paths import Moved
 from backstory.core.projects import identify
 from backstory.history.exclusions import HistorySettings
@@ -19,17 +18,16 @@ def follow_moves(home: Home, db: Database, rules: HistorySettings) -> bool:
     """Returns whether there were any."""
     followed = set(column(db, "SELECT id FROM followed_move"))
     with closing(open_memory(home)) as memory:
-        committed = rows(memory, "SELECT number, id, old, new FROM move WHERE state = 'committed' ORDER BY number")
-        waiting = [move for move in committed if move[1] not in followed]
-        for key, move_id, old, new in waiting:
-            sessions = rows(memory, "SELECT id, agent FROM moved_session WHERE move = ?", key)
-            renames = msgspec.json.decode(value(memory, "SELECT renames FROM move WHERE number = ?", key))
+        waiting = [move_id for move_id in committed_ids(memory) if move_id not in followed]
+        for move_id in waiting:
+            moved, sessions, renames = committed_move(memory, move_id)
             with transaction(db):
                 sql = "INSERT INTO followed_move (id, old, new) VALUES (?, ?, ?) RETURNING number"
-                number = value(db, sql, move_id, old, new)
-                db.executemany("INSERT INTO followed_session VALUES (?, ?, ?)", [(*s, number) for s in sessions])
-                _follow_folders(db, number, Moved(old, new), rules)
-                _follow_files(db, number, Moved(old, new))
+                number = value(db, sql, move_id, moved.old, moved.new)
+                sql = "INSERT INTO followed_session (agent, id, move) VALUES (?, ?, ?)"
+                db.executemany(sql, [(*session, number) for session in sessions])
+                _follow_folders(db, number, moved, rules)
+                _follow_files(db, number, moved)
                 for source, target in renames:
                     _follow_logs(db, source, target)
     return bool(waiting)

@@ -46,14 +46,8 @@ def link_sessions(targetDir: str) -> str:
 @tool("writes")
 def manage_project_alias(action: Literal["add", "remove", "list"], old_project: str = "", new_project: str = "") -> str:
     """After a project was moved by hand, join its old path or name to the new one. An alias works both ways."""
-    from backstory.core.aliases import add_alias, list_aliases, remove_alias
-    from backstory.recall.projects import projects_in_history
-
-    if action == "list":
-        return (
-            "\n".join(f"{alias.old} = {alias.new}" for alias in list_aliases(current_home()).aliases) or "No aliases."
-        )
-    caught_up()
-    change = add_alias if action == "add" else remove_alias
-    changed = change(old_project, new_project, projects_in_history(current_home())).changed
-    return f"Aliases {'added' if action == 'add' else 'removed'}: {changed}."
+    if action == "add":
+        return f"Aliases added: {api().project.add_alias(old_project, new_project).changed}."
+    if action == "remove":
+        return f"Aliases removed: {api().project.remove_alias(old_project, new_project).changed}."
+    return api().project.aliases().describe()

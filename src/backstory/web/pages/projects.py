@@ -2,11 +2,9 @@
 
 from starlette.responses import Response
 
-from backstory.core.aliases import add_alias, list_aliases, remove_alias
 from backstory.core.home import current_home
 from backstory.history.choices import project_choices
 from backstory.history.filters import SessionFilter
-from backstory.recall.projects import projects_in_history
 from backstory.usage.repositories import list_repositories
 from backstory.usage.timeline import work_graph
 from backstory.web.routing import Done, action, page
@@ -39,17 +37,17 @@ def graph(visit: Visit) -> Response:
 def aliases(visit: Visit) -> Response:
     visit.catch_up()
     return visit.render(
-        "projects/aliases.html", aliases=list_aliases(current_home()).aliases, projects=project_choices(current_home())
+        "projects/aliases.html", aliases=visit.api.project.aliases().aliases, projects=project_choices(current_home())
     )
 
 
 @action("/do/add-alias")
-def join(visit: Visit) -> Done:
-    add_alias(visit.text("old"), visit.text("new"), projects_in_history(current_home()))
+def add_alias(visit: Visit) -> Done:
+    visit.api.project.add_alias(visit.text("old"), visit.text("new"))
     return Done(visit.say("They now count as one project."))
 
 
 @action("/do/remove-alias")
-def part(visit: Visit) -> Done:
-    remove_alias(visit.text("old"), visit.text("new"), projects_in_history(current_home()))
+def remove_alias(visit: Visit) -> Done:
+    visit.api.project.remove_alias(visit.text("old"), visit.text("new"))
     return Done(visit.say("They count as two projects again."))

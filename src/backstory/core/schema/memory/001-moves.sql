@@ -1,4 +1,4 @@
--- The journal of project moves (see relocate/journal.py).
+-- The journal of project moves (see moves.py).
 CREATE TABLE move (
     number INTEGER PRIMARY KEY AUTOINCREMENT,
     id TEXT NOT NULL UNIQUE,
