@@ -58,6 +58,7 @@ from .history.search import SessionHit as SessionHit
 from .history.sessions import Session as Session
 from .history.sessions import SessionList as SessionList
 from .history.summaries import Summary as Summary
+from .history.sessions import Session as Session
 from .history.sync import IndexState as IndexState
 from .history.sync import Synced as Synced
 from .history.transcripts import Message as Message
@@ -83,10 +84,27 @@ from .recall.forgetting import NamedCard as NamedCard
 from .recall.handoff import Handoff as Handoff
 from .recall.search import Results as Results
 from .recall.why.answer import Why as Why
+from .history.timeline import WorkGraph as WorkGraph
 from .move.batches import BatchResult as BatchResult
 from .move.records import Move as Move
 from .move.records import Moves as Moves
 from .move.recovery import Recovery as Recovery
 from .move.review import Review as Review
+from .usage.activity import Activity as Activity
+from .usage.activity import ActivityGrouping as ActivityGrouping
+from .usage.activity import Calendar as Calendar
+from .usage.activity import FileActivity as FileActivity
+from .usage.activity import FileRow as FileRow
+from .usage.activity import Stats as Stats
+from .usage.activity import ToolGrouping as ToolGrouping
+from .usage.activity import ToolUse as ToolUse
+from .usage.advice import Advice as Advice
+from .usage.advice import Suggestion as Suggestion
+from .usage.costs import CostGrouping as CostGrouping
+from .usage.costs import Costs as Costs
+from .usage.costs import Spend as Spend
+from .usage.repositories import Repositories as Repositories
+from .usage.repositories import Repository as Repository
+from .usage.today import Today as Today
 
 __version__: str

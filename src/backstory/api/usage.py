@@ -1,7 +1,110 @@
 """Reports on spending and activity."""
 
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Unpack
+
 from backstory.api.base import Methods
+from backstory.history.filters import Filters, SessionFilter
+from backstory.history.freshness import catch_up
+
+if TYPE_CHECKING:
+    from backstory.history.sessions import Session, SessionList
+    from backstory.history.timeline import WorkGraph
+    from backstory.usage.activity import ActivityGrouping, Calendar, FileActivity, Stats, ToolGrouping, ToolUse
+    from backstory.usage.advice import Advice
+    from backstory.usage.costs import CostGrouping, Costs, Spend
+    from backstory.usage.repositories import Repositories
+    from backstory.usage.today import Today
 
 
 class UsageMethods(Methods):
-    pass
+    def costs(
+        self,
+        by: CostGrouping = "model",
+        *,
+        split: CostGrouping | None = None,
+        limit: int = 0,
+        **filters: Unpack[Filters],
+    ) -> Costs:
+        """Sum tokens and what they cost at API prices. `split` divides each row again."""
+        from backstory.usage.costs import get_costs
+
+        self._catch_up()
+        return get_costs(self.home, SessionFilter.of(filters), by, split=split, limit=limit)
+
+    def advice(self, **filters: Unpack[Filters]) -> Advice:
+        """Say what stands out in the spending, by default of the last 7 days."""
+        from backstory.usage.advice import get_advice
+
+        self._catch_up()
+        return get_advice(self.home, SessionFilter.of(filters))
+
+    def turn_costs(self, session: Session) -> dict[int, Spend]:
+        """Sum what each turn of a session cost, by the number of its prompt."""
+        from backstory.usage.costs import turn_costs
+
+        self._catch_up()
+        return turn_costs(self.home, session)
+
+    def stats(self, by: ActivityGrouping = "source", **filters: Unpack[Filters]) -> Stats:
+        """Count sessions, messages and tool calls."""
+        from backstory.usage.activity import get_stats
+
+        self._catch_up()
+        return get_stats(self.home, SessionFilter.of(filters), by)
+
+    def calendar(self, **filters: Unpack[Filters]) -> Calendar:
+        """Count each day's activity in the year up to `until`, or up to today."""
+        from backstory.usage.activity import get_calendar
+
+        self._catch_up()
+        return get_calendar(self.home, SessionFilter.of(filters))
+
+    def tools(self, by: ToolGrouping = "tool", *, limit: int = 50, **filters: Unpack[Filters]) -> ToolUse:
+        """Count the agents' tool calls, and how many failed."""
+        from backstory.usage.activity import tool_use
+
+        self._catch_up()
+        return tool_use(self.home, SessionFilter.of(filters), by, limit)
+
+    def files(self, *, limit: int = 50, **filters: Unpack[Filters]) -> FileActivity:
+        """List the files that agents edited and read most."""
+        from backstory.usage.activity import file_activity
+
+        self._catch_up()
+        return file_activity(self.home, SessionFilter.of(filters), limit)
+
+    def timeline(self, *, limit: int = 200, **filters: Unpack[Filters]) -> SessionList:
+        """List the latest top-level sessions, oldest first."""
+        from backstory.history.timeline import get_timeline
+
+        self._catch_up()
+        return get_timeline(self.home, SessionFilter.of(filters), limit)
+
+    def timeline_graph(self, *, limit: int = 200, **filters: Unpack[Filters]) -> WorkGraph:
+        """Give the timeline with children, and what joins its sessions: links, and files that both edited."""
+        from backstory.history.timeline import work_graph
+
+        self._catch_up()
+        return work_graph(self.home, SessionFilter.of(filters), limit)
+
+    def repos(self, **filters: Unpack[Filters]) -> Repositories:
+        """List the repositories worked in, with their git state."""
+        from backstory.usage.repositories import list_repositories
+
+        self._catch_up()
+        return list_repositories(self.home, SessionFilter.of(filters))
+
+    def today(self, *, wait: bool = True) -> Today:
+        """Sum today's sessions and spending. Without `wait`, as for a prompt, it neither waits nor reports."""
+        from backstory.usage.today import get_today
+
+        if wait:
+            self._catch_up()
+            return get_today(self.home)
+        is_complete = catch_up(self.home, 0).state == "ready"
+        today = get_today(self.home)
+        if not is_complete:
+            today.line += " · incomplete"
+        return today

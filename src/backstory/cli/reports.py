@@ -1,5 +1,6 @@
 """What reports share: tables with bars, sparklines, and CSV."""
 
+import csv
 import shutil
 import sys
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -9,8 +10,8 @@ import click
 
 from backstory.cli.output import aligned, cell_text, display_width, present, styled, wants_json
 from backstory.core.paths import tidy_path
+from backstory.core.spans import SPANS, all_spans, span_label
 from backstory.core.text import one_line, printable
-from backstory.usage.grouping import SPANS, all_spans
 
 T = TypeVar("T")
 
@@ -25,19 +26,18 @@ csv_option = click.option("--csv", "as_csv", is_flag=True, help="Print the rows 
 def report(
     answer: T, for_people: Callable[[T], None], as_csv: bool, columns: Sequence[str], rows: Iterable[Sequence[object]]
 ) -> None:
+    """Print an answer for people, as JSON, or as these rows of CSV."""
     if not as_csv:
         present(answer, for_people)
         return
     if wants_json():
         raise click.UsageError("Choose --json or --csv, not both.")
-    import csv
-
     writer = csv.writer(sys.stdout, lineterminator="\n", quoting=csv.QUOTE_NONNUMERIC)
     writer.writerows([columns, *([_inert(cell) for cell in cells] for cells in rows)])
 
 
 def _inert(cell: object) -> object:
-    """A spreadsheet would run text that begins like a formula."""
+    """Keep a cell as text, since a spreadsheet would run one that begins like a formula."""
     if not isinstance(cell, str):
         return cell
     text = printable(cell)
@@ -51,7 +51,7 @@ def print_chart(
     total: Sequence[str | int] = (),
     spare: Sequence[str] = (),
 ) -> None:
-    """A label and then figures in each row. In a narrow terminal the `spare` columns give way, then bars and labels."""
+    """Print rows of a label, figures and a bar. In a narrow terminal, `spare` columns give way first."""
     table = [list(map(cell_text, cells)) for cells in (headings, *rows, total) if cells]
     wanted = max(len(cells[0]) for cells in table) + _BAR_CELLS // 2
     for heading in spare:
@@ -79,7 +79,7 @@ def _room(table: list[list[str]]) -> int:
 
 
 def _fitted(label: str, width: int) -> str:
-    """A path loses its start; any other label its end."""
+    """Shorten a label to a width. A path loses its start, and any other label its end."""
     is_path = label.startswith("/") or label[1:2] == ":"
     label = one_line(tidy_path(label) if is_path else label, 300)
     while display_width(label) > width:
@@ -92,14 +92,15 @@ def print_trend(by: str, values: Mapping[str, float]) -> None:
     span = next((span for span in SPANS if span == by), None)
     if span and len(values) > 1:
         spans = all_spans(span, min(values), max(values))[-52:]
-        heights = [values.get(group.key, 0) for group in spans]
+        heights = [values.get(str(first), 0) for first in spans]
         top = max(heights) or 1
         line = "".join(_LEVELS[round(7 * height / top)] if height else " " for height in heights)
-        click.echo(f"\n{styled(spans[0].label, dim=True)} {styled(line, 'cyan')} {styled(spans[-1].label, dim=True)}")
+        start, end = span_label(span, spans[0]), span_label(span, spans[-1])
+        click.echo(f"\n{styled(start, dim=True)} {styled(line, 'cyan')} {styled(end, dim=True)}")
 
 
 def compact(count: int) -> str:
-    """`950`, `12.3k`, `4.5M`."""
+    """A count in few characters: `950`, `12.3k`, `4.5M`."""
     for size, unit in ((10**9, "B"), (10**6, "M"), (10**3, "k")):
         if count >= size * 0.99995:
             return f"{count / size:,.1f}{unit}"

@@ -4,16 +4,19 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from backstory.core.database import Database, rows
+from backstory.core.home import Home
 from backstory.core.prices.rates import PICODOLLARS, Rates
 from backstory.core.prices.tariffs import Tariffs
+from backstory.history.filters import SessionFilter
+from backstory.history.store import reader
 
 ALL_TIME = (0, 1 << 62)
 
 
-class Charge(Struct, gc=False):
+class Charge(Struct):
     """Responses of one session and model that fall in one quarter of an hour and pay the same rates."""
 
     session: int
@@ -43,10 +46,21 @@ class Charge(Struct, gc=False):
         )
 
 
+def charges_of(home: Home, filters: SessionFilter) -> list[Charge]:
+    """The priced usage of the filters' period. Hidden sessions count: their money was spent all the same."""
+    where, values = structs.replace(filters, include_hidden=True).where(home, by_time=False)
+    return find_charges(reader(home), Tariffs(home), where, values, filters.period())
+
+
+def session_responses(home: Home, session: int) -> list[tuple[int, Charge]]:
+    """Each response of a session, priced, with the number of the last entry before it."""
+    return _each_response(reader(home), Tariffs(home), "session = ?", session)
+
+
 def find_charges(
     db: Database, tariffs: Tariffs, where: str, values: Sequence[Any], period: tuple[int, int] = ALL_TIME
 ) -> list[Charge]:
-    """Of the sessions that meet a condition, between two times."""
+    """The priced usage, between two times, of the sessions that meet a condition."""
     since, until = period
     sql = f"""SELECT last, least_context, most_context, session, spend.model, first, responses, spend.input,
                      spend.output, spend.cache_read, spend.cache_write, cache_write_1h, reported_cost
@@ -66,13 +80,12 @@ def find_charges(
             charges.append(charge)
         else:
             part = (charge.session, charge.model, max(charge.time, since), min(last, until))
-            each = each_response(db, tariffs, "session = ? AND model = ? AND time BETWEEN ? AND ?", *part)
+            each = _each_response(db, tariffs, "session = ? AND model = ? AND time BETWEEN ? AND ?", *part)
             charges += (response for _, response in each)
     return charges
 
 
-def each_response(db: Database, tariffs: Tariffs, where: str, *values: Any) -> list[tuple[int, Charge]]:
-    """With the number of the last entry before it."""
+def _each_response(db: Database, tariffs: Tariffs, where: str, *values: Any) -> list[tuple[int, Charge]]:
     sql = f"""SELECT entry, session, model, time, 1, input, output, cache_read, cache_write,
                      min(cache_write_1h, cache_write), reported_cost FROM usage WHERE counted AND {where}"""
     responses = [(entry, Charge(*rest)) for entry, *rest in rows(db, sql, *values)]
@@ -85,7 +98,7 @@ def each_response(db: Database, tariffs: Tariffs, where: str, *values: Any) -> l
 
 
 def _reported(charge: Charge) -> int | None:
-    """Where a model has no price, its agent's own figure stands in."""
+    """The agent's own figure for the cost, which stands in where a model has no price."""
     cost = charge.reported_cost
     return round(cost * PICODOLLARS) if cost is not None and 0 <= cost < 1e9 else None
 
@@ -97,7 +110,7 @@ def dollars(charges: Sequence[Charge]) -> float | None:
 
 
 def unpriced_tokens(charges: Iterable[Charge]) -> int:
-    return sum([charge.tokens for charge in charges if charge.cost is None])
+    return sum(charge.tokens for charge in charges if charge.cost is None)
 
 
 def by_session(charges: Iterable[Charge]) -> dict[int, list[Charge]]:

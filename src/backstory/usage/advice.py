@@ -5,22 +5,25 @@ from typing import Literal
 
 from msgspec import Struct, structs
 
-from backstory.core.database import column, snapshot, value
-from backstory.core.home import Home, current_home
+from backstory.core.database import snapshot
+from backstory.core.home import Home
 from backstory.core.prices.rates import PICODOLLARS, per_million
 from backstory.core.prices.tariffs import CostSettings, Tariffs
 from backstory.core.text import money, plural, short_id
 from backstory.core.times import DAY, now
-from backstory.history.charges import Charge, by_session, dollars, unpriced_tokens
+from backstory.history.charges import Charge, by_session, charges_of, dollars, unpriced_tokens
 from backstory.history.filters import SessionFilter
 from backstory.history.sessions import sessions_by_key
 from backstory.history.store import reader
-from backstory.usage.costs import chosen_charges, group_charges, grouper
+from backstory.history.totals import edit_count, sessions_shorter_than
+from backstory.usage.costs import charge_grouper
+from backstory.usage.grouping import grouped
 
 _FEWEST_DAYS = 3  # to project a month from
 _NOTABLE_MONTH = 50
 _TOP_TIER = per_million(0, 25).output
 _MIDDLE_TIER_MODEL = "claude-sonnet-4-5"
+_SHORT_SESSION_MESSAGES = 20
 
 
 class Suggestion(Struct):
@@ -38,20 +41,31 @@ class Advice(Struct):
     monthly_projection_usd: float | None  # withheld for under three days
     suggestions: list[Suggestion]  # warnings first; empty if nothing stands out
 
+    def describe(self) -> str:
+        spent = f"Spent in {self.days:,.1f} days: {money(self.cost_usd, self.unpriced_tokens)}."
+        if self.monthly_projection_usd:
+            spent += f" That is {money(self.monthly_projection_usd)} a month."
+        elif self.days < _FEWEST_DAYS:
+            spent += " Too short a time to project a month."
+        remarks = [f"- {suggestion.message}" for suggestion in self.suggestions] or ["Nothing stands out."]
+        return "\n".join([spent, *remarks])
 
-def get_advice(home: Home, chosen: SessionFilter) -> Advice:
-    """For the last seven days, unless the filter says otherwise."""
-    db = reader(home)
-    chosen = structs.replace(chosen, since=chosen.since or "7d")
-    since, until = chosen.period()
-    with snapshot(db):
-        charges = chosen_charges(db, chosen)
+
+def get_advice(home: Home, filters: SessionFilter) -> Advice:
+    """Apply each rule to the spending of the filters' period, by default the last seven days."""
+    filters = structs.replace(filters, since=filters.since or "7d")
+    since, until = filters.period()
+    with snapshot(reader(home)):
+        charges = charges_of(home, filters)
         days, spent = round(max(min(until, now()) - since, 0) / DAY, 3), dollars(charges)
         projection = spent / days * 30 if spent is not None and days >= _FEWEST_DAYS else None
-        found = [*_pace(home, spent or 0, days, projection), *_week_on_week(home, chosen), *_unpriced(charges)]
+        found = [*_pace(home, spent or 0, days, projection), *_week_on_week(home, filters), *_unpriced(charges)]
         if spent:
-            for rule in (_shares, _top_tier, _dearer_model, _cache_use, _sessions):
-                found += rule(charges, spent)
+            found += _shares(home, charges, spent)
+            found += _top_tier(home, charges, spent)
+            found += _dearer_model(charges)
+            found += _cache_use(charges)
+            found += _sessions(home, charges)
     found.sort(key=lambda suggestion: (suggestion.level != "warning", -suggestion.usd))
     return Advice(days, spent, unpriced_tokens(charges), projection, found)
 
@@ -68,11 +82,11 @@ def _pace(home: Home, spent: float, days: float, projection: float | None) -> It
         yield Suggestion("projection", "info", f"At this pace a month costs {money(projection)}.", spent)
 
 
-def _week_on_week(home: Home, chosen: SessionFilter) -> Iterator[Suggestion]:
-    if chosen.until:
+def _week_on_week(home: Home, filters: SessionFilter) -> Iterator[Suggestion]:
+    if filters.until:
         return
-    charges, middle = chosen_charges(reader(home), structs.replace(chosen, since="14d")), now() - 7 * DAY
-    weeks = group_charges(charges, lambda charge: charge.time >= middle)
+    charges, middle = charges_of(home, structs.replace(filters, since="14d")), now() - 7 * DAY
+    weeks = grouped(charges, lambda charge: charge.time >= middle)
     before, latest = _cost(weeks[False]), _cost(weeks[True])
     if before and latest > max(1.5 * before, 1):
         message = f"The last 7 days cost {money(latest)}, {latest / before:.1f} times the 7 before."
@@ -85,35 +99,44 @@ def _unpriced(charges: list[Charge]) -> Iterator[Suggestion]:
         yield Suggestion("unpriced", "info", message, 0)
 
 
-def _shares(charges: list[Charge], spent: float) -> Iterator[Suggestion]:
+def _shares(home: Home, charges: list[Charge], spent: float) -> Iterator[Suggestion]:
     for by in ("model", "source", "project"):
-        costs = {
-            group: _cost(part) for group, part in group_charges(charges, grouper(reader(current_home()), by)).items()
-        }
+        costs = {group: _cost(part) for group, part in grouped(charges, charge_grouper(home, by)).items()}
         dearest = max(costs, key=costs.__getitem__)
-        if (cost := costs[dearest]) >= spent / 2 and (by != "project" or len(costs) > 1):
+        cost = costs[dearest]
+        if cost >= spent / 2 and (by != "project" or len(costs) > 1):
             message = f"The {by} {dearest.label} is {cost / spent:.0%} of the spending ({money(cost)})."
             yield Suggestion(f"one_{by}", "info", message, cost)
 
 
-def _top_tier(charges: list[Charge], spent: float) -> Iterator[Suggestion]:
-    tariffs = Tariffs(current_home())
-    top = [c for c in charges if (tariff := tariffs[c.model]) and tariff.at(c.time, 0).output >= _TOP_TIER]
+def _top_tier(home: Home, charges: list[Charge], spent: float) -> Iterator[Suggestion]:
+    tariffs = Tariffs(home)
+
+    def is_top_tier(charge: Charge) -> bool:
+        tariff = tariffs[charge.model]
+        return tariff is not None and tariff.at(charge.time, 0).output >= _TOP_TIER
+
+    top = [charge for charge in charges if is_top_tier(charge)]
     if _cost(top) < 0.7 * spent or not (middle := tariffs[_MIDDLE_TIER_MODEL]):
         return
-    short = set(column(reader(current_home()), "SELECT key FROM session WHERE prompts + replies < 20"))
+    short = sessions_shorter_than(home, _SHORT_SESSION_MESSAGES)
     light = [charge for charge in top if charge.session in short]
-    instead = sum(c.at(middle.at(c.time, (c.tokens - c.output) // c.responses)) for c in light) / PICODOLLARS
-    if (saving := _cost(light) - instead) >= 0.01:
+    instead = 0
+    for charge in light:
+        mean_prompt = (charge.tokens - charge.output) // charge.responses
+        instead += charge.at(middle.at(charge.time, mean_prompt))
+    saving = _cost(light) - instead / PICODOLLARS
+    if saving >= 0.01:
         message = (
             f"Top-tier models are {_cost(top) / spent:.0%} of the spending. At the price of {_MIDDLE_TIER_MODEL}, "
-            f"their {plural(len(by_session(light)), 'session')} under 20 messages would cost {money(saving)} less."
+            f"their {plural(len(by_session(light)), 'session')} under {_SHORT_SESSION_MESSAGES} messages "
+            f"would cost {money(saving)} less."
         )
         yield Suggestion("top_tier", "warning", message, saving)
 
 
-def _dearer_model(charges: list[Charge], spent: float) -> Iterator[Suggestion]:
-    models = group_charges([charge for charge in charges if charge.cost], lambda charge: charge.model)
+def _dearer_model(charges: list[Charge]) -> Iterator[Suggestion]:
+    models = grouped([charge for charge in charges if charge.cost], lambda charge: charge.model)
     # An average of fewer sessions says more about them than about the model.
     means = sorted(
         (_cost(part) / count, name) for name, part in models.items() if (count := len(by_session(part))) >= 3
@@ -124,7 +147,7 @@ def _dearer_model(charges: list[Charge], spent: float) -> Iterator[Suggestion]:
         yield Suggestion("dearer_model", "info", message, _cost(models[dear]) * (1 - least / most))
 
 
-def _cache_use(charges: list[Charge], spent: float) -> Iterator[Suggestion]:
+def _cache_use(charges: list[Charge]) -> Iterator[Suggestion]:
     claude = [charge for charge in charges if "claude" in charge.model.lower()]
     read, prompted = sum(c.cache_read for c in claude), sum(c.tokens - c.output for c in claude)
     if prompted >= 100_000 and read < 0.3 * prompted:
@@ -135,21 +158,20 @@ def _cache_use(charges: list[Charge], spent: float) -> Iterator[Suggestion]:
         yield Suggestion("cache", "warning", message, _cost(claude))
 
 
-def _sessions(charges: list[Charge], spent: float) -> Iterator[Suggestion]:
-    db, large, wordy = reader(current_home()), {}, dict[int, float]()
+def _sessions(home: Home, charges: list[Charge]) -> Iterator[Suggestion]:
+    large, wordy = {}, {}
     for key, part in by_session(charges).items():
         cost, tokens, output = _cost(part), sum(c.tokens for c in part), sum(c.output for c in part)
         if cost > 5 and tokens > 200_000:
             large[key] = cost
-        if cost > 0.5 and output > 3 * (tokens - output):
-            edits = value(db, "SELECT count(*) FROM touch WHERE session = ? AND edited", key)
-            wordy |= {key: cost} if edits <= 10 else {}
+        if cost > 0.5 and output > 3 * (tokens - output) and edit_count(home, key) <= 10:
+            wordy[key] = cost
     remarks = {
         "large_session": (large, "A fresh session for each task keeps the context short."),
         "wordy_session": (wordy, "It wrote over three times what it read, and edited little."),
     }
     for rule, (costs, remark) in remarks.items():
-        sessions = sessions_by_key(current_home(), sorted(costs, key=lambda key: -costs[key])[:3])
+        sessions = sessions_by_key(home, sorted(costs, key=lambda key: -costs[key])[:3])
         for key, session in sessions.items():
             if not session.hidden:
                 message = f'Session {short_id(session.id)} ("{session.title}") cost {money(costs[key])}. {remark}'

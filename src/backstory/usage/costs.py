@@ -3,23 +3,25 @@
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Callable, Sequence
-from typing import Any, Literal
+from typing import Literal
 
-from msgspec import Struct, structs
+from msgspec import Struct
 
-from backstory.core.database import Database, rows, snapshot
-from backstory.core.home import Home, current_home
-from backstory.core.prices.tariffs import Tariffs
-from backstory.history.charges import Charge, dollars, each_response, find_charges, unpriced_tokens
+from backstory.core.database import snapshot
+from backstory.core.home import Home
+from backstory.core.spans import SPANS
+from backstory.core.text import one_line, plural
+from backstory.history.charges import Charge, charges_of, dollars, session_responses, unpriced_tokens
 from backstory.history.chunks import session_entries
 from backstory.history.filters import SessionFilter
-from backstory.history.sessions import Session, session_titles
+from backstory.history.sessions import Session
 from backstory.history.store import reader
-from backstory.usage.grouping import SPANS, Group, day_of, session_projects, span_namer
+from backstory.usage.grouping import Group, grouped, session_groups, span_grouper
 
 CostGrouping = Literal["model", "source", "project", "day", "week", "month", "session"]
 
 UNKNOWN_MODEL = "(unknown model)"
+_MODELS_NAMED = 8
 
 
 class Spend(Struct):
@@ -54,38 +56,48 @@ class Costs(Struct):
     model_unknown: Unpriced  # the log does not name the model
     price_unknown: Unpriced
 
+    def describe_unpriced(self) -> list[str]:
+        """A sentence for each reason that some usage has no price."""
+        names = ", ".join(one_line(model, 60) for model in self.price_unknown.models[:_MODELS_NAMED])
+        if len(self.price_unknown.models) > _MODELS_NAMED:
+            names += " and others"
+        reasons = {"the log names no model": self.model_unknown, f"no price is known for {names}": self.price_unknown}
+        return [
+            f"Unpriced: {plural(usage.tokens, 'token')} in {plural(usage.sessions, 'session')}, since {reason}."
+            for reason, usage in reasons.items()
+            if usage.tokens
+        ]
+
 
 def get_costs(
-    home: Home, chosen: SessionFilter, by: CostGrouping = "model", *, split: CostGrouping | None = None, limit: int = 0
+    home: Home, filters: SessionFilter, by: CostGrouping = "model", *, split: CostGrouping | None = None, limit: int = 0
 ) -> Costs:
-    """`split` divides each row again, as for a stacked chart. A limit keeps the dearest rows, or the latest spans."""
-    db = reader(home)
-    with snapshot(db):
-        charges = chosen_charges(db, chosen)
-        groups = group_charges(charges, grouper(db, by))
+    """Sum the spending by group. `split` divides each row again, as for a stacked chart.
+
+    A limit keeps the dearest rows, or the latest spans.
+    """
+    with snapshot(reader(home)):
+        charges = charges_of(home, filters)
+        groups = grouped(charges, charge_grouper(home, by))
         found = _rows(groups, by)
-        found = found[-limit:] if by in SPANS else found[: limit or None]
+        if limit:
+            found = found[-limit:] if by in SPANS else found[:limit]
         if split:
-            part_of = grouper(db, split)
+            part_of = charge_grouper(home, split)
             for row in found:
-                row.parts = _rows(group_charges(groups[Group(row.key, row.label)], part_of), split)
+                row.parts = _rows(grouped(groups[Group(row.key, row.label)], part_of), split)
     unpriced = [charge for charge in charges if charge.cost is None]
-    nameless, priceless = (_unpriced([c for c in unpriced if bool(c.model) == named]) for named in (False, True))
-    return Costs(by, total_spend(charges), len(groups), found, nameless, priceless)
-
-
-def chosen_charges(db: Database, chosen: SessionFilter) -> list[Charge]:
-    """Hidden sessions count: their money was spent all the same."""
-    where, values = structs.replace(chosen, include_hidden=True).where(current_home(), by_time=False)
-    return find_charges(db, Tariffs(current_home()), where, values, chosen.period())
+    model_unknown = _unpriced([charge for charge in unpriced if not charge.model])
+    price_unknown = _unpriced([charge for charge in unpriced if charge.model])
+    return Costs(by, total_spend(charges), len(groups), found, model_unknown, price_unknown)
 
 
 def turn_costs(home: Home, session: Session) -> dict[int, Spend]:
-    """By the number of each turn's prompt; 0 for whatever came before the first."""
+    """What each turn cost, by the number of its prompt; 0 for whatever came before the first."""
     db, turns = reader(home), defaultdict(list)
     with snapshot(db):
         prompts = [0, *(entry.number for entry in session_entries(db, session.key, "talk") if entry.role == "user")]
-        for entry, charge in each_response(db, Tariffs(home), "session = ?", session.key):
+        for entry, charge in session_responses(home, session.key):
             turns[prompts[bisect_right(prompts, entry) - 1]].append(charge)
     return {prompt: total_spend(turns[prompt]) for prompt in sorted(turns)}
 
@@ -93,35 +105,24 @@ def turn_costs(home: Home, session: Session) -> dict[int, Spend]:
 def total_spend(charges: Sequence[Charge]) -> Spend:
     return Spend(
         dollars(charges),
-        sum([charge.input for charge in charges]),
-        sum([charge.output for charge in charges]),
-        sum([charge.cache_read for charge in charges]),
-        sum([charge.cache_write for charge in charges]),
+        sum(charge.input for charge in charges),
+        sum(charge.output for charge in charges),
+        sum(charge.cache_read for charge in charges),
+        sum(charge.cache_write for charge in charges),
         unpriced_tokens(charges),
-        sum([charge.responses for charge in charges]),
+        sum(charge.responses for charge in charges),
         len({charge.session for charge in charges}),
     )
 
 
-def group_charges(charges: Sequence[Charge], group_of: Callable[[Charge], Any]) -> dict[Any, list[Charge]]:
-    groups = defaultdict(list)
-    for charge in charges:
-        groups[group_of(charge)].append(charge)
-    return groups
-
-
-def grouper(db: Database, by: CostGrouping) -> Callable[[Charge], Group]:
+def charge_grouper(home: Home, by: CostGrouping) -> Callable[[Charge], Group]:
+    """A function from a charge to its group."""
     if by == "model":
         return lambda charge: Group(charge.model, charge.model or UNKNOWN_MODEL)
     if by in ("day", "week", "month"):
-        name = span_namer(by)
-        return lambda charge: name(day_of(charge.time))
-    if by == "project":
-        groups = session_projects(db)
-    elif by == "source":
-        groups = {key: Group(source, source) for key, source in rows(db, "SELECT key, source FROM session")}
-    else:
-        groups = {key: Group(*named) for key, named in session_titles(db).items()}
+        span_of = span_grouper(by)
+        return lambda charge: span_of(charge.time)
+    groups = session_groups(home, by)
     return lambda charge: groups[charge.session]
 
 

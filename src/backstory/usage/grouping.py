@@ -1,20 +1,23 @@
-"""The groups that reports share: projects, and the user's own days, weeks and months."""
+"""The groups that reports share: sources, projects, sessions and spans of time."""
 
 import os
 import posixpath
-from collections import Counter
-from collections.abc import Callable
-from datetime import date, timedelta
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable
+from datetime import date
 from functools import cache
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, TypeVar
 
-from backstory.core.database import Database, rows
+from backstory.core.home import Home
 from backstory.core.paths import canonical
 from backstory.core.projects import with_aliases
+from backstory.core.spans import Span, day_of, first_day, span_label
+from backstory.history.sessions import session_titles
+from backstory.history.store import reader
+from backstory.history.totals import Folder, project_folders, session_folders, session_sources
 
-Span = Literal["day", "week", "month"]
-
-SPANS: tuple[Span, ...] = ("day", "week", "month")
+Item = TypeVar("Item")
+Key = TypeVar("Key")
 
 
 class Group(NamedTuple):
@@ -25,64 +28,66 @@ class Group(NamedTuple):
 NO_PROJECT = Group("", "(no project)")
 
 
-def day_of(time: int) -> date:
-    return date.fromtimestamp(max(time, 0) // 1000)  # Windows has no local time before 1970
+def grouped(items: Iterable[Item], key: Callable[[Item], Key]) -> dict[Key, list[Item]]:
+    groups = defaultdict(list)
+    for item in items:
+        groups[key(item)].append(item)
+    return groups
 
 
-def span_namer(span: Span) -> Callable[[date], Group]:
-    """Weeks begin on Monday."""
+def span_grouper(span: Span) -> Callable[[int], Group]:
+    """A function from a time to the span that holds it."""
 
     @cache
-    def name(day: date) -> Group:
-        if span == "month":
-            return Group(str(day.replace(day=1)), f"{day:%Y-%m}")
-        first = str(day - timedelta(days=day.weekday() if span == "week" else 0))
-        return Group(first, first)
+    def group_of(day: date) -> Group:
+        first = first_day(span, day)
+        return Group(str(first), span_label(span, first))
 
-    return name
+    return lambda time: group_of(day_of(time))
 
 
-def all_spans(span: Span, first: str, last: str) -> list[Group]:
-    """Every span from one key to another, so that a chart shows the idle ones too."""
-    start, name = date.fromisoformat(first), span_namer(span)
-    days = range((date.fromisoformat(last) - start).days + 1)
-    return list(dict.fromkeys(name(start + timedelta(days=day)) for day in days))
+def session_groups(home: Home, by: Literal["source", "project", "session"]) -> dict[int, Group]:
+    """The group of every session, by its key."""
+    if by == "source":
+        return {session: Group(source, source) for session, source in session_sources(home).items()}
+    if by == "project":
+        projects = folder_projects(home)
+        return {session: projects.get(folder, NO_PROJECT) for session, folder in session_folders(home).items()}
+    return {session: Group(*named) for session, named in session_titles(reader(home)).items()}
 
 
-def session_projects(db: Database) -> dict[int, Group]:
-    """By session key."""
-    projects = folder_projects(db)
-    return {
-        session: projects.get(folder, NO_PROJECT) for session, folder in rows(db, "SELECT key, folder FROM session")
-    }
-
-
-def folder_projects(db: Database) -> dict[int, Group]:
-    """By folder key. Projects that aliases join are one, called what it was called last."""
-    sql = """SELECT key, path, project, name, root FROM folder WHERE path != '' AND NOT excluded
-             ORDER BY (SELECT max(ended) FROM session WHERE session.folder = folder.key) DESC"""
-    folders = rows(db, sql)
+def folder_projects(home: Home) -> dict[int, Group]:
+    """The project of every folder, by its key. Projects that aliases join are one, called what it was called last."""
+    db, folders = reader(home), project_folders(home)
     repositories = {
-        canonical(root): (project, name, root)
-        for _, _, project, name, root in folders
-        if project != canonical(root) or os.path.exists(f"{root}/.git")
+        canonical(folder.root): folder
+        for folder in folders
+        if folder.project != canonical(folder.root) or os.path.exists(f"{folder.root}/.git")
     }
-    by_key: dict[str, str] = {}
-    named: dict[str, tuple[str, str]] = {}
-    owners = {}
-    for folder, path, project, name, root in folders:
-        if project == canonical(path):  # perhaps a subfolder that was gone before it could be traced to its repository
-            project, name, root = _enclosing(project, repositories) or (project, name, root)
-        keys = with_aliases(db, {project, canonical(root) or project})
-        owners[folder] = owner = next((by_key[key] for key in sorted(keys) if key in by_key), project)
-        named.setdefault(owner, (name, root))
-        by_key |= {key: owner for key in keys if key not in by_key}
-    names = Counter(name for name, _ in named.values())
-    groups = {key: Group(key, name if names[name] == 1 else root or key) for key, (name, root) in named.items()}
-    return {folder: groups[owner] for folder, owner in owners.items()}
+    owner_of_key: dict[str, str] = {}
+    owner_of_folder: dict[int, str] = {}
+    latest: dict[str, Folder] = {}
+    for folder in folders:
+        traced = _traced(folder, repositories)
+        keys = with_aliases(db, {traced.project, canonical(traced.root) or traced.project})
+        owner = next((owner_of_key[key] for key in sorted(keys) if key in owner_of_key), traced.project)
+        owner_of_folder[folder.key] = owner
+        latest.setdefault(owner, traced)
+        for key in keys:
+            owner_of_key.setdefault(key, owner)
+    names = Counter(folder.name for folder in latest.values())
+    groups = {}
+    for owner, folder in latest.items():
+        is_unique = names[folder.name] == 1
+        groups[owner] = Group(owner, folder.name if is_unique else folder.root or owner)
+    return {folder: groups[owner] for folder, owner in owner_of_folder.items()}
 
 
-def _enclosing(path: str, repositories: dict[str, tuple[str, str, str]]) -> tuple[str, str, str] | None:
-    while path not in repositories and path != (above := posixpath.dirname(path)):
-        path = above
-    return repositories.get(path)
+def _traced(folder: Folder, repositories: dict[str, Folder]) -> Folder:
+    """The repository around a subfolder that was gone before it could be traced to one; otherwise the folder itself."""
+    if folder.project != canonical(folder.path):
+        return folder
+    path = folder.project
+    while path not in repositories and path != posixpath.dirname(path):
+        path = posixpath.dirname(path)
+    return repositories.get(path, folder)

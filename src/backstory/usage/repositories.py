@@ -8,7 +8,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-from backstory.core.database import rows, snapshot
+from backstory.core.database import snapshot
 from backstory.core.errors import BackstoryError
 from backstory.core.git import run_git
 from backstory.core.home import Home
@@ -16,9 +16,11 @@ from backstory.core.redaction import redact
 from backstory.core.text import one_line
 from backstory.core.times import DAY, local, now, to_milliseconds
 from backstory.history.filters import SessionFilter
-from backstory.history.sessions import TOP_LEVEL
 from backstory.history.store import reader
+from backstory.history.totals import folder_use
 from backstory.usage.grouping import folder_projects
+
+RepositoryState = Literal["active", "idle", "dormant"]  # a commit within a day; within a week; neither
 
 _PATIENCE_SECONDS = 10
 
@@ -39,6 +41,7 @@ class GitState(Struct):
 
 
 def read_git_state(root: str) -> GitState:
+    """Ask git for a checkout's state, in a way that writes nothing inside it."""
     try:
         lines = _git(root, "status", "--porcelain=v2", "--branch", "--untracked-files=normal").split("\n")
         headers = dict(line[2:].partition(" ")[::2] for line in lines if line.startswith("# "))
@@ -67,9 +70,6 @@ def _git(root: str, *arguments: str) -> str:
     return run_git(root, *arguments, seconds=_PATIENCE_SECONDS)
 
 
-_GITS_AT_ONCE = 8
-
-
 class Repository(Struct):
     key: str  # as `--project` takes it
     name: str
@@ -77,7 +77,7 @@ class Repository(Struct):
     sessions: int
     last_session: datetime
     git: GitState
-    state: Literal["active", "idle", "dormant"] = "dormant"  # a commit within a day; within a week; neither
+    state: RepositoryState = "dormant"
 
 
 class Repositories(Struct):
@@ -87,26 +87,32 @@ class Repositories(Struct):
     repositories: list[Repository]  # the latest session first
 
 
-def list_repositories(home: Home, chosen: SessionFilter) -> Repositories:
-    """One for each checkout that still exists. Its worktrees' sessions count with it."""
-    db = reader(home)
-    where, values = chosen.where(home)
-    sql = f"""SELECT folder.key, folder.name, root, machine, sum({TOP_LEVEL}), max(ended)
-              FROM session JOIN folder ON folder.key = session.folder WHERE {where} AND path != ''
-              GROUP BY folder.key ORDER BY max(ended) DESC"""
-    with snapshot(db):
-        projects, folders = folder_projects(db), rows(db, sql, *values)
+def list_repositories(home: Home, filters: SessionFilter) -> Repositories:
+    """List each checkout that still exists. Its worktrees' sessions count with it."""
+    with snapshot(reader(home)):
+        projects, folders = folder_projects(home), folder_use(home, filters)
     found: dict[str, Repository] = {}
-    for folder, name, root, machine, _, ended in folders:
-        if root not in found and not machine and os.path.exists(f"{root}/.git"):
-            found[root] = Repository(projects[folder].key, name, root, 0, local(ended), GitState())
+    for folder in folders:
+        if folder.root not in found and not folder.machine and os.path.exists(f"{folder.root}/.git"):
+            key = projects[folder.key].key
+            found[folder.root] = Repository(key, folder.name, folder.root, 0, local(folder.ended), GitState())
     latest = {repository.key: repository for repository in reversed(found.values())}
-    for folder, _, root, _, sessions, _ in folders:
-        if repository := found.get(root) or latest.get(projects[folder].key):  # the latter: from before a move
-            repository.sessions += sessions
-    with ThreadPoolExecutor(_GITS_AT_ONCE) as pool:
+    for folder in folders:
+        # Sessions from before a move have another root, but the same project.
+        repository = found.get(folder.root) or latest.get(projects[folder.key].key)
+        if repository:
+            repository.sessions += folder.sessions
+    with ThreadPoolExecutor() as pool:
         for repository, git in zip(found.values(), pool.map(read_git_state, found), strict=True):
-            age = now() - to_milliseconds(git.last_commit.time) if git.last_commit else now()
-            repository.git, repository.state = git, "active" if age < DAY else "idle" if age < 7 * DAY else "dormant"
+            repository.git, repository.state = git, _state(git.last_commit)
     states = Counter(repository.state for repository in found.values())
     return Repositories(states["active"], states["idle"], states["dormant"], list(found.values()))
+
+
+def _state(last_commit: Commit | None) -> RepositoryState:
+    if not last_commit:
+        return "dormant"
+    age = now() - to_milliseconds(last_commit.time)
+    if age < DAY:
+        return "active"
+    return "idle" if age < 7 * DAY else "dormant"

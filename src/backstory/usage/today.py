@@ -2,16 +2,16 @@
 
 from msgspec import Struct
 
-from backstory.core.database import snapshot, value
+from backstory.core.database import snapshot
 from backstory.core.home import Home
 from backstory.core.prices.tariffs import CostSettings
 from backstory.core.text import money, one_line, plural, short_id
-from backstory.history.charges import dollars, unpriced_tokens
+from backstory.history.charges import charges_of, dollars, unpriced_tokens
 from backstory.history.filters import SessionFilter
 from backstory.history.live import live_sessions
-from backstory.history.sessions import TOP_LEVEL
 from backstory.history.store import reader
-from backstory.usage.costs import chosen_charges
+from backstory.history.totals import top_level_count
+from backstory.usage.activity import tool_use
 
 _LIVE_NAMED = 3
 _TOOLS_NAMED = 5
@@ -27,24 +27,26 @@ class Today(Struct):
 
 
 def get_today(home: Home) -> Today:
-    db, today = reader(home), SessionFilter(since="today")
-    where, values = today.where(home)
-    with snapshot(db):
-        sessions = value(db, f"SELECT count(*) FROM session WHERE {where} AND {TOP_LEVEL}", *values)
-        charges, live = chosen_charges(db, today), live_sessions(home, today).count
-    cost, unpriced, budget = dollars(charges), unpriced_tokens(charges), home.settings.load(CostSettings).daily_budget
-    is_over = 0 < budget < (cost or 0)
-    parts = (plural(sessions, "session"), live and f"{live} live", money(cost, unpriced), is_over and "over budget")
-    return Today(sessions, live, cost, unpriced, is_over, " · ".join(str(part) for part in parts if part))
+    today = SessionFilter(since="today")
+    with snapshot(reader(home)):
+        sessions, live = top_level_count(home, today), live_sessions(home, today).count
+        charges = charges_of(home, today)
+    cost, unpriced = dollars(charges), unpriced_tokens(charges)
+    is_over = 0 < home.settings.load(CostSettings).daily_budget < (cost or 0)
+    parts = [plural(sessions, "session")]
+    if live:
+        parts.append(f"{live} live")
+    parts.append(money(cost, unpriced))
+    if is_over:
+        parts.append("over budget")
+    return Today(sessions, live, cost, unpriced, is_over, " · ".join(parts))
 
 
 def environment_lines(home: Home, folder: str, *, own_sessions: tuple[str, ...] = (), brief: bool = False) -> list[str]:
-    """For a briefing, the most important first, so that it can be trimmed from the end. `brief`: cost and alerts only.
+    """Describe today for a briefing, the most important line first. `brief` gives only the cost and alerts.
 
     Spending is the user's whole; sessions and tools are those of the project at `folder`. Empty on an idle day.
     """
-    from backstory.usage.activity import tool_use
-
     today, lines = get_today(home), []
     if today.over_budget:
         lines.append(

@@ -45,6 +45,7 @@ class Columns(Struct):
 
 
 def stacked(columns: Sequence[Column], shown: Callable[[float], str], others: str) -> Columns:
+    """Lay out stacked columns. The largest series get a colour each, and the rest are summed as `others`."""
     totals = Counter[str]()
     for column in columns:
         totals.update(column.parts)
@@ -60,7 +61,8 @@ def stacked(columns: Sequence[Column], shown: Callable[[float], str], others: st
         blocks, top = [], float(HEIGHT)
         for colour, amount in enumerate(amounts):
             top -= amount * scale
-            blocks += [Block(round(top, 1), round(amount * scale, 1), colour)] if amount else []
+            if amount:
+                blocks.append(Block(round(top, 1), round(amount * scale, 1), colour))
         lines = [f"{name}\t{shown(amount)}" for name, amount in zip([*series, others], amounts, strict=True) if amount]
         tip = "\n".join([f"{column.label}\t{shown(sum(column.parts.values()))}", *lines])
         return Stack(round(place * width, 3), column.link, tip, blocks)
@@ -71,7 +73,7 @@ def stacked(columns: Sequence[Column], shown: Callable[[float], str], others: st
         [stack(place, column) for place, column in enumerate(columns)],
         [Tick(round(HEIGHT - level * step * scale), shown(level * step)) for level in range(steps + 1)],
         [Tick(round((place + 0.5) * width, 3), columns[place].label) for place in range(0, len(columns), every)],
-        series + [others] * (len(totals) > COLOURS),
+        [*series, others] if len(totals) > COLOURS else series,
     )
 
 
@@ -87,7 +89,7 @@ class Cell(Struct):
 
 
 def calendar(counts: Mapping[date, int], last: date, weeks: int = 53) -> list[Cell]:
-    """Shades are quartiles of the busy days, so that one huge day does not pale all the others."""
+    """A cell for each day. Shades are quartiles of the busy days, so that one huge day does not pale the others."""
     first = last - timedelta(days=last.weekday(), weeks=weeks - 1)
     busy = sorted(count for count in counts.values() if count) or [0]
     floors = [1, *(max(1, busy[len(busy) * quarter // 4]) for quarter in (1, 2, 3))]

@@ -9,56 +9,53 @@ from typing import get_args
 import click
 from msgspec.structs import astuple
 
-from backstory.cli.history import filtered
-from backstory.cli.options import command, limit_option
+from backstory import (
+    Activity,
+    ActivityGrouping,
+    CostGrouping,
+    Costs,
+    FileActivity,
+    FileRow,
+    Filters,
+    Repositories,
+    Repository,
+    Session,
+    Spend,
+    Stats,
+    Suggestion,
+    ToolGrouping,
+    ToolUse,
+    WorkGraph,
+)
+from backstory.cli.history import filter_options
+from backstory.cli.options import api, command, limit_option
 from backstory.cli.output import say, say_how_many, styled, warn
 from backstory.cli.reports import compact, csv_option, print_chart, print_trend, report
-from backstory.core.home import current_home
 from backstory.core.paths import tidy_path
 from backstory.core.text import money, one_line, plural, short_id
 from backstory.core.times import ago
-from backstory.history.filters import SessionFilter
-from backstory.history.sessions import Session
-from backstory.usage.activity import (
-    Activity,
-    ActivityGrouping,
-    FileActivity,
-    FileRow,
-    Stats,
-    ToolGrouping,
-    ToolUse,
-    file_activity,
-    get_stats,
-    tool_use,
-)
-from backstory.usage.costs import CostGrouping, Costs, Spend, get_costs
-from backstory.usage.repositories import Repositories, Repository, list_repositories
-from backstory.usage.timeline import TIMELINE_SESSIONS, WorkGraph, get_timeline, work_graph
-from backstory.usage.wording import advice_lines, unpriced_lines
 
 
 @command("costs --by day --since 30d")
 @click.option("--by", type=click.Choice(get_args(CostGrouping), False), default="model", show_default=True)
-@filtered
+@filter_options
 @limit_option(0)
 @click.option("--advice", is_flag=True, help="Say what stands out instead; by default in the last 7 days.")
 @csv_option
-def costs(chosen: SessionFilter, by: CostGrouping, limit: int, advice: bool, as_csv: bool) -> None:
+def costs(filters: Filters, by: CostGrouping, limit: int, advice: bool, as_csv: bool) -> None:
     """Show tokens and what they cost at API prices."""
     if advice:
-        _advise(chosen, as_csv)
+        _advise(filters, as_csv)
         return
-    found = get_costs(current_home(), chosen, by, limit=limit)
+    found = api().costs(by, limit=limit, **filters)
     rows = ((row.key, row.label, *astuple(row.spend)) for row in found.rows)
     report(found, _print_costs, as_csv, (by, "label", *Spend.__struct_fields__), rows)
 
 
-def _advise(chosen: SessionFilter, as_csv: bool) -> None:
-    from backstory.usage.advice import Suggestion, get_advice
-
-    advice = get_advice(current_home(), chosen)
-    text = "\n".join(advice_lines(advice))
-    report(advice, lambda _: say(text), as_csv, Suggestion.__struct_fields__, map(astuple, advice.suggestions))
+def _advise(filters: Filters, as_csv: bool) -> None:
+    advice = api().advice(**filters)
+    rows = map(astuple, advice.suggestions)
+    report(advice, lambda advice: say(advice.describe()), as_csv, Suggestion.__struct_fields__, rows)
 
 
 def _print_costs(found: Costs) -> None:
@@ -69,33 +66,33 @@ def _print_costs(found: Costs) -> None:
     print_chart(
         (found.by.title(), "Sessions", "Input", "Output", "Cache read", "Cache write", "Cost"),
         [
-            _cells_costs(f"{short_id(row.key)}  {row.label[:50]}" if is_session else row.label, row.spend)
+            _spend_cells(f"{short_id(row.key)}  {row.label[:50]}" if is_session else row.label, row.spend)
             for row in found.rows
         ],
         [row.spend.cost_usd or 0 for row in found.rows],
-        _cells_costs("Total", found.total),
+        _spend_cells("Total", found.total),
         spare=("Sessions", "Cache write", "Cache read"),
     )
     print_trend(found.by, {row.key: row.spend.cost_usd or 0 for row in found.rows})
     say_how_many(len(found.rows), found.groups)
-    if lines := unpriced_lines(found):
+    if lines := found.describe_unpriced():
         say("\n" + "\n".join(lines))
     if found.price_unknown.tokens:
-        warn(f"Add prices under [costs.prices] in {tidy_path(str(current_home().settings.path))}.")
+        warn(f"Add prices under [costs.prices] in {tidy_path(str(api().home.settings.path))}.")
 
 
-def _cells_costs(label: str, spend: Spend) -> tuple[str | int, ...]:
+def _spend_cells(label: str, spend: Spend) -> tuple[str | int, ...]:
     tokens = (spend.input_tokens, spend.output_tokens, spend.cache_read_tokens, spend.cache_write_tokens)
     return label, spend.sessions, *map(compact, tokens), money(spend.cost_usd, spend.unpriced_tokens)
 
 
 @command("stats --by week --project .")
 @click.option("--by", type=click.Choice(get_args(ActivityGrouping), False), default="source", show_default=True)
-@filtered
+@filter_options
 @csv_option
-def stats(chosen: SessionFilter, by: ActivityGrouping, as_csv: bool) -> None:
+def stats(filters: Filters, by: ActivityGrouping, as_csv: bool) -> None:
     """Count sessions, messages and tool calls."""
-    found = get_stats(current_home(), chosen, by)
+    found = api().stats(by, **filters)
     rows = ((row.key, row.label, *astuple(row.activity)) for row in found.rows)
     report(found, _print_stats, as_csv, (by, "label", *Activity.__struct_fields__), rows)
 
@@ -104,7 +101,7 @@ def _print_stats(found: Stats) -> None:
     if not found.rows:
         say("No activity is recorded for that.")
         return
-    messages = {row.key: row.activity.user_messages + row.activity.assistant_messages for row in found.rows}
+    messages = {row.key: row.activity.messages for row in found.rows}
     print_chart(
         (found.by.title(), "Sessions", "Prompts", "Replies", "Tool calls"),
         [(row.label, *astuple(row.activity)) for row in found.rows],
@@ -118,12 +115,12 @@ def _print_stats(found: Stats) -> None:
 
 @command("tools --project . --since 7d")
 @click.option("--by", type=click.Choice(get_args(ToolGrouping), False), default="tool", show_default=True)
-@filtered
+@filter_options
 @limit_option(50)
 @csv_option
-def tools(chosen: SessionFilter, by: ToolGrouping, limit: int, as_csv: bool) -> None:
+def tools(filters: Filters, by: ToolGrouping, limit: int, as_csv: bool) -> None:
     """Count the agents' tool calls, and how many failed."""
-    found = tool_use(current_home(), chosen, by, limit)
+    found = api().tools(by, limit=limit, **filters)
     report(found, _print_tools, as_csv, (by, "label", "calls", "failed"), map(astuple, found.rows))
 
 
@@ -142,12 +139,12 @@ def _print_tools(found: ToolUse) -> None:
 
 
 @command("files --project . --since 7d")
-@filtered
+@filter_options
 @limit_option(50)
 @csv_option
-def files(chosen: SessionFilter, limit: int, as_csv: bool) -> None:
+def files(filters: Filters, limit: int, as_csv: bool) -> None:
     """List the files that agents edited and read most."""
-    found = file_activity(current_home(), chosen, limit)
+    found = api().files(limit=limit, **filters)
     report(found, _print_files, as_csv, FileRow.__struct_fields__, map(astuple, found.files))
 
 
@@ -159,7 +156,7 @@ def _print_files(found: FileActivity) -> None:
     say_how_many(len(found.files), found.total)
 
 
-_COLUMNS_timeline = (
+_TIMELINE_COLUMNS = (
     "started",
     "ended",
     "id",
@@ -175,27 +172,31 @@ _FILES_NAMED = 3
 
 
 @command("timeline --project . --since 14d")
-@filtered
-@limit_option(TIMELINE_SESSIONS)
+@filter_options
+@limit_option(200)
 @click.option("--graph", is_flag=True, help="Add children, and what joins sessions: links, and files that both edited.")
 @csv_option
-def timeline(chosen: SessionFilter, limit: int, graph: bool, as_csv: bool) -> None:
+def timeline(filters: Filters, limit: int, graph: bool, as_csv: bool) -> None:
     """Show sessions day by day, oldest first."""
     if graph:
-        joined = work_graph(current_home(), chosen, limit)
-        edges = ((*astuple(edge)[:3], "\n".join(edge.files)) for edge in joined.edges)
+        joined = api().timeline_graph(limit=limit, **filters)
+        edges = ((edge.source, edge.target, edge.kind, "\n".join(edge.files)) for edge in joined.edges)
         report(joined, _print_graph, as_csv, ("source", "target", "kind", "files"), edges)
     else:
-        found = get_timeline(current_home(), chosen, limit)
-        rows = map(attrgetter(*_COLUMNS_timeline), found.sessions)
-        report(found, lambda found: _print_timeline(found.sessions, found.total, {}), as_csv, _COLUMNS_timeline, rows)
+        found = api().timeline(limit=limit, **filters)
+        rows = map(attrgetter(*_TIMELINE_COLUMNS), found.sessions)
+        report(found, lambda found: _print_timeline(found.sessions, found.total, {}), as_csv, _TIMELINE_COLUMNS, rows)
 
 
 def _print_graph(graph: WorkGraph) -> None:
     joins = defaultdict(list)
     for edge in graph.edges:
-        files = ", ".join(edge.files[:_FILES_NAMED]) + ", …" * (len(edge.files) > _FILES_NAMED)
-        joins[edge.target].append(f"{_JOINS[edge.kind]} {short_id(edge.source)}" + (files and f": {files}"))
+        join = f"{_JOINS[edge.kind]} {short_id(edge.source)}"
+        if edge.files:
+            join += ": " + ", ".join(edge.files[:_FILES_NAMED])
+        if len(edge.files) > _FILES_NAMED:
+            join += ", …"
+        joins[edge.target].append(join)
     _print_timeline(graph.sessions, graph.total, joins)
 
 
@@ -216,21 +217,32 @@ def _print_timeline(sessions: list[Session], total: int, joins: Mapping[str, lis
         say("No sessions.")
 
 
-_COLUMNS_repos = ("root", "state", "sessions", "branch", "changed", "untracked", "unpushed", "last_commit", "error")
+_REPOSITORY_COLUMNS = (
+    "root",
+    "state",
+    "sessions",
+    "branch",
+    "changed",
+    "untracked",
+    "unpushed",
+    "last_commit",
+    "error",
+)
 
 
 @command("repos --since 30d")
-@filtered
+@filter_options
 @csv_option
-def repos(chosen: SessionFilter, as_csv: bool) -> None:
+def repos(filters: Filters, as_csv: bool) -> None:
     """List the repositories worked in, with their git state."""
-    found = list_repositories(current_home(), chosen)
-    report(found, _print_repos, as_csv, _COLUMNS_repos, map(_record, found.repositories))
+    found = api().repos(**filters)
+    report(found, _print_repos, as_csv, _REPOSITORY_COLUMNS, map(_repository_csv, found.repositories))
 
 
-def _record(repository: Repository) -> tuple[object, ...]:
+def _repository_csv(repository: Repository) -> tuple[object, ...]:
     git = repository.git
-    state = (git.branch, git.changed, git.untracked, git.unpushed, git.last_commit and git.last_commit.time, git.error)
+    committed = git.last_commit.time if git.last_commit else None
+    state = (git.branch, git.changed, git.untracked, git.unpushed, committed, git.error)
     return repository.root, repository.state, repository.sessions, *state
 
 
@@ -239,15 +251,16 @@ def _print_repos(found: Repositories) -> None:
         say("No session ran in a repository that is still here.")
         return
     headings = ("Repository", "Sessions", "Branch", "Changed", "Untracked", "Unpushed", "Last commit")
-    print_chart(headings, list(map(_cells_repos, found.repositories)))
+    print_chart(headings, list(map(_repository_cells, found.repositories)))
     say(f"\n{found.active} active (a commit within a day), {found.idle} idle (a week), {found.dormant} dormant.")
     for repository in found.repositories:
         if repository.git.error:
             warn(f"{repository.root}: {repository.git.error}")
 
 
-def _cells_repos(repository: Repository) -> tuple[str | int, ...]:
-    if (git := repository.git).error:
+def _repository_cells(repository: Repository) -> tuple[str | int, ...]:
+    git = repository.git
+    if git.error:
         return repository.root, repository.sessions, *"?????"
     counts = (git.changed, git.untracked, "-" if git.unpushed is None else git.unpushed)
     last = ago(git.last_commit.time) if git.last_commit else "none"

@@ -1,4 +1,4 @@
-"""Tariffs from genai-prices. Importing this takes 200 ms; `prices` keeps what it finds."""
+"""Tariffs from genai-prices. Importing this takes 200 ms; `tariffs` keeps what it finds."""
 
 from contextlib import suppress
 from datetime import UTC, datetime, time
@@ -42,7 +42,7 @@ def listed_tariff(name: str) -> Tariff | None:
 
 
 def _find(name: str) -> ModelInfo | None:
-    """A prefix says who served the model. An unknown one (`ollama/`) may well be free, so it is not just dropped."""
+    """Look a model up. A prefix says who served it; an unknown one (`ollama/`) may be free, so it is not dropped."""
     name = name.removeprefix("models/")
     provider, _, bare = name.partition("/")
     attempts = [(bare, provider), (name, "openrouter"), (name, "fireworks")] if bare else [(name, ""), (name, "aws")]

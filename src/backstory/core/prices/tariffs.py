@@ -3,7 +3,6 @@
 import os
 from contextlib import suppress
 from fnmatch import fnmatchcase
-from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Annotated
@@ -36,7 +35,7 @@ class CostSettings(Section, frozen=True):
 
 
 class Tariffs(dict[str, Tariff | None]):
-    """By model, worked out when first asked for. Make one for each report, so that it follows the settings."""
+    """Each model's tariff, found on first use. Make one for each report, so that it follows the settings."""
 
     def __init__(self, home: Home) -> None:
         self._home = home
@@ -50,7 +49,7 @@ class Tariffs(dict[str, Tariff | None]):
         if isinstance(own, OwnPrice):
             self[model] = flat(per_million(*msgspec.structs.astuple(own)))
         else:
-            self[model] = _listed(self._home, own.strip().lower() if own else name)
+            self[model] = self._home.shared(_PriceCache).tariff(own.strip().lower() if own else name)
         return self[model]
 
 
@@ -59,27 +58,31 @@ class _Remembered(Struct):
     tariffs: dict[str, Tariff | None]
 
 
-def _listed(home: Home, name: str) -> Tariff | None:
-    if not name:
-        return None
-    path = home.cache / "prices.json"
-    known = _remembered(path)
-    if name not in known.tariffs:
-        from backstory.core.prices.price_list import listed_tariff
+class _PriceCache:
+    """The listed tariffs that have been looked up, kept on disk until the price list changes."""
 
-        known.tariffs[name] = listed_tariff(name)
-        with suppress(OSError):  # a file that is torn or missing is only made again
-            path.write_bytes(msgspec.json.encode(known))
-    return known.tariffs[name]
+    def __init__(self, home: Home) -> None:
+        self._path = home.cache / "prices.json"
+        self._known = _Remembered(_edition(), {})
+        with suppress(OSError, msgspec.DecodeError):  # a file that is torn or missing is only made again
+            stored = msgspec.json.decode(self._path.read_bytes(), type=_Remembered)
+            if stored.edition == self._known.edition:
+                self._known = stored
+
+    def tariff(self, name: str) -> Tariff | None:
+        if not name:
+            return None
+        if name not in self._known.tariffs:
+            from backstory.core.prices.price_list import listed_tariff
+
+            self._known.tariffs[name] = listed_tariff(name)
+            with suppress(OSError):
+                self._path.write_bytes(msgspec.json.encode(self._known))
+        return self._known.tariffs[name]
 
 
-@cache
-def _remembered(path: Path) -> _Remembered:
-    # The package's version would take longer to look up than a whole report takes.
+def _edition() -> str:
+    """What identifies the installed price list. Its package's version takes longer to look up than a whole report."""
     package = find_spec("genai_prices")
     data = os.stat(Path((package and package.origin) or "").with_name("data.py"))
-    edition = f"{__version__} {data.st_size} {data.st_mtime_ns}"
-    with suppress(OSError, msgspec.DecodeError):
-        if (known := msgspec.json.decode(path.read_bytes(), type=_Remembered)).edition == edition:
-            return known
-    return _Remembered(edition, {})
+    return f"{__version__} {data.st_size} {data.st_mtime_ns}"

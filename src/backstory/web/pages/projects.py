@@ -2,11 +2,6 @@
 
 from starlette.responses import Response
 
-from backstory.core.home import current_home
-from backstory.history.choices import project_choices
-from backstory.history.filters import SessionFilter
-from backstory.usage.repositories import list_repositories
-from backstory.usage.timeline import work_graph
 from backstory.web.routing import Done, action, page
 from backstory.web.visit import Visit
 
@@ -21,23 +16,25 @@ def projects(visit: Visit) -> Response:
 
 @page("/part/repositories")
 def repositories(visit: Visit) -> Response:
-    """Apart from the page, since it waits for git."""
-    return visit.render("parts/repositories.html", found=list_repositories(current_home(), SessionFilter()))
+    """The list is loaded apart from the page, since it waits for git."""
+    return visit.render("parts/repositories.html", found=visit.api.repos())
 
 
 @page("/projects/graph")
 def graph(visit: Visit) -> Response:
     visit.catch_up()
-    found = work_graph(current_home(), visit.sessions(), _GRAPH_SESSIONS)
+    found = visit.api.timeline_graph(limit=_GRAPH_SESSIONS, **visit.filters())
     rows = {session.id: row for row, session in enumerate(reversed(found.sessions))}
-    return visit.render("projects/graph.html", graph=found, rows=rows, projects=project_choices(current_home()))
+    return visit.render("projects/graph.html", graph=found, rows=rows, projects=visit.api.session.choices("project"))
 
 
 @page("/projects/aliases")
 def aliases(visit: Visit) -> Response:
     visit.catch_up()
     return visit.render(
-        "projects/aliases.html", aliases=visit.api.project.aliases().aliases, projects=project_choices(current_home())
+        "projects/aliases.html",
+        aliases=visit.api.project.aliases().aliases,
+        projects=visit.api.session.choices("project"),
     )
 
 

@@ -13,9 +13,6 @@ from backstory.history.live import live_sessions
 from backstory.history.overview import source_counts
 from backstory.history.sessions import list_sessions
 from backstory.history.sync import index_progress
-from backstory.usage.costs import get_costs
-from backstory.usage.repositories import list_repositories
-from backstory.usage.today import get_today
 from backstory.web.routing import as_json, page
 from backstory.web.visit import Visit
 
@@ -29,8 +26,8 @@ def today(visit: Visit) -> Response:
     return visit.render(
         "today.html",
         day=date.today(),
-        today=get_today(current_home()),
-        week=get_costs(current_home(), SessionFilter(since="7d")).total,
+        today=visit.api.today(),
+        week=visit.api.costs(since="7d").total,
         recent=[
             digest(current_home(), session)
             for session in list_sessions(current_home(), everything, limit=_RECENT).sessions
@@ -44,8 +41,8 @@ def today(visit: Visit) -> Response:
 
 @page("/part/changed")
 def changed_repositories(visit: Visit) -> Response:
-    """Apart from the page, since it waits for git."""
-    found = list_repositories(current_home(), SessionFilter(since="30d")).repositories
+    """The list is loaded apart from the page, since it waits for git."""
+    found = visit.api.repos(since="30d").repositories
     changed = [one for one in found if one.git.changed or one.git.untracked or one.git.unpushed]
     return visit.render("parts/changed.html", repositories=changed)
 
@@ -54,7 +51,7 @@ def changed_repositories(visit: Visit) -> Response:
 def pulse(visit: Visit) -> Response:
     """Today's figures for the tab's title, and the progress of whatever is under way."""
     visit.catch_up()
-    say, today = visit.say, get_today(current_home())
+    say, today = visit.say, visit.api.today()
     figures = f"{say('{n} session|{n} sessions', n=today.sessions)} · {say.reported(money(today.cost_usd))}"
     is_indexing = visit.index.state in ("absent", "building")
     work = (

@@ -15,13 +15,11 @@ from backstory.history.filters import SessionFilter
 from backstory.history.sessions import TOP_LEVEL, Session, SessionList, select_sessions, sessions_by_key
 from backstory.history.store import reader
 
-TIMELINE_SESSIONS = 200
 
-
-def get_timeline(home: Home, chosen: SessionFilter, limit: int = TIMELINE_SESSIONS) -> SessionList:
+def get_timeline(home: Home, filters: SessionFilter, limit: int) -> SessionList:
     """Top-level sessions, oldest first; of too many, the latest. A limit of 0 is none."""
     db = reader(home)
-    where, values = chosen.where(home)
+    where, values = filters.where(home)
     where += f" AND {TOP_LEVEL}"
     latest = f"SELECT key FROM session WHERE {where} ORDER BY started DESC LIMIT ?"
     with snapshot(db):
@@ -49,16 +47,16 @@ class WorkGraph(Struct):
     edges: list[Edge]
 
 
-def work_graph(home: Home, chosen: SessionFilter, limit: int = 50) -> WorkGraph:
+def work_graph(home: Home, filters: SessionFilter, limit: int) -> WorkGraph:
     db = reader(home)
     with snapshot(db):
-        timeline = get_timeline(home, chosen, limit)
+        timeline = get_timeline(home, filters, limit)
         keys = [session.key for session in timeline.sessions]
         sql = f"""SELECT below.key FROM session CROSS JOIN session AS below
                   WHERE session.key IN {_KEYS} AND below.key IN ({children_of("session")})"""
         found = sessions_by_key(home, keys + column(db, sql, as_json(keys))).values()
         ordered = sorted(found, key=lambda session: (session.started, session.ended, session.id))
-        sessions = {session.key: session for session in ordered if chosen.include_hidden or not session.hidden}
+        sessions = {session.key: session for session in ordered if filters.include_hidden or not session.hidden}
         return WorkGraph(timeline.total, list(sessions.values()), _links(db, sessions) + _shared_files(db, sessions))
 
 
@@ -76,7 +74,7 @@ def _links(db: Database, sessions: dict[int, Session]) -> list[Edge]:
 
 
 def _shared_files(db: Database, sessions: dict[int, Session]) -> list[Edge]:
-    """Each file joins its editors in a chain. Joining every pair would bury the graph under one much-edited file."""
+    """Join the sessions that edited a file in a chain. Every pair would bury the graph under a much-edited file."""
     sql = f"""SELECT DISTINCT session.key, path FROM session CROSS JOIN touch ON touch.session = session.key
               JOIN file ON file.key = touch.file WHERE session.key IN {_KEYS} AND edited AND entry > inherited"""
     editors, shared = defaultdict(set), defaultdict(list)
