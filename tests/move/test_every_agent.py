@@ -10,7 +10,6 @@ from support.agent_logs.script import conversation, save
 from support.logs import ClaudeLog
 from support.projects import dashed, read, snapshot, work_in, write
 
-from backstory.core.home import current_home
 from backstory.history.store import history_path
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="several agents' names are known only for POSIX paths")
@@ -38,7 +37,7 @@ def plain(tmp_path_factory):
 
 
 @pytest.mark.parametrize("name", [*FOLDER_NAMES, "crush", "goose", "kiro-cli", "kiro-database", "opencode"])
-def test_the_agents_own_files_name_the_new_path(cli, home, plain, move, undo, folders, monkeypatch, name):
+def test_the_agents_own_files_name_the_new_path(cli, home, plain, move, undo, folders, monkeypatch, name, backstory):
     (old := plain / "app").mkdir()
     new = plain / "shop"
     log = FORMATS[name].write(home, conversation(cwd=str(old)))
@@ -56,7 +55,7 @@ def test_the_agents_own_files_name_the_new_path(cli, home, plain, move, undo, fo
         assert [folder.name for folder in kept.parent.iterdir()] == [encode(str(new))]
     if name != "claude-code":
         with monkeypatch.context() as stranger:  # who knows nothing of the move
-            stranger.setenv("BACKSTORY_HOME", str(history_path(current_home()).parent / "other"))
+            stranger.setenv("BACKSTORY_HOME", str(history_path(backstory.home).parent / "other"))
             assert set(folders().values()) == {str(new)}
     undo(done)
     assert snapshot(home, plain) == before

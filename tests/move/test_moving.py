@@ -12,7 +12,6 @@ from support.mcp_client import McpClient
 from support.projects import AGENTS, dashed, git, pi_folder, read, repository, snapshot, sql, work_in, write
 
 from backstory.code.index.stores import store_path
-from backstory.core.home import current_home
 from backstory.history.store import history_path
 from backstory.move.journal import move_lock
 
@@ -111,7 +110,7 @@ def test_undo_does_not_cut_lines_that_a_fork_points_past(home, old, new, move, u
     assert parent.path.read_bytes().startswith(forked_at)
 
 
-def test_history_follows_for_good_and_a_newcomer_is_another_project(cli, home, old, new, move, folders):
+def test_history_follows_for_good_and_a_newcomer_is_another_project(cli, home, old, new, move, folders, backstory):
     ids = work_in(home, old)
     author = CodexLog(home, old).prompt("Multiply").edit("price.py", "    return a + b", "    return a * b")
     ids["author"] = author.id
@@ -128,23 +127,23 @@ def test_history_follows_for_good_and_a_newcomer_is_another_project(cli, home, o
         assert cli.json("show", visitor.id, "--role", "tool")["messages"][0]["edits"][0]["path"] == f"{new}/notes.md"
         assert author.id in [session["id"] for session in cli.json("why", "price.py", "-p", new)["sessions"]]
         touched = "SELECT DISTINCT path FROM touch JOIN file ON file.key = file JOIN session ON session.key = session"
-        assert sql(history_path(current_home()), f"{touched} WHERE id = ?", ids["codex"]) == [(str(new / "price.py"),)]
+        assert sql(history_path(backstory.home), f"{touched} WHERE id = ?", ids["codex"]) == [(str(new / "price.py"),)]
 
     check()
     cli.text("index", "--rebuild")
     check()
     if sys.platform != "win32":  # which does not delete an open file
-        for path in history_path(current_home()).parent.glob("history.db*"):
+        for path in history_path(backstory.home).parent.glob("history.db*"):
             path.unlink()
         check()
 
 
-def test_cards_aliases_and_the_code_index_follow(cli, home, old, new, move, undo, monkeypatch):
+def test_cards_aliases_and_the_code_index_follow(cli, home, old, new, move, undo, monkeypatch, backstory):
     monkeypatch.chdir(old)
     (card,) = cli.json("cards", "add", "--title", "Totals", "--body", "They multiply.")["cards"]
     cli.text("project", "alias", "add", home / "gone", old)
     subprocess.run([sys.executable, "-m", "backstory", "code", "index"], check=True, capture_output=True)
-    index = store_path(current_home(), old).stat().st_ino
+    index = store_path(backstory.home, old).stat().st_ino
     done = move(".", "../" + new.name)
 
     def cards(folder):
@@ -153,7 +152,7 @@ def test_cards_aliases_and_the_code_index_follow(cli, home, old, new, move, undo
 
     assert (cards(new), cards(old)) == ([card["id"]], [])
     assert cards(home / "gone") == [card["id"]]
-    assert store_path(current_home(), new).stat().st_ino == index
+    assert store_path(backstory.home, new).stat().st_ino == index
     undo(done)
     assert (cards(new), cards(old)) == ([], [card["id"]])
 
@@ -294,8 +293,8 @@ def test_a_shell_in_the_project_is_told_where_to_go(cli, old, new, monkeypatch):
     assert str(new) in told
 
 
-def test_one_move_at_a_time(cli, old, new):
-    with move_lock(current_home()):
+def test_one_move_at_a_time(cli, old, new, backstory):
+    with move_lock(backstory.home):
         assert "Another move" in cli.error("project", "move", old, new, "--yes")
 
 
@@ -368,3 +367,19 @@ def test_the_seven_tools(home, old, new):
         assert "Nothing to do" in client.call("project_recover", include_committed=True)
         client.call("project_undo", migration_id=client.call("project_list_migrations")[:8])
     assert old.is_dir() and not new.exists()
+
+
+def test_a_plan_that_is_not_approved_changes_nothing(backstory, home, old, new):
+    log, shown = ClaudeLog(home, str(old)).prompt("a").reply("b"), []
+
+    def refuse(plan):
+        shown.append((plan.state, plan.old, plan.new, plan.sessions))
+        raise PermissionError
+
+    with pytest.raises(PermissionError):
+        backstory.project.move(str(old), str(new), approve=refuse)
+    assert shown == [("planned", str(old), str(new), 1)]
+    assert old.is_dir() and log.path.exists() and backstory.project.log().moves == []
+    done = backstory.project.move(str(old), str(new), note="renamed")
+    assert (done.state, done.actor) == ("committed", "api")
+    assert [session.cwd for session in backstory.timeline().sessions] == [str(new)]

@@ -4,7 +4,6 @@ from datetime import UTC, datetime, timedelta
 import pytest
 from support.logs import ClaudeLog, CodexLog
 
-from backstory.core.home import current_home
 from backstory.usage.today import environment_lines
 
 MAY = datetime(2026, 5, 4, 10, tzinfo=UTC)
@@ -86,10 +85,9 @@ def test_the_work_graph_joins_sessions(cli, home):
     assert f"edits after {one[:8]}: a.py" in cli.text("timeline", "--graph")
 
 
-def test_live_sessions_and_the_status_line(cli, home, write_settings):
-    assert (
-        cli.text("status", "--line") == "0 sessions · $0.00\n" and environment_lines(current_home(), "/srv/shop") == []
-    )
+def test_live_sessions_and_the_status_line(cli, home, write_settings, backstory):
+    assert cli.text("status", "--line") == "0 sessions · $0.00\n"
+    assert environment_lines(backstory.home, "/srv/shop") == []
     old = ClaudeLog(home, start=datetime.now(UTC) - timedelta(days=2)).prompt("long job").reply("dispatching")
     ClaudeLog(home, parent=old.id, start=just_now()).prompt("look").run("ls")
     waiting = CodexLog(home, start=just_now()).prompt("other job").reply("done", input=0, output=200_000)
@@ -100,14 +98,14 @@ def test_live_sessions_and_the_status_line(cli, home, write_settings):
     assert live == {old.id: (True, 1), waiting.id: (False, 0)}
     write_settings("[costs]\ndaily_budget = 1")
     assert cli.text("status", "--line") == "1 session · 2 live · $2.00 · over budget\n"
-    lines = environment_lines(current_home(), "/srv/shop", own_sessions=(waiting.id,))
+    lines = environment_lines(backstory.home, "/srv/shop", own_sessions=(waiting.id,))
     assert [line.split(":")[0] for line in lines] == [
         "Alert",
         "Today, in all projects",
         "Live here",
         "Tools here today",
     ]
-    assert "long job" in lines[2] and environment_lines(current_home(), "/srv/shop", brief=True) == lines[:2]
+    assert "long job" in lines[2] and environment_lines(backstory.home, "/srv/shop", brief=True) == lines[:2]
 
 
 def git(folder, *arguments):

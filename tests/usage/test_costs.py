@@ -12,13 +12,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from support.logs import ClaudeLog, CodexLog
 
-from backstory.core.home import current_home
 from backstory.core.prices.price_list import listed_tariff
 from backstory.core.times import to_milliseconds
 from backstory.history.charges import Charge
-from backstory.history.filters import SessionFilter
 from backstory.history.sessions import find_session
-from backstory.usage.costs import get_costs, turn_costs
 
 MAY = datetime(2026, 5, 4, 10, tzinfo=UTC)
 GROUPINGS = ("model", "source", "project", "day", "week", "month", "session")
@@ -106,7 +103,7 @@ def test_each_response_pays_the_price_of_its_date(cli, home):
     assert by_label(cli, "day") == {"2026-03-12": 3.0, "2026-03-13": 1.5}
 
 
-def test_every_grouping_adds_up_to_the_same_total(cli, home):
+def test_every_grouping_adds_up_to_the_same_total(cli, home, backstory):
     first = ClaudeLog(home, start=datetime(2026, 5, 31, 23, 59, 40, tzinfo=UTC)).prompt("one")
     for output in (9, 9, 159):
         first.reply("streamed", response="msg_1", output=output)
@@ -123,7 +120,7 @@ def test_every_grouping_adds_up_to_the_same_total(cli, home):
         for name in (*TOKENS, "cost_usd", "responses"):
             assert sum(row["spend"][name] for row in report["rows"]) == pytest.approx(total[name], abs=1e-12)
     assert sum(s["cost_usd"] for s in cli.json("sessions", "--all")["sessions"]) == pytest.approx(total["cost_usd"])
-    for row in get_costs(current_home(), SessionFilter(), "month", split="model").rows:
+    for row in backstory.costs("month", split="model").rows:
         assert sum(part.spend.cost_usd for part in row.parts) == pytest.approx(row.spend.cost_usd)
 
 
@@ -216,14 +213,12 @@ def test_the_price_list_is_loaded_once_and_again_when_it_changes(home, tmp_path)
     assert loads_the_list()
 
 
-def test_costs_follow_the_log_and_outlive_it(cli, home):
+def test_costs_follow_the_log_and_outlive_it(cli, home, backstory):
     log = ClaudeLog(home).prompt("a").reply("b", input=1000, output=0)
     assert cost(cli) == 0.003
     log.prompt("c").reply("d", input=2000, output=0)
     assert cost(cli) == 0.009
-    assert {
-        n: spend.cost_usd for n, spend in turn_costs(current_home(), find_session(current_home(), log.id)).items()
-    } == {
+    assert {n: spend.cost_usd for n, spend in backstory.turn_costs(find_session(backstory.home, log.id)).items()} == {
         1: 0.003,
         3: 0.006,
     }
