@@ -6,9 +6,11 @@ from typing import TYPE_CHECKING, Unpack
 
 from backstory.api.base import Methods
 from backstory.history.filters import Filters, SessionFilter
-from backstory.history.freshness import catch_up
+from backstory.history.sync import index_progress
 
 if TYPE_CHECKING:
+    from backstory.history.digest import Digest
+    from backstory.history.overview import SourceCount
     from backstory.history.sessions import Session, SessionList
     from backstory.history.timeline import WorkGraph
     from backstory.usage.activity import ActivityGrouping, Calendar, FileActivity, Stats, ToolGrouping, ToolUse
@@ -96,15 +98,31 @@ class UsageMethods(Methods):
         self._catch_up()
         return list_repositories(self.home, SessionFilter.of(filters))
 
-    def today(self, *, wait: bool = True) -> Today:
-        """Sum today's sessions and spending. Without `wait`, as for a prompt, it neither waits nor reports."""
+    def today(self) -> Today:
+        """Sum today's sessions and spending."""
         from backstory.usage.today import get_today
 
-        if wait:
-            self._catch_up()
-            return get_today(self.home)
-        is_complete = catch_up(self.home, 0).state == "ready"
-        today = get_today(self.home)
-        if not is_complete:
-            today.line += " · incomplete"
-        return today
+        self._catch_up()
+        return get_today(self.home)
+
+    def digests(self, *, limit: int = 4, **filters: Unpack[Filters]) -> list[Digest]:
+        """Say what was asked, answered and changed in each of the latest sessions."""
+        from backstory.history.digest import digest
+        from backstory.history.sessions import list_sessions
+
+        self._catch_up()
+        latest = list_sessions(self.home, SessionFilter.of(filters), limit=limit).sessions
+        return [digest(self.home, session) for session in latest]
+
+    def source_counts(self) -> list[SourceCount]:
+        """Count each agent's sessions and messages."""
+        from backstory.history.overview import source_counts
+
+        self._catch_up()
+        return source_counts(self.home)
+
+    def index_progress(self) -> tuple[int, int] | None:
+        """Count the logs that have been read and all that there are, or give None if none is waiting."""
+        if self._catch_up().state in ("absent", "building"):
+            return index_progress(self.home)
+        return None

@@ -4,15 +4,7 @@ from datetime import date
 
 from starlette.responses import Response
 
-from backstory.core.home import current_home
 from backstory.core.text import money
-from backstory.history.digest import digest
-from backstory.history.filters import SessionFilter
-from backstory.history.follow_ups import follow_ups
-from backstory.history.live import live_sessions
-from backstory.history.overview import source_counts
-from backstory.history.sessions import list_sessions
-from backstory.history.sync import index_progress
 from backstory.web.routing import as_json, page
 from backstory.web.visit import Visit
 
@@ -22,20 +14,16 @@ _RECENT = 4
 @page("/")
 def today(visit: Visit) -> Response:
     visit.catch_up()
-    everything = SessionFilter()
     return visit.render(
         "today.html",
         day=date.today(),
         today=visit.api.today(),
         week=visit.api.costs(since="7d").total,
-        recent=[
-            digest(current_home(), session)
-            for session in list_sessions(current_home(), everything, limit=_RECENT).sessions
-        ],
-        sessions=list_sessions(current_home(), SessionFilter(since="today"), limit=12),
-        live=live_sessions(current_home(), everything).sessions,
-        follow_ups=follow_ups(current_home(), everything).follow_ups,
-        sources=source_counts(current_home()),
+        recent=visit.api.digests(limit=_RECENT),
+        sessions=visit.api.sessions(since="today", limit=12),
+        live=visit.api.session.live().sessions,
+        follow_ups=visit.api.session.follow_ups().follow_ups,
+        sources=visit.api.source_counts(),
     )
 
 
@@ -50,14 +38,12 @@ def changed_repositories(visit: Visit) -> Response:
 @page("/part/pulse")
 def pulse(visit: Visit) -> Response:
     """Today's figures for the tab's title, and the progress of whatever is under way."""
-    visit.catch_up()
     say, today = visit.say, visit.api.today()
     figures = f"{say('{n} session|{n} sessions', n=today.sessions)} · {say.reported(money(today.cost_usd))}"
-    is_indexing = visit.index.state in ("absent", "building")
-    work = (
-        ("Indexing", *index_progress(current_home()))
-        if is_indexing
-        else next(iter(visit.shared.working.copy().values()), None)
-    )
-    progress = work and {"task": say.reported(work[0]), "done": work[1], "total": work[2]}
-    return as_json({"today": figures, "indexing": is_indexing, "progress": progress})
+    logs = visit.api.index_progress()
+    work = ("Indexing", *logs) if logs else next(iter(visit.shared.working.copy().values()), None)
+    progress = None
+    if work:
+        task, done, total = work
+        progress = {"task": say.reported(task), "done": done, "total": total}
+    return as_json({"today": figures, "indexing": logs is not None, "progress": progress})
