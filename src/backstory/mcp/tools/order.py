@@ -1,9 +1,8 @@
 from typing import Literal
 
-from backstory.core.home import current_home
 from backstory.core.paths import typed_path
 from backstory.core.text import plural
-from backstory.mcp.request import api, caught_up
+from backstory.mcp.request import api
 from backstory.mcp.tool import tool
 
 

@@ -10,7 +10,7 @@ _GRAPH_SESSIONS = 30
 
 @page("/projects")
 def projects(visit: Visit) -> Response:
-    visit.catch_up()
+    visit.api.index_progress()  # the list comes later, but the page must say now if the index is incomplete
     return visit.render("projects/repositories.html")
 
 
@@ -22,7 +22,6 @@ def repositories(visit: Visit) -> Response:
 
 @page("/projects/graph")
 def graph(visit: Visit) -> Response:
-    visit.catch_up()
     found = visit.api.timeline_graph(limit=_GRAPH_SESSIONS, **visit.filters())
     rows = {session.id: row for row, session in enumerate(reversed(found.sessions))}
     return visit.render("projects/graph.html", graph=found, rows=rows, projects=visit.api.session.choices("project"))
@@ -30,7 +29,6 @@ def graph(visit: Visit) -> Response:
 
 @page("/projects/aliases")
 def aliases(visit: Visit) -> Response:
-    visit.catch_up()
     return visit.render(
         "projects/aliases.html",
         aliases=visit.api.project.aliases().aliases,

@@ -13,7 +13,6 @@ _RECENT = 4
 
 @page("/")
 def today(visit: Visit) -> Response:
-    visit.catch_up()
     return visit.render(
         "today.html",
         day=date.today(),

@@ -2,9 +2,7 @@
 
 from starlette.responses import Response
 
-from backstory.core.home import current_home
 from backstory.core.text import money
-from backstory.usage.costs import turn_costs
 from backstory.web.routing import as_json, page
 from backstory.web.visit import Visit
 
@@ -47,7 +45,7 @@ def message(visit: Visit) -> Response:
 @page("/part/turn-costs")
 def costs(visit: Visit) -> Response:
     say, turns = visit.say, {}
-    for number, spend in turn_costs(current_home(), visit.api.session.find(visit.text("id"))).items():
+    for number, spend in visit.api.turn_costs(visit.api.session.find(visit.text("id"))).items():
         tokens = say("{n} output tokens", n=say.compact(spend.output_tokens))
         turns[number] = f"{say.reported(money(spend.cost_usd, spend.unpriced_tokens))} · {tokens}"
     return as_json(turns)
