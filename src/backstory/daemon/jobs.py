@@ -17,13 +17,9 @@ from backstory.core.progress import Stopped
 from backstory.core.text import plural
 from backstory.history.sync import sync
 from backstory.learn.budget import budget_problem
-from backstory.learn.distil import distil
-from backstory.learn.dream import dream, is_dream_due
 from backstory.learn.forgetting import finish_forgetting
 from backstory.learn.settings import LearnSettings
 from backstory.learn.worker import remove_leftovers
-from backstory.recall.ties.saving import narrowed
-from backstory.recall.ties.staleness import check_cards
 from backstory.remote.settings import RemoteSettings
 
 
@@ -73,6 +69,11 @@ def _back_up(turn: Turn) -> str:
 def _distil(turn: Turn) -> str:
     if not _may_use_model(turn.home):
         return ""
+    # Learning is off by default, and its modules would slow the start of `daemon --once`.
+    from backstory.learn.distil import distil
+    from backstory.recall.ties.saving import narrowed
+    from backstory.recall.ties.staleness import check_cards
+
     try:
         done = distil(turn.home, unattended=True, progress=turn.progress, tie=partial(narrowed, turn.home))
     finally:
@@ -85,6 +86,9 @@ def _distil(turn: Turn) -> str:
 def _dream(turn: Turn) -> str:
     if not _may_use_model(turn.home):
         return ""
+    from backstory.learn.dream import dream, is_dream_due
+    from backstory.recall.ties.staleness import check_cards
+
     if not is_dream_due(turn.home, turn.home.settings.load(LearnSettings)):
         return ""
     try:

@@ -6,12 +6,6 @@ from statistics import median
 from starlette.responses import Response
 
 from backstory.core.errors import BackstoryError
-from backstory.core.home import current_home
-from backstory.history.annotations import hide_sessions
-from backstory.history.dispatch import suggest_parents
-from backstory.history.filters import SessionFilter
-from backstory.history.hygiene import check_hygiene, empty_sessions
-from backstory.history.sessions import find_session
 from backstory.web.routing import Done, action, page
 from backstory.web.visit import Visit
 
@@ -43,13 +37,11 @@ def wiring_checks(visit: Visit) -> Response:
 
 @page("/health/hygiene")
 def hygiene(visit: Visit) -> Response:
-    visit.catch_up()
-    everything = SessionFilter()
     return visit.render(
         "health/hygiene.html",
-        hygiene=check_hygiene(current_home(), everything),
-        links=suggest_parents(current_home(), everything),
-        title_of=lambda name: find_session(current_home(), name).title,
+        hygiene=visit.api.session.hygiene(),
+        links=visit.api.session.suggestions(),
+        title_of=lambda name: visit.api.session.find(name).title,
     )
 
 
@@ -96,7 +88,7 @@ def wire(visit: Visit) -> Done:
 
 @action("/do/hide-empty")
 def hide_empty(visit: Visit) -> Done:
-    hidden = hide_sessions(current_home(), empty_sessions(current_home(), SessionFilter()))
+    hidden = visit.api.session.hide(empty=True)
     return Done(visit.say("Hid {n} session.|Hid {n} sessions.", n=hidden.total))
 
 
