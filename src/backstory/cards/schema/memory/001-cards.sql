@@ -50,7 +50,7 @@ CREATE TABLE card_anchor (
     symbol TEXT NOT NULL,       -- empty for the whole file
     fingerprint TEXT NOT NULL,  -- of that code when the card was last confirmed; empty if none was taken
     change TEXT NOT NULL,       -- empty, changed or gone; any other than empty makes the card stale
-    stamp TEXT NOT NULL DEFAULT '',  -- of the file, when `change` was last worked out (see recall/lessons/staleness.py)
+    stamp TEXT NOT NULL DEFAULT '',  -- of the file, when `change` was last worked out (see recall/ties/staleness.py)
     PRIMARY KEY (card, path, symbol)
 ) WITHOUT ROWID;
 CREATE INDEX card_anchor_by_path ON card_anchor (path);
