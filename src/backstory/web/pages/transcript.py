@@ -1,4 +1,4 @@
-"""One session. The page holds a stretch of it; transcript.js asks for the rest as it is needed."""
+"""One session. The page holds some of its messages; transcript.js asks for the rest as it is needed."""
 
 from starlette.responses import Response
 
