@@ -89,6 +89,11 @@ from .recall.forgetting import NamedCard as NamedCard
 from .recall.handoff import Handoff as Handoff
 from .recall.search import Results as Results
 from .recall.why.answer import Why as Why
+from .remote.offload import Offloaded as Offloaded
+from .remote.pull import Pulled as Pulled
+from .remote.push import Pushed as Pushed
+from .remote.restore import RestoredSessions as RestoredSessions
+from .remote.status import RemoteStatus as RemoteStatus
 from .usage.activity import Activity as Activity
 from .usage.activity import ActivityGrouping as ActivityGrouping
 from .usage.activity import Calendar as Calendar

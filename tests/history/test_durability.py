@@ -13,7 +13,7 @@ import psutil
 import pytest
 from support.logs import ClaudeLog, CodexLog
 
-from backstory.core.home import current_home
+from backstory.core.home import Home
 from backstory.core.locks import exclusive
 from backstory.history.store import history_path, lock_path
 
@@ -21,7 +21,7 @@ SESSIONS, TURNS = 24, 6
 # A commit for every few logs, and worker processes, as on a history a thousand times this size.
 AT_SCALE = """
 from backstory.history.ingest import run
-run._COMMIT_BYTES, run._WORTH_WORKERS_BYTES = 100_000, {workers_from}
+run._COMMIT_BYTES, run._BACKLOG_BYTES = 100_000, {workers_from}
 from backstory.cli.main import main
 main()
 """
@@ -43,7 +43,7 @@ def start(*args, workers=False, **popen):
 def stored():
     try:
         return (
-            apsw.Connection(str(history_path(current_home())), apsw.SQLITE_OPEN_READWRITE)
+            apsw.Connection(str(history_path(Home())), apsw.SQLITE_OPEN_READWRITE)
             .execute("SELECT count(*) FROM session")
             .get
         )
@@ -57,7 +57,7 @@ def assert_whole(cli):
         (TURNS,) * 3
     ] * SESSIONS
     assert len(cli.json("search", "make", "--limit", 0)["hits"]) == SESSIONS
-    assert apsw.Connection(str(history_path(current_home()))).pragma("integrity_check") == "ok"
+    assert apsw.Connection(str(history_path(Home()))).pragma("integrity_check") == "ok"
 
 
 def test_killed_again_and_again_it_carries_on_and_leaves_no_worker(cli, logs):
@@ -122,7 +122,7 @@ def test_a_full_disk_is_named_and_what_is_stored_can_still_be_read(cli, logs):
 
 def test_an_index_that_another_process_is_building_never_passes_for_no_results(cli, logs, monkeypatch):
     monkeypatch.setattr("backstory.history.freshness.LOCK_SECONDS", 0)
-    with exclusive(lock_path(current_home())):
+    with exclusive(lock_path(Home())):
         result = cli.run("search", "task")
         assert cli.json("status")["index"]["state"] == "building"
     assert "not built yet" in result.stderr

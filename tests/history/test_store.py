@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 from support.logs import ClaudeLog, CodexLog
 
 from backstory.agents.base import reading
-from backstory.core.home import current_home
+from backstory.core.home import Home
 from backstory.history.ingest import prepare
 from backstory.history.store import history_path
 
@@ -156,7 +156,7 @@ def test_an_unchanged_history_reads_no_log_and_writes_nothing(cli, home, monkeyp
     broken.parent.mkdir(parents=True)
     broken.write_text('{"sessionId": "x", "messages": [')
     assert cli.json("index")["logs_read"] == 2
-    watcher = apsw.Connection(str(history_path(current_home())))
+    watcher = apsw.Connection(str(history_path(Home())))
     version = watcher.pragma("data_version")
     assert cli.json("index")["logs_read"] == 0
     assert watcher.pragma("data_version") == version
@@ -192,7 +192,7 @@ def test_forget_leaves_no_trace_in_our_files_and_the_log_is_not_read_again(cli, 
     log.prompt("xyzzyplugh once more")
     ClaudeLog(home, parent=log.id).prompt("a late child, xyzzyplugh")
     for args in (["index"], ["index", "--rebuild"]):
-        for path in filter(Path.is_file, history_path(current_home()).parent.rglob("*")):
+        for path in filter(Path.is_file, history_path(Home()).parent.rglob("*")):
             assert not any(word in path.read_bytes() for word in (b"zzyplugh", b"wertyzork", b"robnitzem")), path
         cli.text(*args)
     assert [session["id"] for session in cli.json("sessions", "--all")["sessions"]] == [other.id]
@@ -206,7 +206,7 @@ def test_excluded_folders_stay_out(cli, home, write_settings, glob):
     assert found(cli, "classified") == [kept.id]
     secret.prompt("classified again")
     assert found(cli, "classified") == [kept.id]
-    assert b"/srv/private/app" not in history_path(current_home()).read_bytes()
+    assert b"/srv/private/app" not in history_path(Home()).read_bytes()
 
 
 def test_changing_the_globs_applies_to_what_is_indexed_and_loses_nothing(cli, home, write_settings):
@@ -223,18 +223,18 @@ def test_changing_the_globs_applies_to_what_is_indexed_and_loses_nothing(cli, ho
 
 def test_a_newer_store_is_refused_and_left_alone(cli, home):
     cli.text("index")
-    copy = history_path(current_home()).parent.with_name("newer")
-    apsw.Connection(str(history_path(current_home()))).pragma("wal_checkpoint", "truncate")
-    shutil.copytree(history_path(current_home()).parent, copy)
+    copy = history_path(Home()).parent.with_name("newer")
+    apsw.Connection(str(history_path(Home()))).pragma("wal_checkpoint", "truncate")
+    shutil.copytree(history_path(Home()).parent, copy)
     os.environ["BACKSTORY_HOME"] = str(copy)
-    apsw.Connection(str(history_path(current_home()))).pragma("user_version", 99)
+    apsw.Connection(str(history_path(Home()))).pragma("user_version", 99)
     assert "has format 99" in cli.error("sessions")
-    assert apsw.Connection(str(history_path(current_home()))).pragma("user_version") == 99
+    assert apsw.Connection(str(history_path(Home()))).pragma("user_version") == 99
 
 
 @pytest.mark.skipif(os.name == "nt", reason="Windows has no mode bits")
 def test_only_the_owner_can_read_our_files(cli, home):
     ClaudeLog(home).prompt("hello there")
     cli.text("index")
-    for path in (history_path(current_home()).parent, *history_path(current_home()).parent.glob("*.db*")):
+    for path in (history_path(Home()).parent, *history_path(Home()).parent.glob("*.db*")):
         assert path.stat().st_mode & 0o077 == 0, path

@@ -243,6 +243,14 @@ def test_an_offloaded_session_answers_without_the_storage(laptop):
     assert (fix["session"], fix["files"]) == (known.OFFLOADED, ["refund.py"])
 
 
+def test_an_offloaded_session_is_still_found_and_counted_after_a_rebuild(laptop):
+    shutil.rmtree(laptop.folder / "storage")
+    laptop("index", "--rebuild")
+    (hit,) = laptop.found("chargebacks")
+    assert (hit["id"], hit["message"], "chargebacks" in hit["snippet"].lower()) == (known.OFFLOADED, None, True)
+    laptop.check_reports()
+
+
 def test_an_offloaded_session_is_restored_from_the_storage(laptop):
     laptop("remote", "restore", "--all")
     shutil.rmtree(laptop.folder / "storage")
@@ -292,6 +300,19 @@ def test_syncing_goes_on_with_the_same_storage(laptop, home, tmp_path, monkeypat
     monkeypatch.setenv("BACKSTORY_HOME", str(tmp_path / "another"))
     laptop("remote", "pull")
     laptop.check_everything()
+
+
+def test_what_the_release_synced_is_not_sent_or_taken_again(laptop):
+    def edits():
+        with closing(sqlite3.connect(laptop.folder / "laptop/data/memory.db")) as store:
+            return store.execute("SELECT kind, key, digest, edits FROM synced_record").fetchall()
+
+    before = edits()
+    laptop("remote", "restore", "--all")
+    assert laptop("remote", "status")["unpushed"] == 0
+    assert laptop("remote", "push")["sessions"] == 0
+    assert pick(laptop("remote", "pull"), "sessions", "cards", "marks") == {"sessions": 0, "cards": 0, "marks": 0}
+    assert edits() == before
 
 
 def test_backups_restore(new_machine):

@@ -5,9 +5,7 @@ import pytest
 from support.machines import days_ago
 from support.servers import wait_until
 
-from backstory.core.errors import BackstoryError
-from backstory.remote.pull import pull
-from backstory.remote.push import push
+from backstory import Backstory, BackstoryError
 
 
 def fill(machine, count, size=20_000):
@@ -138,14 +136,14 @@ def test_the_server_dying_mid_transfer_loses_nothing(machine, bucket, s3_server)
 
     def interrupt(side, transfer):
         side.enter()
-        with pytest.raises(BackstoryError, match="Nothing was lost") as failure:
-            transfer(progress=die_halfway)
+        with Backstory(progress=die_halfway) as api, pytest.raises(BackstoryError, match="Nothing was lost") as failure:
+            getattr(api.remote, transfer)()
         assert failure.value.code == "remote_unreachable"
 
-    interrupt(laptop, push)
+    interrupt(laptop, "push")
     s3_server.start()
     assert laptop.push()["bundles"] < 60  # it goes on from where it was
-    interrupt(desktop, pull)
+    interrupt(desktop, "pull")
     assert laptop.history() == history
     assert set(desktop.history()[1]) < set(history[1])
 

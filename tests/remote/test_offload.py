@@ -10,7 +10,7 @@ from support.cards import TOKEN
 from support.machines import days_ago
 from support.mcp_client import McpClient
 
-from backstory.core.home import Home, current_home
+from backstory.core.home import Home
 from backstory.core.memory import open_memory
 from backstory.daemon.jobs import JOBS, Turn
 from backstory.history.digest import digest
@@ -31,7 +31,7 @@ def offload(machine, *options):
 
 def mark(machine, log, name):
     agent = machine.sessions()[log.id]["agent"]
-    with closing(open_memory(current_home())) as memory:
+    with closing(open_memory(Home())) as memory:
         memory.execute(f"INSERT INTO session_mark (agent, id, {name}) VALUES (?, ?, 1)", (agent, log.id))
 
 
@@ -55,14 +55,17 @@ def test_it_frees_disk_keeps_counts_and_comes_back_byte_for_byte(laptop, cold, f
     assert offload(laptop)["ids"] == []  # it was just opened
 
 
-def test_the_shadow_finds_it_without_the_storage(laptop, cold, folder):
+def test_its_keywords_find_it_without_the_storage(laptop, cold, folder):
     offload(laptop)
     shutil.rmtree(folder)
     for query in ("retry_budget", "连接池", "backoff ceiling", "gateway.py", "shop"):
         assert laptop.found(query) == [cold.id], query
     assert laptop.found("ornithopter") == laptop.found(TOKEN) == []
     assert "offloaded" in laptop.text("search", "backoff")
-    brief = digest(current_home(), find_session(current_home(), cold.id))
+    (hit,) = laptop("search", "backoff ceiling", "--in", "history")["hits"]
+    assert ("backoff ceiling" in hit["snippet"], hit["message"], hit["offloaded"]) == (True, None, True)
+    with closing(Home()) as home:
+        brief = digest(home, find_session(home, cold.id))
     assert (brief.files, "offloaded" in brief.turns[0].answered) == (["pay/gateway.py"], True)
 
 
@@ -106,11 +109,12 @@ def test_a_log_that_grows_brings_its_session_back_whole(laptop, cold, desktop):
     cold.prompt("one more thing").reply("done")
     assert not laptop.sessions()[cold.id]["offloaded"]
     assert len(laptop.said(cold.id)) == 4
+    assert laptop.rows("SELECT 1 FROM offloaded_session UNION SELECT 1 FROM offloaded_message") == []
     shutil.copytree(laptop.home, desktop.home, dirs_exist_ok=True)
     assert laptop.history() == desktop.history()
 
 
-def test_a_rebuild_keeps_the_shadow_of_a_session_that_has_no_log(laptop, cold):
+def test_a_rebuild_keeps_the_keywords_of_a_session_that_has_no_log(laptop, cold):
     before = laptop.history()
     cold.path.unlink()
     offload(laptop, "--include-gone")
@@ -134,14 +138,14 @@ def test_nothing_is_purged_unless_the_copy_reads_back(laptop, cold, folder):
 
 
 def test_a_session_that_changes_meanwhile_is_queued_again(laptop, cold, monkeypatch):
-    shadow = offloading._shadow
+    choose_keywords = offloading.choose_keywords
 
-    def append_first(key):
+    def append_first(home, key):
         cold.prompt("just now")
-        offloading.sync()
-        return shadow(key)
+        offloading.sync(home=home)
+        return choose_keywords(home, key)
 
-    monkeypatch.setattr(offloading, "_shadow", append_first)
+    monkeypatch.setattr(offloading, "choose_keywords", append_first)
     done = offload(laptop)
     assert (done["ids"], done["changed"], laptop("remote", "status")["offload_queue"]) == ([], 1, 1)
     assert laptop.said(cold.id)[-1] == "just now"

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from support.cards import repository
 from support.machines import Machine, days_ago
 
-from backstory.core.home import Home, current_home
+from backstory.core.home import Home
 from backstory.core.memory import open_memory
 from backstory.daemon.jobs import JOBS, Turn
 
@@ -30,7 +30,7 @@ def exchange(*machines):
 
 def write_memory(machine, sql, *values):
     machine.enter()
-    with closing(open_memory(current_home())) as memory:
+    with closing(open_memory(Home())) as memory:
         memory.execute(sql, values)
 
 

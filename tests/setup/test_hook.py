@@ -61,7 +61,7 @@ def test_never_builds_the_first_index(backstory, cli, home):
 
 
 def test_a_long_backlog_is_not_waited_for(cli, home, worked, monkeypatch):
-    monkeypatch.setattr("backstory.history.ingest.run._WORTH_WORKERS_BYTES", 10)
+    monkeypatch.setattr("backstory.history.ingest.run._BACKLOG_BYTES", 10)
     CodexLog(home).prompt("Add coupons").reply("Coupons work.")
     assert "It now multiplies." in (text := told(cli))
     assert "Coupons" not in text

@@ -3,9 +3,10 @@
 import os
 import subprocess
 import sys
+from contextlib import closing
 from datetime import UTC, datetime, timedelta
 
-from backstory.core.home import current_home
+from backstory.core.home import Home
 from backstory.history.store import reader
 from support.logs import ClaudeLog
 
@@ -78,7 +79,8 @@ class Machine:
 
     def rows(self, sql, *values):
         self.enter()
-        return reader(current_home()).execute(sql, values).fetchall()
+        with closing(Home()) as home:
+            return reader(home).execute(sql, values).fetchall()
 
     def history(self):
         """All that must be equal on machines that have synced."""

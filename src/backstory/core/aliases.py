@@ -11,6 +11,7 @@ from backstory.core.home import Home
 from backstory.core.memory import open_memory
 from backstory.core.paths import Moved, canonical
 from backstory.core.projects import Project, resolve
+from backstory.core.syncing import RowKind
 
 
 class Alias(Struct, frozen=True):
@@ -18,6 +19,16 @@ class Alias(Struct, frozen=True):
 
     old: str
     new: str
+
+
+ALIASES = RowKind(
+    "project_alias",
+    Alias,
+    key=("old", "new"),
+    select="SELECT old, new FROM project_alias",
+    upsert="REPLACE INTO project_alias (old, new) VALUES (:old, :new)",
+    delete="DELETE FROM project_alias WHERE old = :old AND new = :new",
+)
 
 
 class Aliases(Struct):

@@ -9,6 +9,7 @@ from msgspec import Struct
 from backstory.admin.backups import back_up_daily
 from backstory.admin.upkeep import embed_gently, vector_coverage
 from backstory.agents.base.asking.own_runs import pending_run
+from backstory.api import Backstory
 from backstory.core.backups import list_backups
 from backstory.core.embedding import model_name
 from backstory.core.errors import BackstoryError
@@ -17,7 +18,6 @@ from backstory.core.progress import Stopped
 from backstory.core.text import plural
 from backstory.history.sync import sync
 from backstory.learn.budget import budget_problem
-from backstory.learn.forgetting import finish_forgetting
 from backstory.learn.settings import LearnSettings
 from backstory.learn.worker import remove_leftovers
 from backstory.remote.settings import RemoteSettings
@@ -109,18 +109,14 @@ def _remove_forks(turn: Turn) -> str:
 def _sync_remote(turn: Turn) -> str:
     if not turn.home.settings.load(RemoteSettings).url:
         return ""
-    from backstory.remote.rounds import sync_round
-
-    finish_forgetting(turn.home)
-    return sync_round(turn.home, turn.progress)
+    return Backstory(turn.home, progress=turn.progress).remote.sync()
 
 
 def _offload(turn: Turn) -> str:
     if not turn.home.settings.load(RemoteSettings).offload:
         return ""
-    from backstory.remote.rounds import offload_round
-
-    return offload_round(turn.home, turn.progress)
+    count = len(Backstory(turn.home, progress=turn.progress).remote.offload(retry_failed=False).ids)
+    return f"offloaded {plural(count, 'session')}" if count else ""
 
 
 def _may_use_model(home: Home) -> bool:

@@ -1,18 +1,19 @@
 """The archive's copy of a transcript: compressed chunks of entries."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from operator import attrgetter
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import msgspec
 import zstandard
 
 from backstory.agents.base.records import Entry
 from backstory.agents.registry import tools_of
-from backstory.core.database import Database, column, row, value
+from backstory.core.database import Database, column, row, rows, value
 from backstory.history.moves import with_current_paths
 
-Part = Literal["talk", "work"]
+Part = Literal["talk", "work"]  # prompts and replies, and all other entries
+Blobs = tuple[bytes, bytes]  # a chunk's two parts, compressed
 
 POSITION_BITS = 16
 TALK_ROLES = ("user", "assistant")
@@ -20,9 +21,19 @@ TALK_ROLES = ("user", "assistant")
 _decode = msgspec.msgpack.Decoder(list[Entry]).decode
 
 
+class MessageTime(NamedTuple):
+    number: int
+    role: str
+    time: int
+
+
 def chunk_keys(session: int) -> tuple[int, int]:
     """The lowest and highest key that a session's chunks can have."""
     return session << POSITION_BITS, (session + 1 << POSITION_BITS) - 1
+
+
+def pack(entries: list[Entry]) -> bytes:
+    return zstandard.compress(msgspec.msgpack.encode(entries))
 
 
 def unpack(*blobs: bytes) -> list[Entry]:
@@ -30,8 +41,16 @@ def unpack(*blobs: bytes) -> list[Entry]:
     return sorted(entries, key=attrgetter("number")) if len(blobs) > 1 else entries
 
 
+def stored_blobs(db: Database, session: int) -> list[Blobs]:
+    return rows(db, "SELECT talk, work FROM chunk_text WHERE key BETWEEN ? AND ? ORDER BY key", *chunk_keys(session))
+
+
+def compressed_size(chunks: Iterable[Blobs]) -> int:
+    return sum(len(talk) + len(work) for talk, work in chunks)
+
+
 def chunk_entries(db: Database, chunk: int, part: Part | None = None) -> list[Entry]:
-    """Unmasked, as are all entries from this module."""
+    """A chunk's entries, or one part's. They are unmasked, as are all entries from this module."""
     entries = unpack(*row(db, f"SELECT {part or 'talk, work'} FROM chunk_text WHERE key = ?", chunk) or ())
     if part == "talk":
         return entries
@@ -47,10 +66,27 @@ def _fill_in_kinds(db: Database, session: int, entries: list[Entry]) -> None:
             call.kind = tools.kind_of_call(call)
 
 
+def chunk_keywords(db: Database, chunk: int) -> str:
+    """The keywords that an offloaded session's first chunk is found by. Any other chunk has none."""
+    session = chunk >> POSITION_BITS
+    if chunk != chunk_keys(session)[0]:
+        return ""
+    return value(db, "SELECT keywords FROM offloaded_session WHERE session = ?", session) or ""
+
+
+def message_times(db: Database, chunk: int) -> list[MessageTime]:
+    """When a chunk's prompts and replies were written, whether or not their text is offloaded."""
+    if entries := chunk_entries(db, chunk, "talk"):
+        return [MessageTime(entry.number, entry.role, entry.time) for entry in entries]
+    sql = """SELECT entry, role, time FROM chunk JOIN offloaded_message ON entry BETWEEN first AND last
+             WHERE chunk.key = ? AND session = ?"""
+    return [MessageTime(*cells) for cells in rows(db, sql, chunk, chunk >> POSITION_BITS)]
+
+
 def session_entries(
     db: Database, session: int, part: Part | None = None, *, first: int = 1, backwards: bool = False
 ) -> Iterator[Entry]:
-    """From entry number `first` on, decoding one chunk at a time."""
+    """A session's entries from number `first` on, decoded one chunk at a time."""
     sql = "SELECT key FROM chunk WHERE key BETWEEN ? AND ? AND last >= ? ORDER BY key"
     step = -1 if backwards else 1
     for chunk in column(db, sql, *chunk_keys(session), first)[::step]:
@@ -71,7 +107,7 @@ _KEPT_CHUNKS = 200
 
 
 class Entries:
-    """Use within one snapshot. The entries are unmasked."""
+    """Reads entries here and there, and keeps the chunks that it has decoded. Use it within one snapshot."""
 
     def __init__(self, db: Database) -> None:
         self.db = db

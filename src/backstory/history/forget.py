@@ -11,7 +11,7 @@ from backstory.core.memory import open_memory
 from backstory.core.progress import Progress, silent
 from backstory.history.ingest.writer import Writer
 from backstory.history.sessions import Session, find_session, select_sessions
-from backstory.history.store import history_lock, open_history, read_meta, reader, write_meta
+from backstory.history.store import compact, history_lock, open_history, read_meta, reader, write_meta
 from backstory.history.traces import erase_mentions, forgotten_in, remove_files, scrub_backups
 
 _LOCK_SECONDS = 120
@@ -43,7 +43,7 @@ def _offspring(home: Home, session: Session, relation: str) -> list[Session]:
 
 
 def forget_sessions(home: Home, session_ids: Iterable[str], progress: Progress = silent) -> Forgotten:
-    """With their children, and in the backups of `memory.db` too."""
+    """Erase these sessions and their children, here and from the backups of `memory.db`."""
     with history_lock(home, _LOCK_SECONDS):
         sessions = with_children(home, session_ids)
         ids = [session.id for session in sessions]
@@ -51,14 +51,29 @@ def forget_sessions(home: Home, session_ids: Iterable[str], progress: Progress =
         logs = {path for session in sessions for path in column(reader(home), sql, session.key)}
         forks = [fork.id for session in sessions for fork in _offspring(home, session, "fork") if fork.id not in ids]
         # Recorded first: if this is interrupted, the next sync finishes the job.
-        forgotten = Forgotten(ids, sorted(logs), forks, *record_forgotten(home, [(s.agent, s.id) for s in sessions]))
+        exports, backups = record_forgotten(home, [(session.agent, session.id) for session in sessions])
         with closing(open_history(home)) as db:
             erase_forgotten(home, db, progress)
-    return forgotten
+    return Forgotten(ids, sorted(logs), forks, exports, backups)
+
+
+def forgotten_sessions(home: Home) -> set[tuple[str, str]]:
+    """The agent and id of each."""
+    return set(forgotten_in(reader(home)))
+
+
+def forget_as_told(home: Home, sessions: set[tuple[str, str]], progress: Progress) -> int:
+    """Forget what another machine has, by agent and id. Returns how many sessions were here to be erased."""
+    sql = "SELECT source || ':' || id FROM session WHERE agent = ? AND id = ?"
+    here = [name for session in sessions for name in column(reader(home), sql, *session)]
+    erased = forget_sessions(home, here, progress).ids if here else []
+    if absent := sessions - forgotten_sessions(home):
+        record_forgotten(home, absent)
+    return len(erased)
 
 
 def record_forgotten(home: Home, sessions: Iterable[tuple[str, str]]) -> tuple[list[str], list[str]]:
-    """By agent and id, whether or not they are in the archive. Returns the exports and backups that are left."""
+    """Note sessions as forgotten, by agent and id, and erase their traces. Returns the exports and backups left."""
     sessions = list(sessions)
     with closing(open_memory(home)) as memory:
         with transaction(memory):
@@ -69,7 +84,7 @@ def record_forgotten(home: Home, sessions: Iterable[tuple[str, str]]) -> tuple[l
 
 
 def erase_forgotten(home: Home, db: Database, progress: Progress) -> None:
-    """Needs the lock. Deleted rows linger in index segments, free pages and the write-ahead log: rewrite all three."""
+    """Remove every forgotten session from the archive, and leave no trace of it in the file. It needs the lock."""
     sql = "SELECT key, log FROM memory.forgotten_session JOIN session USING (id, agent)"
     if doomed := rows(reader(home), sql):
         with transaction(db):
@@ -84,11 +99,3 @@ def erase_forgotten(home: Home, db: Database, progress: Progress) -> None:
     if read_meta(db, "unscrubbed"):
         compact(db, progress, "Erasing")
         write_meta(db, "unscrubbed", 0)
-
-
-def compact(db: Database, progress: Progress, task: str) -> None:
-    steps = ("INSERT INTO talk (talk) VALUES ('optimize')", "INSERT INTO work (work) VALUES ('optimize')", "VACUUM")
-    for number, step in enumerate(steps):
-        progress(task, number, len(steps))
-        db.execute(step)
-    db.pragma("wal_checkpoint", "truncate")

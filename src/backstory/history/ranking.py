@@ -12,7 +12,7 @@ from backstory.core.home import Home
 from backstory.core.matching import Haystack
 from backstory.core.query import Query, Term
 from backstory.core.ranking import inverse_frequency
-from backstory.history.chunks import POSITION_BITS, Part, chunk_entries, full_text
+from backstory.history.chunks import POSITION_BITS, Part, chunk_entries, chunk_keywords, full_text
 from backstory.history.filters import SessionFilter
 from backstory.history.periods import mentioned_days
 from backstory.history.store import reader
@@ -38,6 +38,7 @@ class Ranked(Struct):
     coverage: float = 1.0  # the share of the query, by weight, that the session holds
     terms: list[Term] = []  # those that it holds, the most telling first
     entry: Entry | None = None  # the best match
+    keywords: str = ""  # the best match instead, if the session is offloaded
     parts: dict[str, float] | None = None  # what the score was made from
 
     def order(self) -> tuple[bool, bool, int, float, int]:
@@ -159,7 +160,12 @@ class _Ranking:
         weights = {
             found.term: found.weight if part == "talk" else found.work_weight * WORK_WEIGHT for found in leading + held
         }
-        ranked.entry, passage = _best_passage(chunk_entries(self.db, chunk, part), weights)
+        if entries := chunk_entries(self.db, chunk, part):
+            ranked.entry, passage = _best_passage(entries, weights)
+        else:
+            ranked.keywords = chunk_keywords(self.db, chunk)
+            keywords = Haystack(ranked.keywords)
+            passage = sum(weight for term, weight in weights.items() if keywords.first(term))
         ranked.parts = {"words": ranked.score}
         if len(self.evidence) > 1:
             ranked.score += PASSAGE_WEIGHT * passage

@@ -107,12 +107,15 @@ def session_hit(session: Session, ranked: Ranked | None = None) -> SessionHit:
         parent=session.parent,
         time=session.ended,
     )
-    if ranked and (entry := ranked.entry):
-        shown = snippet(full_text(entry), ranked.terms)
-        hit.snippet, hit.highlights, hit.role = shown.text, shown.highlights, entry.role
-        hit.message = entry.number or None  # an offloaded session's shadow is no message
+    if ranked and (ranked.entry or ranked.keywords):
+        if entry := ranked.entry:
+            text, hit.role, hit.message = full_text(entry), entry.role, entry.number
+            hit.time = local(entry.time) if entry.time else hit.time
+        else:
+            text, hit.role = ranked.keywords, "note"
+        shown = snippet(text, ranked.terms)
+        hit.snippet, hit.highlights = shown.text, shown.highlights
         hit.partial, hit.score = ranked.tier == PARTIAL, round(ranked.score, 3)
         hit.score_parts = {name: round(part, 3) for name, part in (ranked.parts or {}).items()}
         hit.by_meaning = not ranked.terms
-        hit.time = local(entry.time) if entry.time else hit.time
     return hit

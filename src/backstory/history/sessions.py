@@ -40,7 +40,7 @@ class Session(Struct, kw_only=True):
     ended: datetime
     gone: bool  # at the source; only the archive has it
     machine: str | None = None  # the one that it was pulled from; None for this one
-    offloaded: bool = False  # see offloaded.py
+    offloaded: bool = False  # its text is in remote storage (see offload.py)
     entries: int
     inherited: int
     user_messages: int

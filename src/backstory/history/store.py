@@ -12,6 +12,7 @@ from backstory.core.errors import BackstoryError
 from backstory.core.home import Home
 from backstory.core.locks import exclusive
 from backstory.core.memory import open_memory
+from backstory.core.progress import Progress
 
 
 def history_path(home: Home) -> Path:
@@ -35,6 +36,10 @@ def open_history(home: Home) -> Database:
     """A new connection for writing. `memory.db` is not attached, or each transaction would lock that too."""
     db = open_store(history_path(home), schema_of("history"), page_size=8192)
     db.execute("PRAGMA synchronous = NORMAL")  # a power cut may undo the last commits; their logs are then read again
+    if read_meta(db, "format_1_offloads"):
+        from backstory.history.migrations import convert_offloads
+
+        convert_offloads(db)
     return db
 
 
@@ -76,5 +81,20 @@ def read_meta(db: Database, name: str) -> object:
     return value(db, "SELECT value FROM main.meta WHERE name = ?", name)
 
 
+def read_count(db: Database, name: str) -> int:
+    """A number that is kept in `meta`, or 0."""
+    count = read_meta(db, name)
+    return count if isinstance(count, int) else 0
+
+
 def write_meta(db: Database, name: str, setting: str | int) -> None:
     db.execute("INSERT OR REPLACE INTO meta (name, value) VALUES (?, ?)", (name, setting))
+
+
+def compact(db: Database, progress: Progress, task: str) -> None:
+    """Rewrite the index segments, the free pages and the write-ahead log, in all of which deleted rows linger."""
+    steps = ("INSERT INTO talk (talk) VALUES ('optimize')", "INSERT INTO work (work) VALUES ('optimize')", "VACUUM")
+    for number, step in enumerate(steps):
+        progress(task, number, len(steps))
+        db.execute(step)
+    db.pragma("wal_checkpoint", "truncate")

@@ -13,7 +13,7 @@ from backstory.core.progress import Progress, silent
 from backstory.history.exclusions import HistorySettings
 from backstory.history.ingest.scan import Changes, find_changes
 from backstory.history.moves import is_behind
-from backstory.history.store import lock_path, open_history, read_meta, reader
+from backstory.history.store import lock_path, open_history, read_count, read_meta, reader
 
 _LOCK_POLL_SECONDS = 0.25
 
@@ -37,8 +37,9 @@ def sync(
     progress: Progress = silent,
     skip_backlog: bool = False,
 ) -> Synced:
-    """If another process is indexing, wait for it (without limit by default) and then read whatever it left.
+    """Index the logs that have changed.
 
+    If another process is indexing, wait for it (without limit by default) and then read whatever it left.
     With `skip_backlog`, as in a hook, a backlog that would take long to index is left for others.
     """
     home = home or Home()
@@ -46,23 +47,13 @@ def sync(
     db = reader(home)
     version = db.pragma("data_version")
     changes = None if rebuild else find_changes(home, db)
-    if skip_backlog and changes and changes.logs and _is_long(home, db, changes):
+    if skip_backlog and changes and changes.logs and _is_backlog(db, changes):
         return Synced(0, time.monotonic() - began, IndexState("building", "Many logs are still to be indexed."))
     while changes is None or _has_work(home, db, changes):
         with exclusive(lock_path(home), _LOCK_POLL_SECONDS) as won:
             if won:
-                from backstory.history.ingest.run import bring_up_to_date, discard_indexes
-
-                with closing(open_history(home)) as writing:
-                    if _is_erasing(db):
-                        from backstory.history.forget import erase_forgotten
-
-                        erase_forgotten(home, writing, progress)
-                    if rebuild:
-                        discard_indexes(writing)
-                    read = bring_up_to_date(
-                        home, writing, changes if db.pragma("data_version") == version else None, progress
-                    )
+                is_unchanged = db.pragma("data_version") == version
+                read = _index(home, changes if is_unchanged else None, rebuild, progress)
                 break
         if wait_seconds is not None and time.monotonic() - began >= wait_seconds:
             note = index_state(home).note or "Another process is indexing, so the newest sessions may be missing."
@@ -71,39 +62,51 @@ def sync(
     return Synced(read, round(time.monotonic() - began, 3), index_state(home))
 
 
-def _is_long(home: Home, db: Database, changes: Changes) -> bool:
-    from backstory.history.ingest.ledger import Ledger
-    from backstory.history.ingest.run import takes_workers
+# Every command imports this module, and most find nothing to index. So the indexer is imported only when there is work.
+def _index(home: Home, changes: Changes | None, rebuild: bool, progress: Progress) -> int:
+    from backstory.history.ingest.run import bring_up_to_date, discard_indexes
 
-    return takes_workers(Ledger(db, home.settings.load(HistorySettings), set()), changes)
+    with closing(open_history(home)) as db:
+        if _is_erasing(reader(home)):
+            from backstory.history.forget import erase_forgotten
+
+            erase_forgotten(home, db, progress)
+            changes = None
+        if rebuild:
+            discard_indexes(db)
+        return bring_up_to_date(home, db, changes, progress)
+
+
+def _is_backlog(db: Database, changes: Changes) -> bool:
+    from backstory.history.ingest.run import is_backlog
+
+    return is_backlog(db, changes)
 
 
 def _has_work(home: Home, db: Database, changes: Changes) -> bool:
-    settled = read_meta(db, "rules") == repr(home.settings.load(HistorySettings)) and index_state(home).state == "ready"
-    return bool(changes.logs or changes.gone or changes.new_roots or not settled or _is_erasing(db) or is_behind(db))
+    if changes.logs or changes.gone or changes.new_roots:
+        return True
+    rules_changed = read_meta(db, "rules") != repr(home.settings.load(HistorySettings))
+    return rules_changed or index_state(home).state != "ready" or _is_erasing(db) or is_behind(db)
 
 
 def _is_erasing(db: Database) -> bool:
-    """A `forget` was interrupted, or came from another machine."""
+    """Whether a `forget` was interrupted, or came from another machine."""
     sql = "SELECT 1 FROM memory.forgotten_session JOIN session USING (id, agent) LIMIT 1"
     return bool(value(db, sql) or read_meta(db, "unscrubbed"))
-
-
-def _unread(db: Database) -> int:
-    return int(str(read_meta(db, "unread") or 0))
 
 
 def index_progress(home: Home) -> tuple[int, int]:
     """The logs that have been read, and all that there are."""
     known = value(reader(home), "SELECT count(*) FROM log")
-    return known, known + _unread(reader(home))
+    return known, known + read_count(reader(home), "unread")
 
 
 def index_state(home: Home) -> IndexState:
     db = reader(home)
     if read_meta(db, "unread") is None:
         return IndexState("absent", "The index is not built yet, so this answer is empty or incomplete.")
-    if unread := _unread(db) or value(db, "SELECT count(*) FROM chunk WHERE digest IS NULL"):
+    if unread := read_count(db, "unread") or value(db, "SELECT count(*) FROM chunk WHERE digest IS NULL"):
         return IndexState(
             "building", f"The index is still building ({unread:,} logs to go), so this may be incomplete."
         )

@@ -8,7 +8,7 @@ from msgspec import Struct
 from backstory.core.database import column, row, rows, value
 from backstory.core.home import Home
 from backstory.core.spans import day_of
-from backstory.history.chunks import POSITION_BITS, chunk_entries
+from backstory.history.chunks import POSITION_BITS, message_times
 from backstory.history.filters import SessionFilter
 from backstory.history.sessions import TOP_LEVEL
 from backstory.history.store import reader
@@ -86,9 +86,9 @@ def bursts(home: Home, filters: SessionFilter) -> Iterator[Burst]:
         calls = "SELECT time FROM call WHERE session = ? AND entry BETWEEN ? AND ?"
         each = [Burst(session, time or started, 0, 0, 1) for time in column(db, calls, session, first, last)]
         each += [
-            Burst(session, entry.time or started, entry.role == "user", entry.role == "assistant", 0)
-            for entry in chunk_entries(db, chunk, "talk")
-            if abs(entry.number) >= first  # see offloaded.py
+            Burst(session, message.time or started, message.role == "user", message.role == "assistant", 0)
+            for message in message_times(db, chunk)
+            if message.number >= first
         ]
         yield from (burst for burst in each if since <= burst.time <= until)
 

@@ -23,14 +23,14 @@ _MENTIONS = (
 
 
 def remember_files(home: Home, made: Iterable[tuple[Path, str, str]]) -> None:
-    """Exports and symbolic links, each with its session's agent and id."""
+    """Note exports and symbolic links, each with its session's agent and id, so that `forget` finds them."""
     values = [(str(path), agent, session_id, _digest(path)) for path, agent, session_id in made]
     with closing(open_memory(home)) as memory, transaction(memory):
-        memory.executemany("REPLACE INTO session_file VALUES (?, ?, ?, ?)", values)
+        memory.executemany("REPLACE INTO session_file (path, agent, id, digest) VALUES (?, ?, ?, ?)", values)
 
 
 def remove_files(memory: Database, agent: str, session_id: str) -> list[str]:
-    """Returns the files that are left: changed since we made them, or locked."""
+    """Delete the files that we made of a session. Returns those that are left: changed since, or locked."""
     left = []
     sql = "SELECT path, digest FROM session_file WHERE agent = ? AND id = ?"
     for name, digest in rows(memory, sql, agent, session_id):
@@ -51,25 +51,36 @@ def forgotten_in(memory: Database) -> list[tuple[str, str]]:
 
 
 def erase_mentions(memory: Database, sessions: list[tuple[str, str]]) -> None:
-    """Inside the caller's transaction. Only each agent and id is kept, so that the log is never read again."""
-    memory.executemany("INSERT OR IGNORE INTO forgotten_session VALUES (?, ?, ?)", [(*s, now()) for s in sessions])
+    """Delete all about these sessions but their agent and id, which keep their logs from being read again."""
+    memory.executemany(
+        "INSERT OR IGNORE INTO forgotten_session (agent, id, time) VALUES (?, ?, ?)",
+        [(agent, session_id, now()) for agent, session_id in sessions],
+    )
     for table, columns in _MENTIONS:
         memory.executemany(f"DELETE FROM {table} WHERE ({columns}) = (?, ?)", sessions)
 
 
 def scrub_backups(home: Home, forgotten: list[tuple[str, str]], new_ids: list[str]) -> list[str]:
-    """Returns those that may still hold the new ones. One of `history.db` was asked for, so it is left as it is."""
+    """Erase mentions from the backups of `memory.db`. Returns the backups that may still hold the new sessions.
+
+    A backup of `history.db` was asked for, so it is left as it is.
+    """
     left = []
     for backup in list_backups(home):
         try:
-            with amending(backup) if backup.store == "memory" else closing(Database(backup.path)) as db:
-                if backup.store == "memory":
-                    erase_mentions(db, forgotten)
-                elif any(rows(db, "SELECT 1 FROM session WHERE id = ?", one) for one in new_ids):
-                    left.append(backup.path)
+            if backup.store == "memory":
+                with amending(backup) as memory:
+                    erase_mentions(memory, forgotten)
+            elif _holds_any(backup.path, new_ids):
+                left.append(backup.path)
         except EXPECTED_ERRORS:
             left.append(backup.path)
     return left
+
+
+def _holds_any(archive: str, session_ids: list[str]) -> bool:
+    with closing(Database(archive)) as db:
+        return any(rows(db, "SELECT 1 FROM session WHERE id = ?", session_id) for session_id in session_ids)
 
 
 def _digest(path: Path) -> str:

@@ -7,7 +7,6 @@ from zlib import crc32
 
 from msgspec import Struct
 
-from backstory.agents.base.records import Entry
 from backstory.core.database import Database, row, rows, transaction, value
 from backstory.core.embedding import Embedder, model_name
 from backstory.core.embedding.passages import passages
@@ -15,12 +14,13 @@ from backstory.core.home import Home
 from backstory.core.progress import Progress, silent
 from backstory.core.redaction import redact
 from backstory.core.text import estimate_tokens
-from backstory.history.chunks import POSITION_BITS, chunk_entries
+from backstory.history.chunks import POSITION_BITS, chunk_entries, chunk_keywords
 from backstory.history.filters import NOT_EXCLUDED
 from backstory.history.store import open_history, reader
 
 _PASSAGE_TOKENS = 75  # a few sentences: longer passages measured far worse
 _PASSAGES_A_MESSAGE = 24  # what goes on for longer is a pasted log or file
+_NO_MESSAGE = 0  # messages are numbered from 1
 
 _CHUNKS = f"""
     FROM chunk JOIN session ON session.key = chunk.key >> {POSITION_BITS}
@@ -78,7 +78,7 @@ def _embed_chunk(db: Database, embedder: Embedder, chunk: int, threads: int) -> 
     session, model = chunk >> POSITION_BITS, embedder.name
     state = "SELECT last, talk_size, digest FROM chunk WHERE key = ?"
     before = row(db, state, chunk)
-    wanted = {passage.identity: passage for passage in _passages(chunk_entries(db, chunk, "talk"))}
+    wanted = {passage.identity: passage for passage in _passages(_texts(db, chunk))}
     new = sorted(wanted.keys() - _stored(db, chunk, model).values())
     vectors = embedder.embed([wanted[identity].text for identity in new], threads=threads) if new else ()
     with transaction(db):
@@ -106,11 +106,17 @@ def _stored(db: Database, chunk: int, model: str) -> dict[int, tuple[int, int, i
     }
 
 
-def _passages(entries: Iterable[Entry]) -> Iterator[_Passage]:
+def _texts(db: Database, chunk: int) -> list[tuple[int, str]]:
+    """A chunk's messages, each with its number, or else the keywords that stand in for them."""
+    messages = [(entry.number, entry.text) for entry in chunk_entries(db, chunk, "talk")]
+    return messages or [(_NO_MESSAGE, chunk_keywords(db, chunk))]
+
+
+def _passages(texts: Iterable[tuple[int, str]]) -> Iterator[_Passage]:
     """Short messages share a passage, so that an answer stays with its question."""
     current = None
-    for entry in entries:
-        text, start = redact(entry.text), 0
+    for number, unmasked in texts:
+        text, start = redact(unmasked), 0
         for piece in islice(passages(text[:20_000], _PASSAGE_TOKENS), _PASSAGES_A_MESSAGE):
             start = text.index(piece, start)
             if current and estimate_tokens(current.text + piece) <= _PASSAGE_TOKENS:
@@ -118,7 +124,7 @@ def _passages(entries: Iterable[Entry]) -> Iterator[_Passage]:
             else:
                 if current:
                     yield current
-                current = _Passage(entry.number, start, piece)
+                current = _Passage(number, start, piece)
             start += len(piece)
     if current:
         yield current

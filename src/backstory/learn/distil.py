@@ -17,7 +17,6 @@ from backstory.core.home import Home
 from backstory.core.progress import Progress, silent
 from backstory.core.text import plural
 from backstory.history.lookups import refuse_if_forgotten
-from backstory.history.offloaded import opened
 from backstory.history.sessions import Session, find_session
 from backstory.learn.budget import budget_problem
 from backstory.learn.candidates import Attempt, due_sessions, last_attempt, record_attempt
@@ -27,6 +26,7 @@ from backstory.learn.model import ask
 from backstory.learn.routes import Route, route_for_session
 from backstory.learn.settings import LearnSettings
 from backstory.learn.transcript import question_about
+from backstory.remote.restore import restored
 
 Outcome = Literal["saved", "updated", "nothing", "known", "failed"]
 Tying = Callable[[Card], Card]
@@ -142,7 +142,7 @@ def _distil(
     before = last_attempt(db, session)
     record_attempt(db, session, replace(before, failures=before.failures + 1))  # first, so that a crash counts too
     try:
-        question = question_about(home, opened(home, session), "distil", TASK, route, settings)
+        question = question_about(home, restored(home, session), "distil", TASK, route, settings)
         card, dropped = card_from(home, ask(home, question, Lesson, settings, waiting=waiting), session)
         if card:
             card = tie(card)

@@ -8,7 +8,6 @@ from backstory.core.errors import BackstoryError
 from backstory.core.home import Home
 from backstory.core.progress import Progress, silent
 from backstory.core.text import cut_to_tokens, one_line
-from backstory.history.offloaded import opened
 from backstory.history.sessions import TITLE_CHARS, Session
 from backstory.history.summaries import Summary, store_summary, stored_summary
 from backstory.learn.budget import budget_problem
@@ -16,6 +15,7 @@ from backstory.learn.model import ask
 from backstory.learn.routes import route_for_session
 from backstory.learn.settings import LearnSettings
 from backstory.learn.transcript import Masker, question_about
+from backstory.remote.restore import restored
 
 _TASK = """Summarise this session for someone who was not there, in the language that the user wrote in.
 summary: three to six plain sentences on what was asked, what was done, how it ended and what is still open.
@@ -43,7 +43,7 @@ def summarise_session(
         return stored
     if not session.entries:
         raise BackstoryError("empty_session", "The session has no messages to summarise.")
-    settings, session = home.settings.load(LearnSettings), opened(home, session)
+    settings, session = home.settings.load(LearnSettings), restored(home, session)
     # A summary needs no exact quotes, and a transcript cut to size costs a fraction of a fork.
     route = route_for_session(home, session, settings, fork=False)
     if budgeted and (spent := budget_problem(home, settings)):

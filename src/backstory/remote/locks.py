@@ -30,13 +30,13 @@ def one_at_a_time(home: Home) -> Iterator[None]:
 
 @contextmanager
 def writing_history(home: Home, db: Database) -> Iterator[None]:
-    """Never use the network inside."""
+    """A transaction under the archive's lock. Never use the network inside."""
     with history_lock(home, LOCK_SECONDS), transaction(db):
         yield
 
 
 def side_by_side(function: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
-    """Results in order. Only a few items are taken ahead, so memory stays flat."""
+    """Map in threads, with the results in order. Only a few items are taken ahead, so memory stays flat."""
     running: deque[Future[R]] = deque()
     with ThreadPoolExecutor(_TRANSFERS_AT_ONCE) as pool:
         try:

@@ -8,19 +8,11 @@ from msgspec import Struct
 
 from backstory.core.errors import BackstoryError
 from backstory.core.text import plural
+from backstory.history.portable import Folder, Identity
 from backstory.remote.locks import side_by_side
 from backstory.remote.vault import Damaged, Vault
 
-Identity = tuple[str, str]  # a session's agent and id
 Version = tuple[int, int]  # its last activity, then a count that rises with every change
-
-
-class Folder(Struct, frozen=True, array_like=True):
-    path: str
-    project: str
-    name: str
-    root: str
-    machine: str
 
 
 class Listing(Struct, frozen=True, array_like=True):
@@ -69,7 +61,7 @@ def newest(listings: Iterable[Listing]) -> dict[Identity, Listing]:
 
 
 def read_manifests(vault: Vault, bundles: Iterable[str] = ()) -> Published:
-    """A writer's first object is its manifest, so one that has `bundles` must have a manifest too."""
+    """Read every machine's manifest. That is a writer's first object, so one that has `bundles` must have one too."""
 
     def read(writer: str) -> tuple[str, Manifest | Damaged]:
         try:
@@ -92,6 +84,7 @@ def write_manifest(vault: Vault, manifest: Manifest) -> None:
 
 
 def refuse_if_any(problems: list[Damaged], done: str) -> None:
+    """Raise one error for all these damaged objects. `done` says what succeeded in spite of them."""
     if problems:
         first, others = problems[0], len(problems) - 1
         more = f" So it is with {plural(others, 'other object')}." if others else ""

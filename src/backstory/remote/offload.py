@@ -1,34 +1,39 @@
 """Freeing local disk: a cold session's text is purged once its remote copy has been read back and compared."""
 
-import shutil
+from collections.abc import Sequence
 from contextlib import closing
+from typing import NamedTuple
 
-import msgspec
 from msgspec import Struct
 
-from backstory.core.database import Database, as_json, rows, snapshot, transaction
+from backstory.core.database import Database, transaction
 from backstory.core.errors import BackstoryError
-from backstory.core.home import Home, current_home
+from backstory.core.home import Home
 from backstory.core.progress import Progress, silent
+from backstory.core.syncing import RecordKind
 from backstory.core.times import DAY, now
-from backstory.history.chunks import POSITION_BITS
-from backstory.history.filters import SessionFilter
-from backstory.history.forget import compact
+from backstory.history.chunks import Blobs, compressed_size, stored_blobs
 from backstory.history.ingest.writer import Writer
-from backstory.history.sessions import sessions_by_key
-from backstory.history.store import history_lock, history_path, open_history, read_meta, reader, write_meta
+from backstory.history.offload import (
+    ColdSession,
+    choose_keywords,
+    cold_sessions,
+    compact_if_worth_it,
+    file_bytes,
+    purge_text,
+)
+from backstory.history.store import open_history, reader
 from backstory.history.sync import sync
-from backstory.remote import transfers
-from backstory.remote.bundles import Blobs, Bundle, Held, held_session, held_sessions, stored_blobs
+from backstory.remote import state
+from backstory.remote.bundles import Bundle
 from backstory.remote.locks import LOCK_SECONDS, one_at_a_time, side_by_side, writing_history
-from backstory.remote.manifests import Listing, refuse_if_any
+from backstory.remote.manifests import refuse_if_any
 from backstory.remote.push import push_to
 from backstory.remote.settings import RemoteSettings
-from backstory.remote.shadow import leave_shadow, shadow_of
+from backstory.remote.state import Held, held_session, held_sessions
 from backstory.remote.vault import Damaged, Vault, open_vault
 
 _REST_DAYS = 30  # a session that was just brought back is likely to be opened again
-_WORTH_COMPACTING = 0.02  # of the file, in purged text; its index takes several times as much
 _BATCH_BYTES = 8 << 20
 
 
@@ -43,6 +48,7 @@ class Offloaded(Struct):
 
 def offload(
     home: Home,
+    kinds: Sequence[RecordKind],
     *,
     cold_days: int | None = None,
     include_gone: bool = False,
@@ -51,79 +57,74 @@ def offload(
     retry_failed: bool = True,
     progress: Progress = silent,
 ) -> Offloaded:
-    """Hidden and cold sessions, the largest and oldest first. Never favourites."""
+    """Push, then offload hidden and cold sessions, the largest and oldest first. A limit of 0 is none."""
     settings = home.settings.load(RemoteSettings)
     with one_at_a_time(home), closing(open_history(home)) as db:
         sync(home=home, progress=progress)
-        sizes, gone = _eligible(home, settings.cold_days if cold_days is None else cold_days)
-        kept = set() if include_gone or settings.offload_gone else gone
-        chosen = [key for key in sizes if key not in kept][: limit or None]
+        eligible = _eligible(home, settings.cold_days if cold_days is None else cold_days)
+        kept = set() if include_gone or settings.offload_gone else _without_any_log(db, eligible)
+        chosen = [session for session in eligible if session.key not in kept][: limit or None]
         if dry_run:
-            ids = [session.id for session in sessions_by_key(home, chosen).values()]
-            return Offloaded(ids, sum(sizes[key] for key in chosen), kept_gone=len(kept), dry_run=True)
+            size = sum(session.bytes for session in chosen)
+            return Offloaded([session.id for session in chosen], size, kept_gone=len(kept), dry_run=True)
+        keys = [session.key for session in chosen]
         with transaction(db):
-            sql = "DELETE FROM transfer WHERE kind = 'offload' AND session NOT IN (SELECT value FROM json_each(?))"
-            db.execute(sql, (as_json(chosen),))
-            transfers.enqueue(db, "offload", chosen, afresh=retry_failed)
-        waiting, done = set(transfers.queued(db, "offload")), Offloaded([], kept_gone=len(kept))
-        vault, size = open_vault(home, create=True), _file_bytes(db)
+            state.dequeue_other_offloads(db, keys)
+            state.enqueue(db, "offload", keys, afresh=retry_failed)
+        waiting = set(state.queued(db, "offload"))
+        vault, size = open_vault(home, create=True), file_bytes(db)
         if waiting:
-            push_to(vault, False, progress)
-        problems = _Purge(vault, db, done).run([key for key in chosen if key in waiting], progress)
-        _compact_if_worth_it(home, db, progress)
-        done.freed = max(0, size - _file_bytes(db))
+            push_to(home, vault, kinds, progress=progress)
+        done = Offloaded([], kept_gone=len(kept))
+        problems = _Purge(home, vault, db, done).run([key for key in keys if key in waiting], progress)
+        compact_if_worth_it(home, db, LOCK_SECONDS, progress)
+        done.freed = max(0, size - file_bytes(db))
         refuse_if_any(problems, "Those sessions stay on this machine; the others were offloaded.")
         return done
 
 
-def _eligible(home: Home, cold_days: int) -> tuple[dict[int, int], set[int]]:
-    """The size of each, in the order to take them, and those of which no log is left."""
-    db = reader(home)
-    visible, values = SessionFilter().where(home)
-    allowed, more_values = SessionFilter(include_hidden=True).where(home)
-    sql = f"""
-        SELECT session.key, log NOT NULL, listing, folder.machine, (
-            SELECT total(length(talk) + length(work)) FROM chunk_text
-            WHERE key BETWEEN session.key << {POSITION_BITS} AND (session.key + 1 << {POSITION_BITS}) - 1) AS size
-        FROM session JOIN folder ON folder.key = session.folder
-        LEFT JOIN synced_session ON synced_session.session = session.key
-        WHERE NOT offloaded AND entries AND ended > 0 AND (NOT ({visible}) OR ended <= ?) AND {allowed}
-          AND coalesce(restored, 0) <= ?
-          AND NOT EXISTS (SELECT 1 FROM memory.session_mark AS mark WHERE mark.favourite AND mark.agent = session.agent
-                          AND mark.id IN (session.id, iif(session.relation = 'child', session.parent, '')))
-        ORDER BY size * (1 + (? - ended) / {DAY}.0) DESC"""
-    rested = now() - min(cold_days, _REST_DAYS) * DAY
-    found = rows(db, sql, *values, now() - cold_days * DAY, *more_values, rested, now())
-    gone = {
-        key
-        for key, has_log, listing, machine, _ in found
-        if (msgspec.msgpack.decode(listing, type=Listing).gone if machine and listing else not has_log)
-    }
-    return {key: int(size) for key, *_, size in found}, gone
+def _eligible(home: Home, cold_days: int) -> list[ColdSession]:
+    resting = state.restored_since(reader(home), now() - min(cold_days, _REST_DAYS) * DAY)
+    return [session for session in cold_sessions(home, now() - cold_days * DAY) if session.key not in resting]
+
+
+def _without_any_log(db: Database, sessions: list[ColdSession]) -> set[int]:
+    """The keys of those whose log is gone from their own machine."""
+
+    def is_gone(session: Held) -> bool:
+        if session.folder.machine and session.synced:
+            return session.synced.gone
+        return not session.has_log
+
+    return {session.key for session in held_sessions(db, [session.key for session in sessions]) if is_gone(session)}
+
+
+class _ReadBack(NamedTuple):
+    session: Held
+    copy: list[Blobs]
+    keywords: str
 
 
 class _Purge:
-    def __init__(self, vault: Vault, db: Database, done: Offloaded) -> None:
-        self.vault, self.db, self.done = vault, db, done
+    def __init__(self, home: Home, vault: Vault, db: Database, done: Offloaded) -> None:
+        self.home, self.vault, self.db, self.done = home, vault, db, done
 
     def run(self, keys: list[int], progress: Progress) -> list[Damaged]:
-        held = {
-            each.key: each
-            for each in held_sessions(reader(current_home()), "session.key IN (SELECT session FROM transfer)")
-        }
+        """Offload these sessions in batches. Returns what could not be read back."""
+        held = {each.key: each for each in held_sessions(self.db, keys)}
         sessions = [held[key] for key in keys if key in held]
-        batch: list[tuple[Held, list[Blobs], str]] = []
+        batch: list[_ReadBack] = []
         problems, size = [], 0
         for number, (session, copy) in enumerate(zip(sessions, side_by_side(self._fetch, sessions), strict=True), 1):
             progress("Verifying and offloading", number, len(sessions))
             if isinstance(copy, BackstoryError):
-                transfers.note_failure(self.db, session.key, copy)
+                state.note_failure(self.db, session.key, copy)
                 if not isinstance(copy, Damaged):
                     raise copy
                 problems.append(copy)
             else:
-                batch.append((session, copy, _shadow(session.key)))
-                size += _size(copy)
+                batch.append(_ReadBack(session, copy, choose_keywords(self.home, session.key)))
+                size += compressed_size(copy)
             if size > _BATCH_BYTES or number == len(sessions):
                 self._purge(batch)
                 batch, size = [], 0
@@ -136,46 +137,15 @@ class _Purge:
         except BackstoryError as error:
             return error
 
-    def _purge(self, batch: list[tuple[Held, list[Blobs], str]]) -> None:
-        db, purged = self.db, 0
-        with writing_history(current_home(), db):
+    def _purge(self, batch: list[_ReadBack]) -> None:
+        db = self.db
+        with writing_history(self.home, db):
             writer = Writer(db)
-            for session, copy, shadow in batch:
+            for session, copy, keywords in batch:
                 if held_session(db, session.identity) != session or stored_blobs(db, session.key) != copy:
                     self.done.changed += 1
                     continue
-                leave_shadow(writer, session.key, session.ended, shadow)
-                transfers.finish(db, session.key)
+                self.done.bytes += purge_text(writer, session.key, keywords)
                 self.done.ids.append(session.identity[1])
-                purged += _size(copy)
+                state.dequeue(db, session.key)
             writer.flush()
-            write_meta(db, "purged_bytes", _purged_bytes(db) + purged)
-        self.done.bytes += purged
-
-
-def _shadow(key: int) -> str:
-    db = reader(current_home())
-    with snapshot(db):
-        return "".join(shadow_of(db, session) for session in sessions_by_key(current_home(), [key]).values())
-
-
-def _compact_if_worth_it(home: Home, db: Database, progress: Progress) -> None:
-    size = _file_bytes(db)
-    in_use = size - db.pragma("freelist_count") * db.pragma("page_size")
-    has_room = shutil.disk_usage(history_path(home)).free > 2 * in_use
-    if _purged_bytes(db) > size * _WORTH_COMPACTING and has_room:  # without room, later sessions reuse the free pages
-        with history_lock(home, LOCK_SECONDS):
-            compact(db, progress, "Compacting")
-            write_meta(db, "purged_bytes", 0)
-
-
-def _purged_bytes(db: Database) -> int:
-    return int(str(read_meta(db, "purged_bytes") or 0))
-
-
-def _file_bytes(db: Database) -> int:
-    return int(db.pragma("page_count") * db.pragma("page_size"))
-
-
-def _size(copy: list[Blobs]) -> int:
-    return sum(len(talk) + len(work) for talk, work in copy)

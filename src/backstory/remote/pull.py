@@ -1,25 +1,27 @@
 """Taking in what other machines have published."""
 
+from collections.abc import Sequence
 from contextlib import closing
-from itertools import takewhile
 
 from msgspec import Struct
 from msgspec.structs import replace
 
-from backstory.core.database import Database, rows
-from backstory.core.home import Home, current_home
+from backstory.core.database import Database
+from backstory.core.home import Home
 from backstory.core.progress import Progress, silent
+from backstory.core.syncing import RecordKind
 from backstory.core.times import now
+from backstory.history.chunks import compressed_size
 from backstory.history.exclusions import HistorySettings
-from backstory.history.forget import forget_sessions, record_forgotten
-from backstory.history.ingest.ledger import Ledger
+from backstory.history.forget import forget_as_told, forgotten_sessions
+from backstory.history.portable import Importer, session_state
 from backstory.history.store import open_history, reader, write_meta
 from backstory.history.sync import sync
-from backstory.learn.forgetting import erase_derived
 from backstory.remote import records
-from backstory.remote.bundles import Bundle, Held, folder_row, held_session, held_sessions, note_synced, store_bundles
+from backstory.remote.bundles import Bundle, from_bundles
 from backstory.remote.locks import one_at_a_time, side_by_side, writing_history
-from backstory.remote.manifests import Identity, Listing, Published, newest, read_manifests, refuse_if_any
+from backstory.remote.manifests import Listing, Published, newest, read_manifests, refuse_if_any
+from backstory.remote.state import Held, held_session, held_sessions, note_synced
 from backstory.remote.vault import Damaged, Vault, open_vault
 
 _BATCH_BYTES = 4 << 20  # compressed; the archive's lock is held for a second or so
@@ -45,59 +47,54 @@ class _Fetched(Struct):
     bundles: list[Bundle]  # without the opening ones that are already here
 
 
-def pull(progress: Progress = silent) -> Pulled:
-    with one_at_a_time(current_home()):
-        vault, pulled = open_vault(current_home()), Pulled()
-        sync(home=current_home(), progress=progress)
+def pull(home: Home, kinds: Sequence[RecordKind], progress: Progress = silent) -> Pulled:
+    """Merge the other machines' records, forget what they have forgotten, and take their newer sessions."""
+    with one_at_a_time(home):
+        vault, pulled = open_vault(home), Pulled()
+        sync(home=home, progress=progress)
         for _ in range(2):  # a machine that pushes meanwhile removes bundles that its last manifest named
             published = read_manifests(vault, vault.paths("bundles"))
-            if not (
-                problems := [*published.damaged.values(), *_pull(current_home(), vault, published, pulled, progress)]
-            ):
+            pulled.machines = sorted({manifest.machine for manifest in published.manifests.values()} - {""})
+            problems = list(published.damaged.values())
+            problems += _pull_records(home, vault, kinds, published, pulled)
+            problems += _pull_sessions(home, vault, published, pulled, progress)
+            if not problems:
                 break
         refuse_if_any(problems, "Everything else was pulled, and nothing here was lost.")
         if pulled.changes:
-            with closing(open_history(current_home())) as db:
+            with closing(open_history(home)) as db:
                 write_meta(db, "remote_pulled", now())
         return pulled
 
 
-def _pull(home: Home, vault: Vault, published: Published, pulled: Pulled, progress: Progress) -> list[Damaged]:
-    manifests = published.manifests.values()
-    pulled.machines = sorted({manifest.machine for manifest in manifests} - {""})
-    merged = records.merge_bundles(home, vault, [path for manifest in manifests for path in manifest.records])
-    pulled.cards, pulled.marks = pulled.cards + merged.cards, pulled.marks + merged.others
+def _pull_records(
+    home: Home, vault: Vault, kinds: Sequence[RecordKind], published: Published, pulled: Pulled
+) -> list[Damaged]:
+    paths = [path for manifest in published.manifests.values() for path in manifest.records]
+    merged = records.merge_bundles(home, vault, kinds, paths)
+    pulled.cards += merged.cards
+    pulled.marks += merged.others
     pulled.conflicts += merged.conflicts
-    forgotten = published.forgotten(_forgotten_here(home))
-    pulled.forgotten += _forget(home, forgotten - _forgotten_here(home), progress)
-    rules, held = home.settings.load(HistorySettings), {each.identity: each for each in held_sessions(reader(home))}
+    return merged.problems
+
+
+def _pull_sessions(home: Home, vault: Vault, published: Published, pulled: Pulled, progress: Progress) -> list[Damaged]:
+    forgotten_here = forgotten_sessions(home)
+    forgotten = published.forgotten(forgotten_here)
+    pulled.forgotten += forget_as_told(home, forgotten - forgotten_here, progress)
+    rules = home.settings.load(HistorySettings)
+    held = {each.identity: each for each in held_sessions(reader(home))}
     due = [each for each in newest(published.listings()).values() if each.identity not in forgotten]
     due = [each for each in reversed(due) if _replaces(each, held.get(each.identity))]
     kept = [each for each in due if not each.folder.path or rules.keeps(each.folder.path, each.folder.root)]
     pulled.excluded = len(due) - len(kept)
     stored, problems = take_sessions(home, vault, [(each, held.get(each.identity)) for each in kept], progress)
     pulled.sessions += stored
-    return merged.problems + problems
-
-
-def _forgotten_here(home: Home) -> set[Identity]:
-    return set(rows(reader(home), "SELECT agent, id FROM memory.forgotten_session"))
-
-
-def _forget(home: Home, identities: set[Identity], progress: Progress) -> int:
-    if not identities:
-        return 0
-    sql = "SELECT source || ':' || id FROM session WHERE agent = ? AND id = ?"
-    here = [name for identity in identities for (name,) in rows(reader(home), sql, *identity)]
-    erased = len(forget_sessions(home, here, progress).ids) if here else 0
-    if absent := identities - _forgotten_here(home):
-        record_forgotten(home, absent)
-    erase_derived(home)  # the backups may hold a card that the merge has already deleted here
-    return erased
+    return problems
 
 
 def _replaces(listing: Listing, held: Held | None) -> bool:
-    """A session of this machine gives way only to a copy that went on elsewhere."""
+    """Whether to take this version. A session of this machine gives way only to a copy that went on elsewhere."""
     if not held:
         return True
     if not held.folder.machine:
@@ -126,40 +123,45 @@ def take_sessions(
                 problems.append(fetched)
             else:
                 batch.append(fetched)
-                size += sum(len(talk) + len(work) for bundle in fetched.bundles for talk, work in bundle.chunks)
+                size += sum(compressed_size(bundle.chunks) for bundle in fetched.bundles)
             if size > _BATCH_BYTES or done == len(wanted):
-                stored, batch, size = stored + _store(home, vault, db, batch), [], 0
+                stored += _store(home, vault, db, batch)
+                batch, size = [], 0
     return stored, problems
 
 
 def _lacking(listing: Listing, held: Held | None) -> tuple[str, ...]:
+    """The bundles to fetch: those from the first that differs from what was pulled before."""
     if not (held and held.synced and held.folder.machine):
         return listing.bundles
     if held.synced.bundles == listing.bundles:
         return ()
-    pairs = zip(listing.bundles, () if held.offloaded else held.synced.bundles, strict=False)
-    return listing.bundles[len(list(takewhile(lambda pair: pair[0] == pair[1], pairs))) :]
+    if held.offloaded:
+        return listing.bundles
+    shared = 0
+    for new, old in zip(listing.bundles, held.synced.bundles, strict=False):
+        if new != old:
+            break
+        shared += 1
+    return listing.bundles[shared:]
 
 
 def _store(home: Home, vault: Vault, db: Database, batch: list[_Fetched]) -> int:
     with writing_history(home, db):
-        ledger = Ledger(db, home.settings.load(HistorySettings), _forgotten_here(home))
-        writer, rules, forgotten = ledger.writer, ledger.rules, ledger.forgotten
+        importer = Importer(home, db)
         # What was forgotten or indexed during the download is left for the next pull to judge.
-        batch = [each for each in batch if each.listing.identity not in forgotten]
+        batch = [each for each in batch if not importer.is_forgotten(each.listing.identity)]
         batch = [each for each in batch if held_session(db, each.listing.identity) == each.before]
         for fetched in batch:
-            listing, before = fetched.listing, fetched.before
-            is_own = vault.is_ours(listing.bundles[0]) and listing.folder.machine == vault.machine
-            folder = folder_row(db, replace(listing.folder, machine="") if is_own else listing.folder, rules)
-            if before and before.has_log:
-                ledger.set_log_aside(before.key)
+            listing, folder = fetched.listing, fetched.listing.folder
+            if vault.is_ours(listing.bundles[0]) and folder.machine == vault.machine:
+                folder = replace(folder, machine="")
             if fetched.bundles:
-                store_bundles(writer, folder, fetched.bundles)
-            elif before:
-                db.execute("UPDATE session SET folder = ? WHERE key = ?", (folder, before.key))
-        writer.flush()
+                importer.store(from_bundles(fetched.bundles), folder)
+            else:
+                importer.set_folder(listing.identity, folder)
+        importer.flush()
         for fetched in batch:
-            if stored := held_session(db, fetched.listing.identity):
-                note_synced(db, stored.key, stored.stamp, fetched.listing)
+            if stored := session_state(db, fetched.listing.identity):
+                note_synced(db, stored, fetched.listing)
     return len(batch)

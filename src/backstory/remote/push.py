@@ -1,24 +1,26 @@
 """Publishing this machine's sessions and records."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import closing
 
 import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
-from backstory.cards.store import open_cards
-from backstory.core.database import rows, snapshot, transaction
-from backstory.core.home import current_home
+from backstory.core.database import snapshot, transaction
+from backstory.core.home import Home
+from backstory.core.memory import borrowed_memory
 from backstory.core.progress import Progress, silent
+from backstory.core.syncing import RecordKind
 from backstory.core.times import now
+from backstory.history.forget import forgotten_sessions
+from backstory.history.portable import Identity, export_session
 from backstory.history.store import open_history, reader, write_meta
 from backstory.history.sync import sync
 from backstory.remote import records
-from backstory.remote.bundles import Held, held_session, held_sessions, note_synced, pack
+from backstory.remote.bundles import to_bundles
 from backstory.remote.locks import one_at_a_time, side_by_side, writing_history
 from backstory.remote.manifests import (
-    Identity,
     Listing,
     Manifest,
     newest,
@@ -26,6 +28,7 @@ from backstory.remote.manifests import (
     refuse_if_any,
     write_manifest,
 )
+from backstory.remote.state import Held, held_session, held_sessions, note_synced, still_held
 from backstory.remote.vault import Damaged, Vault, open_vault
 
 
@@ -37,20 +40,25 @@ class Pushed(Struct):
     removed: int = 0  # objects that were outdated or forgotten
 
 
-def push(*, repair: bool = False, progress: Progress = silent) -> Pushed:
-    """With `repair`, read every object first, and send again whatever is damaged and is still held here."""
-    with one_at_a_time(current_home()):
-        return push_to(open_vault(current_home(), create=True, repair=repair), repair, progress)
+def push(home: Home, kinds: Sequence[RecordKind], *, repair: bool = False, progress: Progress = silent) -> Pushed:
+    """Send what is new. With `repair`, read every object first, and send again what is damaged and still held here."""
+    with one_at_a_time(home):
+        return push_to(home, open_vault(home, create=True, repair=repair), kinds, repair=repair, progress=progress)
 
 
-def push_to(vault: Vault, repair: bool, progress: Progress) -> Pushed:
-    sync(home=current_home(), progress=progress)
-    return _Push(vault, repair, progress).run()
+def push_to(
+    home: Home, vault: Vault, kinds: Sequence[RecordKind], *, repair: bool = False, progress: Progress
+) -> Pushed:
+    """`push`, for a caller that has its turn and the vault already."""
+    sync(home=home, progress=progress)
+    return _Push(home, vault, kinds, repair, progress).run()
 
 
 class _Push:
-    def __init__(self, vault: Vault, repair: bool, progress: Progress) -> None:
-        self.vault, self.repair, self.progress, self.pushed = vault, repair, progress, Pushed()
+    def __init__(self, home: Home, vault: Vault, kinds: Sequence[RecordKind], repair: bool, progress: Progress) -> None:
+        self.home, self.vault, self.kinds = home, vault, kinds
+        self.repair, self.progress = repair, progress
+        self.pushed = Pushed()
         self.present = vault.paths("bundles")
         self.published = read_manifests(vault, self.present)
         if not repair and vault.writer in self.published.damaged:
@@ -58,15 +66,13 @@ class _Push:
         self.altered = self._altered() if repair else set()
         self.intact = self.present - self.altered
         self.before = self.published.manifests.get(vault.writer, Manifest())
-        self.forgotten = self.published.forgotten(
-            rows(reader(current_home()), "SELECT agent, id FROM memory.forgotten_session")
-        )
+        self.forgotten = self.published.forgotten(forgotten_sessions(home))
 
     def run(self) -> Pushed:
         vault = self.vault
         if vault.writer not in self.published.manifests:
             write_manifest(vault, self.before)
-        held = [each for each in held_sessions(reader(current_home())) if each.identity not in self.forgotten]
+        held = [each for each in held_sessions(reader(self.home)) if each.identity not in self.forgotten]
         # The manifest outlives a restored archive, and the archive a lost manifest.
         remembered = [each.synced for each in held if each.synced and vault.is_ours(each.synced.bundles[0])]
         ours = newest(each for each in [*remembered, *self.before.sessions] if each.identity not in self.forgotten)
@@ -80,14 +86,19 @@ class _Push:
         if manifest != self.before:
             write_manifest(vault, manifest)
         if sent or manifest != self.before:
-            with closing(open_history(current_home())) as db, writing_history(current_home(), db):
-                for session, listing in sent:
-                    note_synced(db, session.key, session.stamp, listing)
-                write_meta(db, "remote_pushed", now())
+            self._note_sent(sent)
         self.published.manifests[vault.writer] = manifest
         self._remove_unneeded()
         self._report_losses(manifest, held)
         return self.pushed
+
+    def _note_sent(self, sent: list[tuple[Held, Listing]]) -> None:
+        with closing(open_history(self.home)) as db, writing_history(self.home, db):
+            present = set(still_held(db, [session.key for session, _ in sent]))
+            for session, listing in sent:
+                if session.key in present:
+                    note_synced(db, session, listing)
+            write_meta(db, "remote_pushed", now())
 
     def _altered(self) -> set[str]:
         def is_sound(path: str) -> bool:
@@ -111,22 +122,24 @@ class _Push:
             return True
         is_lost = not best or best.version < synced.version
         for listing in filter(None, (ours, best)):
-            is_lost |= listing.version <= synced.version and not self.intact.issuperset(listing.bundles)
-        self.pushed.repaired += is_lost
+            if listing.version <= synced.version and not self.intact.issuperset(listing.bundles):
+                is_lost = True
+        if is_lost:
+            self.pushed.repaired += 1
         return is_lost
 
     def _send_sessions(self, due: list[Held]) -> list[tuple[Held, Listing]]:
         sent: list[tuple[Held, Listing]] = []
 
         def bundles() -> Iterator[tuple[str, bytes]]:
-            db = reader(current_home())
+            db = reader(self.home)
             for done, planned in enumerate(due):
                 self.progress("Pushing sessions", done, len(due))
                 with snapshot(db):  # it may have changed since the plan was made
                     session = held_session(db, planned.identity)
                     if not session or session.offloaded:
                         continue
-                    packed = [msgspec.msgpack.encode(bundle) for bundle in pack(db, session)]
+                    packed = [msgspec.msgpack.encode(bundle) for bundle in to_bundles(export_session(db, session.key))]
                 paths = tuple(map(self.vault.path_for, packed))
                 sent.append((session, self._listing(session, paths)))
                 yield from zip(paths, packed, strict=True)
@@ -145,13 +158,12 @@ class _Push:
 
     def _send_records(self) -> list[str]:
         # After a restore from backup, the storage has records of ours that we lack.
-        records.merge_bundles(current_home(), self.vault, [path for path in self.before.records if path in self.intact])
-        packed = {
-            self.vault.path_for(bundle): bundle
-            for bundle in records.our_bundles(current_home(), everything=self.repair)
-        }
+        ours = [path for path in self.before.records if path in self.intact]
+        records.merge_bundles(self.home, self.vault, self.kinds, ours)
+        bundles = records.our_bundles(self.home, self.kinds, everything=self.repair)
+        packed = {self.vault.path_for(bundle): bundle for bundle in bundles}
         self._send(iter(packed.items()))
-        with open_cards(current_home()) as memory, transaction(memory):
+        with borrowed_memory(self.home) as memory, transaction(memory):
             records.note_merged(memory, packed)
         return sorted(packed)
 
@@ -166,7 +178,7 @@ class _Push:
             self.pushed.bytes += size
 
     def _remove_unneeded(self) -> None:
-        """Ours that nothing names, and forgotten sessions whoever wrote them: that machine may never push again."""
+        """Delete our objects that nothing names, and anyone's of a forgotten session: they may never push again."""
         needed = self.published.manifests[self.vault.writer].bundles()
         doomed = {path for path in self.present if self.vault.is_ours(path)} - needed
         for listing in self.published.listings():
@@ -177,12 +189,12 @@ class _Push:
             self._give_up_on_damaged_writers()
 
     def _give_up_on_damaged_writers(self) -> None:
-        """Their sessions have just been sent again from here. If they live, their next push lists their own again."""
+        """Empty their manifests. Their sessions were just sent from here, and a next push lists their own again."""
         for writer in self.published.damaged.keys() - {self.vault.writer}:
             write_manifest(Vault(self.vault.storage, self.vault.keys, writer, ""), Manifest())
 
     def _report_losses(self, manifest: Manifest, held: list[Held]) -> None:
-        """What this machine relies on the storage for, and cannot send again."""
+        """Fail if the storage has lost something that this machine relies on it for, and cannot send again."""
         relied_on = {each.identity for each in held if each.offloaded} | {each.identity for each in manifest.sessions}
         best: dict[Identity, Listing] = newest(each for each in self.published.listings() if each.identity in relied_on)
         lost = {path for listing in best.values() for path in listing.bundles} - self.intact

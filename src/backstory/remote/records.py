@@ -1,4 +1,4 @@
-"""Merging what people and models wrote: cards, and the small tables of memory.db.
+"""Merging what people and models wrote: cards, annotations and the like (see `core/syncing.py`).
 
 Each record carries the ids of all the edits that led to it. A state that includes another's edits replaces it. Two
 states that do not were made side by side: every machine picks the same winner, and a card's loser is kept.
@@ -6,7 +6,7 @@ states that do not were made side by side: every machine picks the same winner, 
 
 import os
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from zlib import crc32
 
 import msgspec
@@ -14,12 +14,13 @@ import zstandard
 from msgspec import Struct
 from msgspec.structs import replace
 
-from backstory.cards.store import open_cards
+from backstory.cards.syncing import CARDS
 from backstory.core.database import Database, as_json, column, row, rows, transaction
 from backstory.core.home import Home
+from backstory.core.memory import borrowed_memory
+from backstory.core.syncing import RecordKind
 from backstory.core.times import now
 from backstory.remote.locks import side_by_side
-from backstory.remote.record_kinds import CARDS, Kind, all_kinds
 from backstory.remote.vault import Damaged, Vault
 
 _BUNDLES = 32  # so that one edit sends a small part of all records
@@ -41,13 +42,13 @@ class Merged(Struct):
     problems: list[Damaged] = []
 
 
-def our_bundles(home: Home, *, everything: bool) -> list[bytes]:
+def our_bundles(home: Home, kinds: Sequence[RecordKind], *, everything: bool) -> list[bytes]:
     """The records whose present state was made here."""
     groups: defaultdict[int, list[Record]] = defaultdict(list)
-    with open_cards(home) as db, transaction(db):
+    with borrowed_memory(home) as db, transaction(db):
         if everything:
             db.execute("UPDATE synced_record SET ours = 1")
-        for kind in all_kinds(db).values():
+        for kind in kinds:
             _note_edits(db, kind)
             for key in column(db, "SELECT key FROM synced_record WHERE kind = ? AND ours ORDER BY key", kind.name):
                 if record := _held(db, kind, key):
@@ -56,7 +57,9 @@ def our_bundles(home: Home, *, everything: bool) -> list[bytes]:
     return [msgspec.msgpack.encode(zstandard.compress(group)) for group in packed]
 
 
-def merge_bundles(home: Home, vault: Vault, paths: list[str]) -> Merged:
+def merge_bundles(home: Home, vault: Vault, kinds: Sequence[RecordKind], paths: list[str]) -> Merged:
+    """Merge the records of those bundles that have not been merged before."""
+
     def fetch(path: str) -> list[Record] | Damaged:
         try:
             return msgspec.msgpack.decode(zstandard.decompress(vault.read(path, bytes)), type=list[Record])
@@ -64,7 +67,7 @@ def merge_bundles(home: Home, vault: Vault, paths: list[str]) -> Merged:
             return error
 
     merged = Merged()
-    with open_cards(home) as db:
+    with borrowed_memory(home) as db:
         new = sorted(set(paths) - set(column(db, "SELECT path FROM merged_bundle")))
         fetched = dict(zip(new, side_by_side(fetch, new), strict=True))
         merged.problems = [found for found in fetched.values() if isinstance(found, Damaged)]
@@ -72,25 +75,25 @@ def merge_bundles(home: Home, vault: Vault, paths: list[str]) -> Merged:
         if not sound:
             return merged
         with transaction(db):
-            kinds = all_kinds(db)
-            for kind in kinds.values():
+            by_name = {kind.name: kind for kind in kinds}
+            for kind in kinds:
                 _note_edits(db, kind)
             # The furthest state first: the ones that led to it then change nothing.
             incoming = [(record, vault.is_ours(path)) for path, found in sound.items() for record in found]
             for record, is_ours in sorted(incoming, key=lambda pair: -len(pair[0].edits)):
-                if record.kind in kinds:
-                    _merge(db, kinds[record.kind], record, merged, made_here=is_ours)
+                if record.kind in by_name:
+                    _merge(db, by_name[record.kind], record, merged, made_here=is_ours)
             # A newer Backstory may have published kinds that this one will learn later.
-            note_merged(db, [path for path, found in sound.items() if all(each.kind in kinds for each in found)])
+            note_merged(db, [path for path, found in sound.items() if all(each.kind in by_name for each in found)])
     return merged
 
 
 def note_merged(db: Database, paths: Iterable[str]) -> None:
-    db.executemany("INSERT OR IGNORE INTO merged_bundle VALUES (?)", [(path,) for path in paths])
+    db.executemany("INSERT OR IGNORE INTO merged_bundle (path) VALUES (?)", [(path,) for path in paths])
 
 
-def _note_edits(db: Database, kind: Kind) -> None:
-    """Edits are found by comparing, so the code that writes cards and marks need not know about syncing."""
+def _note_edits(db: Database, kind: RecordKind) -> None:
+    """Give each record that has changed a new edit. They are found by comparing, so writers need not report them."""
     present = {key: kind.digest(state) for key, state in kind.states(db)}
     sql = "SELECT key, digest, edits, time FROM synced_record WHERE kind = ?"
     known = {key: rest for key, *rest in rows(db, sql, kind.name)}
@@ -103,16 +106,19 @@ def _note_edits(db: Database, kind: Kind) -> None:
 
 def _note(db: Database, record: Record, digest: bytes, *, ours: bool) -> None:
     edits = as_json(sorted(record.edits))
-    sql = "INSERT OR REPLACE INTO synced_record VALUES (?, ?, ?, ?, ?, ?)"
+    sql = "INSERT OR REPLACE INTO synced_record (kind, key, digest, edits, time, ours) VALUES (?, ?, ?, ?, ?, ?)"
     db.execute(sql, (record.kind, record.key, digest, edits, record.time, ours))
 
 
-def _held(db: Database, kind: Kind, key: str) -> Record | None:
+def _held(db: Database, kind: RecordKind, key: str) -> Record | None:
     known = row(db, "SELECT edits, time FROM synced_record WHERE kind = ? AND key = ?", kind.name, key)
-    return known and Record(kind.name, key, kind.state(db, key), frozenset(msgspec.json.decode(known[0])), known[1])
+    if not known:
+        return None
+    edits, time = known
+    return Record(kind.name, key, kind.state(db, key), frozenset(msgspec.json.decode(edits)), time)
 
 
-def _merge(db: Database, kind: Kind, theirs: Record, merged: Merged, *, made_here: bool) -> None:
+def _merge(db: Database, kind: RecordKind, theirs: Record, merged: Merged, *, made_here: bool) -> None:
     def digest(record: Record | None) -> bytes:
         return kind.digest(record.state) if record and record.state else b""
 
@@ -126,11 +132,13 @@ def _merge(db: Database, kind: Kind, theirs: Record, merged: Merged, *, made_her
         winner = replace(winner, edits=mine.edits | theirs.edits)
     if digest(winner) != digest(mine):
         kind.put(db, winner.key, winner.state)
-        merged.cards += kind is CARDS
-        merged.others += kind is not CARDS
+        if kind is CARDS:
+            merged.cards += 1
+        else:
+            merged.others += 1
     stored = replace(winner, state=kind.state(db, winner.key))
     _note(db, winner, digest(stored), ours=made_here or loser is not None)
-    if kind is CARDS and loser and loser.state and (copy := CARDS.keep_loser(db, winner.state, loser.state)):
+    if loser and loser.state and (copy := kind.keep_loser(db, winner.state, loser.state)):
         key, state = copy
         if not _held(db, kind, key):
             merged.conflicts.append(key)

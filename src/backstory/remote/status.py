@@ -1,16 +1,15 @@
 """What sync and offload have done, from local records alone."""
 
+from collections import Counter
 from datetime import datetime
 
 from msgspec import Struct
 
-from backstory.core.database import rows, value
 from backstory.core.home import Home
 from backstory.core.times import local
 from backstory.history.store import read_meta, reader
-from backstory.remote import transfers
-from backstory.remote.bundles import held_sessions
 from backstory.remote.settings import RemoteSettings
+from backstory.remote.state import given_up, held_sessions, queued
 from backstory.remote.storage import backend, shown
 
 
@@ -40,11 +39,15 @@ class RemoteStatus(Struct, kw_only=True):
 def remote_status(home: Home) -> RemoteStatus:
     db, settings = reader(home), home.settings.load(RemoteSettings)
     url = settings.url.strip()
-    ours = held_sessions(db, "machine = '' AND NOT offloaded AND NOT excluded")
-    machines = """SELECT machine, count(*) FROM session JOIN folder ON folder.key = session.folder
-                  WHERE machine != '' GROUP BY machine"""
-    failed = """SELECT id, kind, error FROM transfer JOIN session ON key = session
-                WHERE failures >= ? AND offloaded = (kind = 'restore')"""
+    held = {session.key: session for session in held_sessions(db)}
+    local_ones = [session for session in held.values() if not session.offloaded]
+    ours = [session for session in local_ones if not session.folder.machine and not session.excluded]
+    machines = Counter(session.folder.machine for session in held.values() if session.folder.machine)
+    failed = [
+        FailedTransfer(held[each.session].identity[1], each.direction, each.error)
+        for each in given_up(db)
+        if each.session in held
+    ]
     pushed, pulled = (read_meta(db, name) for name in ("remote_pushed", "remote_pulled"))
     return RemoteStatus(
         enabled=bool(url),
@@ -52,13 +55,13 @@ def remote_status(home: Home) -> RemoteStatus:
         url=shown(url) or None,
         machine=settings.machine or str(read_meta(db, "machine") or "") or None,
         automatic_offload=settings.offload,
-        local=value(db, "SELECT count(*) FROM session WHERE NOT offloaded"),
-        offloaded=value(db, "SELECT count(*) FROM session WHERE offloaded"),
+        local=len(local_ones),
+        offloaded=len(held) - len(local_ones),
         unpushed=sum(session.stamp != session.synced_stamp for session in ours),
-        other_machines=dict(rows(db, machines)),
-        offload_queue=len(transfers.queued(db, "offload")),
-        restore_queue=len(transfers.queued(db, "restore")),
-        failed=[FailedTransfer(*found) for found in rows(db, failed, transfers.MOST_FAILURES)],
+        other_machines=dict(sorted(machines.items())),
+        offload_queue=len(queued(db, "offload")),
+        restore_queue=len(queued(db, "restore")),
+        failed=failed,
         last_push=local(pushed) if isinstance(pushed, int) else None,
         last_pull=local(pulled) if isinstance(pulled, int) else None,
     )

@@ -16,11 +16,12 @@ from typing import TypeVar
 
 import msgspec
 
-from backstory.core.database import transaction, value
+from backstory.core.database import transaction
 from backstory.core.errors import BackstoryError, require_extra
 from backstory.core.home import Home
 from backstory.core.memory import open_memory
 from backstory.core.text import one_line, plural
+from backstory.history.offload import offloaded_keys
 from backstory.history.store import open_history, read_meta, reader, write_meta
 from backstory.remote.keys import Keys, is_key_file, new_key_file, unlock
 from backstory.remote.locks import writing_history
@@ -61,11 +62,12 @@ class Vault:
         return path.split("/")[1] == self.writer
 
     def paths(self, kind: str) -> set[str]:
-        """Without what file managers and folder-syncing programs leave beside them."""
+        """The manifests or bundles, without what file managers and folder-syncing programs leave beside them."""
         return {path for path in self.storage.paths(kind) if re.fullmatch(r"\w+(/[0-9a-f]{32})+", path)}
 
 
 def open_vault(home: Home, *, create: bool = False, repair: bool = False) -> Vault:
+    """Unlock the storage. `create` makes its key if it is new, and `repair` puts back a key file that is damaged."""
     settings = home.settings.load(RemoteSettings)
     if not (settings.url.strip() and settings.passphrase.strip()):
         remedy = f"Set them under [remote] in {home.settings.path}, or as BACKSTORY_REMOTE_URL and _PASSPHRASE."
@@ -81,7 +83,8 @@ def open_vault(home: Home, *, create: bool = False, repair: bool = False) -> Vau
     if any(_known(home, name) != kept for name, kept in state.items()):
         _remember(home, state)
     # A copied data folder must not write under the original's name. On macOS the host name follows the network.
-    place = (os.stat(home.data).st_ino, home.data, sys.platform != "darwin" and platform.node())
+    host = False if sys.platform == "darwin" else platform.node()
+    place = (os.stat(home.data).st_ino, home.data, host)
     return Vault(storage, keys, keys.name(repr((_known(home, "remote_token"), place)).encode()), machine)
 
 
@@ -120,7 +123,7 @@ def _remember(home: Home, state: dict[str, str]) -> None:
 
 
 def _refuse_to_strand_sessions(home: Home) -> None:
-    if count := value(reader(home), "SELECT count(*) FROM session WHERE offloaded"):
+    if count := len(offloaded_keys(reader(home))):
         message = f"remote.url is not the storage that holds {plural(count, 'offloaded session')}."
         remedy = f"Set it back to {_known(home, 'remote_name')} and run `backstory remote restore --all` first."
         raise BackstoryError("other_remote", message, remedy)

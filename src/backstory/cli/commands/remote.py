@@ -1,20 +1,16 @@
-"""Modules are imported inside the commands, so that `backstory --help` does not load them."""
+"""`backstory remote`: sync and offload."""
 
 from typing import TYPE_CHECKING
 
 import click
 
-from backstory.cli.options import command, dry_run_option, group, limit_option
-from backstory.cli.output import present, progress_bar, say, warn
-from backstory.core.home import current_home
+from backstory.cli.options import api, command, dry_run_option, group, limit_option
+from backstory.cli.output import present, say, warn
 from backstory.core.text import megabytes, plural
 from backstory.core.times import ago
 
 if TYPE_CHECKING:
-    from backstory.remote.offload import Offloaded
-    from backstory.remote.pull import Pulled
-    from backstory.remote.push import Pushed
-    from backstory.remote.status import RemoteStatus
+    from backstory import Offloaded, Pulled, Pushed, RemoteStatus
 
 
 @group("remote push")
@@ -26,11 +22,7 @@ def remote() -> None:
 @click.option("--repair", is_flag=True, help="Read every object, and send again what is missing or damaged.")
 def push(repair: bool) -> None:
     """Send this machine's new sessions, cards and deletions."""
-    from backstory.remote import push as pushing
-
-    with progress_bar() as progress:
-        pushed = pushing.push(repair=repair, progress=progress)
-    present(pushed, _print_pushed)
+    present(api().remote.push(repair=repair), _print_pushed)
 
 
 def _print_pushed(pushed: "Pushed") -> None:
@@ -48,13 +40,7 @@ def _print_pushed(pushed: "Pushed") -> None:
 @command("remote pull", group=remote)
 def pull() -> None:
     """Take in the other machines' sessions, cards and deletions."""
-    from backstory.remote import pull as pulling
-    from backstory.remote import restore as restoring
-
-    with progress_bar() as progress:
-        pulled = pulling.pull(progress)
-        restoring.restore_queued(current_home(), progress)
-    present(pulled, _print_pulled)
+    present(api().remote.pull(), _print_pulled)
 
 
 def _print_pulled(pulled: "Pulled") -> None:
@@ -76,17 +62,7 @@ def _print_pulled(pulled: "Pulled") -> None:
 @dry_run_option
 def offload(cold_days: int | None, include_gone: bool, limit: int, dry_run: bool) -> None:
     """Keep hidden and cold sessions in the storage only, to free disk. They come back when opened."""
-    from backstory.remote import offload as offloading
-
-    with progress_bar() as progress:
-        done = offloading.offload(
-            current_home(),
-            cold_days=cold_days,
-            include_gone=include_gone,
-            limit=limit,
-            dry_run=dry_run,
-            progress=progress,
-        )
+    done = api().remote.offload(cold_days=cold_days, include_gone=include_gone, limit=limit, dry_run=dry_run)
     present(done, _print_offloaded)
 
 
@@ -105,23 +81,16 @@ def _print_offloaded(done: "Offloaded") -> None:
 @click.option("--all", "everything", is_flag=True, help="Every offloaded session.")
 def restore(session_ids: tuple[str, ...], everything: bool) -> None:
     """Bring offloaded sessions back without opening them."""
-    from backstory.remote import restore as restoring
-
     if bool(session_ids) == everything:
         raise click.UsageError("Give session ids, or --all.")
-    with progress_bar() as progress:
-        restored = restoring.restore(current_home(), None if everything else session_ids, progress)
+    restored = api().remote.restore(None if everything else session_ids)
     present(restored, lambda restored: say(f"Restored {plural(len(restored.ids), 'session')}."))
 
 
 @command("remote status", group=remote)
 def status() -> None:
     """Show what is synced, offloaded and queued. It does not use the network."""
-    from backstory.cli.history import caught_up
-    from backstory.remote.status import remote_status
-
-    caught_up()
-    present(remote_status(current_home()), _print_status)
+    present(api().remote.status(), _print_status)
 
 
 def _print_status(found: "RemoteStatus") -> None:

@@ -2,15 +2,17 @@
 
 import math
 import os
+from contextlib import closing
 
 import msgspec
 
 from backstory.agents.base.agent import Log, Machine
 from backstory.agents.base.asking.own_runs import is_own_run
-from backstory.agents.base.reading import PASS_BYTES, Cursor
+from backstory.agents.base.reading import Cursor
 from backstory.agents.registry import agent_for
 from backstory.core.database import Database, as_json, row, rows, value
-from backstory.core.home import current_home
+from backstory.core.home import Home
+from backstory.core.memory import open_memory
 from backstory.core.paths import follow_all
 from backstory.core.projects import identify
 from backstory.history.chunks import chunk_keys
@@ -19,16 +21,23 @@ from backstory.history.ingest.prepare import Job, Outcome, Prepared, Tail
 from backstory.history.ingest.scan import stored_path
 from backstory.history.ingest.writer import Writer
 from backstory.history.moves import moves_of
+from backstory.history.traces import forgotten_in
 
 _REOPENED_CHUNKS = 8  # a call that is unanswered further back than this was abandoned
 
 
 class Ledger:
-    def __init__(self, db: Database, rules: HistorySettings, forgotten: set[tuple[str, str]]) -> None:
-        self.db, self.rules, self.forgotten = db, rules, forgotten
+    """Plans the reading of logs and records what was found. Make it while holding the archive's lock."""
+
+    def __init__(self, home: Home, db: Database) -> None:
+        self.home, self.db = home, db
+        self.rules = home.settings.load(HistorySettings)
+        with closing(open_memory(home)) as memory:
+            self.forgotten = set(forgotten_in(memory))
         self.writer = Writer(db)
 
     def job(self, agent: str, log: Log, machine: Machine, *, next_pass: bool = False) -> Job:
+        """The next pass over a log: from where the last one stopped, unless it must be read whole."""
         sql = "SELECT key, cursor, passed_over FROM log WHERE agent = ? AND path = ?"
         key, saved, passed_over = row(self.db, sql, agent, stored_path(log.path)) or (None, None, "")
         cursor = msgspec.msgpack.decode(saved, type=Cursor) if saved else Cursor()
@@ -41,13 +50,6 @@ class Ledger:
         tails = {session_id: self._tail(*stored) for session_id, *stored in sessions}
         return Job(agent, log, machine.project_folders, cursor, tails)
 
-    def unread_bytes(self, agent: str, log: Log) -> int:
-        """A guess: a log that was read before has usually grown by little."""
-        is_known = value(
-            self.db, "SELECT cursor NOT NULL FROM log WHERE agent = ? AND path = ?", agent, stored_path(log.path)
-        )
-        return min(log.size, PASS_BYTES // 32) if is_known else log.size
-
     def _tail(self, session: int, head: bytes, has_prompt: bool) -> Tail:
         lowest, highest = chunk_keys(session)
         sql = "SELECT key, awaiting FROM chunk WHERE key BETWEEN ? AND ? ORDER BY key DESC LIMIT ?"
@@ -58,6 +60,7 @@ class Ledger:
         return Tail(head, start - lowest, [blob for pair in blobs for blob in pair], has_prompt)
 
     def record(self, outcome: Outcome) -> None:
+        """Store a pass's sessions together with its cursor, inside the caller's transaction."""
         db, agent, path = self.db, outcome.agent, stored_path(outcome.log.path)
         db.execute("INSERT OR IGNORE INTO log (agent, path) VALUES (?, ?)", (agent, path))
         log, saved = row(db, "SELECT key, passed_over FROM log WHERE agent = ? AND path = ?", agent, path)
@@ -82,12 +85,12 @@ class Ledger:
         )
 
     def _store(self, outcome: Outcome, log: int, prepared: Prepared) -> str | None:
-        """Returns why the session was passed over, if it was."""
+        """Store a session, or return why it is passed over."""
         agent, head = outcome.agent, prepared.head
         is_child = head.relation == "child"
         if (agent, head.id) in self.forgotten or (is_child and (agent, head.parent) in self.forgotten):
             return "forgotten"
-        if is_own_run(current_home(), agent_for(agent), head):
+        if is_own_run(self.home, agent_for(agent), head):
             return "own run"
         cwd = head.cwd
         if moves := moves_of(self.db, agent, head.id):
@@ -97,26 +100,25 @@ class Ledger:
                 chunk.touches = [(*touch, edited) for touch, edited in touches.items()]
         if cwd and not self._keeps(cwd):
             return "excluded"
-        stored = row(
-            self.db, "SELECT log, rank, ended, entries FROM session WHERE id = ? AND agent = ?", head.id, agent
-        )
-        if stored and stored[3] and not prepared.chunks:
-            return "copy"  # an emptied log takes nothing from the archive
-        if stored and stored[0] != log:
-            owner, rank, ended, _ = stored
-            latest = math.inf if outcome.more and outcome.cursor and outcome.cursor.offset else prepared.ended
-            wins = (head.rank, latest) > (rank, ended) if owner else (latest, head.rank) >= (ended, rank)
-            if prepared.continues or not wins:
-                return "copy"
-            self._pass_over(owner, head.id, "copy")
+        sql = "SELECT log, rank, ended, entries FROM session WHERE id = ? AND agent = ?"
+        if stored := row(self.db, sql, head.id, agent):
+            owner, rank, ended, entries = stored
+            if entries and not prepared.chunks:
+                return "copy"  # an emptied log takes nothing from the archive
+            if owner != log:
+                if not _is_better_copy(outcome, prepared, rank, ended, has_log=owner is not None):
+                    return "copy"
+                self._pass_over(owner, head.id, "copy")
         self.writer.store(agent, log, folder_key(self.db, cwd, self.rules), prepared)
         return None
 
     def _keeps(self, cwd: str) -> bool:
-        return self.rules.keeps(cwd, identify(cwd).root) if self.rules.include or self.rules.exclude else True
+        if not (self.rules.include or self.rules.exclude):
+            return True
+        return self.rules.keeps(cwd, identify(cwd).root)
 
     def mark_gone(self, gone: list[tuple[str, str]]) -> None:
-        """Their sessions stay. Another copy that was passed over may now be the only one, so it is read again."""
+        """Drop logs that no longer exist. Their sessions stay, and copies that were passed over are read again."""
         db = self.db
         for agent, path in gone:
             log = value(db, "SELECT key FROM log WHERE agent = ? AND path = ?", agent, path)
@@ -129,13 +131,13 @@ class Ledger:
             db.execute("DELETE FROM log WHERE key = ?", (log,))
 
     def hide_excluded(self) -> None:
-        """After the globs changed. What they kept out before gets another look."""
+        """Judge every folder by globs that have changed. The logs that were kept out are read again."""
         for key, path, root in rows(self.db, "SELECT key, path, root FROM folder"):
             self.db.execute("UPDATE folder SET excluded = ? WHERE key = ?", (not self.rules.keeps(path, root), key))
         self.db.execute("""UPDATE log SET stamp = '', cursor = NULL WHERE instr(passed_over, '"excluded"')""")
 
     def drop_excluded(self) -> None:
-        """Only sessions that could be read back from their logs. The rest stay stored, and hidden."""
+        """Remove excluded sessions that could be read back from their logs. The rest stay stored, and hidden."""
         sql = """SELECT session.key, id, log, log.path FROM session JOIN log ON log.key = session.log
                  JOIN folder ON folder.key = session.folder WHERE excluded AND folder.path != '' AND error = ''"""
         for session, session_id, log, path in rows(self.db, sql):
@@ -143,9 +145,9 @@ class Ledger:
                 self.writer.remove(session)
                 self._pass_over(log, session_id, "excluded")
 
-    def set_log_aside(self, session: int) -> None:
-        """Before a fuller copy from another machine takes the session's place."""
-        log, session_id = row(self.db, "SELECT log, id FROM session WHERE key = ?", session)
+    def set_log_aside(self, agent: str, session_id: str) -> None:
+        """Make a session's log a mere copy, before a fuller one from another machine takes its place."""
+        log = value(self.db, "SELECT log FROM session WHERE agent = ? AND id = ?", agent, session_id)
         self._pass_over(log, session_id, "copy")
 
     def _pass_over(self, log: int | None, session_id: str, reason: str) -> None:
@@ -153,14 +155,27 @@ class Ledger:
         self.db.execute(sql, (session_id, reason, log))
 
 
+def _is_better_copy(outcome: Outcome, prepared: Prepared, rank: int, ended: int, *, has_log: bool) -> bool:
+    """Whether this log's copy of a session should replace the stored one, which has that rank and last activity."""
+    if prepared.continues:
+        return False
+    is_partly_read = outcome.more and outcome.cursor and outcome.cursor.offset
+    latest = math.inf if is_partly_read else prepared.ended
+    if has_log:
+        return (prepared.head.rank, latest) > (rank, ended)
+    return (latest, prepared.head.rank) >= (ended, rank)
+
+
 def folder_key(db: Database, path: str, rules: HistorySettings) -> int:
-    """A folder that no longer exists keeps the project that it had."""
+    """The key of a folder of this machine, with its project brought up to date unless the folder is gone."""
     known = row(db, "SELECT key, project, name, root FROM folder WHERE path = ? AND machine = ''", path)
     if known and not os.path.isdir(path):
         return int(known[0])
     project = identify(path)
     if known and known[1:] == (project.key, project.name, project.root):
         return int(known[0])
-    sql = """INSERT INTO folder (path, project, name, root, excluded) VALUES (?1, ?2, ?3, ?4, ?5)
-             ON CONFLICT DO UPDATE SET (project, name, root, excluded) = (?2, ?3, ?4, ?5) RETURNING key"""
+    sql = """INSERT INTO folder (path, project, name, root, excluded) VALUES (?, ?, ?, ?, ?)
+             ON CONFLICT DO UPDATE
+             SET (project, name, root, excluded) = (excluded.project, excluded.name, excluded.root, excluded.excluded)
+             RETURNING key"""
     return int(value(db, sql, path, project.key, project.name, project.root, not rules.keeps(path, project.root)))

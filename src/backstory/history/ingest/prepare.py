@@ -13,14 +13,14 @@ from msgspec import Struct
 from backstory.agents.base.abilities import reader_of
 from backstory.agents.base.agent import Log, Machine
 from backstory.agents.base.reading import Cursor, Reading
-from backstory.agents.base.records import Call, Entry, Head
+from backstory.agents.base.records import Call, Entry, Head, Usage
 from backstory.agents.base.tools import edits_made
 from backstory.agents.base.transcript import Transcript
 from backstory.agents.registry import agent_for, tools_of
 from backstory.core.redaction import redact
 from backstory.core.terms import searchable
 from backstory.core.text import END_OF_NOTE, QUOTED_HISTORY, one_line
-from backstory.history.chunks import TALK_ROLES, full_text, unpack
+from backstory.history.chunks import TALK_ROLES, Blobs, full_text, unpack
 
 CHUNK_CHARS = 128_000
 MAX_LISTED_COMMAND = 300
@@ -32,7 +32,24 @@ _PASSING_FAILURES = (OSError, apsw.BusyError, apsw.LockedError, apsw.CantOpenErr
 
 _LINE_NUMBER = re.compile(r"\n *+\d++[\t→]")
 
-Row = tuple[int | float | str | None, ...]
+ListedCall = tuple[int, int, str, bool | None, str]  # entry, time, tool, ok and command
+Touch = tuple[int, str, bool]  # entry, path, and whether it was edited
+Terms = tuple[bytes, bytes]  # what a chunk's two parts are found by
+
+
+class Response(Struct, array_like=True, gc=False):
+    """What one API response used. It is synced by position, with just these fields: see `portable.py`."""
+
+    key: int  # a hash of the agent's name and the response's id
+    time: int
+    model: str
+    input: int
+    output: int
+    cache_read: int
+    cache_write: int
+    cache_write_1h: int
+    reported_cost: float | None
+    entry: int
 
 
 class Tail(Struct):
@@ -45,6 +62,8 @@ class Tail(Struct):
 
 
 class Job(Struct):
+    """One pass to make over a log."""
+
     agent: str
     log: Log
     project_folders: Sequence[str]
@@ -56,25 +75,34 @@ class Chunk(Struct):
     position: int
     first: int
     last: int
-    summary: Row  # the other columns of `chunk`, up to the digest
+    started: int | None
+    ended: int | None
+    prompts: int
+    replies: int
+    talk_size: int
+    awaiting: bool  # it holds a call whose result may still come
     digest: int
-    blobs: tuple[bytes, bytes]
-    terms: tuple[bytes, bytes]
-    calls: list[Row]
-    touches: list[tuple[int, str, bool]]
+    blobs: Blobs
+    terms: Terms
+    calls: list[ListedCall]
+    touches: list[Touch]
 
 
 class Prepared(Struct):
+    """A session, or its new end, ready to write."""
+
     head: Head
     continues: bool  # the stored session, from the first of `chunks`; else it replaces it
     position: int
     chunks: list[Chunk]
-    usage: list[Row]
+    usage: list[Response]
     first_prompt: str
     ended: int
 
 
 class Outcome(Struct):
+    """What a job found."""
+
     agent: str
     log: Log
     cursor: Cursor | None = None
@@ -117,20 +145,41 @@ def _prepare(job: Job, transcript: Transcript, tail: Tail | None) -> Prepared:
     for entry in entries:
         if entry.call and END_OF_NOTE in entry.call.output[-400:]:  # our hook added a known fix to a command's output
             entry.call.output = entry.call.output.rsplit(QUOTED_HISTORY, 1)[0]
-    prompt = "" if tail and tail.has_prompt else next((entry.text for entry in entries if entry.role == "user"), "")
-    latest = max((entry.time for entry in entries), default=0)
-    ended = max(latest, head.updated) or (head.created if not entries else 0) or job.log.modified // 1_000_000
-    usage: list[Row] = [
-        (_response_key(job.agent, response), used.time or ended, *msgspec.structs.astuple(used)[1:])
-        for response, used in transcript.usage.items()
-    ]
+    ended = _ended(transcript, job.log)
+    usage = [_response(job.agent, name, used, ended) for name, used in transcript.usage.items()]
     chunks = [prepare_chunk(number, part) for number, part in enumerate(_split(entries), position)]
-    first_prompt = redact(prompt[: 20 * MAX_FIRST_PROMPT])[:MAX_FIRST_PROMPT]
+    first_prompt = "" if tail and tail.has_prompt else _first_prompt(entries)
     return Prepared(head, tail is not None, position, chunks, usage, first_prompt, ended)
 
 
-def _response_key(agent: str, response: str) -> int:
-    return int.from_bytes(blake2b(f"{agent} {response}".encode(), digest_size=8).digest(), signed=True)
+def _ended(transcript: Transcript, log: Log) -> int:
+    """The time of the last activity, from the best source that has one."""
+    head, entries = transcript.head, transcript.entries
+    if latest := max([head.updated, *(entry.time for entry in entries)]):
+        return latest
+    if head.created and not entries:
+        return head.created
+    return log.modified // 1_000_000
+
+
+def _first_prompt(entries: list[Entry]) -> str:
+    prompt = next((entry.text for entry in entries if entry.role == "user"), "")
+    return redact(prompt[: 20 * MAX_FIRST_PROMPT])[:MAX_FIRST_PROMPT]
+
+
+def _response(agent: str, name: str, used: Usage, ended: int) -> Response:
+    return Response(
+        key=int.from_bytes(blake2b(f"{agent} {name}".encode(), digest_size=8).digest(), signed=True),
+        time=used.time or ended,
+        model=used.model,
+        input=used.input,
+        output=used.output,
+        cache_read=used.cache_read,
+        cache_write=used.cache_write,
+        cache_write_1h=used.cache_write_1h,
+        reported_cost=used.reported_cost,
+        entry=used.entry,
+    )
 
 
 def _split(entries: list[Entry]) -> Iterator[list[Entry]]:
@@ -145,45 +194,71 @@ def _split(entries: list[Entry]) -> Iterator[list[Entry]]:
 def prepare_chunk(position: int, entries: list[Entry]) -> Chunk:
     talk = [entry for entry in entries if entry.role in TALK_ROLES]
     work = [entry for entry in entries if entry.role not in TALK_ROLES]
-    calls = [(entry, entry.call) for entry in work if entry.call and entry.call.name]
-    packed = msgspec.msgpack.encode(talk), msgspec.msgpack.encode(work)
+    encoded = msgspec.msgpack.encode(talk), msgspec.msgpack.encode(work)
+    blobs = zstandard.compress(encoded[0], _ZSTD_LEVEL), zstandard.compress(encoded[1], _ZSTD_LEVEL)
+    return _chunk(position, talk, work, blobs, _digest(*encoded))
+
+
+def chunk_from_blobs(position: int, blobs: Blobs) -> Chunk:
+    """The chunk that was stored as these bytes, with the digest that it had then."""
+    talk, work = blobs
+    digest = _digest(zstandard.decompress(talk), zstandard.decompress(work))
+    return _chunk(position, unpack(talk), unpack(work), blobs, digest)
+
+
+def _digest(talk: bytes, work: bytes) -> int:
+    return crc32(talk) << 31 ^ crc32(work)
+
+
+def _chunk(position: int, talk: list[Entry], work: list[Entry], blobs: Blobs, digest: int) -> Chunk:
+    entries = talk + work
+    numbers = [entry.number for entry in entries]
     times = [entry.time for entry in entries if entry.time]
+    calls = [(entry, entry.call) for entry in work if entry.call and entry.call.name]
     prompts = sum(entry.role == "user" for entry in talk)
-    counts = (prompts, len(talk) - prompts, len(calls), sum(len(entry.text) for entry in talk))
     return Chunk(
-        position,
-        entries[0].number,
-        entries[-1].number,
-        (min(times, default=None), max(times, default=None), *counts, any(call.awaiting for _, call in calls)),
-        crc32(packed[0]) << 31 ^ crc32(packed[1]),
-        (zstandard.compress(packed[0], _ZSTD_LEVEL), zstandard.compress(packed[1], _ZSTD_LEVEL)),
-        index_terms(talk, work),
-        [
-            (entry.number, entry.time, call.name, call.ok, call.command * (len(call.command) <= MAX_LISTED_COMMAND))
-            for entry, call in calls
-        ],
-        [(entry.number, *touched) for entry in work if entry.call for touched in _touched(entry.call)],
+        position=position,
+        first=min(numbers),
+        last=max(numbers),
+        started=min(times, default=None),
+        ended=max(times, default=None),
+        prompts=prompts,
+        replies=len(talk) - prompts,
+        talk_size=sum(len(entry.text) for entry in talk),
+        awaiting=any(call.awaiting for _, call in calls),
+        digest=digest,
+        blobs=blobs,
+        terms=index_terms([entry.text for entry in talk], work),
+        calls=[(entry.number, entry.time, call.name, call.ok, _listed_command(call)) for entry, call in calls],
+        touches=[(entry.number, *touched) for entry in work if entry.call for touched in _touched(entry.call)],
     )
 
 
+def _listed_command(call: Call) -> str:
+    return call.command if len(call.command) <= MAX_LISTED_COMMAND else ""
+
+
 def _touched(call: Call) -> Iterable[tuple[str, bool]]:
+    """The paths that a call read or edited, each with whether it was edited."""
     if not (call.edits or call.reads):
         return ()
-    edited = {path: True for edit in edits_made(call) for path in (edit.path, edit.moved_to) if path}
-    return (dict.fromkeys(() if call.ok is False else call.reads, False) | edited).items()
+    read = () if call.ok is False else call.reads
+    edited = [path for edit in edits_made(call) for path in (edit.path, edit.moved_to) if path]
+    return (dict.fromkeys(read, False) | dict.fromkeys(edited, True)).items()
 
 
-def index_terms(talk: list[Entry], work: list[Entry]) -> tuple[bytes, bytes]:
+def index_terms(said: list[str], work: list[Entry]) -> Terms:
+    """What to put in the two full-text indexes for a chunk."""
     texts = dict.fromkeys(_without_line_numbers(entry) for entry in work if not is_echo(entry))
-    return searchable(*(entry.text for entry in talk)), searchable(*texts)
+    return searchable(*said), searchable(*texts)
 
 
 def _without_line_numbers(entry: Entry) -> str:
-    """Those of a file's listing would be a seventh of the index, and would break phrases that span lines."""
+    """An entry's text. A listing's line numbers would be a seventh of the index, and break phrases that span lines."""
     return _LINE_NUMBER.sub("\n", full_text(entry)) if entry.call and entry.call.reads else full_text(entry)
 
 
 def is_echo(entry: Entry) -> bool:
-    """Our own answers: indexed, they would make every session that searched for a thing a hit for it."""
+    """Whether it holds our own answer. Indexed, that would make a session a hit for whatever it searched for."""
     call = entry.call
     return call is not None and ("backstory" in call.name.lower() or QUOTED_HISTORY in call.output[:400])

@@ -36,6 +36,7 @@ def agent_roots(home: Home, db: Database, machine: Machine) -> dict[Agent, list[
 
 
 def find_changes(home: Home, db: Database) -> Changes:
+    """Compare the logs on disk with those that were read."""
     machine = this_machine(db)
     changes = Changes([], [], [], machine)
     remembered = set(rows(db, "SELECT agent, path FROM root"))
@@ -56,5 +57,5 @@ def find_changes(home: Home, db: Database) -> Changes:
 
 
 def stored_path(path: str) -> str:
-    """SQLite takes only valid Unicode, and a file's name need not be."""
+    """A log's path as the archive holds it. SQLite takes only valid Unicode, and a file's name need not be."""
     return path if path.isascii() else path.encode(errors="backslashreplace").decode()

@@ -2,21 +2,24 @@
 
 import msgspec
 
-from backstory.core.database import Database, column, rows, value
-from backstory.history.chunks import POSITION_BITS, chunk_keys
+from backstory.core.database import Database, as_json, rows, value
+from backstory.history.chunks import POSITION_BITS, Blobs, chunk_keys
 from backstory.history.ingest.lineage import settle_usage, sharing_with
-from backstory.history.ingest.prepare import Chunk, Prepared
+from backstory.history.ingest.prepare import Chunk, Prepared, Terms
+
+CHUNKS_A_FLUSH = 32  # for a long session, whose terms would otherwise all wait in memory
+UNKNOWN_DIGEST = 0  # no real chunk has it, so reading the log again replaces the chunk
 
 _PROBES = ("ping", "test", "hi", "hello", "warmup", "say ok", "say hi", "你好", "测试")
 
 
 class Writer:
-    """Call `flush` before every commit."""
+    """Writes sessions, with their chunks and indexes. Call `flush` before every commit."""
 
     def __init__(self, db: Database) -> None:
         self.db = db
         # FTS5 writes a new segment whenever a key goes backwards or another statement runs, so its rows wait here.
-        self._terms: dict[int, tuple[bytes, bytes]] = {}
+        self._terms: dict[int, Terms] = {}
         self._stale: set[int] = set()
         self._recount: set[int] = set()
         self._files: dict[str, int] = {}
@@ -28,7 +31,6 @@ class Writer:
             "source": head.source,
             "log": log,
             "folder": folder,
-            "offloaded": False,
             "rank": head.rank,
             "created": head.created or prepared.ended,
             "model": head.model,
@@ -39,6 +41,7 @@ class Writer:
         names, marks = ", ".join(known), ", ".join("?" * len(known))
         if session := value(db, "SELECT key FROM session WHERE id = ? AND agent = ?", head.id, agent):
             db.execute(f"UPDATE session SET ({names}) = ({marks}) WHERE key = ?", (*known.values(), session))
+            self.mark_local(session)
             if not prepared.continues:
                 self._recount.update(sharing_with(db, session))
                 db.execute("DELETE FROM usage WHERE session = ?", (session,))
@@ -46,12 +49,7 @@ class Writer:
             sql = f"INSERT INTO session (agent, id, {names}) VALUES (?, ?, {marks}) RETURNING key"
             session = value(db, sql, agent, head.id, *known.values())
         self._replace_chunks(session, prepared.position, prepared.chunks)
-        db.executemany(
-            """INSERT INTO usage VALUES (?11, ?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, 1) ON CONFLICT DO UPDATE SET
-                (model, input, output, cache_read, cache_write, cache_write_1h, reported_cost, entry) =
-                (?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10) WHERE ?5 >= output""",
-            [(*used, session) for used in prepared.usage],
-        )
+        self._add_usage(session, prepared)
         self._summarise(session, prepared)
         self._recount.add(session)
         return int(session)
@@ -61,17 +59,23 @@ class Writer:
         self._replace_chunks(session, 0, [])
         self.db.execute("DELETE FROM session WHERE key = ?", (session,))
 
-    def swap_text(self, chunk: int, blobs: tuple[bytes, bytes], terms: tuple[bytes, bytes], digest: int) -> None:
+    def mark_local(self, session: int) -> None:
+        """Note that a session's text is here, so that it is no longer offloaded."""
+        self.db.execute("UPDATE session SET offloaded = 0 WHERE key = ? AND offloaded", (session,))
+        self.db.execute("DELETE FROM offloaded_session WHERE session = ?", (session,))
+
+    def swap_text(self, chunk: int, blobs: Blobs, terms: Terms, digest: int) -> None:
         """Change what a chunk holds and is found by. Its counts, calls and touches stay."""
         self.db.execute("UPDATE chunk_text SET (talk, work) = (?, ?) WHERE key = ?", (*blobs, chunk))
         self.db.execute("UPDATE chunk SET digest = ? WHERE key = ?", (digest, chunk))
         self._stale.add(chunk)
         self.index(chunk, terms)
 
-    def index(self, chunk: int, terms: tuple[bytes, bytes]) -> None:
+    def index(self, chunk: int, terms: Terms) -> None:
         self._terms[chunk] = terms
 
     def flush(self) -> None:
+        """Write what waits: the shares of usage, the folders that children take over, and the full-text indexes."""
         db = self.db
         settle_usage(db, self._recount)
         db.execute(
@@ -106,32 +110,58 @@ class Writer:
 
     def _insert(self, session: int, chunk: Chunk) -> None:
         db, key = self.db, session << POSITION_BITS | chunk.position
-        summary = (key, chunk.first, chunk.last, *chunk.summary, chunk.digest)
-        db.execute("INSERT INTO chunk VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", summary)
-        db.execute("INSERT INTO chunk_text VALUES (?, ?, ?)", (key, *chunk.blobs))
-        db.executemany("INSERT INTO call VALUES (?, ?, ?, ?, ?, ?)", [(session, *call) for call in chunk.calls])
-        touches = [(session, entry, self._file(path), edited) for entry, path, edited in chunk.touches]
-        db.executemany("INSERT INTO touch VALUES (?, ?, ?, ?)", touches)
+        db.execute(
+            """INSERT INTO chunk (key, first, last, started, ended, prompts, replies, calls, talk_size,
+                                  awaiting, digest)
+               VALUES (:key, :first, :last, :started, :ended, :prompts, :replies, :calls, :talk_size,
+                       :awaiting, :digest)""",
+            msgspec.structs.asdict(chunk) | {"key": key, "calls": len(chunk.calls)},
+        )
+        db.execute("INSERT INTO chunk_text (key, talk, work) VALUES (?, ?, ?)", (key, *chunk.blobs))
+        db.executemany(
+            "INSERT INTO call (session, entry, time, tool, ok, command) VALUES (?, ?, ?, ?, ?, ?)",
+            [(session, *call) for call in chunk.calls],
+        )
+        db.executemany(
+            "INSERT INTO touch (session, entry, file, edited) VALUES (?, ?, ?, ?)",
+            [(session, entry, self._file(path), edited) for entry, path, edited in chunk.touches],
+        )
         self.index(key, chunk.terms)
+
+    def _add_usage(self, session: int, prepared: Prepared) -> None:
+        """Store each response. One that is stored already gives way only to a copy with no less output."""
+        self.db.executemany(
+            """INSERT INTO usage (session, response, time, model, input, output, cache_read, cache_write,
+                                  cache_write_1h, reported_cost, entry)
+               VALUES (:session, :key, :time, :model, :input, :output, :cache_read, :cache_write,
+                       :cache_write_1h, :reported_cost, :entry)
+               ON CONFLICT DO UPDATE
+               SET (model, input, output, cache_read, cache_write, cache_write_1h, reported_cost, entry) =
+                   (:model, :input, :output, :cache_read, :cache_write, :cache_write_1h, :reported_cost, :entry)
+               WHERE :output >= output""",
+            [msgspec.structs.asdict(response) | {"session": session} for response in prepared.usage],
+        )
 
     def _file(self, path: str) -> int:
         if path not in self._files:
-            found = column(self.db, "SELECT key FROM file WHERE path = ?", path)
-            (self._files[path],) = found or column(self.db, "INSERT INTO file (path) VALUES (?) RETURNING key", path)
+            key = value(self.db, "SELECT key FROM file WHERE path = ?", path)
+            self._files[path] = key or value(self.db, "INSERT INTO file (path) VALUES (?) RETURNING key", path)
         return self._files[path]
 
     def _summarise(self, session: int, prepared: Prepared) -> None:
+        """Set a session's times and counts from its chunks, and whether it is empty or a mere probe."""
+        lowest, highest = chunk_keys(session)
         self.db.execute(
             """UPDATE session SET (started, ended, entries, prompts, replies, calls, talk_size) = (
-                   SELECT coalesce(min(started), session.created), max(coalesce(max(ended), 0), ?3),
+                   SELECT coalesce(min(started), session.created), max(coalesce(max(ended), 0), :ended),
                           coalesce(max(last), 0), total(prompts), total(replies), total(calls), total(talk_size)
-                   FROM chunk WHERE key BETWEEN ?1 AND ?2),
-                   first_prompt = iif(?4 AND first_prompt != '', first_prompt, ?5)
-               WHERE key = ?6""",
-            (*chunk_keys(session), prepared.ended, prepared.continues, prepared.first_prompt, session),
+                   FROM chunk WHERE key BETWEEN :lowest AND :highest),
+                   first_prompt = iif(:continues AND first_prompt != '', first_prompt, :first_prompt)
+               WHERE key = :session""",
+            msgspec.structs.asdict(prepared) | {"session": session, "lowest": lowest, "highest": highest},
         )
         self.db.execute(
-            f"""UPDATE session SET minor = NOT calls AND (prompts + replies = 0 OR prompts = 1
-                    AND lower(trim(first_prompt, ' .!?。！')) IN ({", ".join("?" * len(_PROBES))})) WHERE key = ?""",
-            (*_PROBES, session),
+            """UPDATE session SET minor = NOT calls AND (prompts + replies = 0 OR prompts = 1
+                   AND lower(trim(first_prompt, ' .!?。！')) IN (SELECT value FROM json_each(?))) WHERE key = ?""",
+            (as_json(_PROBES), session),
         )

@@ -47,7 +47,7 @@ CREATE TABLE session (
     calls INTEGER NOT NULL DEFAULT 0,
     talk_size INTEGER NOT NULL DEFAULT 0,
     minor INTEGER NOT NULL DEFAULT 0,      -- empty, or a probe
-    offloaded INTEGER NOT NULL DEFAULT 0,  -- see offloaded.py
+    offloaded INTEGER NOT NULL DEFAULT 0,  -- see offload.py
     input INTEGER,                         -- NULL: no usage is recorded
     output INTEGER,
     cache_read INTEGER,
