@@ -16,10 +16,7 @@ from collections import defaultdict
 from datetime import UTC, datetime
 from pathlib import Path
 
-from backstory.admin.upkeep import embed_everything
-from backstory.core.home import current_home
-from backstory.history.filters import SessionFilter
-from backstory.recall.search import search_everything
+from backstory import Backstory
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 from support.logs import ClaudeLog
@@ -35,15 +32,14 @@ def ranks_in(dialogue: dict, home: Path) -> dict[str, list[int]]:
         log = ClaudeLog(home, session=name, start=start)
         for turn in dialogue[name]:
             log.prompt(f"{turn['speaker']}: {turn.get('text', '')}")
-    embed_everything(current_home(), home)
     ranks = defaultdict(list)
-    for item in dialogue["qa"]:
-        if wanted := {f"session_{number}" for number in re.findall(r"D(\d+):\d+", str(item.get("evidence")))}:
-            for mode in MODES:
-                hits = search_everything(
-                    current_home(), item["question"], SessionFilter(), store="history", mode=mode
-                ).hits
-                ranks[mode].append(next((place for place, hit in enumerate(hits, 1) if hit.id in wanted), 0))
+    with Backstory() as backstory:
+        backstory.embed(home)
+        for item in dialogue["qa"]:
+            if wanted := {f"session_{number}" for number in re.findall(r"D(\d+):\d+", str(item.get("evidence")))}:
+                for mode in MODES:
+                    hits = backstory.search(item["question"], store="history", mode=mode).hits
+                    ranks[mode].append(next((place for place, hit in enumerate(hits, 1) if hit.id in wanted), 0))
     return ranks
 
 

@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from backstory import Filters, IndexState, SessionFilter
 from backstory.cli import options
 from backstory.cli.output import aligned, print_table, styled
 from backstory.core.text import one_line
@@ -18,13 +17,8 @@ if TYPE_CHECKING:
     from backstory import Session, SourceCount
 
 
-def caught_up() -> IndexState:
-    """Index what is new, or say why the answer may be incomplete."""
-    return options.api()._catch_up()
-
-
 def filter_options(function: Callable[..., None]) -> Callable[..., None]:
-    """Gives a command the options that choose sessions as its first argument, ready for `**filters`."""
+    """Give a command the options that choose sessions as its first argument, ready for `**filters`."""
 
     @options.project_option
     @click.option("--source", "-s", "sources", multiple=True, metavar="AGENT", help="Only this agent.")
@@ -35,18 +29,6 @@ def filter_options(function: Callable[..., None]) -> Callable[..., None]:
     def run(**given: Any) -> None:
         filters = {name: given.pop(name) for name in ("project", "sources", "machine", "since", "until")}
         function(filters, **given)
-
-    return run
-
-
-def filtered(function: Callable[..., None]) -> Callable[..., None]:
-    """As `filter_options`, once history has caught up."""
-
-    @filter_options
-    @wraps(function)
-    def run(filters: Filters, **given: Any) -> None:
-        caught_up()
-        function(SessionFilter.of(filters), **given)
 
     return run
 

@@ -11,7 +11,7 @@ from starlette.datastructures import QueryParams
 from starlette.requests import Request
 from starlette.responses import HTMLResponse
 
-from backstory import Backstory, Filters, IndexState, SessionFilter
+from backstory import Backstory, Filters, IndexState
 from backstory.core.errors import BackstoryError
 from backstory.core.home import Home
 from backstory.web.addresses import address
@@ -90,9 +90,6 @@ class Visit:
         if not os.path.isabs(path):
             raise BackstoryError("bad_argument", self.say("Give the folder's full path, or one that starts with ~."))
         return path
-
-    def sessions(self, since: str | None = None) -> SessionFilter:
-        return SessionFilter.of(self.filters(since))
 
     def filters(self, since: str | None = None) -> Filters:
         """The filters that the address gives. `since` is the page's default, which `all` lifts."""
