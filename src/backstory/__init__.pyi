@@ -29,6 +29,7 @@ from .code.graph.entries import Entries as Entries
 from .code.graph.impact import CallPath as CallPath
 from .code.graph.impact import Impact as Impact
 from .code.graph.unused import Unused as Unused
+from .code.search.records import Found as Found
 from .code.source import Location as Location
 from .code.status import CodeStatus as CodeStatus
 from .code.team.collection import Branch as Branch

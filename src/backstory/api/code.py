@@ -26,6 +26,7 @@ from backstory.code.search.summaries import Passage, passages_of
 from backstory.code.serving import FIRST_BUILD_SECONDS, serve_repository
 from backstory.code.source import Location, fingerprint, symbols_in
 from backstory.code.status import CodeStatus, clear_index, code_status, index_repository
+from backstory.core.projects import Project
 from backstory.history.filters import project_folder
 from backstory.history.freshness import Freshness
 
@@ -120,6 +121,13 @@ class CodeMethods(RepositoryMethods):
     def symbols(self, target: str, *, project: PathOrName = None) -> list[Location]:
         """List the symbols that a target means, likeliest first, with their spans."""
         return find_symbols(self.home, self._served(project), target, self._progress)
+
+    def repository(self, project: str = "") -> Project | None:
+        """Find the repository that is named, else the current folder's, else the one that was worked in last."""
+        from backstory.recall.projects import find_repository
+
+        self._catch_up()
+        return find_repository(self.home, project)
 
     def files(self, *, project: PathOrName = None) -> list[str]:
         """List the source files and manifests that the index looks at, from the repository's root."""

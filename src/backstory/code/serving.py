@@ -96,7 +96,7 @@ class _Rounds:
         self._home = home
         self._latest: WeakKeyDictionary[Repository, _Round] = WeakKeyDictionary()
         self._starting, self._ending = threading.Lock(), threading.Event()
-        atexit.register(self.close)  # Python aborts if it shuts down while a thread is inside the model
+        atexit.register(self.stop)  # Python aborts if it shuts down while a thread is inside the model
 
     def current(self, repo: Repository) -> _Round:
         """A repository's round, which is started now if the last one is over."""
@@ -105,8 +105,8 @@ class _Rounds:
                 self._latest[repo] = _Round(self._home, repo.root, self._ending)
             return self._latest[repo]
 
-    def close(self) -> None:
-        atexit.unregister(self.close)
+    def stop(self) -> None:
+        atexit.unregister(self.stop)
         self._ending.set()
         for each in list(self._latest.values()):
             each.thread.join(_ENDING_SECONDS)
