@@ -9,8 +9,9 @@ from pathlib import Path
 import apsw
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
+from sentencepiece import SentencePieceProcessor
 from support.embeddings import embedding_endpoint
 
 from backstory.cards.model import Card
@@ -18,6 +19,7 @@ from backstory.cards.save import save_card
 from backstory.cards.search import search_cards
 from backstory.core.embedding import install_embedder, load_embedder, model_files, model_name, require_embedder
 from backstory.core.embedding.passages import passages
+from backstory.core.embedding.tokeniser import Tokeniser
 from backstory.core.embedding.vectors import VectorTable, normalised
 from backstory.core.errors import BackstoryError
 from backstory.core.home import Home
@@ -49,6 +51,20 @@ def test_the_real_model_agrees_with_its_reference_from_the_hub_and_from_a_folder
     monkeypatch.setenv("BACKSTORY_EMBEDDING_FOLDER", str(model_files.source_folder(backstory.home)))
     monkeypatch.setitem(sys.modules, "huggingface_hub", None)
     assert install_embedder(Home(home / "offline")).name == model.name
+
+
+def test_a_short_text_is_cut_into_the_same_tokens_as_with_the_whole_vocabulary(backstory, model):
+    vocabulary = model_files.source_folder(backstory.home) / model_files.VOCABULARY
+    ours = Tokeniser(vocabulary, model_files.graph_path(backstory.home).with_suffix(".tokens"))
+    whole = SentencePieceProcessor(model_proto=vocabulary.read_bytes())
+
+    @given(st.lists(st.text(max_size=30) | st.sampled_from([case["text"][:200] for case in REFERENCE]), max_size=4))
+    @example(["<s> a\0b ▁ \U00020000\U00020001x", "ＡＢ\tgetHTTPResponse_code()"])
+    def check(parts):
+        text = " ".join(parts)
+        assert ours.encode([text]) == [whole.encode(text)]
+
+    check()
 
 
 def test_the_real_model_finds_cards_across_languages(backstory, model):

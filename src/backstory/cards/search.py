@@ -18,7 +18,7 @@ from backstory.cards.scope import CardFilter, best_within
 from backstory.cards.store import by_numbers, open_cards
 from backstory.core.database import Database, value
 from backstory.core.embedding import Mode
-from backstory.core.embedding.queries import QueryMeaning
+from backstory.core.embedding.queries import QueryVector
 from backstory.core.home import Home
 from backstory.core.query import Query, Term, parse_query
 from backstory.core.ranking import fuse, rarity
@@ -41,14 +41,14 @@ class CardResults(Struct, frozen=True):
 
 
 def search_cards(
-    home: Home, text: str, within: CardFilter | None = None, *, limit: int = 10, mode: Mode | QueryMeaning = "auto"
+    home: Home, text: str, within: CardFilter | None = None, *, limit: int = 10, mode: Mode | QueryVector = "auto"
 ) -> CardResults:
     """Find the cards that best match a text.
 
     `auto` is hybrid if there is a model, and loads it. A limit of 0 returns every keyword match.
     """
     query = parse_query(text)
-    query_vector = mode if isinstance(mode, QueryMeaning) else QueryMeaning(home, text, mode)
+    query_vector = mode if isinstance(mode, QueryVector) else QueryVector(home, text, mode)
     with open_cards(home) as db:
         if not text.strip() or not value(db, "SELECT 1 FROM card LIMIT 1"):
             return CardResults([], query_vector.used, [])

@@ -6,7 +6,7 @@ from heapq import nlargest
 from msgspec.structs import replace
 
 from backstory.core.database import Database, row, rows
-from backstory.core.embedding.queries import QueryMeaning
+from backstory.core.embedding.queries import QueryVector
 from backstory.core.home import Home
 from backstory.core.query import Query
 from backstory.core.ranking import KEYWORD_WEIGHT, fuse
@@ -22,7 +22,7 @@ _COSINE_MARGIN = 0.03  # a passage of talk is a looser fit than a card on the sa
 
 
 def rank_hybrid(
-    home: Home, query: Query, query_vector: QueryMeaning, filters: SessionFilter, limit: int
+    home: Home, query: Query, query_vector: QueryVector, filters: SessionFilter, limit: int
 ) -> list[Ranked]:
     """The best sessions by keywords and vectors together.
 

@@ -6,7 +6,7 @@ from datetime import datetime
 from msgspec import Struct
 
 from backstory.core.database import as_json, column, snapshot
-from backstory.core.embedding.queries import QueryMeaning
+from backstory.core.embedding.queries import QueryVector
 from backstory.core.home import Home
 from backstory.core.matching import Span, snippet
 from backstory.core.query import parse_query
@@ -59,7 +59,7 @@ def search_history(
     text: str,
     filters: SessionFilter,
     limit: int = 10,
-    query_vector: QueryMeaning | None = None,
+    query_vector: QueryVector | None = None,
     *,
     home: Home | None = None,
 ) -> list[SessionHit]:

@@ -10,7 +10,7 @@ from backstory.cards.scope import CardFilter
 from backstory.cards.search import search_cards
 from backstory.cards.store import has_cards
 from backstory.core.embedding import NO_MODEL, Mode, model_name
-from backstory.core.embedding.queries import QueryMeaning
+from backstory.core.embedding.queries import QueryVector
 from backstory.core.errors import BackstoryError
 from backstory.core.home import Home
 from backstory.core.projects import resolve
@@ -54,7 +54,7 @@ def search_everything(
         store = "history"
 
     def search_in(mode: Mode) -> Results:
-        return _search(home, QueryMeaning(home, query, mode), filters, limit, store, tags)
+        return _search(home, QueryVector(home, query, mode), filters, limit, store, tags)
 
     if mode == "auto" and not model_name(home):
         return replace(search_in("keyword"), notes=[NO_MODEL])
@@ -68,7 +68,7 @@ def search_everything(
 
 def _search(
     home: Home,
-    query_vector: QueryMeaning,
+    query_vector: QueryVector,
     filters: SessionFilter,
     limit: int,
     store: Store | None,
@@ -90,7 +90,7 @@ def _search(
 def _add_cards(
     home: Home,
     results: Results,
-    query_vector: QueryMeaning,
+    query_vector: QueryVector,
     filters: SessionFilter,
     limit: int,
     tags: tuple[str, ...],
@@ -111,7 +111,7 @@ def _add_cards(
 
 
 def _add_sessions(
-    home: Home, results: Results, query_vector: QueryMeaning, filters: SessionFilter, limit: int, *, alone: bool
+    home: Home, results: Results, query_vector: QueryVector, filters: SessionFilter, limit: int, *, alone: bool
 ) -> None:
     if query_vector.mode != "keyword":
         coverage = history_coverage(home)

@@ -91,7 +91,8 @@ class Names:
         language = unit.language
         if not language.find_module:
             found = self._members.in_namespace(unit, "", name, use)
-            for sharer in self._context.remember(("sharers", unit), lambda: self._import_sharers(unit), []):
+            sharers: list[Unit] = self._context.remember(("sharers", unit), lambda: self._import_sharers(unit), [])
+            for sharer in sharers:
                 if found is None:
                     found = self._members.through_wildcards(sharer, 0, name, use)
             return found

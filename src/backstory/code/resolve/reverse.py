@@ -36,7 +36,8 @@ class Reverse:
                         names.append(spelled)
             return names
 
-        return set(self._context.remember(("spellings", definition), find, []))
+        known: list[str] = self._context.remember(("spellings", definition), find, [])
+        return set(known)
 
     def _aliases_of(self, name: str, family: str) -> Iterator[tuple[Unit, Alias]]:
         for file in self._index.files_with(vocabulary.ALIASES + name):

@@ -7,12 +7,11 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from sentencepiece import SentencePieceProcessor
 
 from backstory.core.embedding import model_files
+from backstory.core.embedding.tokeniser import Tokeniser
 from backstory.core.embedding.vectors import Vectors, normalised
 from backstory.core.embedding.weights import Weights
-from backstory.core.text import well_formed
 
 MAX_TOKENS = 512
 _MAX_CHARS = 8 * MAX_TOKENS
@@ -25,7 +24,7 @@ class LocalModel:
     related_cosine = 0.69
 
     def __init__(self, folder: Path, graph: Path) -> None:
-        self._tokeniser = SentencePieceProcessor(model_proto=(folder / model_files.VOCABULARY).read_bytes())
+        self._tokeniser = Tokeniser(folder / model_files.VOCABULARY, graph.with_suffix(".tokens"))
         self._weights = Weights(folder / model_files.WEIGHTS)
         self._positions = self._weights.get("embeddings.position_embeddings.weight")[_FIRST_POSITION:]
         self._session = _session(graph)
@@ -33,18 +32,18 @@ class LocalModel:
     def embed(self, texts: Sequence[str], *, threads: int = 0) -> Vectors:
         if not texts:
             return np.empty((0, self._positions.shape[1]), np.float32)
+        encoded = self._tokeniser.encode([text[:_MAX_CHARS] for text in texts])
         threads = min(threads or os.cpu_count() or 1, len(texts))
         if threads == 1:
-            vectors = [self._vector(text) for text in texts]
+            vectors = [self._vector(pieces) for pieces in encoded]
         else:
             with ThreadPoolExecutor(threads) as pool:
-                vectors = list(pool.map(self._vector, texts))
+                vectors = list(pool.map(self._vector, encoded))
         self._weights.release()
         return normalised(vectors)
 
-    def _vector(self, text: str) -> Any:
-        pieces = self._tokeniser.encode(well_formed(text[:_MAX_CHARS]))[: MAX_TOKENS - 2]
-        ids = [_START, *(piece + 1 if piece else _UNKNOWN for piece in pieces), _END]
+    def _vector(self, pieces: list[int]) -> Any:
+        ids = [_START, *(piece + 1 if piece else _UNKNOWN for piece in pieces[: MAX_TOKENS - 2]), _END]
         tokens = self._weights.get("embeddings.word_embeddings.weight", ids) + self._positions[: len(ids)]
         return self._session.run(None, {"tokens": tokens[None]})[0][0, 0]
 

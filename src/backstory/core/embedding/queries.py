@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from backstory.core.embedding.vectors import Vectors
 
 
-class QueryMeaning:
+class QueryVector:
     def __init__(self, home: Home, text: str, mode: Mode) -> None:
         self._home = home
         self.text, self.mode = text, mode
