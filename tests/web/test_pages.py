@@ -56,7 +56,7 @@ def test_every_page_is_sound(bench, open_app, options):
     shown = {path: texts[0] for path, texts in PAGES.items()} | {
         f"/sessions/{bench.session.id}?at=6": "except TimeoutError",
         f"/cards/{bench.stale.id}": "It still holds",
-        "/code?q=charge": bench.stale.title,
+        "/code?q=charge": bench.proven.title,
         "/code/symbol?target=charge": "Send an idempotency key with each charge",
         "/projects/moves?source=~/code/tile-server&destination=~/code/tiles": "Go ahead",
     }

@@ -5,7 +5,6 @@ import os
 from backstory.cards import scope
 from backstory.cards.scope import current_project
 from backstory.cards.store import open_cards
-from backstory.core.errors import BackstoryError
 from backstory.core.home import Home
 from backstory.core.paths import typed_path
 from backstory.core.projects import Project, identify, is_typed_path
@@ -46,10 +45,3 @@ def find_repository(home: Home, wanted: str = "") -> Project | None:
         return here
     folders = (session.cwd for session in list_sessions(home, SessionFilter(machine="here")).sessions if session.cwd)
     return next((project for project in map(identify, folders) if project.tree and os.path.isdir(project.tree)), None)
-
-
-def working_tree(project: Project) -> str:
-    folder = project.tree or project.root
-    if not os.path.isdir(folder):
-        raise BackstoryError("no_folder", f"{folder} is not on this machine any more.")
-    return folder

@@ -1,19 +1,12 @@
-"""`backstory code ...`: search a repository and follow its calls."""
+"""`backstory code ...`: search a repository and follow its calls.
+
+The wording comes with the code engine, so each command imports its own, and `--help` none.
+"""
 
 from typing import Any
 
 import click
 
-from backstory.api.code import (
-    callees_text,
-    callers_text,
-    entries_text,
-    found_text,
-    impact_text,
-    path_text,
-    status_text,
-    unused_text,
-)
 from backstory.cli.options import api, command, group, limit_option
 from backstory.cli.output import present, say
 from backstory.core.text import plural
@@ -47,6 +40,8 @@ def code() -> None:
 @_project
 def search(query: tuple[str, ...], compact: bool, enrich: bool, **options: Any) -> None:
     """Find code by name or by what it does. For every occurrence of an exact text, grep is better."""
+    from backstory.api.code import found_text
+
     found = api().code.search(" ".join(query), snippets=not compact, enrich=enrich and not compact, **options)
     present(found, lambda found: say(found_text(found, compact=compact)))
 
@@ -57,6 +52,8 @@ def search(query: tuple[str, ...], compact: bool, enrich: bool, **options: Any) 
 @_project
 def callers(target: str, limit: int, project: str) -> None:
     """List the callers of a name, Class.method, PATH:LINE or file. JSON always has the whole list."""
+    from backstory.api.code import callers_text
+
     present(api().code.callers(target, project=project), lambda answer: say(callers_text(answer, limit)))
 
 
@@ -66,6 +63,8 @@ def callers(target: str, limit: int, project: str) -> None:
 @_project
 def callees(target: str, limit: int, project: str) -> None:
     """List what TARGET calls."""
+    from backstory.api.code import callees_text
+
     present(api().code.callees(target, project=project), lambda answer: say(callees_text(answer, limit)))
 
 
@@ -76,6 +75,8 @@ def callees(target: str, limit: int, project: str) -> None:
 @_project
 def impact(target: str, depth: int, limit: int, project: str) -> None:
     """List what a change to TARGET can affect, tests included."""
+    from backstory.api.code import impact_text
+
     present(api().code.impact(target, depth=depth, project=project), lambda answer: say(impact_text(answer, limit)))
 
 
@@ -85,6 +86,8 @@ def impact(target: str, depth: int, limit: int, project: str) -> None:
 @_project
 def path(start: str, end: str, project: str) -> None:
     """Show the shortest chain of calls from START to END."""
+    from backstory.api.code import path_text
+
     present(api().code.path(start, end, project=project), lambda answer: say(path_text(answer)))
 
 
@@ -93,6 +96,8 @@ def path(start: str, end: str, project: str) -> None:
 @_project
 def unused(limit: int, project: str) -> None:
     """List functions that nothing can reach."""
+    from backstory.api.code import unused_text
+
     present(api().code.unused(project=project), lambda answer: say(unused_text(answer, limit)))
 
 
@@ -102,6 +107,8 @@ def unused(limit: int, project: str) -> None:
 @_project
 def entries(tests: bool, limit: int, project: str) -> None:
     """List main functions and web routes."""
+    from backstory.api.code import entries_text
+
     present(api().code.entries(tests=tests, project=project), lambda answer: say(entries_text(answer, limit)))
 
 
@@ -109,6 +116,8 @@ def entries(tests: bool, limit: int, project: str) -> None:
 @_project
 def index(project: str) -> None:
     """Index the repository now. Every other command does so by itself when files have changed."""
+    from backstory.api.code import status_text
+
     indexed = api().code.index(project=project)
     present(indexed, lambda status: say(f"Read {plural(status.files_read, 'file')}.\n{status_text(status)}"))
 
@@ -117,6 +126,8 @@ def index(project: str) -> None:
 @_project
 def status(project: str) -> None:
     """Show what the index holds, and what was left out and why."""
+    from backstory.api.code import status_text
+
     present(api().code.status(project=project), lambda status: say(status_text(status)))
 
 
