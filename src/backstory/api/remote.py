@@ -1,75 +1,33 @@
 """Sync and offload, through the user's own storage."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 
+from backstory.admin.syncing import offload_home, pull_home, push_home
 from backstory.api.base import Methods
-from backstory.cards.syncing import CARDS
-from backstory.core.aliases import ALIASES
-from backstory.core.errors import BackstoryError
-from backstory.core.text import plural
-from backstory.history.forget import forgotten_sessions
-from backstory.history.syncing import ANNOTATIONS, SUMMARIES
-from backstory.learn.forgetting import erase_derived, finish_forgetting
-from backstory.learn.syncing import MODEL_WORK
-from backstory.remote.offload import Offloaded, offload
-from backstory.remote.pull import Pulled, pull
-from backstory.remote.push import Pushed, push
+from backstory.remote.offload import Offloaded
+from backstory.remote.pull import Pulled
+from backstory.remote.push import Pushed
 from backstory.remote.restore import RestoredSessions, restore, restore_queued
 from backstory.remote.status import RemoteStatus, remote_status
-
-# All that is synced beside sessions.
-_RECORD_KINDS = (CARDS, ALIASES, *ANNOTATIONS, SUMMARIES, *MODEL_WORK)
 
 
 class RemoteMethods(Methods):
     def push(self, *, repair: bool = False) -> Pushed:
         """Send this machine's new sessions, cards and deletions; with `repair`, also whatever is damaged there."""
-        finish_forgetting(self.home)
-        return push(self.home, _RECORD_KINDS, repair=repair, progress=self._progress)
+        return push_home(self.home, self._progress, repair=repair)
 
     def pull(self) -> Pulled:
         """Take in the other machines' sessions, cards and deletions, and finish the restores that were queued."""
-        pulled = self._pull()
+        pulled = pull_home(self.home, self._progress)
         restore_queued(self.home, self._progress)
         return pulled
 
-    def sync(self) -> str:
-        """Push and pull, as the daemon does, and say what changed. A step that fails does not stop the others."""
-        steps: tuple[Callable[[], str], ...] = (
-            lambda: _did("pushed", self.push().bundles, "bundle"),
-            lambda: _did("pulled", self._pull().changes, "change"),
-            lambda: _did("restored", len(restore_queued(self.home, self._progress).ids), "session"),
-        )
-        done, failures = [], []
-        for step in steps:
-            try:
-                done.append(step())
-            except BackstoryError as error:
-                failures.append(error)
-        if failures:
-            raise failures[0]
-        return ", ".join(filter(None, done))
-
     def offload(
-        self,
-        *,
-        cold_days: int | None = None,
-        include_gone: bool = False,
-        limit: int = 0,
-        dry_run: bool = False,
-        retry_failed: bool = True,
+        self, *, cold_days: int | None = None, include_gone: bool = False, limit: int = 0, dry_run: bool = False
     ) -> Offloaded:
         """Keep hidden and cold sessions in the storage only, to free disk. They come back when they are opened."""
-        finish_forgetting(self.home)
-        return offload(
-            self.home,
-            _RECORD_KINDS,
-            cold_days=cold_days,
-            include_gone=include_gone,
-            limit=limit,
-            dry_run=dry_run,
-            retry_failed=retry_failed,
-            progress=self._progress,
+        return offload_home(
+            self.home, self._progress, cold_days=cold_days, include_gone=include_gone, limit=limit, dry_run=dry_run
         )
 
     def restore(self, session_ids: Iterable[str] | None = None) -> RestoredSessions:
@@ -80,17 +38,3 @@ class RemoteMethods(Methods):
         """What is synced, offloaded and queued. It does not use the network."""
         self._catch_up()
         return remote_status(self.home)
-
-    def _pull(self) -> Pulled:
-        forgotten = forgotten_sessions(self.home)
-        finish_forgetting(self.home)
-        try:
-            return pull(self.home, _RECORD_KINDS, self._progress)
-        finally:
-            if forgotten_sessions(self.home) != forgotten:
-                erase_derived(self.home)  # the backups may hold a card that the merge has already deleted here
-            finish_forgetting(self.home)
-
-
-def _did(verb: str, count: int, noun: str) -> str:
-    return f"{verb} {plural(count, noun)}" if count else ""

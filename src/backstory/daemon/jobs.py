@@ -7,9 +7,9 @@ from functools import partial
 from msgspec import Struct
 
 from backstory.admin.backups import back_up_daily
+from backstory.admin.syncing import offload_home, sync_round
 from backstory.admin.upkeep import embed_gently, vector_coverage
 from backstory.agents.base.asking.own_runs import pending_run
-from backstory.api import Backstory
 from backstory.core.backups import list_backups
 from backstory.core.embedding import model_name
 from backstory.core.errors import BackstoryError
@@ -109,13 +109,13 @@ def _remove_forks(turn: Turn) -> str:
 def _sync_remote(turn: Turn) -> str:
     if not turn.home.settings.load(RemoteSettings).url:
         return ""
-    return Backstory(turn.home, progress=turn.progress).remote.sync()
+    return sync_round(turn.home, turn.progress)
 
 
 def _offload(turn: Turn) -> str:
     if not turn.home.settings.load(RemoteSettings).offload:
         return ""
-    count = len(Backstory(turn.home, progress=turn.progress).remote.offload(retry_failed=False).ids)
+    count = len(offload_home(turn.home, turn.progress, retry_failed=False).ids)
     return f"offloaded {plural(count, 'session')}" if count else ""
 
 
