@@ -93,12 +93,14 @@ class RecallMethods(Methods):
 
     def handoff(self, id: str | None = None, *, project: str | None = None, format: Style = "markdown") -> Handoff:
         """Write a brief for carrying on in another agent: on one session, or else on a project's latest."""
-        from backstory.history.sessions import find_session
         from backstory.recall.handoff import write_handoff
         from backstory.recall.projects import folder_named
 
-        self._catch_up()
-        session = self._restored(find_session(self.home, id)) if id else None
+        if id:
+            session = self._open(id)
+        else:
+            session = None
+            self._catch_up()
         return write_handoff(self.home, folder_named(self.home, project), session, format)
 
     def hook(self, event: bytes, *, agent: str = "") -> dict[str, Any] | None:

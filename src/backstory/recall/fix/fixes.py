@@ -4,19 +4,12 @@ from collections.abc import Sequence
 
 from backstory.agents.base.records import Entry
 from backstory.agents.base.tools import edits_made
-from backstory.cards.model import CardSummary
-from backstory.cards.query import get_cards
-from backstory.cards.scope import CardFilter
-from backstory.cards.search import search_cards
 from backstory.core.database import Database, snapshot
 from backstory.core.errors import BackstoryError
 from backstory.core.home import Home
 from backstory.core.paths import relative
-from backstory.core.projects import identify
-from backstory.core.query import STOP_WORDS
 from backstory.core.redaction import redact
 from backstory.core.shell import without_heredocs
-from backstory.core.terms import words
 from backstory.core.text import QUOTED_HISTORY, cut_to_tokens, one_line
 from backstory.core.times import local
 from backstory.history.calls import sessions_of_project, steps_between
@@ -26,14 +19,12 @@ from backstory.history.filters import SessionFilter
 from backstory.history.sessions import Session, sessions_by_key
 from backstory.history.store import reader
 from backstory.recall.fix.answer import Change, Fix, Fixes
-from backstory.recall.fix.error_text import Message, messages_in, phrases
+from backstory.recall.fix.error_text import messages_in
 from backstory.recall.fix.failures import SAME_PLACE, Failure, Failures
-from backstory.recall.ties.staleness import check_cards
 
 MAX_ERROR_CHARS = 1_000_000
 _ENDS_READ = 20_000  # characters; a long log has its error near one end
 _MOST_STEPS = 12
-_MOST_CARDS = 3
 _HOOK_TOKENS = 350
 _SHOWN_CHANGES, _SHOWN_LINES = 3, 4
 _CLOSE_ENTRIES = 60  # any further apart, and the steps between are mostly other work
@@ -49,6 +40,8 @@ def find_fix(
     own_sessions: Sequence[str] = (),
 ) -> Fixes:
     """Find how an error was fixed. Of equal matches, those in the project at `folder` come first."""
+    from backstory.recall.fix.cards import cards_on  # the hook, which gives no cards, should not load them
+
     if not error.strip():
         raise BackstoryError("no_error", "The error is empty.", "Paste what the command printed.")
     if len(error) > MAX_ERROR_CHARS:
@@ -177,28 +170,3 @@ def _only_in(lines: list[str], others: list[str]) -> list[str]:
 
 def _shown(text: str) -> str:
     return one_line(redact(text[:20_000]), 240)
-
-
-def cards_on(home: Home, messages: list[Message], folder: str) -> list[CardSummary]:
-    """The cards that hold a message's words, or all that it names. A card on `yaml` is no answer about `requests`."""
-    project = identify(folder)
-    check_cards(home, project, only_here=True)
-    text = " ".join(phrase for message in messages for phrase in phrases(message.text))
-    hits = search_cards(home, text, CardFilter(project=project), limit=10, mode="keyword").hits
-    wanted = [needed for message in messages for needed in _ways_to_mention(message)]
-    cards = get_cards(home, [hit.id for hit in hits], count_reads=False) if hits else []
-    held = [set(words(" ".join([card.title, card.body, *card.tags]))) for card in cards]
-    return [hit for hit, own in zip(hits, held, strict=True) if any(needed <= own for needed in wanted)][:_MOST_CARDS]
-
-
-def _ways_to_mention(message: Message) -> list[set[str]]:
-    whole, unlabelled = (
-        set(" ".join(phrases(text)).split()) - STOP_WORDS for text in (message.text, message.text.partition(": ")[2])
-    )
-    names = [found for name in message.names if (found := set(words(name)) & whole)]
-    ways = [whole] if len(whole) > 1 or not message.is_vague or message.alone else []
-    if len(unlabelled) >= 3:
-        ways.append(unlabelled)
-    if len(names) >= 2:
-        ways.append(set().union(*names))
-    return [way for way in ways if way]
