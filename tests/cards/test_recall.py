@@ -10,7 +10,6 @@ from support.logs import ClaudeLog
 from backstory.admin.upkeep import embed_gently, vector_coverage
 from backstory.core.database import value
 from backstory.core.embedding import NO_MODEL, require_embedder
-from backstory.core.home import current_home
 from backstory.core.locks import exclusive
 from backstory.history.store import reader
 from backstory.history.vectors import embed_history
@@ -103,7 +102,7 @@ def test_an_exact_identifier_ranks_first_in_hybrid_search(cli, home, endpoint):
     assert ids(cli, "error TS2345", "--mode", "hybrid")[0] == exact.id
 
 
-def test_embedding_goes_newest_first_resumes_and_sends_no_secret(cli, home, endpoint):
+def test_embedding_goes_newest_first_resumes_and_sends_no_secret(backstory, cli, home, endpoint):
     ClaudeLog(home).prompt("older")
     ClaudeLog(home).prompt(f"newer {TOKEN}").reply("and longer").prompt("still")
     cli.json("index")
@@ -113,13 +112,13 @@ def test_embedding_goes_newest_first_resumes_and_sends_no_secret(cli, home, endp
             raise KeyboardInterrupt
 
     with pytest.raises(KeyboardInterrupt):
-        embed_history(current_home(), require_embedder(current_home()), interrupt)
+        embed_history(backstory.home, require_embedder(backstory.home), interrupt)
     assert "1 session of 2 cannot" in cli.json("search", "automobile")["notes"][0]
     cli.json("embed")
     assert endpoint.texts == ["newer [REDACTED]\nand longer\nstill", "automobile", "older"]
 
 
-def test_only_new_passages_are_embedded_as_a_session_grows_or_is_reindexed(cli, home, endpoint, monkeypatch):
+def test_only_new_passages_are_embedded_as_a_session_grows_or_is_reindexed(backstory, cli, home, endpoint, monkeypatch):
     log = ClaudeLog(home).prompt("first " * 40)
     assert cli.json("embed")["passages"] == 1
     log.reply("second " * 35)
@@ -128,24 +127,24 @@ def test_only_new_passages_are_embedded_as_a_session_grows_or_is_reindexed(cli, 
     assert cli.json("embed")["passages"] == 0
     assert cli.json("embed", "--rebuild")["passages"] == 2
     monkeypatch.setenv("BACKSTORY_EMBEDDING_MODEL", "another")
-    assert cli.json("embed")["passages"] == value(reader(current_home()), "SELECT count(*) FROM talk_vector") == 2
+    assert cli.json("embed")["passages"] == value(reader(backstory.home), "SELECT count(*) FROM talk_vector") == 2
     cli.json("forget", log.id, "--yes")
-    assert value(reader(current_home()), "SELECT count(*) FROM talk_vector") == 0
+    assert value(reader(backstory.home), "SELECT count(*) FROM talk_vector") == 0
 
 
-def test_background_embedding_gives_way_and_can_be_switched_off(cli, home, endpoint, monkeypatch):
+def test_background_embedding_gives_way_and_can_be_switched_off(backstory, cli, home, endpoint, monkeypatch):
     ClaudeLog(home).prompt("car")
     add(cli, "doctor")
     cli.json("index")
     for lock in ("embed.lock", "embed-background.lock"):
-        with exclusive(current_home().data / lock):
-            embed_gently(current_home(), threading.Event())
+        with exclusive(backstory.home.data / lock):
+            embed_gently(backstory.home, threading.Event())
     with monkeypatch.context() as settings:
         settings.setenv("BACKSTORY_EMBEDDING_BACKGROUND", "false")
-        embed_gently(current_home(), threading.Event())
+        embed_gently(backstory.home, threading.Event())
     assert endpoint.texts == []
-    embed_gently(current_home(), threading.Event())
-    assert vector_coverage(current_home()).is_complete
+    embed_gently(backstory.home, threading.Event())
+    assert vector_coverage(backstory.home).is_complete
 
 
 def test_embed_includes_the_current_repository(cli, home, endpoint, monkeypatch):
