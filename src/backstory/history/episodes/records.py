@@ -1,0 +1,57 @@
+"""What is known of one piece of work. All text is masked, and each claim has the number of its message."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+# Raise it when the same session would be told differently. Stored episodes are then worked out again.
+VERSION = 1
+
+Outcome = Literal["done", "failed", "reverted", "interrupted", "unknown"]
+
+
+class Claim(Struct, frozen=True):
+    text: str
+    message: int
+
+
+class Check(Struct, frozen=True):
+    """The last run of a test, build or linter."""
+
+    command: str
+    passed: bool
+    message: int
+
+
+class Commit(Struct, frozen=True):
+    hash: str  # empty if git did not print it
+    subject: str
+    message: int
+
+
+class PullRequest(Struct, frozen=True):
+    url: str
+    title: str
+    message: int
+
+
+class Episode(Struct, kw_only=True):
+    """One request, with the corrections, approvals and chores that followed it.
+
+    Offloaded sessions keep theirs for good, so a new field needs a default.
+    """
+
+    first: int  # its first and last messages
+    last: int
+    goal: str  # one line
+    outcome: Outcome
+    ended: int = 0  # milliseconds; 0 if unknown
+    request: Claim | None = None  # the goal at more length: the prompt, or the purpose that its plan states
+    corrections: list[Claim] = []  # what else the user asked for on the way, without chores and approvals
+    result: Claim | None = None  # the agent's own account of the work, or its answer
+    undone: Claim | None = None  # the user's words, if they had some or all of the work taken back
+    checks: list[Check] = []
+    files: list[str] = []  # changed in the project, and relative to it; the most often changed first
+    commits: list[Commit] = []
+    pull_requests: list[PullRequest] = []
+    open: list[Claim] = []  # still open when the session ended
