@@ -128,9 +128,13 @@ class Upkeep:
                 self._thread.start()
                 atexit.register(self._end, _EXIT_SECONDS)
 
-    def close(self) -> None:
-        atexit.unregister(self._end)
+    def stop(self) -> None:
+        """End the thread, which must be gone before the connections that it uses are closed."""
         self._end(None)
+
+    def close(self) -> None:
+        self.stop()
+        atexit.unregister(self._end)
 
     def _end(self, wait_seconds: float | None) -> None:
         self._stop.set()
