@@ -53,10 +53,6 @@ class Visit:
         if state.state != "ready":
             self.index = state
 
-    def catch_up(self) -> None:
-        """Call before reading history. The page then says if it may be incomplete."""
-        self.index = self.api._catch_up()
-
     def progress(self, task: str, done: int, total: int) -> None:
         self.shared.working[id(self)] = task, done, total
 
