@@ -25,7 +25,7 @@ class SegmentBuilder:
         """Add the next chunk, with how often each word occurs in it and its marked terms."""
         entries, place = self._entries, self.chunks << COUNT_BITS
         for term, count in counts.items():
-            entries[term].append(place | min(count, MAX_COUNT))
+            entries[term].append(place | (count if count < MAX_COUNT else MAX_COUNT))  # `min` slows a build
         for term in marked:
             entries[term].append(place | 1)
         self.chunks += 1
