@@ -2,13 +2,13 @@
 
 A store declares the table like this. An item (a card, a session, a symbol) may have several vectors, and more columns.
 
-    CREATE TABLE card_vector (
+    CREATE TABLE thing_vector (
         id INTEGER PRIMARY KEY AUTOINCREMENT,  -- never reused: the copy is kept in step by it
-        item INTEGER NOT NULL REFERENCES card ON DELETE CASCADE,
+        item INTEGER NOT NULL REFERENCES thing ON DELETE CASCADE,
         model TEXT NOT NULL,
         vector BLOB NOT NULL  -- from `pack`; to change one, delete its row and add another
     );
-    CREATE INDEX card_vector_by_item ON card_vector (item, model);
+    CREATE INDEX thing_vector_by_item ON thing_vector (item, model);
 """
 
 import threading
