@@ -34,6 +34,27 @@ Answers are plain text of under 19,000 characters, with secrets masked, and say 
 stable `[code]`. Each tool is marked as read-only or not, and as destructive or not. An unknown
 parameter is refused by a tool that writes, and noted by one that reads. Parameters in bold are required.
 """
+PYTHON = """# Python
+
+`Backstory` has a method for each command, under the command's name. Each returns the record that `--json` prints, and
+raises `BackstoryError`, which has a `code`, a `message` and a `remedy`.
+
+```python
+from backstory import Backstory
+
+if __name__ == "__main__":  # a large first index starts worker processes
+    with Backstory() as memory:
+        for hit in memory.search("token refresh", since="7d").hits:
+            print(hit.id, hit.snippet)
+        print(memory.why("total", project="shop").describe())
+```
+
+Answers are fresh: new logs are indexed, and cards and the code index are compared with the files, before they are read.
+`Backstory(folder)` keeps settings, data and caches in that folder, as `BACKSTORY_HOME` does, and one process may open
+several. `progress` is called with the task, the amount done and the total; `warn` is told when an answer may be
+incomplete. `**filters` of sessions are `project`, `source`, `machine`, `since`, `until` and the other keys of
+`backstory.Filters`.
+"""
 SETTINGS = """# Settings
 
 Settings are one TOML file, which `backstory status` names. `BACKSTORY_<SECTION>_<KEY>` overrides any key; a list may be
@@ -102,11 +123,28 @@ def setting_sections():
         yield "\n".join([*lines, ""])
 
 
+def method_sections():
+    groups = {"": backstory.Backstory}
+    for name, member in vars(backstory.Backstory).items():
+        if isinstance(member, property):
+            groups[f".{name}"] = type(getattr(backstory.Backstory(), name))
+    for group, kind in groups.items():
+        lines = [f"## Backstory{group}", "", "| Method | Arguments | |", "|---|---|---|"]
+        for name, method in inspect.getmembers(kind, inspect.isfunction):
+            if not name.startswith("_"):
+                _self, *parameters = inspect.signature(method).parameters.values()
+                arguments = ", ".join(str(p.replace(annotation=p.empty, default=p.empty)) for p in parameters)
+                summary = inspect.getdoc(method).partition("\n\n")[0]
+                lines.append(f"| `{name}` | {arguments and f'`{arguments}`'} | {cell(summary)} |")
+        yield "\n".join([*lines, ""])
+
+
 def pages():
     return {
         "commands.md": "\n".join(
             [GENERATED, COMMANDS, *command_sections(root, click.Context(root, None, "backstory"))]
         ),
+        "python.md": "\n".join([GENERATED, PYTHON, *method_sections()]),
         "mcp.md": "\n".join([GENERATED, TOOLS, *tool_sections()]),
         "settings.md": "\n".join([GENERATED, SETTINGS, *setting_sections()]),
     }

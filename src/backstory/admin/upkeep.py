@@ -130,10 +130,6 @@ class Upkeep:
 
     def stop(self) -> None:
         """End the thread, which must be gone before the connections that it uses are closed."""
-        self._end(None)
-
-    def close(self) -> None:
-        self.stop()
         atexit.unregister(self._end)
 
     def _end(self, wait_seconds: float | None) -> None:

@@ -48,7 +48,10 @@ class Home:
             return cast(T, self._shared[make])
 
     def close(self) -> None:
-        """Close each shared object that has a `close`, the newest first. The home can be used again afterwards."""
+        """End the shared objects' threads with their `stop`, then `close` the rest. The home can be used again."""
+        for shared in list(self._shared.values()):
+            if hasattr(shared, "stop"):
+                shared.stop()
         while self._shared:
             _, shared = self._shared.popitem()
             if hasattr(shared, "close"):

@@ -23,7 +23,7 @@ class Freshness:
         self._wanted, self._finished = threading.Event(), threading.Condition()
         self._current_at = float("-inf")  # when the last finished scan began
         self._trouble: IndexState | None = None
-        self._closed = False
+        self._stopped = False
 
     @property
     def in_background(self) -> bool:
@@ -55,30 +55,30 @@ class Freshness:
             return IndexState("building", "The newest logs are still being indexed, so this may be incomplete.")
         return state
 
-    def close(self) -> None:
-        self._closed = True
+    def stop(self) -> None:
+        self._stopped = True
         self._wanted.set()
         if self._scanner:
             self._scanner.join()
 
     def _scan_when_wanted(self) -> None:
         self._wanted.wait(_HANDSHAKE_SECONDS)
-        while not self._closed:
+        while not self._stopped:
             self._wanted.clear()
             began = time.monotonic()
             try:
-                state = catch_up(self._home, None, self._stop_if_closed)
+                state = catch_up(self._home, None, self._end_if_stopped)
             except Exception as error:  # such as a killed worker; this thread must outlive it, and answers must say so
                 state = IndexState("failed", f"New logs could not be indexed ({error!r}).")
             with self._finished:
                 self._trouble = state if state.state == "failed" else None
                 self._current_at = began
                 self._finished.notify_all()
-            if not self._closed:
+            if not self._stopped:
                 self._wanted.wait()
 
-    def _stop_if_closed(self, task: str, done: int, total: int) -> None:
-        if self._closed:
+    def _end_if_stopped(self, task: str, done: int, total: int) -> None:
+        if self._stopped:
             raise Stopped
 
 
