@@ -10,7 +10,6 @@ from hypothesis import HealthCheck, settings
 
 from backstory import Backstory
 from backstory.cli import main
-from backstory.core.home import current_home
 
 settings.register_profile(
     "quick", derandomize=True, max_examples=60, deadline=None, database=None, suppress_health_check=list(HealthCheck)
@@ -42,9 +41,7 @@ class Cli:
     """The command line, in this process."""
 
     def run(self, *args, input=None):
-        result = CliRunner().invoke(main.backstory, list(map(str, args)), input=input, catch_exceptions=False)
-        current_home().close()  # as the end of a process would
-        return result
+        return CliRunner().invoke(main.backstory, list(map(str, args)), input=input, catch_exceptions=False)
 
     def text(self, *args, input=None):
         result = self.run(*args, input=input)

@@ -2,7 +2,7 @@ import pytest
 from support.logs import ClaudeLog
 
 from backstory.core.database import open_store, value
-from backstory.core.home import current_home
+from backstory.core.home import Home
 
 
 @pytest.mark.parametrize("saved", ["{}", "\ufeff{}", "\n\n{}\n\n", "crlf"])
@@ -41,7 +41,7 @@ def test_a_bad_exclusion_never_shows_what_it_was_meant_to_hide(cli, home, write_
     ClaudeLog(home).prompt("hello there")
     cli.text("index")
     write_settings("[history]\nexlude = ['/srv/shop']")
-    assert str(current_home().settings.path) in cli.error("sessions")
+    assert str(Home().settings.path) in cli.error("sessions")
 
 
 def test_a_store_is_migrated_whole_or_not_at_all(tmp_path):

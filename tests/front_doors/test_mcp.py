@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 from support.logs import ClaudeLog, CodexLog
 from support.mcp_client import McpClient
 
-from backstory.core.home import current_home
+from backstory.core.home import Home
 from backstory.core.locks import exclusive
 from backstory.history.freshness import STALE_AFTER_SECONDS
 from backstory.history.store import lock_path
@@ -72,5 +72,5 @@ def test_long_sessions_come_in_pages_that_fit(home):
 
 def test_during_a_first_index_it_answers_and_says_so(home):
     ClaudeLog(home).prompt("hello there")
-    with exclusive(lock_path(current_home())), McpClient() as client:
+    with exclusive(lock_path(Home())), McpClient() as client:
         assert "not built yet" in client.call("search", query="hello")

@@ -9,7 +9,7 @@ from support.logs import ClaudeLog
 
 from backstory.core import times
 from backstory.core.errors import BackstoryError
-from backstory.core.home import current_home
+from backstory.core.home import Home
 from backstory.core.memory import memory_path, open_memory
 from backstory.core.programs import command_line
 
@@ -36,11 +36,11 @@ def test_a_program_in_the_current_folder_is_not_run(home, monkeypatch):
 
 
 def test_a_damaged_store_is_not_left_open():
-    memory_path(current_home()).write_bytes(b"not a database" * 100)
+    memory_path(Home()).write_bytes(b"not a database" * 100)
     with pytest.raises(BackstoryError) as failure:
-        open_memory(current_home())
+        open_memory(Home())
     assert failure.value.code == "damaged_store"
-    assert str(memory_path(current_home())) not in [file.path for file in psutil.Process().open_files()]
+    assert str(memory_path(Home())) not in [file.path for file in psutil.Process().open_files()]
 
 
 def test_times_that_windows_has_no_zone_for(cli, home, monkeypatch):

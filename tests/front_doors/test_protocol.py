@@ -7,7 +7,7 @@ from support.mcp_client import McpClient
 from support.models import StandIns, eventually, fixing
 
 from backstory.code.index.repository import repository
-from backstory.core.home import current_home
+from backstory.core.home import Home
 
 
 def meta(version="2026-07-28"):
@@ -41,7 +41,7 @@ def test_hints_and_mistakes(cli):
 def test_a_cancelled_call_gets_no_answer_and_holds_up_no_other(home):
     (project := home / "shop").mkdir()
     (project / "a.py").write_text("def total(): ...\n")
-    index = repository(current_home(), project)
+    index = repository(Home(), project)
     index.refresh()
     with McpClient(cwd=project) as client:
         with index.writing():
@@ -68,7 +68,7 @@ def test_when_the_client_goes_away_a_hung_model_call_ends_with_the_server(cli, h
 def test_the_handshake_does_not_wait_for_an_index(home):
     (project := home / "shop").mkdir()
     (project / "a.py").write_text("def total(): ...\n")
-    index = repository(current_home(), project)
+    index = repository(Home(), project)
     index.store.parent.mkdir()
     with index.writing(), McpClient(cwd=project) as client:  # as if the first build took for ever
         client.start("tools/call", {"name": "code_search", "arguments": {"query": "total"}})

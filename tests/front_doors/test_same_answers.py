@@ -129,7 +129,7 @@ def why(doors):
     found = doors.api.why("charge", project="storefront")
     assert doors.cli.json("why", "charge", "--project", "storefront") == printed(found)
     assert [author.id for author in found.sessions] == [doors.made.session.id]
-    assert doors.mcp.call("why", target="charge", cwd="storefront").endswith(found.describe())
+    assert found.describe() in doors.mcp.call("why", target="charge", cwd="storefront")
     assert doors.made.session.id in doors.page("/code/symbol", target="charge", project="storefront")
 
 

@@ -3,12 +3,13 @@
 
 import random
 import subprocess
+from contextlib import closing
 from datetime import UTC, datetime, timedelta
 from types import SimpleNamespace
 
 from backstory.cards.model import Card, Evidence
 from backstory.cards.scope import parse_ties, placed
-from backstory.core.home import current_home
+from backstory.core.home import Home
 from backstory.core.projects import identify
 from backstory.recall.ties.saving import save_tied
 from support.logs import ClaudeLog, CodexLog
@@ -151,7 +152,8 @@ def furnish(home, days=6):
 
     def card(title, body, tag, about=(), **fields):
         made = Card(title=title, body=body, tags=(tag,), about=parse_ties(about, project), **fields)
-        return save_tied(current_home(), placed(made, project), force=True).card
+        with closing(Home()) as opened:
+            return save_tied(opened, placed(made, project), force=True).card
 
     cards = [card(*lesson) for lesson in LESSONS]
     stale = card("Totals are whole cents", "Floats lose money.", "payments", ["shop/orders.py:order_total"])

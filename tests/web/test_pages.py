@@ -10,7 +10,7 @@ from support.embeddings import embedding_endpoint
 from support.logs import ClaudeLog
 
 from backstory.core.audit import audited
-from backstory.core.home import current_home
+from backstory.core.home import Home
 from backstory.core.locks import exclusive
 from backstory.history.store import lock_path
 
@@ -50,7 +50,7 @@ HOSTILE = (
     ids=["light, English, wide", "dark, Chinese, narrow"],
 )
 def test_every_page_is_sound(bench, open_app, options):
-    with audited(current_home(), "search", {"query": "double charge"}):
+    with audited(Home(), "search", {"query": "double charge"}):
         pass
     page, findings = open_app(**options), []
     shown = {path: texts[0] for path, texts in PAGES.items()} | {
@@ -79,7 +79,7 @@ def test_every_page_helps_when_there_is_nothing(open_app):
 
 def test_a_first_index_shows_progress_and_then_the_sessions(home, open_app):
     ClaudeLog(home).prompt("Mend the totals").reply("Done.")
-    with exclusive(lock_path(current_home())):  # as when another process is indexing
+    with exclusive(lock_path(Home())):  # as when another process is indexing
         page = open_app()
         page.goto("./sessions")
         expect(page.locator("#progress")).to_contain_text("Indexing")

@@ -57,7 +57,7 @@ class RecallMethods(Methods):
             sort_by=sort_by,
             include_environment=include_environment,
             include_code=bool(task.strip()) and self._code_is_ready(folder),
-            own_sessions=_own(own_sessions),
+            own_sessions=self._or_own(own_sessions),
             progress=self._progress,
         )
 
@@ -89,7 +89,8 @@ class RecallMethods(Methods):
 
         self._catch_up()
         within = SessionFilter.of(filters)
-        return find_fix(self.home, error, os.getcwd(), filters=within, limit=limit, own_sessions=_own(own_sessions))
+        own = self._or_own(own_sessions)
+        return find_fix(self.home, error, os.getcwd(), filters=within, limit=limit, own_sessions=own)
 
     def handoff(self, id: str | None = None, *, project: str | None = None, format: Style = "markdown") -> Handoff:
         """Write a brief for carrying on in another agent: on one session, or else on a project's latest."""
@@ -109,6 +110,15 @@ class RecallMethods(Methods):
 
         return respond(self.home, event, agent)
 
+    def own_sessions(self) -> tuple[str, ...]:
+        """Get the ids of the sessions that this process runs in, as their agents name them in the environment."""
+        from backstory.agents.registry import sessions_in_environment
+
+        return sessions_in_environment()
+
+    def _or_own(self, sessions: Sequence[str] | None) -> tuple[str, ...]:
+        return self.own_sessions() if sessions is None else tuple(sessions)
+
     def _code_is_ready(self, folder: str) -> bool:
         """Whether a briefing can have code. A command waits for the index, and a server only for a moment."""
         if not self.home.shared(Freshness).in_background:
@@ -120,9 +130,3 @@ class RecallMethods(Methods):
         except BackstoryError:
             return False
         return True
-
-
-def _own(sessions: Sequence[str] | None) -> tuple[str, ...]:
-    from backstory.agents.registry import sessions_in_environment
-
-    return sessions_in_environment() if sessions is None else tuple(sessions)

@@ -2,8 +2,7 @@
 
 import sys
 import time
-from collections.abc import Callable, Container, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Container, Iterable, Sequence
 from typing import TYPE_CHECKING, TypeVar
 from unicodedata import east_asian_width
 
@@ -11,7 +10,6 @@ import click
 import msgspec
 
 from backstory.core.errors import BackstoryError
-from backstory.core.progress import Progress
 from backstory.core.text import printable
 
 if TYPE_CHECKING:
@@ -132,14 +130,6 @@ def command_progress() -> ProgressBar:
 def _clear_progress() -> None:
     if click.get_current_context(silent=True):
         command_progress().clear()
-
-
-@contextmanager
-def progress_bar() -> Iterator[Progress]:
-    try:
-        yield command_progress()
-    finally:
-        _clear_progress()
 
 
 def _new_bar() -> "rich.progress.Progress":

@@ -3,7 +3,6 @@
 import os
 import threading
 from collections.abc import Callable
-from functools import lru_cache
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
@@ -73,14 +72,3 @@ def _private(folder: Path) -> Path:
         folder.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         folder.mkdir(mode=0o700, exist_ok=True)
     return folder
-
-
-def current_home() -> Home:
-    """For code that is not yet given its home."""
-    names = ("BACKSTORY_HOME", "HOME", "USERPROFILE", "XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_CACHE_HOME")
-    return _home_given(*map(os.environ.get, names))
-
-
-@lru_cache(maxsize=1)
-def _home_given(*_variables: str | None) -> Home:
-    return Home()

@@ -13,13 +13,6 @@ def api() -> Backstory:
     return API.get()
 
 
-def caught_up(*, exactly: bool = False) -> str:
-    api()._catch_up(exactly=exactly)
-    return ""
-
-
 def own_sessions() -> tuple[str, ...]:
     """The caller's session, where its agent says which that is."""
-    from backstory.agents.registry import sessions_in_environment
-
-    return (CALLER.get(),) if CALLER.get() else sessions_in_environment()
+    return (CALLER.get(),) if CALLER.get() else api().own_sessions()
