@@ -16,6 +16,7 @@ from backstory.core.database import Database, as_json, transaction, value
 from backstory.core.errors import BackstoryError
 from backstory.core.home import Home
 from backstory.core.progress import Progress, silent
+from backstory.core.quoting import enclosed
 from backstory.core.redaction import redact
 from backstory.core.text import cut_to_tokens, one_line, plural, printable
 from backstory.core.times import local, now, to_milliseconds
@@ -136,7 +137,10 @@ def _dream_of(
     sql = "INSERT INTO dream (id, round, time, tried, project, cards, outcome) VALUES (?, ?, ?, ?, ?, ?, 'failed')"
     db.execute(sql, (dream_id, began, time, time, cards[0].project, ids))
     room = settings.transcript_tokens // len(cards)
-    notes = (f'<note id="{c.id}">\n{redact(c.title)}\n{cut_to_tokens(redact(c.body), room)}\n</note>' for c in cards)
+    notes = [
+        enclosed("note", f"{redact(card.title)}\n{cut_to_tokens(redact(card.body), room)}", f'id="{card.id}"')
+        for card in cards
+    ]
     try:
         verdict = ask(home, Question("dream", "\n\n".join([*notes, _TASK]), route), _Verdict, settings, waiting=waiting)
         with transaction(db):

@@ -6,8 +6,9 @@ from msgspec import Struct
 
 from backstory.core.home import Home
 from backstory.core.projects import identify
+from backstory.core.quoting import quoted
 from backstory.core.redaction import redact
-from backstory.core.text import QUOTED_HISTORY, one_line, plural, short_id
+from backstory.core.text import one_line, plural, short_id
 from backstory.core.times import ago
 from backstory.history.digest import Digest, digest
 from backstory.history.filters import SessionFilter
@@ -38,12 +39,12 @@ def write_handoff(home: Home, folder: str, session: Session | None = None, style
         "Left open": brief.open,
         "Earlier sessions": [f"[{short_id(s.id)}] {s.title} ({_summary(s)})" for s in sessions[1:]],
     }
-    blocks = [QUOTED_HISTORY]
+    blocks = []
     for number, (title, items) in enumerate(sections.items()):
         if items:
             blocks.append("\n".join([_heading(title, style, top=not number), *(f"- {item}" for item in items)]))
     blocks.append(f"{_heading('To continue', style)}\n{_prompt(brief)}")
-    return Handoff(redact("\n\n".join(blocks)), len(sessions))
+    return Handoff(quoted(redact("\n\n".join(blocks))), len(sessions))
 
 
 def _heading(title: str, style: Style, *, top: bool = False) -> str:

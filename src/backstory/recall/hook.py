@@ -12,6 +12,7 @@ from backstory.agents.base.wiring.hooks import Event
 from backstory.agents.registry import hook_dialect
 from backstory.core.database import EXPECTED_ERRORS
 from backstory.core.home import Home
+from backstory.core.quoting import quoted
 from backstory.core.text import END_OF_NOTE, QUOTED_HISTORY, estimate_tokens
 from backstory.history.freshness import catch_up
 from backstory.history.sync import index_state
@@ -38,7 +39,7 @@ def respond(home: Home, sent: bytes, agent: str = "") -> dict[str, Any] | None:
         text = known_fix(home, event.failure, event.folder)
     elif event.is_start and _is_our_turn(home, event, agent):
         text = _briefing(home, event)
-    return dialect.answer(event, f"{text}\n{END_OF_NOTE}") if text.startswith(QUOTED_HISTORY) else None
+    return dialect.answer(event, f"{quoted(text)}\n{END_OF_NOTE}") if text.startswith(QUOTED_HISTORY) else None
 
 
 def _briefing(home: Home, event: Event) -> str:

@@ -4,19 +4,29 @@ import re
 from pathlib import Path
 from typing import Any
 
-from msgspec import Struct
+from msgspec import Struct, field
 
-from backstory.agents.base.formats.anthropic import Content, add_response, add_results, add_typed, blocks_of
+from backstory.agents.base.formats.anthropic import (
+    Content,
+    add_response,
+    add_results,
+    add_typed,
+    blocks_of,
+    without_context,
+)
 from backstory.agents.base.reading import Reading
 from backstory.agents.base.transcript import Transcript
-from backstory.agents.base.values import milliseconds, names, text_of
+from backstory.agents.base.values import milliseconds, names, text_at, text_of
+from backstory.agents.claude_code.queue import Queue
 
 _IGNORED_TYPES = names(
     """agent-color agent-name agent-setting api-request api-request-blob api-request-route api-request-shape atis-latch
-    call-started cost-state file-history-snapshot last-prompt mode permission-mode pr-link progress queue-operation
-    system tag token-stats tools-used worktree-state"""
+    bridge-session call-started cost-state file-history-delta file-history-snapshot last-prompt mode permission-mode
+    pr-link progress system tag token-stats tools-used worktree-state"""
 )
 _CLIENT_MODEL = "<synthetic>"
+_TOOL_LOADED = "Tool loaded."  # sent with the result of a search for tools
+_MACHINE_ORIGINS = names("auto-continuation coordinator peer task-notification teammate")
 _TITLE_ORDER = ("summary", "ai-title", "custom-title")
 
 
@@ -39,9 +49,12 @@ class Message(Struct, gc=False):
     usage: Tokens | None = None
 
 
-class Attachment(Struct, gc=False):
+class Attachment(Struct, gc=False, rename="camel"):
     type: str | None = None
     prompt: Any = None
+    origin: Any = None
+    command_mode: str | None = None
+    is_meta: bool | None = None
 
 
 class Record(Struct, gc=False, rename="camel"):
@@ -64,6 +77,8 @@ class Record(Struct, gc=False, rename="camel"):
     ai_title: str | None = None
     summary: Any = None
     leaf_uuid: str | None = None
+    operation: str | None = None
+    content: Any = None
 
 
 class State(Struct):
@@ -72,6 +87,7 @@ class State(Struct):
     last_uuid: str = ""
     summaries: dict[str, str] = {}  # by the record they end at, which may be in another file
     sidechains: dict[str, str] = {}  # 1.0 wrote children into the parent's file: record uuid -> child id
+    queue: Queue = field(default_factory=Queue)
 
 
 def read(reading: Reading) -> None:
@@ -95,7 +111,10 @@ class _Reader:
             self._user(transcript, record, record.message, time)
         elif kind == "attachment":
             if record.attachment and record.attachment.type == "queued_command":
-                add_typed(transcript, [text_of(record.attachment.prompt)], time)
+                self._queued(transcript, record.attachment, time)
+        elif kind == "queue-operation":
+            text = without_context(text_of(record.content))
+            transcript.prompt(self.state.queue.apply(record.operation or "", text), time)
         elif kind in ("custom-title", "ai-title"):
             self._title(transcript, kind, record.custom_title or record.ai_title)
         elif kind == "summary":
@@ -138,6 +157,7 @@ class _Reader:
 
     def _assistant(self, transcript: Transcript, record: Record, message: Message, time: int) -> None:
         model, response = message.model or "", message.id or record.uuid or f"{self.id}:{transcript.length}"
+        self.state.queue.dequeued = False
         if model and model != _CLIENT_MODEL and not self.state.model_seen:
             self.state.model_seen = True
             if "minimax" in model.lower() and transcript.head.source == self.reading.source:
@@ -160,10 +180,24 @@ class _Reader:
 
     def _user(self, transcript: Transcript, record: Record, message: Message, time: int) -> None:
         texts = add_results(transcript, message.content, time)
-        if not texts or record.is_meta:
+        if not texts or record.is_meta or texts == [_TOOL_LOADED]:
             return
-        notified = isinstance(record.origin, dict) and record.origin.get("kind") == "task-notification"
-        if notified or record.is_compact_summary or record.prompt_source == "system":
-            transcript.note("\n".join(texts), time)
-        else:
+        text, queue = "\n".join(texts), self.state.queue
+        if _is_from_a_program(record.origin) or record.is_compact_summary or record.prompt_source == "system":
+            transcript.note(text, time)
+        elif not (queue.dequeued and queue.is_repeat(without_context(text))):
             add_typed(transcript, texts, time)
+
+    def _queued(self, transcript: Transcript, attachment: Attachment, time: int) -> None:
+        text = text_of(attachment.prompt)
+        if self.state.queue.is_repeat(without_context(text)):
+            return
+        is_notification = attachment.command_mode == "task-notification"
+        if is_notification or attachment.is_meta or _is_from_a_program(attachment.origin):
+            transcript.note(text, time)
+        else:
+            add_typed(transcript, [text], time)
+
+
+def _is_from_a_program(origin: Any) -> bool:
+    return text_at(origin, "kind") in _MACHINE_ORIGINS

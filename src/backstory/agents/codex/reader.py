@@ -24,11 +24,26 @@ _INJECTED = (
     "<image",
     "</image>",
 )
-_NOTES = ("<turn_aborted>", "<subagent_notification>", "<user_shell_command>", "<user_action>")
+_NOTES = (
+    "<turn_aborted>",
+    "<subagent_notification>",
+    "<user_shell_command>",
+    "<user_action>",
+    "<hook_prompt",
+    "<goal_context>",
+    "<codex_internal_context",
+)
 _IDE_REQUEST = "## My request for Codex:"
 _CALLS = ("function_call", "custom_tool_call", "local_shell_call", "web_search_call", "tool_search_call")
 _IGNORED_RECORDS = ("compacted", "world_state", "inter_agent_communication_metadata")
-_IGNORED_ITEMS = ("additional_tools", "ghost_snapshot", "compaction", "tool_search_output", "image_generation_call")
+_IGNORED_ITEMS = (
+    "additional_tools",
+    "ghost_snapshot",
+    "compaction",
+    "context_compaction",
+    "tool_search_output",
+    "image_generation_call",
+)
 _COPY_MILLISECONDS = 1000  # a fork writes its copy of the parent in one burst
 
 
@@ -84,6 +99,9 @@ class _Reader:
         elif kind == "turn_context":
             state.model = payload.model or state.model
             transcript.head.cwd = transcript.head.cwd or payload.cwd or ""
+        elif kind == "inter_agent_communication":
+            if not state.copying:
+                _agent_message(transcript, payload, time)
         elif kind == "token_usage_record" and payload.usage:
             state.turn_has_records = True
             self._spend(transcript, payload.response_id or f"{state.id}:{record.ordinal}:{time}", payload.usage, time)
@@ -164,12 +182,20 @@ class _Reader:
             calls.note_reads(call, transcript.head.cwd)
         elif kind in ("function_call_output", "custom_tool_call_output"):
             calls.record_output(transcript, item.call_id or "", item.output, time)
-        elif kind == "agent_message":  # between agents; the task itself is encrypted
-            text = text_of(item.content)
-            say = transcript.prompt if text.startswith("Message Type: NEW_TASK") else transcript.note
-            say(text, time)
+        elif kind == "agent_message":
+            _agent_message(transcript, item, time)
         elif kind not in _IGNORED_ITEMS:
             self.reading.unknown(f"response_item/{kind}")
+
+
+def _agent_message(transcript: Transcript, item: Payload, time: int) -> None:
+    """Add a message from another agent, which is a prompt only if it gives this one its task."""
+    text = text_of(item.content)
+    dispatches = transcript.head.relation == "child" and not transcript.length
+    if dispatches or text.startswith("Message Type: NEW_TASK"):
+        transcript.prompt(text, time)
+    else:
+        transcript.note(text, time)
 
 
 def _user_message(transcript: Transcript, item: Payload, time: int) -> None:

@@ -18,6 +18,8 @@ _IGNORED_TYPES = names(
     StepInterrupted StepRetry ToolCallRequest TurnEnd"""
 )
 _ENDS_A_CALL = names("ContentPart StatusUpdate StepBegin StepInterrupted ToolCall TurnBegin TurnEnd")
+# These work the program itself, which answers them in the shape of a reply.
+_PROGRAM_COMMANDS = names("/add-dir /afk /clear /compact /export /import /plan /reset /yolo")
 
 
 class Function(Struct, gc=False):
@@ -68,6 +70,7 @@ class Record(Struct, gc=False):
 class Step(Struct):
     number: int = 0
     call: list[str] = []  # id, name and pieces of the arguments, while those are still arriving
+    is_canned: bool = False  # the turn is a command to the program, and no model has spoken in it
 
 
 class State(Struct):
@@ -131,11 +134,14 @@ class _Reader:
         step = steps.get(transcript.head.id) or steps.setdefault(transcript.head.id, Step())
         if step.call and (kind in _ENDS_A_CALL or (kind == "ToolResult" and payload.tool_call_id == step.call[0])):
             _add_call(transcript, step, time)
-        if kind == "ContentPart":
+        if kind == "ContentPart" and step.is_canned:
+            transcript.note(payload.text or "", time)
+        elif kind == "ContentPart":
             transcript.think(payload.think or "", time)
             transcript.reply(payload.text or "", time, str(step.number))
         elif kind == "StepBegin":
             step.number += 1
+            step.is_canned = False
         elif kind == "ToolCall" and payload.function:
             step.call = [payload.id or "", payload.function.name or "", payload.function.arguments or ""]
             if step.call[2].endswith("}") and isinstance(given := arguments(step.call[2]), dict):
@@ -162,7 +168,10 @@ class _Reader:
                 )
         elif kind in ("TurnBegin", "SteerInput"):
             step.number += 1
-            transcript.prompt(text_of(payload.user_input), time)
+            text = text_of(payload.user_input).strip()
+            step.is_canned = text.partition(" ")[0] in _PROGRAM_COMMANDS
+            say = transcript.note if step.is_canned else transcript.prompt
+            say(text, time)
         elif kind == "SubagentEvent" and isinstance(payload.event, Message):
             self._child_event(transcript, payload, payload.event, time)
         elif kind not in _IGNORED_TYPES:

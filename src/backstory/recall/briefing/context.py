@@ -11,6 +11,7 @@ from backstory.core.home import Home
 from backstory.core.paths import typed_path
 from backstory.core.progress import Progress, silent
 from backstory.core.projects import Project, identify
+from backstory.core.quoting import quoted
 from backstory.core.text import QUOTED_HISTORY, estimate_tokens, one_line
 from backstory.history.commands import working_commands
 from backstory.history.filters import SessionFilter
@@ -89,7 +90,7 @@ def get_context(
     budget.left = closing.left
     briefing.sessions = add_past_work(budget, past)
     if len(budget.blocks) > 1:
-        briefing.text = "\n\n".join([*budget.blocks, *closing.blocks])
+        briefing.text = quoted("\n\n".join([*budget.blocks, *closing.blocks]))
     else:
         briefing.text = f"No earlier sessions in {name}."
     briefing.tokens = estimate_tokens(briefing.text)
