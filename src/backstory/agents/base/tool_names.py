@@ -7,7 +7,9 @@ from typing import Literal
 from backstory.agents.base.records import Call, Kind
 
 # Finer than a call's kind, since each way of changing a file takes other arguments.
-Action = Literal["shell", "read", "edit", "write", "delete", "patch", "search", "plan", "delegate", "question", "other"]
+Action = Literal[
+    "shell", "read", "edit", "write", "delete", "patch", "search", "plan", "propose", "delegate", "question", "other"
+]
 
 KIND_OF_ACTION: dict[Action, Kind] = {
     "shell": "shell",
@@ -18,6 +20,7 @@ KIND_OF_ACTION: dict[Action, Kind] = {
     "patch": "edit",
     "search": "search",
     "plan": "plan",
+    "propose": "other",  # puts a written plan before the user
     "delegate": "delegate",
     "question": "question",
     "other": "other",
@@ -41,6 +44,7 @@ class ToolNames:
         patch: str = "",
         search: str = "",
         plan: str = "",
+        propose: str = "",
         delegate: str = "",
         question: str = "",
     ) -> None:
@@ -53,6 +57,7 @@ class ToolNames:
             "patch": patch,
             "search": search,
             "plan": plan,
+            "propose": propose,
             "delegate": delegate,
             "question": question,
         }
@@ -97,6 +102,7 @@ COMMON_TOOLS = ToolNames(
     patch="apply_patch patch",
     search="codebase_search file_search find glob grep grep_search list_dir list_directory ls web_fetch web_search",
     plan="todo_write update_plan update_todo_list write_todos",
+    propose="create_plan exit_plan_mode exit_spec_mode",
     delegate="agent spawn_agent task",
     question="ask_question ask_user ask_user_question",
 )
