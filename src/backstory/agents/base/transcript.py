@@ -69,6 +69,11 @@ class Transcript:
         elif text:
             self._add("tool", "", time, Call("", text, ok))
 
+    def keep_awaiting(self, call: Call, call_id: str) -> None:
+        """Wait again, under a new id, for a call whose result said only that it is still running."""
+        call.awaiting = call_id
+        self._awaiting[call_id] = call
+
     def completed(self, name: str, given: Any, output: Any, ok: bool | None, time: int) -> Call:
         """Add a call that the log holds together with its result."""
         call = self.call("", name, given, time)

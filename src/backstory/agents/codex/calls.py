@@ -3,7 +3,9 @@
 import os
 import re
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, NamedTuple
+
+from msgspec import Struct
 
 from backstory.agents.base.folders import uri_path
 from backstory.agents.base.patches import diff_edits
@@ -15,7 +17,14 @@ from backstory.agents.codex.format import Item
 from backstory.core.paths import absolute
 
 CODE_MODE_TOOL = "exec"  # its input is JavaScript that calls the real tools
+_POLL_TOOL = "write_stdin"
 
+# Some versions put the command, which may have many lines, in front of these.
+_FORM = re.compile(
+    r"(?m)^(?:(?:Chunk ID:|Wall time:|Exit code:|Process (?:exited|running)|Original token count:|Total output lines:)"
+    r" .*\n){1,6}Output:\n?"
+)
+_RUNNING = re.compile(r"Process running with session ID (\d+)")
 _FAILURES = (
     "apply_patch verification failed",
     "Script failed",
@@ -36,28 +45,72 @@ def note_reads(call: Call, cwd: str) -> None:
         call.reads = (absolute(printed[1] or printed[2], cwd),)
 
 
-def record_output(transcript: Transcript, call_id: str, output: Any, time: int) -> None:
+class Poll(Struct):
+    """A call that asks a running command for more output."""
+
+    process: str
+    types: bool  # it also sends keys, so what comes back answers those
+
+
+class _Output(NamedTuple):
+    text: str
+    status: int | None = None
+    process: str = ""  # the id of a command that is still running
+
+
+def poll_of(name: str, given: Any) -> Poll | None:
+    if name != _POLL_TOOL or not isinstance(given, dict):
+        return None
+    return Poll(str(given.get("session_id")), bool(given.get("chars")))
+
+
+def record_output(transcript: Transcript, call_id: str, output: Any, time: int, poll: Poll | None) -> None:
+    """Answer a call. What a poll brings belongs to the command that it polls."""
     call = transcript.awaiting(call_id)
     pieces = [_unwrapped(text_of(piece)) for piece in (output if isinstance(output, list) else [output])]
-    text = "\n".join(piece for piece, _ in pieces)
-    statuses = [status for _, status in pieces if status is not None]
+    text = "\n".join(piece.text for piece in pieces)
+    statuses = [piece.status for piece in pieces if piece.status is not None]
+    status = max(statuses, key=abs, default=None)
+    process = next((piece.process for piece in pieces if piece.process), "")
+    if poll and (process or statuses) and (running := transcript.awaiting(_process_id(poll.process))):
+        if not poll.types:
+            running.output, text = running.output + text, ""
+        if statuses:
+            ended_well = None if poll.types and status else not status  # the keys may have been Ctrl-C
+            transcript.result(running.awaiting, _with_status(running.output, status), ended_well, time)
+        transcript.result(call_id, text, True, time)
+        return
     if call and call.ok is not None:
         ok: bool | None = call.ok
         text = text if call.output in text else f"{text}\n{call.output}"
     elif statuses:
-        ok = not any(statuses)
+        ok = not status
     else:
-        ok = None if "Process running with session ID" in text[:200] else not text.startswith(_FAILURES)
-    transcript.result(call_id, text, ok, time)
+        ok = None if process else not text.startswith(_FAILURES)
+    transcript.result(call_id, _with_status(text, status), ok, time)
+    if call and call.command and process and ok is None:
+        transcript.keep_awaiting(call, _process_id(process))
 
 
-def _unwrapped(text: str) -> tuple[str, int | None]:
-    """A piece of output, and the exit status if it states one."""
+def _process_id(process: str) -> str:
+    return f"process {process}"
+
+
+def _with_status(text: str, status: int | None) -> str:
+    return f"Exit code {status}\n{text}" if status else text
+
+
+def _unwrapped(text: str) -> _Output:
+    """A piece of output, without the JSON or the form that Codex puts around it."""
     if text.startswith("{") and isinstance(wrapper := arguments(text), dict) and isinstance(wrapper.get("output"), str):
         status = (wrapper.get("metadata") or wrapper).get("exit_code")
-        return wrapper["output"], status if isinstance(status, int) else None
+        return _Output(wrapper["output"], status if isinstance(status, int) else None)
+    form = _FORM.search(text) if text.startswith("Command: ") else _FORM.match(text)
+    if form:
+        running = _RUNNING.search(form[0])
+        return _Output(text[form.end() :], exit_status(form[0]), running[1] if running else "")
     preamble, has_output, _ = text[:400].partition("Output:")
-    return text, exit_status(preamble) if has_output or text.startswith("Exit code") else None
+    return _Output(text, exit_status(preamble) if has_output or text.startswith("Exit code") else None)
 
 
 def record_item(transcript: Transcript, item: Item) -> None:

@@ -56,6 +56,7 @@ class State(Struct):
     copying: bool = False  # inside the parent's history, with which a fork or a child may open
     copy_ends_at: int | None = None  # an ordinal
     opened: int = 0
+    polls: dict[str, calls.Poll] = {}  # those not yet answered, by the id of the call
 
 
 def read(reading: Reading) -> None:
@@ -180,8 +181,11 @@ class _Reader:
             given = item.input or arguments(item.arguments) or item.action
             call = transcript.call(item.call_id or "", item.name or kind.removesuffix("_call"), given, time)
             calls.note_reads(call, transcript.head.cwd)
+            if poll := calls.poll_of(call.name, given):
+                self.state.polls[call.awaiting] = poll
         elif kind in ("function_call_output", "custom_tool_call_output"):
-            calls.record_output(transcript, item.call_id or "", item.output, time)
+            call_id = item.call_id or ""
+            calls.record_output(transcript, call_id, item.output, time, self.state.polls.pop(call_id, None))
         elif kind == "agent_message":
             _agent_message(transcript, item, time)
         elif kind not in _IGNORED_ITEMS:
