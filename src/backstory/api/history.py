@@ -52,7 +52,7 @@ class HistoryMethods(Methods):
         if store != "cards" and not tags:
             self._catch_up()
         return search_everything(
-            self.home, query, SessionFilter.of(filters), limit=limit, store=store, tags=tags, mode=mode
+            self.home, query, SessionFilter.of(filters, whose="anyone"), limit=limit, store=store, tags=tags, mode=mode
         )
 
     def sessions(
@@ -70,7 +70,8 @@ class HistoryMethods(Methods):
         from backstory.history.sessions import list_sessions
 
         self._catch_up()
-        found = list_sessions(self.home, SessionFilter.of(filters), limit=limit, offset=offset, include_all=include_all)
+        within = SessionFilter.of(filters, whose="anyone")
+        found = list_sessions(self.home, within, limit=limit, offset=offset, include_all=include_all)
         if children:
             found.sessions = unfolded(self.home, found.sessions)
         return found

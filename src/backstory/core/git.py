@@ -28,6 +28,11 @@ _OPTIONS = (
 
 def run_git(folder: str | Path, *arguments: str, seconds: float, **variables: str) -> str:
     """What git prints. If it is missing, fails or is too slow, the error holds no credentials."""
+    return git_bytes(folder, *arguments, seconds=seconds, **variables).decode(errors="replace")
+
+
+def git_bytes(folder: str | Path, *arguments: str, seconds: float, **variables: str) -> bytes:
+    """`run_git`, for output that is not text."""
     command = ["git", *(word for option in _OPTIONS for word in ("-c", option)), "-C", str(folder), *arguments]
     inherited = {name: text for name, text in os.environ.items() if name not in _INHERITED}
     environment = inherited | _UNATTENDED | variables
@@ -40,7 +45,7 @@ def run_git(folder: str | Path, *arguments: str, seconds: float, **variables: st
     if done.returncode:
         reason = one_line(without_credentials(done.stderr.decode(errors="replace")), 400)
         raise BackstoryError("git_failed", f"git failed: {reason}")
-    return done.stdout.decode(errors="replace")
+    return done.stdout
 
 
 def ask_git(folder: str | Path, *arguments: str, seconds: float) -> str | None:

@@ -17,6 +17,7 @@ from backstory.history.family import HIDDEN_KEYS
 from backstory.history.store import read_meta, reader
 
 Marked = Literal["favourites", "hidden"]
+Whose = Literal["own", "others", "anyone"]
 
 
 class Filters(TypedDict, total=False):
@@ -35,6 +36,7 @@ class Filters(TypedDict, total=False):
     include_hidden: bool
     only: Marked | None
     leave_out: tuple[str, ...]
+    whose: Whose
 
 
 class SessionFilter(Struct, frozen=True, kw_only=True):
@@ -50,11 +52,12 @@ class SessionFilter(Struct, frozen=True, kw_only=True):
     include_hidden: bool = False
     only: Marked | None = None
     leave_out: tuple[str, ...] = ()  # ids, with their children
+    whose: Whose = "own"  # others' sessions are no source of the user's spending, rules or open work
 
     @classmethod
-    def of(cls, filters: Filters) -> Self:
-        """The filter that an API method's keyword arguments describe."""
-        fields: dict[str, Any] = dict(filters)
+    def of(cls, filters: Filters, *, whose: Whose = "own") -> Self:
+        """The filter that an API method's keyword arguments describe. `whose` is that method's default."""
+        fields: dict[str, Any] = {"whose": whose, **filters}
         if source := fields.pop("source", None):
             fields["sources"] = (source, *fields.get("sources", ()))
         return cls(**fields)
@@ -90,6 +93,8 @@ class SessionFilter(Struct, frozen=True, kw_only=True):
         if disabled := home.settings.load(SourceSettings).disabled:
             conditions.append((f"session.agent NOT IN {_LIST}", as_json(disabled)))
         always = [NOT_EXCLUDED, _ONLY[self.only]] if self.only else [NOT_EXCLUDED]
+        if self.whose != "anyone":
+            always.append("session.own" if self.whose == "own" else "NOT session.own")
         if not self.include_hidden and self.only != "hidden":
             always.append(f"session.key NOT IN ({HIDDEN_KEYS})")
         return " AND ".join(always + [sql for sql, _ in conditions]), [given for _, given in conditions]

@@ -54,8 +54,8 @@ class ColdSession(Struct):
 
 def cold_sessions(home: Home, idle_since: int) -> list[ColdSession]:
     """Hidden sessions and those idle since then, the largest and oldest first. Never favourites or their children."""
-    visible, visible_values = SessionFilter().where(home)
-    allowed, allowed_values = SessionFilter(include_hidden=True).where(home)
+    visible, visible_values = SessionFilter(whose="anyone").where(home)
+    allowed, allowed_values = SessionFilter(include_hidden=True, whose="anyone").where(home)
     sql = f"""
         SELECT session.key, session.id, (
             SELECT total(length(talk) + length(work)) FROM chunk_text

@@ -40,6 +40,8 @@ class Session(Struct, kw_only=True):
     ended: datetime
     gone: bool  # at the source; only the archive has it
     machine: str | None = None  # the one that it was pulled from; None for this one
+    own: bool = True  # false if it came with a clone, or from a teammate
+    author: str | None = None  # that person, if known
     offloaded: bool = False  # its text is in remote storage (see offload.py)
     entries: int
     inherited: int
@@ -77,6 +79,8 @@ class Session(Struct, kw_only=True):
             facts.append("deleted by its agent; this is our copy")
         if self.machine:
             facts.append(f"on {self.machine}")
+        if not self.own:
+            facts.append(f"by {self.author or 'someone else'}, not the user")
         if self.offloaded:
             facts.append("offloaded")
         return " · ".join(filter(None, facts))
@@ -102,10 +106,11 @@ _WRITTEN = "FROM memory.session_summary AS written WHERE written.agent = session
 # The fields of Session that come straight from SQL.
 _FIELDS = {
     **{name: f"session.{name}" for name in ("key", "id", "agent", "source", "started", "ended")},
-    **{name: f"session.{name}" for name in ("entries", "inherited", "offloaded")},
+    **{name: f"session.{name}" for name in ("entries", "inherited", "offloaded", "own")},
     **{f"{kind}_tokens": f"session.{kind}" for kind in ("input", "output", "cache_read", "cache_write")},
     "cwd": "nullif(folder.path, '')",
     "project": "nullif(folder.name, '')",
+    "author": "nullif(session.author, '')",
     "machine": "nullif(folder.machine, '')",
     "title": f"coalesce(mark.name, (SELECT written.title {_WRITTEN}), title)",
     "summary": f"(SELECT summary {_WRITTEN})",
@@ -189,7 +194,8 @@ def _title(title: str, prompt: str | None) -> str:
 def _session(fields: dict[str, Any]) -> Session:
     fields["title"] = _title(fields["title"], fields["first_user_text"])
     fields |= {name: local(fields[name]) for name in ("started", "ended")}
-    fields |= {name: bool(fields[name]) for name in ("gone", "offloaded", "favourite", "hidden", "linked_by_hand")}
+    flags = ("gone", "own", "offloaded", "favourite", "hidden", "linked_by_hand")
+    fields |= {name: bool(fields[name]) for name in flags}
     session = Session(**fields)
     if not (session.input_tokens or session.output_tokens or session.cache_read_tokens or session.cache_write_tokens):
         nothing = 0 if _counts_tokens(session) else None

@@ -15,6 +15,7 @@ class Aider(Agent):
     name = "aider"
     label = "Aider"
     folder_variables = "AIDER_CHAT_HISTORY_FILE"
+    logs_in_projects = True
     tools = ToolNames(COMMON_TOOLS, edit="edit")
 
     def roots(self, machine: Machine) -> list[Path]:

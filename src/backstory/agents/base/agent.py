@@ -80,6 +80,7 @@ class Agent:
     label: ClassVar[str]
     derived: ClassVar[tuple[str, ...]] = ()  # other sources that its reader can tell apart
     counts_tokens: ClassVar[bool] = True  # if not, a session with no usage has unknown tokens, not zero
+    logs_in_projects: ClassVar[bool] = False  # so a clone may bring other people's sessions with it
     tools: ClassVar[ToolNames | None] = None  # None: every name that a built-in agent uses
     hook_dialect: ClassVar[HookDialect] = HookDialect()
     session_variable: ClassVar[str] = ""  # holds the session's id in the programs that the agent starts

@@ -82,3 +82,5 @@ class Head(Struct):
     inherited: int = 0  # how many opening entries are copies, if the reader can tell; else the store works it out
     rank: int = 0  # when several logs hold the session, the highest rank wins, then the latest activity
     last_response: tuple[str, int] = ("", 0)  # the newest reply's response id and entry number
+    own: bool = True  # false if it is not the user's: it came with a clone, or from a teammate
+    author: str = ""  # the other person's name, if it is known

@@ -14,6 +14,7 @@ class Crush(Agent):
     label = "Crush"
     counts_tokens = False
     folder_variables = "CRUSH_GLOBAL_DATA"
+    logs_in_projects = True
     tools = ToolNames(
         COMMON_TOOLS,
         shell="bash",

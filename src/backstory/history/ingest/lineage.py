@@ -1,4 +1,7 @@
-"""Each API response counts once, however many sessions hold a copy and in whatever order they were read."""
+"""Each API response counts once, however many sessions hold a copy and in whatever order they were read.
+
+A session that is not the user's own counts for nothing.
+"""
 
 from collections import defaultdict
 from collections.abc import Iterable
@@ -7,7 +10,7 @@ from typing import NamedTuple
 import msgspec
 
 from backstory.agents.base.records import Head
-from backstory.core.database import Database, column, row, rows
+from backstory.core.database import Database, column, rows, value
 
 
 class _Copy(NamedTuple):
@@ -36,49 +39,69 @@ def settle_usage(db: Database, sessions: Iterable[int]) -> None:
             family |= frontier
             frontier = {other for session in frontier for other in sharing_with(db, session)} - family
         waiting -= family
-        last_copied = _share_out(db, family) if len(family) > 1 else {}
-        for session in family:
-            if len(family) == 1:
-                db.execute("UPDATE usage SET counted = 1 WHERE session = ? AND NOT counted", (session,))
-            _total(db, session, last_copied.get(session))
+        heads = {session: head for session in family if (head := stored_head(db, session))}
+        last_copied = _share_out(db, heads) if len(heads) > 1 else {}
+        for session, head in heads.items():
+            if len(heads) == 1:
+                db.execute("UPDATE usage SET counted = ?2 WHERE session = ?1 AND counted != ?2", (session, head.own))
+            _total(db, session, head, last_copied.get(session))
 
 
-def _share_out(db: Database, family: set[int]) -> dict[int, tuple[int, str]]:
+def stored_head(db: Database, session: int) -> Head | None:
+    packed = value(db, "SELECT head FROM session WHERE key = ?", session)
+    return msgspec.msgpack.decode(packed, type=Head) if packed else None
+
+
+def _share_out(db: Database, family: dict[int, Head]) -> dict[int, tuple[int, str]]:
     """Mark the copies that count. For each session with copies, give its last copied entry and whose it was."""
     copies: defaultdict[int, list[_Copy]] = defaultdict(list)
     for session in family:
         sql = "SELECT response, session, output, entry, time, counted FROM usage WHERE session = ?"
         for response, *copy in rows(db, sql, session):
             copies[response].append(_Copy(*copy))
-    # A copy rarely names its origin. The original was created first or, where the logs do not tell, went on first.
-    went_on: dict[int, int] = {}
-    for only, *others in copies.values():
-        if not others:
-            went_on[only.session] = min(only.time, went_on.get(only.session, only.time))
-    seniority = {}
-    for session in family:
-        created, session_id = row(db, "SELECT created, id FROM session WHERE key = ?", session)
-        seniority[session] = (created, went_on.get(session, 0), session_id)
+    seniority = _seniority(db, family, copies.values())
     last_copied: dict[int, tuple[int, str]] = {}
     for response, held in copies.items():
         held.sort(key=lambda copy: seniority[copy.session])
-        fullest = max(held, key=lambda copy: copy.output)
+        fullest = max((copy for copy in held if family[copy.session].own), key=lambda copy: copy.output, default=None)
         for copy in held:
             counts = copy is fullest
             if copy.counted != counts:
                 sql = "UPDATE usage SET counted = ? WHERE session = ? AND response = ?"
                 db.execute(sql, (counts, copy.session, response))
-        *_, origin = seniority[held[0].session]
+        origin = family[held[0].session].id
         for copy in held[1:]:
             last_copied[copy.session] = max((copy.entry, origin), last_copied.get(copy.session, (0, "")))
     return last_copied
 
 
-def _total(db: Database, session: int, last_copied: tuple[int, str] | None) -> None:
+def _seniority(db: Database, family: dict[int, Head], responses: Iterable[list[_Copy]]) -> dict[int, int]:
+    """Each session's place, the original first.
+
+    A session comes after the one that its log names as its parent. Otherwise the original was created first or,
+    where the logs do not tell, went on first.
+    """
+    went_on: dict[int, int] = {}
+    for only, *others in responses:
+        if not others:
+            went_on[only.session] = min(only.time, went_on.get(only.session, only.time))
+    ages = {
+        head.id: (value(db, "SELECT created FROM session WHERE key = ?", session), went_on.get(session, 0))
+        for session, head in family.items()
+    }
+    parents = {head.id: head.parent for head in family.values()}
+
+    def order(session: int) -> tuple[tuple[int, int], int, str]:
+        line = [family[session].id]
+        while parents[line[-1]] in parents and parents[line[-1]] not in line:
+            line.append(parents[line[-1]])
+        return max(ages[ancestor] for ancestor in line), len(line), line[0]
+
+    return {session: place for place, session in enumerate(sorted(family, key=order))}
+
+
+def _total(db: Database, session: int, head: Head, last_copied: tuple[int, str] | None) -> None:
     """Set a session's token totals, and what its copied responses tell of its parent."""
-    if not (stored := row(db, "SELECT head FROM session WHERE key = ?", session)):
-        return
-    head = msgspec.msgpack.decode(stored[0], type=Head)
     inherited, origin = last_copied or (0, "")
     parent, relation = (origin, "fork") if origin and not head.relation else (head.parent, head.relation)
     db.execute(

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
 from hashlib import blake2b
 from zlib import crc32
 
@@ -9,10 +10,11 @@ import apsw
 import msgspec
 import zstandard
 from msgspec import Struct
+from msgspec.structs import replace
 
 from backstory.agents.base.abilities import reader_of
 from backstory.agents.base.agent import Log, Machine
-from backstory.agents.base.reading import Cursor, Reading
+from backstory.agents.base.reading import BAD_RECORD, Cursor, Reading
 from backstory.agents.base.records import Call, Entry, Head, Usage
 from backstory.agents.base.tools import edits_made
 from backstory.agents.base.transcript import Transcript
@@ -21,6 +23,7 @@ from backstory.core.redaction import redact
 from backstory.core.terms import searchable
 from backstory.core.text import END_OF_NOTE, QUOTED_HISTORY, one_line
 from backstory.history.chunks import TALK_ROLES, Blobs, full_text, unpack
+from backstory.history.ingest.authors import mark_authors
 
 CHUNK_CHARS = 128_000
 MAX_LISTED_COMMAND = 300
@@ -120,11 +123,11 @@ def read_log(job: Job) -> Outcome:
             session_id: Transcript(msgspec.msgpack.decode(tail.head, type=Head), unpack(*tail.blobs))
             for session_id, tail in job.tails.items()
         }
-        reading = Reading(
-            job.log, job.agent, Machine.here(job.project_folders), job.cursor, reopened, tools_of(job.agent)
-        )
-        reader_of(agent_for(job.agent)).read(reading)
+        reading = _read(job, job.log, job.cursor, reopened)
         cursor = reading.finish()
+        if agent_for(job.agent).logs_in_projects:
+            heads = [transcript.head for transcript in reading.transcripts.values()]
+            mark_authors(job.log.path, heads, partial(_sessions_in, job))
         sessions = [
             _prepare(job, transcript, job.tails[session_id] if transcript is reopened.get(session_id) else None)
             for session_id, transcript in reading.transcripts.items()
@@ -134,6 +137,21 @@ def read_log(job: Job) -> Outcome:
         return Outcome(job.agent, job.log, error=reason, try_again=isinstance(error, _PASSING_FAILURES))
     present = None if reading.continued else [*reading.transcripts, *cursor.fingerprints, *cursor.waiting]
     return Outcome(job.agent, job.log, cursor, sessions, present, reading.continued, reading.more)
+
+
+def _read(job: Job, log: Log, cursor: Cursor, reopened: dict[str, Transcript]) -> Reading:
+    reading = Reading(log, job.agent, Machine.here(job.project_folders), cursor, reopened, tools_of(job.agent))
+    reader_of(agent_for(job.agent)).read(reading)
+    return reading
+
+
+def _sessions_in(job: Job, path: str) -> set[str]:
+    """The ids of the sessions in another version of the job's log. One that cannot be read has none."""
+    try:
+        reading = _read(job, replace(job.log, path=path, companions=()), Cursor(), {})
+    except (apsw.Error, *BAD_RECORD):
+        return set()
+    return {*reading.transcripts, *reading.cursor.waiting}
 
 
 def _prepare(job: Job, transcript: Transcript, tail: Tail | None) -> Prepared:

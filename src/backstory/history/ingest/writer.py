@@ -36,6 +36,8 @@ class Writer:
             "model": head.model,
             "branch": head.branch,
             "title": head.title,
+            "own": head.own,
+            "author": head.author,
             "head": msgspec.msgpack.encode(head),
         }
         names, marks = ", ".join(known), ", ".join("?" * len(known))
