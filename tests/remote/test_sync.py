@@ -323,3 +323,11 @@ def test_three_machines_converge_in_any_order(tmp_path, cli, monkeypatch):
         assert {body for body, _ in machines[0].cards().values()} >= written - overwritten
 
     check()
+
+
+def test_a_tier_and_web_searches_travel_with_their_session(laptop, desktop):
+    usage = {"input_tokens": 100_000, "speed": "fast", "server_tool_use": {"web_search_requests": 2}}
+    message = {"id": "msg_1", "model": "claude-opus-5", "content": "Found it.", "usage": usage}
+    laptop.log().prompt("Look it up").record("assistant", message=message)
+    exchange(laptop, desktop)
+    assert desktop("costs")["total"]["cost_usd"] == 1.02

@@ -17,7 +17,7 @@ ALL_TIME = (0, 1 << 62)
 
 
 class Charge(Struct):
-    """Responses of one session and model that fall in one quarter of an hour and pay the same rates."""
+    """Responses of one session, model and tier that fall in one quarter of an hour and pay the same rates."""
 
     session: int
     model: str
@@ -29,6 +29,8 @@ class Charge(Struct):
     cache_write: int
     cache_write_1h: int
     reported_cost: float | None
+    tier: str = ""
+    web_searches: int = 0
     cost: int | None = None  # picodollars; None: unpriced
 
     @property
@@ -43,6 +45,7 @@ class Charge(Struct):
             + (self.cache_write - self.cache_write_1h) * rates.cache_write
             + self.cache_write_1h * rates.cache_write_1h
             + self.responses * rates.response
+            + self.web_searches * rates.web_search
         )
 
 
@@ -63,34 +66,36 @@ def find_charges(
     """The priced usage, between two times, of the sessions that meet a condition."""
     since, until = period
     sql = f"""SELECT last, least_context, most_context, session, spend.model, first, responses, spend.input,
-                     spend.output, spend.cache_read, spend.cache_write, cache_write_1h, reported_cost
+                     spend.output, spend.cache_read, spend.cache_write, cache_write_1h, reported_cost,
+                     tier, web_searches
               FROM session CROSS JOIN spend ON spend.session = session.key WHERE {where} AND last >= ? AND first <= ?"""
     charges = []
     for found in db.execute(sql, (*values, since, until)):
         last, least, most = found[:3]
         charge = Charge(*found[3:])
-        if tariff := tariffs[charge.model]:
+        if tariff := tariffs.of(charge.model, charge.tier):
             rates = tariff.at(charge.time, least)
             charge.cost = charge.at(rates)
-            is_alike = not tariff.tiers or rates == tariff.at(charge.time, most)
+            is_alike = not tariff.lengths or rates == tariff.at(charge.time, most)
         else:
             charge.cost = _reported(charge)
             is_alike = charge.cost is not None or charge.reported_cost is None
         if is_alike and since <= charge.time and last <= until:
             charges.append(charge)
         else:
-            part = (charge.session, charge.model, max(charge.time, since), min(last, until))
-            each = _each_response(db, tariffs, "session = ? AND model = ? AND time BETWEEN ? AND ?", *part)
+            part = (charge.session, charge.model, charge.tier, max(charge.time, since), min(last, until))
+            each = _each_response(db, tariffs, "(session, model, tier) = (?, ?, ?) AND time BETWEEN ? AND ?", *part)
             charges += (response for _, response in each)
     return charges
 
 
 def _each_response(db: Database, tariffs: Tariffs, where: str, *values: Any) -> list[tuple[int, Charge]]:
     sql = f"""SELECT entry, session, model, time, 1, input, output, cache_read, cache_write,
-                     min(cache_write_1h, cache_write), reported_cost FROM usage WHERE counted AND {where}"""
+                     min(cache_write_1h, cache_write), reported_cost, tier, web_searches
+              FROM usage WHERE counted AND {where}"""
     responses = [(entry, Charge(*rest)) for entry, *rest in rows(db, sql, *values)]
     for _, charge in responses:
-        if tariff := tariffs[charge.model]:
+        if tariff := tariffs.of(charge.model, charge.tier):
             charge.cost = charge.at(tariff.at(charge.time, charge.tokens - charge.output))
         else:
             charge.cost = _reported(charge)

@@ -16,7 +16,7 @@ from backstory.core.database import Database, as_json, row, rows, value
 from backstory.core.home import Home
 from backstory.history.chunks import POSITION_BITS, Blobs, stored_blobs
 from backstory.history.ingest.ledger import Ledger
-from backstory.history.ingest.prepare import Prepared, Response, chunk_from_blobs
+from backstory.history.ingest.prepare import Prepared, Response, Surcharge, chunk_from_blobs
 from backstory.history.ingest.writer import CHUNKS_A_FLUSH
 
 Identity = tuple[str, str]  # a session's agent and id
@@ -40,6 +40,7 @@ class Facts(Struct, omit_defaults=True):
     ended: int
     first_prompt: str
     usage: list[Response]  # every copy of every response: each machine works out again which ones count
+    surcharges: list[Surcharge] = []
 
 
 class PortableSession(Struct):
@@ -70,6 +71,7 @@ _STATES = f"""
            (SELECT group_concat(digest) FROM chunk
             WHERE key BETWEEN session.key << {POSITION_BITS} AND (session.key + 1 << {POSITION_BITS}) - 1),
            (SELECT count(*) || ' ' || total(input + output + cache_read + cache_write) || ' ' || total(reported_cost)
+                   || coalesce(' ' || nullif(total(web_searches + (tier != '')), 0), '')
             FROM usage WHERE usage.session = session.key),
            path, project, name, root, machine
     FROM session JOIN folder ON folder.key = session.folder
@@ -115,7 +117,9 @@ def export_session(db: Database, session: int) -> PortableSession:
     sql = """SELECT response, time, model, input, output, cache_read, cache_write, cache_write_1h, reported_cost, entry
              FROM usage WHERE session = ?"""
     usage = [Response(*cells) for cells in rows(db, sql, session)]
-    facts = Facts(head, created, ended, first_prompt, usage)
+    sql = "SELECT response, tier, web_searches FROM usage WHERE session = ? AND (tier != '' OR web_searches)"
+    surcharges = [Surcharge(*cells) for cells in rows(db, sql, session)]
+    facts = Facts(head, created, ended, first_prompt, usage, surcharges)
     return PortableSession((agent, session_id), facts, stored_blobs(db, session))
 
 
@@ -144,7 +148,9 @@ class Importer:
             blobs = session.chunks[start : start + CHUNKS_A_FLUSH]
             chunks = [chunk_from_blobs(place, pair) for place, pair in enumerate(blobs, position)]
             usage = [] if continues else facts.usage
-            prepared = Prepared(head, continues, position, chunks, usage, facts.first_prompt, facts.ended)
+            prepared = Prepared(
+                head, continues, position, chunks, usage, facts.first_prompt, facts.ended, facts.surcharges
+            )
             key = self._writer.store(agent, None, folder_key, prepared)
         self._db.execute("UPDATE session SET created = ? WHERE key = ?", (facts.created, key))
 

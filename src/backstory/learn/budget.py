@@ -87,7 +87,7 @@ def close_entry(home: Home, number: int, answer: Answer | None, error: str = "")
 
 
 def _price(home: Home, model: str, tokens: Tokens) -> float | None:
-    if not tokens.total or not (tariff := Tariffs(home)[model]):
+    if not tokens.total or not (tariff := Tariffs(home).of(model)):
         return None
     rates = tariff.at(now(), tokens.total - tokens.output)
     return sum(count * rate for count, rate in zip(astuple(tokens), astuple(rates), strict=False)) / PICODOLLARS

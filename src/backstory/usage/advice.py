@@ -113,11 +113,11 @@ def _top_tier(home: Home, charges: list[Charge], spent: float) -> Iterator[Sugge
     tariffs = Tariffs(home)
 
     def is_top_tier(charge: Charge) -> bool:
-        tariff = tariffs[charge.model]
+        tariff = tariffs.of(charge.model)
         return tariff is not None and tariff.at(charge.time, 0).output >= _TOP_TIER
 
     top = [charge for charge in charges if is_top_tier(charge)]
-    if _cost(top) < 0.7 * spent or not (middle := tariffs[_MIDDLE_TIER_MODEL]):
+    if _cost(top) < 0.7 * spent or not (middle := tariffs.of(_MIDDLE_TIER_MODEL)):
         return
     short = sessions_shorter_than(home, _SHORT_SESSION_MESSAGES)
     light = [charge for charge in top if charge.session in short]

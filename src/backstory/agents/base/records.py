@@ -63,6 +63,8 @@ class Usage(Struct, array_like=True, gc=False):
     cache_write_1h: int  # the part of cache_write that is kept, and priced, for an hour
     reported_cost: float | None  # dollars, where the agent records them
     entry: int  # the number of the last entry before it
+    tier: str = ""  # the speed or class of service, such as fast, priority, flex or batch; empty for the standard one
+    web_searches: int = 0  # that the provider ran, each for a fee
 
 
 class Head(Struct):

@@ -8,6 +8,7 @@ from backstory.agents.base.tools import describe, set_edits
 from backstory.agents.base.values import readable
 
 _MOST_TOKENS = 10**12
+_STANDARD_TIERS = (None, "auto", "default", "standard")
 
 
 class Transcript:
@@ -103,6 +104,8 @@ class Transcript:
         cache_write: int | None = 0,
         cache_write_1h: int | None = 0,
         reported_cost: float | None = None,
+        tier: str | None = None,
+        web_searches: int | None = 0,
     ) -> None:
         """Record one API response, after its entries.
 
@@ -111,13 +114,14 @@ class Transcript:
         """
         counts = [
             min(max(int(count), 0), _MOST_TOKENS) if count else 0
-            for count in (input, output, cache_read, cache_write, cache_write_1h)
+            for count in (input, output, cache_read, cache_write, cache_write_1h, web_searches)
         ]
         cost = float(reported_cost) if isinstance(reported_cost, int | float) else None
         if not any(counts) and not cost:
             return
         name = model if isinstance(model, str) else ""
         usage = Usage(time, name, counts[0], counts[1], counts[2], counts[3], counts[4], cost, self.length)
+        usage.tier, usage.web_searches = "" if tier in _STANDARD_TIERS else str(tier), counts[5]
         self.head.model = name or self.head.model
         earlier = self.usage.setdefault(str(response), usage)
         if earlier.output <= usage.output:

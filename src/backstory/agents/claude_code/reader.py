@@ -34,12 +34,27 @@ class CacheWrites(Struct, gc=False):
     ephemeral_1h_input_tokens: int | None = 0
 
 
+class ServerToolUse(Struct, gc=False):
+    web_search_requests: int | None = 0
+
+
 class Tokens(Struct, gc=False):
     input_tokens: int | None = 0
     output_tokens: int | None = 0
     cache_read_input_tokens: int | None = 0
     cache_creation_input_tokens: int | None = 0
     cache_creation: CacheWrites | None = None
+    server_tool_use: ServerToolUse | None = None
+    speed: str | None = None
+    service_tier: str | None = None
+    iterations: "list[Tokens] | None" = None
+    # Of an iteration.
+    type: str | None = None
+    model: str | None = None
+
+    def tier(self) -> str | None:
+        """Anthropic's priority tier is capacity bought in advance, and has no rates of its own."""
+        return "batch" if self.service_tier == "batch" else self.speed
 
 
 class Message(Struct, gc=False):
@@ -167,16 +182,11 @@ class _Reader:
         else:
             add_response(transcript, message.content, time, response)
         if tokens := message.usage:
-            transcript.spend(
-                response,
-                time,
-                model,
-                input=tokens.input_tokens,
-                output=tokens.output_tokens,
-                cache_read=tokens.cache_read_input_tokens,
-                cache_write=tokens.cache_creation_input_tokens,
-                cache_write_1h=tokens.cache_creation.ephemeral_1h_input_tokens if tokens.cache_creation else 0,
-            )
+            # An advisor's tokens are beside the response's own; other iterations only restate those.
+            advice = [step for step in tokens.iterations or () if step.type == "advisor_message"]
+            for number, step in enumerate(advice):
+                _spend(transcript, f"{response}:advisor:{number}", time, step.model or "", step)
+            _spend(transcript, response, time, model, tokens)  # last, so that its model is the session's
 
     def _user(self, transcript: Transcript, record: Record, message: Message, time: int) -> None:
         texts = add_results(transcript, message.content, time)
@@ -197,6 +207,21 @@ class _Reader:
             transcript.note(text, time)
         else:
             add_typed(transcript, [text], time)
+
+
+def _spend(transcript: Transcript, response: str, time: int, model: str, tokens: Tokens) -> None:
+    transcript.spend(
+        response,
+        time,
+        model,
+        input=tokens.input_tokens,
+        output=tokens.output_tokens,
+        cache_read=tokens.cache_read_input_tokens,
+        cache_write=tokens.cache_creation_input_tokens,
+        cache_write_1h=tokens.cache_creation.ephemeral_1h_input_tokens if tokens.cache_creation else 0,
+        tier=tokens.tier(),
+        web_searches=tokens.server_tool_use.web_search_requests if tokens.server_tool_use else 0,
+    )
 
 
 def _is_from_a_program(origin: Any) -> bool:

@@ -34,6 +34,10 @@ class Labels(Struct, gc=False):
     content_item_kinds: list[str | None] | None = None
 
 
+class ThreadSettings(Struct, gc=False):
+    service_tier: str | None = None
+
+
 class Payload(Struct, gc=False):
     type: str | None = None
     # session_meta and turn_context
@@ -42,6 +46,7 @@ class Payload(Struct, gc=False):
     cwd: str | None = None
     model: str | None = None
     turn_id: str | None = None
+    service_tier: str | None = None
     originator: str | None = None
     source: Any = None
     git: dict[str, Any] | None = None
@@ -67,6 +72,7 @@ class Payload(Struct, gc=False):
     info: TokenCount | None = None
     usage: Tokens | None = None
     response_id: str | None = None
+    thread_settings: ThreadSettings | None = None
 
 
 class Marks(Struct, gc=False):

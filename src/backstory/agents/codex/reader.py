@@ -57,6 +57,8 @@ class State(Struct):
     copy_ends_at: int | None = None  # an ordinal
     opened: int = 0
     polls: dict[str, calls.Poll] = {}  # those not yet answered, by the id of the call
+    tier: str = ""
+    web_searches: int = 0  # since the last count of tokens
 
 
 def read(reading: Reading) -> None:
@@ -99,6 +101,7 @@ class _Reader:
                 transcript.head.inherited = transcript.length
         elif kind == "turn_context":
             state.model = payload.model or state.model
+            state.tier = payload.service_tier or state.tier
             transcript.head.cwd = transcript.head.cwd or payload.cwd or ""
         elif kind == "inter_agent_communication":
             if not state.copying:
@@ -156,15 +159,28 @@ class _Reader:
                 self._spend(transcript, response, event.info.last_token_usage or _increase(before, total), time)
         elif event.type == "item_completed" and event.item:
             calls.record_item(transcript, event.item)
+        elif event.type == "thread_settings_applied" and event.thread_settings:
+            state.tier = event.thread_settings.service_tier or ""
         elif event.type == "thread_name_updated":
             transcript.head.title = event.thread_name or ""
 
     def _spend(self, transcript: Transcript, response: str, tokens: Tokens, time: int) -> None:
-        if not self.state.copying:
+        state = self.state
+        searches, state.web_searches = state.web_searches, 0
+        if not state.copying:
             read, written = tokens.cached_input_tokens or 0, tokens.cache_write_input_tokens or 0
             fresh = (tokens.input_tokens or 0) - read - written
-            model, output = self.state.model, tokens.output_tokens
-            transcript.spend(response, time, model, input=fresh, output=output, cache_read=read, cache_write=written)
+            transcript.spend(
+                response,
+                time,
+                state.model,
+                input=fresh,
+                output=tokens.output_tokens,
+                cache_read=read,
+                cache_write=written,
+                tier=state.tier,
+                web_searches=searches,
+            )
 
     def _item(self, transcript: Transcript, item: Payload, time: int) -> None:
         kind = item.type or ""
@@ -183,6 +199,8 @@ class _Reader:
             calls.note_reads(call, transcript.head.cwd)
             if poll := calls.poll_of(call.name, given):
                 self.state.polls[call.awaiting] = poll
+            if kind == "web_search_call" and text_at(item.action, "type") == "search":  # opening a page is free
+                self.state.web_searches += 1
         elif kind in ("function_call_output", "custom_tool_call_output"):
             call_id = item.call_id or ""
             calls.record_output(transcript, call_id, item.output, time, self.state.polls.pop(call_id, None))

@@ -34,23 +34,27 @@ class CostSettings(Section, frozen=True):
     daily_budget: Dollars = 0  # dollars; spending more raises an alert. 0: no budget
 
 
-class Tariffs(dict[str, Tariff | None]):
+class Tariffs:
     """Each model's tariff, found on first use. Make one for each report, so that it follows the settings."""
 
     def __init__(self, home: Home) -> None:
         self._home = home
         own = home.settings.load(CostSettings).prices
         self._own = {pattern.strip().lower(): price for pattern, price in own.items()}
+        self._found: dict[tuple[str, str], Tariff | None] = {}
 
-    def __missing__(self, model: str) -> Tariff | None:
-        name = model.strip().lower()
+    def of(self, model: str, tier: str = "") -> Tariff | None:
+        """The tariff of a model at a tier of service, or None if it has none. The user's own holds at every tier."""
+        if (model, tier) not in self._found:
+            self._found[model, tier] = self._find(model.strip().lower(), tier)
+        return self._found[model, tier]
+
+    def _find(self, name: str, tier: str) -> Tariff | None:
         fitting = [pattern for pattern in self._own if fnmatchcase(name, pattern)]
         own = self._own.get(name if name in self._own else max(fitting, key=len, default=name))
         if isinstance(own, OwnPrice):
-            self[model] = flat(per_million(*msgspec.structs.astuple(own)))
-        else:
-            self[model] = self._home.shared(_PriceCache).tariff(own.strip().lower() if own else name)
-        return self[model]
+            return flat(per_million(*msgspec.structs.astuple(own)))
+        return self._home.shared(_PriceCache).tariff(own.strip().lower() if own else name, tier)
 
 
 class _Remembered(Struct):
@@ -69,16 +73,17 @@ class _PriceCache:
             if stored.edition == self._known.edition:
                 self._known = stored
 
-    def tariff(self, name: str) -> Tariff | None:
+    def tariff(self, name: str, tier: str) -> Tariff | None:
         if not name:
             return None
-        if name not in self._known.tariffs:
+        key = f"{name} {tier}"
+        if key not in self._known.tariffs:
             from backstory.core.prices.price_list import listed_tariff
 
-            self._known.tariffs[name] = listed_tariff(name)
+            self._known.tariffs[key] = listed_tariff(name, tier)
             with suppress(OSError):
                 self._path.write_bytes(msgspec.json.encode(self._known))
-        return self._known.tariffs[name]
+        return self._known.tariffs[key]
 
 
 def _edition() -> str:

@@ -55,6 +55,14 @@ class Response(Struct, array_like=True, gc=False):
     entry: int
 
 
+class Surcharge(Struct, array_like=True, gc=False):
+    """What else decides the price of a response. Few responses have one."""
+
+    response: int  # its key
+    tier: str
+    web_searches: int
+
+
 class Tail(Struct):
     """The end of a stored session, which a pass over new lines may still change."""
 
@@ -101,6 +109,7 @@ class Prepared(Struct):
     usage: list[Response]
     first_prompt: str
     ended: int
+    surcharges: list[Surcharge] = []
 
 
 class Outcome(Struct):
@@ -165,9 +174,14 @@ def _prepare(job: Job, transcript: Transcript, tail: Tail | None) -> Prepared:
             entry.call.output = entry.call.output.rsplit(QUOTED_HISTORY, 1)[0]
     ended = _ended(transcript, job.log)
     usage = [_response(job.agent, name, used, ended) for name, used in transcript.usage.items()]
+    surcharges = [
+        Surcharge(response.key, used.tier, used.web_searches)
+        for response, used in zip(usage, transcript.usage.values(), strict=True)
+        if used.tier or used.web_searches
+    ]
     chunks = [prepare_chunk(number, part) for number, part in enumerate(_split(entries), position)]
     first_prompt = "" if tail and tail.has_prompt else _first_prompt(entries)
-    return Prepared(head, tail is not None, position, chunks, usage, first_prompt, ended)
+    return Prepared(head, tail is not None, position, chunks, usage, first_prompt, ended, surcharges)
 
 
 def _ended(transcript: Transcript, log: Log) -> int:

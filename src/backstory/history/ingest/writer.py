@@ -143,6 +143,10 @@ class Writer:
                WHERE :output >= output""",
             [msgspec.structs.asdict(response) | {"session": session} for response in prepared.usage],
         )
+        self.db.executemany(
+            "UPDATE usage SET tier = ?, web_searches = ? WHERE session = ? AND response = ?",
+            [(extra.tier, extra.web_searches, session, extra.response) for extra in prepared.surcharges],
+        )
 
     def _file(self, path: str) -> int:
         if path not in self._files:
