@@ -302,14 +302,15 @@ def test_syncing_goes_on_with_the_same_storage(laptop, home, tmp_path, monkeypat
     laptop.check_everything()
 
 
-def test_what_the_release_synced_is_not_sent_or_taken_again(laptop):
+def test_what_the_release_synced_is_sent_again_only_if_its_log_now_reads_otherwise(laptop):
     def edits():
         with closing(sqlite3.connect(laptop.folder / "laptop/data/memory.db")) as store:
             return store.execute("SELECT kind, key, digest, edits FROM synced_record").fetchall()
 
     before = edits()
     laptop("remote", "restore", "--all")
-    assert laptop("remote", "status")["unpushed"] == 0
+    assert laptop("remote", "status")["unpushed"] == 3  # their logs are still here, and their calls now have kinds
+    assert laptop("remote", "push")["sessions"] == 3
     assert laptop("remote", "push")["sessions"] == 0
     assert pick(laptop("remote", "pull"), "sessions", "cards", "marks") == {"sessions": 0, "cards": 0, "marks": 0}
     assert edits() == before
