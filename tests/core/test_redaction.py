@@ -2,14 +2,16 @@ import json
 import random
 import string
 import uuid
+from pathlib import Path
 from urllib.parse import quote
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from backstory.core import redaction
 from backstory.core.redaction import MASK, redact
+from backstory.core.redaction.providers import provider_rules
+from backstory.core.redaction.rule import Rule
 from backstory.core.text import printable
 
 chance = random.Random(4)
@@ -44,6 +46,10 @@ TOKENS = {
     "databricks": "dapi" + made_up(32, HEX),
     "vault": "hvs." + made_up(90),
     "alibaba": "LTAI" + made_up(20),
+    "doppler": "dp.pt." + made_up(43),
+    "postman": f"PMAK-{made_up(24, HEX)}-{made_up(34, HEX)}",
+    "pulumi": "pul-" + made_up(40, HEX),
+    "github, cut off": "ghp_" + made_up(25),
     "tencent": "AKID" + made_up(32),
 }
 SURROUNDINGS = {
@@ -125,6 +131,31 @@ def test_hashes_ids_and_code_are_left_alone(text):
     assert redact(text) == text
 
 
+def shapes(name):
+    """A file's lines, in which ⏎ stands for a line break."""
+    return [line.replace("⏎", "\n") for line in Path(__file__).with_name(name).read_text("utf-8").splitlines()]
+
+
+@pytest.mark.parametrize("shape", shapes("labelled_secrets.txt"))
+def test_a_secret_with_a_label_is_masked(shape):
+    """In the shapes, § stands for a password and ¶ for a token."""
+    tokens = ["q7ZrT2mKx9Lw4VbN8sYc", "9f3c07be41d85a26c0e7b1f4a8d2935e"]
+    for secret in tokens if "¶" in shape else ["Xk93mfPq2z", "Summer2024!", "hunter22", "swordfish9"]:
+        text = shape.replace("§", secret).replace("¶", secret)
+        for form in (text, text.replace("\n", "\r\n"), json.dumps(text, ensure_ascii=False)):
+            masked = redact(form)
+            assert MASK in masked and secret not in masked
+
+
+@pytest.mark.parametrize("text", shapes("labelled_code.txt"))
+def test_a_label_without_a_secret_is_left_alone(text):
+    assert redact(text) == text
+
+
+def test_every_providers_pattern_compiles():
+    assert all(rule.matcher.match(b"ordinary words") is None for rule in provider_rules())
+
+
 FRAGMENTS = [*TOKENS.values(), *(t.format(s) for t, s in IN_CONTEXT), MASK, "password=", "密码", *"\"'\\ \n=:@é"]
 
 
@@ -135,18 +166,16 @@ def test_masking_twice_changes_nothing(text):
 
 @pytest.mark.parametrize("keyword", ["sk-", "AIza", "cookie: a=", "password=", "token=x."])
 def test_a_keyword_repeated_through_a_long_text_is_not_judged_at_each_place(keyword, monkeypatch):
-    matched = []
+    judged, secrets = [], Rule.secrets
 
-    class Counting(dict):
-        def __missing__(self, number):
-            matched.append(number)
-            return matchers[number]
+    def counting(rule, found):
+        judged.append(rule)
+        return secrets(rule, found)
 
-    matchers = redaction._MATCHERS
-    monkeypatch.setattr(redaction, "_MATCHERS", Counting())
+    monkeypatch.setattr(Rule, "secrets", counting)
     token = TOKENS["github"]
     assert token not in redact(f"{keyword * 20_000} {token}")
-    assert len(matched) < 500
+    assert len(judged) < 500
 
 
 @pytest.mark.parametrize("coloured", ["\x1b[31m{}{}\x1b[0m", "{}\x1b[1m{}", "{}\x00{}"])

@@ -2,16 +2,18 @@
 
 import re
 from functools import cache
-from typing import Any
+from itertools import groupby
 
-from backstory.core.redaction.rules import RULES
+from backstory.core.redaction.labels import LABEL_RULES
+from backstory.core.redaction.places import PLACE_RULES
+from backstory.core.redaction.providers import provider_rules
+from backstory.core.redaction.rule import Rule, Span
 from backstory.core.text import printable
 
 MASK = "[REDACTED]"
 
 _MASK = MASK.encode()
 _LOOKED_AT_AGAIN = 200  # bytes at the end of a match; trying a keyword that repeats all through it would be quadratic
-_KEYWORDS = [(keyword.lower().encode(), rule) for rule in RULES for keyword in rule.keywords]
 
 
 def redact(text: str) -> str:
@@ -32,23 +34,23 @@ def _without_secrets(text: str) -> str:
     return text if data is original else data.decode(errors="surrogatepass")
 
 
-def _secrets(data: bytes) -> list[tuple[int, int]]:
-    spans: list[tuple[int, int]] = []
-    lowered = data.lower()
-    for number in _finder().Match(lowered) or ():
-        (keyword, rule), matcher = _KEYWORDS[number], _MATCHERS[number]
-        start = lowered.find(keyword)
-        while start >= 0:
-            if found := matcher.match(data, start):
-                start = max(start, found.end() - _LOOKED_AT_AGAIN - 1)
-                group = found.lastindex or 0
-                if _MASK[:-1] not in found[group] and (rule.confirm is None or rule.confirm(found)):
-                    spans.append(found.span(group))
-            start = lowered.find(keyword, start + 1)
+def _secrets(data: bytes) -> list[Span]:
+    spans: list[Span] = []
+    lowered, (finder, rules_by_stem) = data.lower(), _index()
+    tried_up_to: dict[Rule, int] = {}
+    start = -1
+    while stem := finder.search(lowered, start + 1):
+        start = stem.start()
+        for keyword, rule in rules_by_stem[stem[0]]:
+            if not lowered.startswith(keyword, start) or start < tried_up_to.get(rule, 0):
+                continue
+            if found := rule.matcher.match(data, start):
+                tried_up_to[rule] = max(start + 1, found.end() - _LOOKED_AT_AGAIN)
+                spans += [(first, end) for first, end in rule.secrets(found) if _MASK[:-1] not in data[first:end]]
     return spans
 
 
-def _masked(data: bytes, spans: list[tuple[int, int]]) -> bytes:
+def _masked(data: bytes, spans: list[Span]) -> bytes:
     pieces, done = [], 0
     for start, end in sorted(spans):
         if start >= done:
@@ -58,22 +60,19 @@ def _masked(data: bytes, spans: list[tuple[int, int]]) -> bytes:
 
 
 @cache
-def _finder() -> Any:
-    import re2
-
-    options = re2.Options()
-    options.literal, options.encoding = True, re2.Options.Encoding.LATIN1
-    keywords = re2.Set.SearchSet(options)
-    for keyword, _ in _KEYWORDS:
-        keywords.Add(keyword)
-    keywords.Compile()
-    return keywords
-
-
-class _Matchers(dict[int, re.Pattern[bytes]]):
-    def __missing__(self, keyword: int) -> re.Pattern[bytes]:
-        self[keyword] = re.compile(_KEYWORDS[keyword][1].pattern.encode())
-        return self[keyword]
-
-
-_MATCHERS = _Matchers()
+def _index() -> tuple[re.Pattern[bytes], dict[bytes, list[tuple[bytes, Rule]]]]:
+    """A pattern that finds keywords, and the rules of each. One that begins with another is filed under that stem."""
+    rules = [*provider_rules(), *PLACE_RULES, *LABEL_RULES]
+    pairs = sorted(((keyword, rule) for rule in rules for keyword in rule.keywords), key=lambda pair: pair[0])
+    rules_by_stem: dict[bytes, list[tuple[bytes, Rule]]] = {}
+    stem = b""
+    for keyword, rule in pairs:
+        if not (stem and keyword.startswith(stem)):
+            stem = keyword
+        rules_by_stem.setdefault(stem, []).append((keyword, rule))
+    # `re` tries alternatives one by one, which is several times quicker when they are grouped by their first byte.
+    groups = [
+        re.escape(first) + b"(?:" + b"|".join(re.escape(stem[1:]) for stem in stems) + b")"
+        for first, stems in groupby(rules_by_stem, key=lambda stem: stem[:1])
+    ]
+    return re.compile(b"|".join(groups)), rules_by_stem
