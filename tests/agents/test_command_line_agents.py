@@ -1,5 +1,6 @@
 """The traps in the logs of agents that run in a terminal."""
 
+import json
 from contextlib import closing
 from hashlib import md5
 
@@ -346,3 +347,13 @@ def test_antigravity_without_a_transcript_is_read_from_its_database(home, said, 
     save_rows(home / ".gemini/antigravity/conversations/s.db", schema, steps=steps, trajectory_metadata_blob=[(about,)])
     assert said("s") == [("user", "Why?"), ("assistant", "Because")]
     assert sessions()["s"]["cwd"] == "/srv/app"
+
+
+@pytest.mark.parametrize("placeholder", ["title", "sessionTitle"])
+def test_droids_placeholder_is_no_title(cli, home, placeholder):
+    titles = {"title": "Round totals", "sessionTitle": "Round totals"} | {placeholder: "New Session"}
+    prompt = {"type": "message", "message": {"role": "user", "content": "The cents are off"}}
+    log = home / ".factory/sessions/-srv-shop/d1.jsonl"
+    log.parent.mkdir(parents=True)
+    log.write_text(f"{json.dumps({'type': 'session_start', **titles})}\n{json.dumps(prompt)}\n", encoding="utf-8")
+    assert [session["title"] for session in cli.json("sessions", "--all")["sessions"]] == ["Round totals"]

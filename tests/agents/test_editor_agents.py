@@ -1,5 +1,7 @@
 """The traps in the stores of agents that run in an editor."""
 
+import json
+
 import pytest
 from support.agent_logs import FORMATS
 from support.agent_logs.databases import CURSOR_STORE, KEY_VALUE_TABLES
@@ -184,3 +186,21 @@ def test_encrypted_conversations_are_counted(agent, folder, home):
     (reading,) = passes(agent, home)
     assert (reading.transcripts, reading.cursor.skipped.records) == ({}, 2)
     assert "encrypt" in reading.cursor.skipped.reason
+
+
+@pytest.mark.parametrize("before", ["def total(items):\n    return sum(items)\n", None])
+def test_cursor_keeps_an_edits_text_in_rows_that_its_result_names(cli, home, before):
+    after, file = "def total(items):\n    return round(sum(items), 2)\n", home / "shop/cart.py"
+    result = {"afterContentId": "composer.content.b"} | ({"beforeContentId": "composer.content.a"} if before else {})
+    params = json.dumps({"relativeWorkspacePath": str(file)})
+    edit = {"name": "edit_file_v2", "status": "completed", "params": params, "result": json.dumps(result)}
+    rows = {
+        "composer.content.a": before,
+        "composer.content.b": after,
+        "bubbleId:c1:b0": json.dumps({"type": 1, "text": "Fix the rounding"}),
+        "bubbleId:c1:b1": json.dumps({"type": 2, "toolFormerData": edit}),
+        "composerData:c1": json.dumps({"fullConversationHeadersOnly": [{"bubbleId": "b0"}, {"bubbleId": "b1"}]}),
+    }
+    save_rows(home / CURSOR_STORE, KEY_VALUE_TABLES, cursorDiskKV=rows.items())
+    [edited] = cli.json("show", "c1", "--tools")["messages"][-1]["edits"]
+    assert (edited["old"].strip(), edited["new"].strip()) == ((before or "").strip(), after.strip())

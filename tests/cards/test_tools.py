@@ -63,7 +63,7 @@ def test_calls_are_audited_masked_and_never_held_up_by_the_audit(backstory, cli)
             other.set_busy_timeout(5000)
             other.execute("BEGIN IMMEDIATE")
             agent.error("get_memory", ids=["nonesuch"])
-            agent.call("save_insight", content=LESSON)
+            agent.call("save_insight", content=LESSON, wing="global")
     calls = [(call["tool"], call["query"], call["error"]) for call in cli.json("audit")["calls"]]
     assert calls == [
         ("save_insight", "", ""),
@@ -99,8 +99,8 @@ def test_a_running_server_follows_a_store_that_was_replaced(cli):
     add(cli, "Kept in the backup")
     cli.text("backup")
     with McpClient() as agent:
-        agent.call("save_insight", content="Saved after the backup was made.")
+        agent.call("save_insight", content="Saved after the backup was made.", wing="global")
         cli.text("restore", "--yes")
         assert "Kept in the backup" in (answer := agent.call("get_memory")) and "Saved after" not in answer
-        agent.call("save_insight", content="Saved after the restore, about something else.")
+        agent.call("save_insight", content="Saved after the restore, about something else.", wing="global")
     assert len(listed(cli)) == 2

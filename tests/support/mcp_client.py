@@ -9,7 +9,8 @@ import sys
 class McpClient:
     """Use in a `with`. Starting one takes about a second, so ask it several things."""
 
-    def __init__(self, *args, cwd=None, env=None, greet=True):
+    def __init__(self, *args, cwd=None, env=None, greet=True, roots=None):
+        self.roots = roots  # URIs, if the client offers them
         self.process = subprocess.Popen(
             [sys.executable, "-m", "backstory", "mcp", *args],
             stdin=subprocess.PIPE,
@@ -21,7 +22,8 @@ class McpClient:
         self.number = 0
         if not greet:
             return
-        hello = {"protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": {"name": "test", "version": "1"}}
+        offered = {} if roots is None else {"roots": {}}
+        hello = {"protocolVersion": "2025-11-25", "capabilities": offered, "clientInfo": {"name": "t", "version": "1"}}
         self.greeting = self.request("initialize", hello)
         self.send({"method": "notifications/initialized"})
 
@@ -35,9 +37,12 @@ class McpClient:
 
     def request(self, method, params=None):
         self.start(method, params)
-        while (answer := json.loads(self.process.stdout.readline())).get("id") != self.number:
-            pass  # every line is parsed, so anything but protocol on stdout fails the test
-        return answer.get("result", answer)
+        while True:  # every line is parsed, so anything but protocol on stdout fails the test
+            message = json.loads(self.process.stdout.readline())
+            if message.get("method") == "roots/list":
+                self.send({"id": message["id"], "result": {"roots": [{"uri": uri} for uri in self.roots]}})
+            elif message.get("id") == self.number:
+                return message.get("result", message)
 
     def tools(self):
         return {tool["name"]: tool for tool in self.request("tools/list")["tools"]}

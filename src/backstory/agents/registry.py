@@ -68,6 +68,15 @@ def sessions_in_environment() -> tuple[str, ...]:
     return tuple(filter(None, map(os.environ.get, variables)))
 
 
+def workspace_in_environment() -> list[str]:
+    """The folders that are open in the agent that started this process, as far as it tells."""
+    folders = []
+    for agent in all_agents().values():
+        given = os.environ.get(agent.workspace_variable, "") if agent.workspace_variable else ""
+        folders += [given] if os.path.isdir(given) else given.split(",")
+    return list(filter(None, folders))
+
+
 def is_folder_variable(name: str) -> bool:
     """Whether an environment variable says where some agent's files are."""
     return any(re.fullmatch(agent.folder_variables, name) for agent in all_agents().values() if agent.folder_variables)

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, Unpack
 
 from backstory.api.base import Methods
 from backstory.core.errors import BackstoryError
+from backstory.core.projects import may_be_project
 from backstory.core.text import estimate_tokens
 from backstory.history.freshness import Freshness
 
@@ -115,6 +116,17 @@ class RecallMethods(Methods):
         from backstory.agents.registry import sessions_in_environment
 
         return sessions_in_environment()
+
+    def workspace(self, roots: Sequence[str] = ()) -> list[str]:
+        """Get the folders that the agent has open: its MCP roots, or else those in the environment."""
+        from backstory.agents.base.folders import uri_path
+        from backstory.agents.registry import workspace_in_environment
+
+        for named in (roots, workspace_in_environment()):
+            folders = [folder for folder in map(uri_path, named) if os.path.isdir(folder) and may_be_project(folder)]
+            if folders:
+                return folders
+        return []
 
     def _or_own(self, sessions: Sequence[str] | None) -> tuple[str, ...]:
         return self.own_sessions() if sessions is None else tuple(sessions)

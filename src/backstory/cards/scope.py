@@ -15,7 +15,7 @@ from backstory.cards.validation import tidy_tags
 from backstory.core.database import Database, as_json, column, rows
 from backstory.core.home import Home
 from backstory.core.paths import canonical, relative
-from backstory.core.projects import Project, identify, resolve, with_aliases
+from backstory.core.projects import Project, identify, may_be_project, resolve, with_aliases
 
 EVERYWHERE = Project(GLOBAL, "global", "")
 
@@ -64,9 +64,8 @@ def best_within(
 
 
 def current_project() -> Project | None:
-    """The current folder's project. None in the home folder or at a disk's root, where desktop apps start servers."""
-    folder = Path.cwd().resolve()
-    return None if folder in (Path.home().resolve(), Path(folder.anchor)) else identify(folder)
+    """The current folder's project, if it may be one."""
+    return identify(Path.cwd()) if may_be_project(Path.cwd()) else None
 
 
 def known_projects(db: Database, others: Iterable[Project] = ()) -> list[Project]:

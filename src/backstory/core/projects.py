@@ -40,6 +40,12 @@ def identify(folder: str | Path) -> Project:
     return Project(canonical(str(folder)), base_name(str(folder)), str(folder))
 
 
+def may_be_project(folder: str | Path) -> bool:
+    """False for the home folder and a disk's root, where editors and desktop apps start their servers."""
+    path = Path(folder).resolve()
+    return path not in (Path.home().resolve(), Path(path.anchor))
+
+
 def working_tree(folder: Path) -> Path | None:
     for candidate in (folder, *folder.parents):
         # A home folder kept in git (dotfiles) does not make one project of everything below it.

@@ -20,6 +20,7 @@ from backstory.core.home import Home
 from backstory.core.redaction import redact
 from backstory.core.text import estimate_tokens, one_line, well_formed
 from backstory.learn import budget
+from backstory.learn.endpoint import PROMPT_TOO_LONG
 from backstory.learn.routes import ENDPOINT, Route
 from backstory.learn.settings import LearnSettings
 from backstory.learn.worker import Reply, Request, remove_leftovers
@@ -28,6 +29,7 @@ T = TypeVar("T", bound=Struct)
 
 _MAX_ANSWER_CHARS = 200_000
 _MOST_STARTS = 20
+_SHORTEST_TRANSCRIPT_TOKENS = 1000
 _REPORT_SECONDS = 0.2
 
 
@@ -37,12 +39,32 @@ class Question(Struct, frozen=True):
     route: Route
     fork_tokens: int = 0  # about how much a fork sends besides the prompt
     model: str = ""  # the one that is expected to answer, for agents that do not say
+    shortened: Callable[[int], "Question"] | None = None  # the same question with a transcript of so many tokens
 
 
 def ask(home: Home, question: Question, shape: type[T], settings: LearnSettings, *, waiting: Callable[[], None]) -> T:
-    """Ask a model for an answer of this shape. `waiting` is called often, and may raise to stop the run."""
+    """Ask a model for an answer of this shape. `waiting` is called often, and may raise to stop the run.
+
+    If the prompt does not fit the model's window, the transcript is halved until it does.
+    """
     if in_own_run(home):
         raise BackstoryError("own_run", "Backstory starts no model run from within one of its own.")
+    while True:
+        try:
+            return _ask_once(home, question, shape, settings, waiting)
+        except BackstoryError as error:
+            half = estimate_tokens(question.prompt) // 2
+            if error.code != PROMPT_TOO_LONG or not question.shortened or half < _SHORTEST_TRANSCRIPT_TOKENS:
+                raise
+            shorter = question.shortened(half)
+            if len(shorter.prompt) >= len(question.prompt):
+                raise
+            question = shorter
+
+
+def _ask_once(
+    home: Home, question: Question, shape: type[T], settings: LearnSettings, waiting: Callable[[], None]
+) -> T:
     route, schema = question.route, _schema(shape)
     prompt = f"{question.prompt}\n\nUse no tools to look anything up. Answer with one JSON object of this schema:\n"
     prompt += msgspec.json.encode(schema).decode()

@@ -25,6 +25,7 @@ from backstory.core.text import QUOTED_HISTORY
 from backstory.mcp import tools
 from backstory.mcp.request import API, CALLER
 from backstory.mcp.tool import DECLARED, MAX_ANSWER_CHARS, Tool, Unmasked
+from backstory.mcp.workspace import Workspace, check_project
 
 # Codex shows only the first 250 characters or so.
 INSTRUCTIONS = (
@@ -50,11 +51,13 @@ def build_server(home: Home, groups: Sequence[str] = ()) -> MCPServer:
         )
     for name in known:
         import_module(f"{tools.__name__}.{name}")
-    offered = [_served(home, tool) for tool in DECLARED if tool.default or "all" in groups or tool.group in groups]
+    workspace = Workspace(Backstory(home))
+    wanted = [tool for tool in DECLARED if tool.default or "all" in groups or tool.group in groups]
+    offered = [_served(home, workspace, tool) for tool in wanted]
     return MCPServer("backstory", instructions=INSTRUCTIONS, version=__version__, tools=offered, log_level="WARNING")
 
 
-def _served(home: Home, tool: Tool) -> ServedTool:
+def _served(home: Home, workspace: Workspace, tool: Tool) -> ServedTool:
     effect = tool.effect
     # A world is open unless said otherwise, and Codex then asks before each write or, with approvals off, refuses it.
     hints = (
@@ -65,21 +68,23 @@ def _served(home: Home, tool: Tool) -> ServedTool:
     description = " ".join((tool.function.__doc__ or "").split())
     # With structured output, several agents would show the answer as JSON, or twice.
     served = ServedTool.from_function(
-        _guarded(home, tool), description=description, annotations=hints, structured_output=False
+        _guarded(home, workspace, tool), description=description, annotations=hints, structured_output=False
     )
     served.parameters = _compact(served.parameters)
     return served
 
 
-def _guarded(home: Home, tool: Tool) -> Callable[..., Awaitable[str]]:
+def _guarded(home: Home, workspace: Workspace, tool: Tool) -> Callable[..., Awaitable[str]]:
     function = tool.function
 
-    def run(arguments: dict[str, Any], given: Iterable[str]) -> str:
+    def run(arguments: dict[str, Any], given: Iterable[str], open_folders: list[str]) -> str:
         warnings: list[str] = []
         API.set(Backstory(home, warn=warnings.append))
         try:
             with audited(home, function.__name__, arguments):
                 note = _on_unknown_arguments(tool, given, arguments)
+                if tool.project:
+                    note += check_project(tool.project, arguments[tool.project], open_folders)
                 text = function(**arguments)
         except EXPECTED_ERRORS as failure:
             error = explain(failure)
@@ -98,8 +103,10 @@ def _guarded(home: Home, tool: Tool) -> Callable[..., Awaitable[str]]:
         thread = (request.request_context.meta or {}).get("threadId")  # Codex names its session on each call
         CALLER.set(thread if isinstance(thread, str) else "")
         given = (request.request_context.params or {}).get("arguments") or ()
+        open_folders = await workspace.enter(request)
         # When the client goes away, only a change to the user's data is waited for.
-        return await to_thread.run_sync(run, arguments, given, abandon_on_cancel=tool.effect == "reads" or tool.remote)
+        may_abandon = tool.effect == "reads" or tool.remote
+        return await to_thread.run_sync(run, arguments, given, open_folders, abandon_on_cancel=may_abandon)
 
     signature = inspect.signature(function)
     request = inspect.Parameter("request", inspect.Parameter.KEYWORD_ONLY, annotation=Context)

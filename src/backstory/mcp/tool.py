@@ -23,12 +23,13 @@ class Tool(Struct, frozen=True):
     effect: Effect
     default: bool
     remote: bool  # whether it asks a model or a server
+    project: str  # the argument that names the project, if the tool needs one and it defaults to the current one
 
 
 DECLARED: list[Tool] = []
 
 
-def tool(effect: Effect, *, default: bool = False, remote: bool = False) -> Callable[[F], F]:
+def tool(effect: Effect, *, default: bool = False, remote: bool = False, project: str = "") -> Callable[[F], F]:
     """The function is synchronous, runs on a worker thread, returns plain text and may raise BackstoryError.
 
     The server masks secrets in the text and enforces MAX_ANSWER_CHARS. The ten default tools share 9,000 characters
@@ -36,7 +37,7 @@ def tool(effect: Effect, *, default: bool = False, remote: bool = False) -> Call
     """
 
     def declare(function: F) -> F:
-        DECLARED.append(Tool(function, function.__module__.rpartition(".")[2], effect, default, remote))
+        DECLARED.append(Tool(function, function.__module__.rpartition(".")[2], effect, default, remote, project))
         return function
 
     return declare

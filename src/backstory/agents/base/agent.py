@@ -84,6 +84,7 @@ class Agent:
     tools: ClassVar[ToolNames | None] = None  # None: every name that a built-in agent uses
     hook_dialect: ClassVar[HookDialect] = HookDialect()
     session_variable: ClassVar[str] = ""  # holds the session's id in the programs that the agent starts
+    workspace_variable: ClassVar[str] = ""  # holds the open folders, between commas, in its MCP servers
     folder_variables: ClassVar[str] = ""  # a pattern for the variables that say where its files are, and hold no secret
     server_setting: ClassVar[str] = ""  # the key in [learn] that names a server to ask in place of its program
 

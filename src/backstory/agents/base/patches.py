@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from difflib import unified_diff
 from itertools import groupby
 
 from backstory.agents.base.records import Edit
@@ -54,6 +55,14 @@ def unified_edits(diff: str, depth: int) -> Iterator[Edit]:
             yield from (Edit(target, new=edit.new, kind="write") for edit in diff_edits(target, body))
         else:
             yield from diff_edits(target, body)
+
+
+def edits_between(path: str, before: str, after: str) -> list[Edit]:
+    """The edits that turn one whole text of a file into another."""
+    if not before:
+        return [Edit(path, new=after, kind="write")]
+    diff = list(unified_diff(before.splitlines(), after.splitlines(), lineterm=""))
+    return list(_hunks(path, diff[2:], "")) if diff else []
 
 
 def block_edits(path: str, text: str) -> list[Edit]:

@@ -15,6 +15,7 @@ class ClaudeCode(Agent):
     label = "Claude Code"
     derived = ("minimax", "lobsterai")
     session_variable = "CLAUDE_CODE_SESSION_ID"
+    workspace_variable = "CLAUDE_PROJECT_DIR"
     folder_variables = r"CLAUDE_\w*(HOME|DIR)"
     dispatches = True
     originator_word = "claude"

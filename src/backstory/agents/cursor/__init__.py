@@ -29,6 +29,7 @@ class Cursor(Agent):
     label = "Cursor"
     counts_tokens = False
     folder_variables = r"CURSOR_\w*(HOME|DIR)"
+    workspace_variable = "WORKSPACE_FOLDER_PATHS"
     hook_dialect = CursorDialect()
     originator_word = "cursor"
     tools = ToolNames(

@@ -1,15 +1,19 @@
 """The Cursor editor's messages, which it calls bubbles: a prompt, a thought, a text or a call with its result."""
 
+from collections.abc import Callable
 from typing import Any
 
 from msgspec import Struct, convert
 from msgspec.json import Decoder
 
+from backstory.agents.base.patches import edits_between
 from backstory.agents.base.reading import BAD_RECORD, Reading
 from backstory.agents.base.transcript import Transcript
 from backstory.agents.base.values import Json, arguments, decode, dig, milliseconds, number, objects, text_at
 
 _USER = 1
+
+Content = Callable[[str], str | None]  # a version of a file, by the key that a call's result names
 
 
 class ToolCall(Struct, gc=False, rename="camel"):
@@ -77,7 +81,7 @@ def ordered_bubbles(reading: Reading, conversation: Json, rows: list[tuple[str, 
     return bubbles + sorted((bubble for bubble in stored.values() if bubble.time() > latest), key=Bubble.time)
 
 
-def add_bubble(transcript: Transcript, bubble: Bubble) -> None:
+def add_bubble(transcript: Transcript, bubble: Bubble, content: Content) -> None:
     head, time, text = transcript.head, bubble.time(), bubble.text or bubble.raw_text or ""
     if bubble.thinking:
         transcript.think(text_at(bubble.thinking), time)
@@ -86,7 +90,7 @@ def add_bubble(transcript: Transcript, bubble: Bubble) -> None:
     else:
         transcript.reply(text.replace("[REDACTED]", ""), time)
     if (call := bubble.tool_former_data) and call.name:
-        _call(transcript, call.name, call, time)
+        _call(transcript, call.name, call, time, content)
     if bubble.model_info and (model := text_at(bubble.model_info, "modelName")) not in ("", "default"):
         head.model = model
     if tokens := bubble.token_count:
@@ -100,7 +104,7 @@ def _spend(transcript: Transcript, bubble: Bubble, sent: int, output: int, time:
         transcript.spend(response, time or head.updated, head.model, input=sent, output=output)
 
 
-def _call(transcript: Transcript, name: str, call: ToolCall, time: int) -> None:
+def _call(transcript: Transcript, name: str, call: ToolCall, time: int, content: Content) -> None:
     given, result = arguments(call.raw_args), arguments(call.result)
     if not given or not isinstance(given, dict):
         given = arguments(call.params) or given
@@ -112,4 +116,9 @@ def _call(transcript: Transcript, name: str, call: ToolCall, time: int) -> None:
     ok: bool | None = None
     if failed or call.status == "completed":
         ok = not failed
-    transcript.completed(name, given, output, ok, time)
+    added = transcript.completed(name, given, output, ok, time)
+    before_key, after_key = text_at(result, "beforeContentId"), text_at(result, "afterContentId")
+    if added.edits and after_key:
+        before, after = content(before_key) if before_key else "", content(after_key)
+        if before is not None and after is not None:
+            added.edits = tuple(edits_between(added.edits[0].path, before, after))

@@ -66,7 +66,7 @@ class _Store:
         self.reading.transcripts.pop(session_id, None)
         transcript = self.reading.transcript(session_id)
         self._describe(transcript, conversation)
-        self.reading.each(bubbles, lambda bubble: add_bubble(transcript, bubble))
+        self.reading.each(bubbles, lambda bubble: add_bubble(transcript, bubble, self._content))
         transcript.head.rank = _RANK if transcript.entries else -1
         billed = conversation.get("usageData")
         if isinstance(billed, dict) and not transcript.usage:
@@ -77,6 +77,10 @@ class _Store:
             if child not in self.parents and child != session_id:
                 self.parents[child] = session_id
                 self.read(child)
+
+    def _content(self, key: str) -> str | None:
+        data: bytes | None = value(self.db, f"SELECT CAST(value AS BLOB) FROM {_TABLE} WHERE key = ?", key)
+        return None if data is None else data.decode(errors="replace")
 
     def _describe(self, transcript: Transcript, conversation: Json) -> None:
         head, model = transcript.head, text_at(conversation, "modelConfig", "modelName")

@@ -14,6 +14,7 @@ from backstory.agents.base.values import dig, milliseconds, names, number, text_
 from backstory.agents.droid import folder_name
 
 _IGNORED_TYPES = names("agent_turn_outcome session_end todo_state")
+_PLACEHOLDERS = ("New Session", "Start new session")  # in either field, until Droid has written a title
 _COUNTS = ("inputTokens", "outputTokens", "cacheReadTokens", "cacheCreationTokens")
 _FAILED = re.compile(r"\[Process exited with code -?[1-9]\d*\]\s*$")
 
@@ -62,7 +63,8 @@ def _record(reading: Reading, transcript: Transcript, record: Record) -> None:
         elif message.role == "user" and message.visibility != "llm_only":
             add_typed(transcript, texts, time)
     elif record.type == "session_start":
-        head.cwd, head.title = record.cwd or "", record.session_title or record.title or ""
+        titles = [title for title in (record.session_title, record.title) if title and title not in _PLACEHOLDERS]
+        head.cwd, head.title = record.cwd or "", titles[0] if titles else ""
         if record.calling_session_id:
             head.parent, head.relation = record.calling_session_id, "child"
     elif record.type == "compaction_state":

@@ -75,7 +75,7 @@ def _compare(repo: Repository, query: CodeQuery) -> tuple[VectorMatch | None, st
         missing = []
     elif not has_vectors:
         raise BackstoryError("no_vectors", "This repository has no vectors yet.", "Run `backstory embed` in it.")
-    vector = embedder.embed([redact(query.text)], threads=1)[0]
+    vector = embedder.embed([redact(query.text)], threads=1, is_query=True)[0]
     with repo.lock:
         nearness = VectorTable("vector").compare(repo.db, embedder.name, vector)
     note = f"{plural(len(missing), 'file')} without vectors yet: matched by keyword only." if missing else ""

@@ -88,7 +88,7 @@ def _ranked_files(link: Link, view: View, among: str, query: CodeQuery) -> list[
     by_vector = []
     embedder = load_embedder(link.home) if query.wants_vectors else None
     if embedder and embedder.name == view.branch.model:
-        vector = embedder.embed([redact(query.text)], threads=1)[0]
+        vector = embedder.embed([redact(query.text)], threads=1, is_query=True)[0]
         by_vector = link.milvus.nearest(view.branch, vector.tolist(), among, _CHUNKS)
 
     best = max((score for score, _ in by_terms), default=1) or 1

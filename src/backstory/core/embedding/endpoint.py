@@ -1,24 +1,21 @@
 """An OpenAI-compatible embeddings endpoint, such as Ollama's."""
 
-import os
-import time
 from collections.abc import Sequence
-from http.client import HTTPException
 from urllib.error import HTTPError
 
 import msgspec
 
 from backstory.core.embedding.vectors import Vectors, normalised
 from backstory.core.errors import BackstoryError
-from backstory.core.http import request_json
+from backstory.core.http import REQUEST_ERRORS, ModelServer, describe_failure
 from backstory.core.redaction import redact
-from backstory.core.text import one_line, well_formed
+from backstory.core.text import well_formed
 
 _TEXTS_A_REQUEST = 10  # the lowest limit among the common providers (DashScope's)
 _MAX_CHARS = 2000
 _CHARS_THAT_FIT = 120  # in any model, so that a refusal of these has another cause
-_QUERY_SECONDS, _BATCH_SECONDS = 10, 120
-_RETRY_PAUSES = (1, 4)
+_QUERY_SECONDS, _BATCH_SECONDS = 10, 120  # for one request
+_QUERY_PATIENCE, _BATCH_PATIENCE = 3, 180  # for a busy server; a search can go on by keyword
 
 
 class _Embedding(msgspec.Struct):
@@ -35,44 +32,38 @@ class Endpoint:
 
     def __init__(self, url: str, name: str) -> None:
         self.name = name
-        self._url = url.rstrip("/").removesuffix("/embeddings") + "/embeddings"
+        self._server = ModelServer(url, "BACKSTORY_EMBEDDING_API_KEY")
+        self._path = f"{self._server.base_path}/embeddings"
 
-    def embed(self, texts: Sequence[str], *, threads: int = 0) -> Vectors:
+    def embed(self, texts: Sequence[str], *, threads: int = 0, is_query: bool = False) -> Vectors:
         masked = [well_formed(redact(text)[:_MAX_CHARS]).strip() or "-" for text in texts]
         vectors: list[list[float]] = []
         try:
             for start in range(0, len(masked), _TEXTS_A_REQUEST):
-                vectors += self._vectors(masked[start : start + _TEXTS_A_REQUEST])
+                vectors += self._vectors(masked[start : start + _TEXTS_A_REQUEST], is_query)
             return normalised(vectors)
-        except (OSError, HTTPException, ValueError, msgspec.DecodeError) as error:
-            detail = error.read(2000).decode(errors="replace") if isinstance(error, HTTPError) else ""
-            cause = one_line(redact(f"{error} {detail}"), 300)
+        except REQUEST_ERRORS as error:
+            message = f"The embedding endpoint {describe_failure(self._server.address(self._path), error)}."
             remedy = "Check `url` and `model` in [embedding], and BACKSTORY_EMBEDDING_API_KEY."
-            message = f"The embedding endpoint {redact(self._url)} failed: {cause}."
             raise BackstoryError("embedding_endpoint", message, remedy) from None
 
-    def _vectors(self, texts: list[str]) -> list[list[float]]:
+    def _vectors(self, texts: list[str], is_query: bool) -> list[list[float]]:
         try:
-            answer = self._send(texts, _RETRY_PAUSES)
+            answer = self._send(texts, is_query)
         except HTTPError as error:
             # OpenAI, vLLM and some releases of Ollama refuse a text that is too long for the model, and do not cut it.
             if error.code not in (400, 413, 422) or max(map(len, texts)) <= _CHARS_THAT_FIT:
                 raise
+            error.close()
             smaller = texts if len(texts) > 1 else [texts[0][: len(texts[0]) // 2]]
-            return [self._vectors([text])[0] for text in smaller]
+            return [self._vectors([text], is_query)[0] for text in smaller]
         found = sorted(msgspec.json.decode(answer, type=_Answer).data, key=lambda item: item.index)
         if len(found) != len(texts) or not all(item.embedding for item in found):
             raise ValueError(f"it did not return a vector for each of {len(texts)} texts")
         return [item.embedding for item in found]
 
-    def _send(self, texts: list[str], pauses: Sequence[float]) -> bytes:
+    def _send(self, texts: list[str], is_query: bool) -> bytes:
         body = {"model": self.name, "input": texts, "encoding_format": "float"}
-        key = os.environ.get("BACKSTORY_EMBEDDING_API_KEY", "").strip()
-        seconds = _QUERY_SECONDS if len(texts) == 1 else _BATCH_SECONDS
-        try:
-            return request_json("POST", self._url, body, f"Bearer {key}" if key else "", seconds)
-        except HTTPError as error:
-            if not pauses or error.code not in (429, 500, 502, 503):
-                raise
-        time.sleep(pauses[0])
-        return self._send(texts, pauses[1:])
+        if is_query:
+            return self._server.request(self._path, body, seconds=_QUERY_SECONDS, patience=_QUERY_PATIENCE)
+        return self._server.request(self._path, body, seconds=_BATCH_SECONDS, patience=_BATCH_PATIENCE)

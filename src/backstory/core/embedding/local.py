@@ -29,7 +29,7 @@ class LocalModel:
         self._positions = self._weights.get("embeddings.position_embeddings.weight")[_FIRST_POSITION:]
         self._session = _session(graph)
 
-    def embed(self, texts: Sequence[str], *, threads: int = 0) -> Vectors:
+    def embed(self, texts: Sequence[str], *, threads: int = 0, is_query: bool = False) -> Vectors:
         if not texts:
             return np.empty((0, self._positions.shape[1]), np.float32)
         encoded = self._tokeniser.encode([text[:_MAX_CHARS] for text in texts])

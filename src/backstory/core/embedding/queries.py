@@ -34,7 +34,7 @@ class QueryVector:
         try:
             embedder = load_embedder(self._home) if self.mode == "auto" else require_embedder(self._home)
             if embedder:
-                self._embedded = embedder, embedder.embed([self.text])[0]
+                self._embedded = embedder, embedder.embed([self.text], is_query=True)[0]
             else:
                 self.notes.append(NO_MODEL)
         except BackstoryError as error:

@@ -43,7 +43,7 @@ def get_memory(
     return _listing(f"Newest cards ({len(summaries)} of {listed.total:,})", summaries, [])
 
 
-@tool("writes", default=True)
+@tool("writes", default=True, project="wing")
 def save_insight(
     content: str,
     title: str = "",

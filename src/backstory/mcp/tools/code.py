@@ -13,7 +13,7 @@ from backstory.mcp.tool import tool
 _MAX_HITS, _MAX_DEPTH = 50, 20
 
 
-@tool("reads", default=True)
+@tool("reads", default=True, project="project")
 def code_search(
     query: str,
     mode: Literal["both", "graph", "vector"] = "both",
@@ -48,7 +48,7 @@ def code_search(
     return found_text(found, compact=compact)
 
 
-@tool("reads", default=True)
+@tool("reads", default=True, project="project")
 def code_trace(
     action: Literal["callers", "callees", "impact", "path", "unused", "entries"] = "callers",
     target: str = "",
@@ -92,7 +92,7 @@ def code_trace(
     return text
 
 
-@tool("reads")
+@tool("reads", project="project")
 def code_status(project: str = "") -> str:
     """What a repository's code index holds, and which files were left out and why. Call when a search misses."""
     from backstory.api.code import status_text
@@ -100,7 +100,7 @@ def code_status(project: str = "") -> str:
     return status_text(api().code.status(project=project))
 
 
-@tool("destroys")
+@tool("destroys", project="project")
 def code_clear(project: str = "") -> str:
     """Empty a repository's code index. No source is touched, and the next search builds it again."""
     return f"Cleared the index of {api().code.clear(project=project).root}."

@@ -8,7 +8,7 @@ from backstory.mcp.request import api, own_sessions
 from backstory.mcp.tool import tool
 
 
-@tool("reads", default=True)
+@tool("reads", default=True, project="cwd")
 def get_context(
     cwd: str = ".",
     task: str = "",

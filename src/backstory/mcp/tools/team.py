@@ -6,7 +6,7 @@ from backstory.mcp.request import api
 from backstory.mcp.tool import tool
 
 
-@tool("writes", remote=True)
+@tool("writes", remote=True, project="project")
 def code_link(branch: str = "", project: str = "") -> str:
     """Make code_search also cover one of the team's indexed branches, with vectors that need no local embedding, until
     this server ends. Without a branch, list them.
@@ -27,7 +27,7 @@ def _branch_list(project: str) -> str:
     return "\n".join(lines)
 
 
-@tool("writes")
+@tool("writes", project="project")
 def code_unlink(project: str = "") -> str:
     """Make code_search cover only the working tree again."""
     branch = api().team.unlink(project=project)

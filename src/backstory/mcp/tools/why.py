@@ -6,7 +6,7 @@ from backstory.mcp.request import api
 from backstory.mcp.tool import tool
 
 
-@tool("reads", default=True)
+@tool("reads", default=True, project="cwd")
 def why(target: str, cwd: str = ".") -> str:
     """Call before changing unfamiliar or odd code. target: a name, Class.method, file or PATH:LINE. Gives its callers,
     the sessions that wrote those lines (what was asked, the reason given), its commits and cards."""
