@@ -18,7 +18,7 @@ _LABEL = (
     rf"(?:\d|(?:[_-][A-Za-z0-9]{{1,12}}){{0,2}})(?![A-Za-z0-9])|{values.CHINESE_LABELS})"
 )
 _EMPHASIS = r"(?:\*{1,2}(?!\*)|__|</?(?:b|strong|code|em)>)?"
-_LABEL_END = rf"(?:{QUOTE})?(?:\[\d*\]|\])?{_EMPHASIS}"
+_LABEL_END = rf"(?:{QUOTE})?(?:\[\d*\]|\]|】)?{_EMPHASIS}"
 _REMARK = r"(?: ?\([^()\r\n]{1,40}\)|（[^\r\n]{1,60}?）| (?:for|of|on)(?: [\w@.-]{1,40}){1,4}?)?"
 _TYPE = r"(?::? ?&?(?:'static )?(?i:str|string|SecretStr)\??(?= ?=))?"
 _SIGN = r"(?:=>|[:?]?=(?!=)|:-|:(?!:)|<-|：|＝)"
@@ -29,18 +29,20 @@ _ASSIGNED = rf"{_LABEL_END}{_REMARK}{_EMPHASIS}{_TYPE}{SPACE}{_SIGN}{_EMPHASIS}{
 
 _BREAK = rf"{SPACE}(?:{NEWLINE}{SPACE}){{0,2}}"
 _CHINESE_IS = (
-    "(?:就|已|已经|已經|现在|現在|默认|預設|都|也)?"
+    "(?:我|我们|我們)?(?:就|已|已经|已經|现在|現在|默认|預設|都|也)?"
     "(?:改|修改|换|換|设|设置|設|設定|重置)?"
     "(?:是|为|為|成|如下)(?:了)?(?:[:=]|：)?"
 )
-_IS = rf"(?: (?:is|was)(?: now| still| set to)?:? | (?:to|as|-|–|—|->|→) | ?{_CHINESE_IS})"
+_IS = rf"(?:'s | (?:is|was)(?: now| still| set to)?:? | (?:to|as|-|–|—|->|→) | ?{_CHINESE_IS})"
 _LOOSE_JOINTS = (
     rf"{_REMARK}{_IS}{SPACE}",  # the password is x
     r"[ \t]{1,40}|(?<=[\x80-\xff])",  # ENV DB_PASSWORD x, --password x, 密码x
-    rf"(?:{_IS}|{_SIGN}){_EMPHASIS}(?: [|>]-?)?{SPACE}{NEWLINE}{_BREAK}(?:```\w*{NEWLINE}{SPACE})?",  # on the next line
+    # On the next line, as in YAML or under a heading.
+    rf"(?:{_IS}|{_SIGN}|(?<=# Password)){_EMPHASIS}(?: [|>]-?)?{SPACE}{NEWLINE}{_BREAK}(?:```\w*{NEWLINE}{SPACE})?",
     rf"{SPACE}(?:\||│|</t[dh]>{_BREAK}<td>){SPACE}",  # in the next cell
-    rf"(?<=[\"']),{_BREAK}(?:default ?= ?)?(?={QUOTE})",  # getenv("PASSWORD", "x")
-    rf"\)?{SPACE}(?:\(|\|\||\?\?|\?:|or |[=!]==?){SPACE}(?={QUOTE})",  # setPassword("x"), env.PASSWORD || "x"
+    rf"(?<=[\"']),{_BREAK}(?:(?:default|fallback) ?= ?)?(?={QUOTE})",  # getenv("PASSWORD", "x")
+    # setPassword("x"), env.PASSWORD || "x" and their like.
+    rf"\)?{SPACE}(?:(?:\.unwrap_or|\.orElse)?\(|\{{|\|\||\?\?|\?:|or |[=!]==?){SPACE}(?={QUOTE})",
 )
 _NO_PLAIN_WORD = r"(?![A-Z]?[a-z]++[ ,\r\n])"  # spares judging every sentence that mentions a key
 _LOOSELY = rf"{_LABEL_END}(?:{'|'.join(_LOOSE_JOINTS)}){_EMPHASIS}{_OPENING}{_NO_PLAIN_WORD}"

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from backstory.core.redaction import values
-from backstory.core.redaction.rule import NEWLINE, QUOTE, QUOTED, SPACE, START, Found, Rule, Span
+from backstory.core.redaction.rule import NEWLINE, QUOTE, QUOTED, SPACE, START, VALUE, Found, Rule, Span
 
 # More of the same command, which may go on in the next line.
 _ARGUMENTS = rf"(?= )(?:[^\r\n|;&\\]|\\+{NEWLINE}|\\(?!n)){{0,300}}?(?<= )"
@@ -15,6 +15,11 @@ _USER = rf"(?:{QUOTE})?[\w.@-]{{1,80}}"
 _PASSWORD_OPTIONS = {
     "mysql|mysqldump|mysqladmin|mariadb|mariadb-dump|7z|7za|unrar": "-p",  # after a space, it would be something else
     "docker login|podman login|registry login|az login|oc login|cf login|mongo|mongosh|mongodump|mongorestore": "-p +",
+    "twine upload|poetry publish|uv publish": "-p +",
+    "vault login": "(?<=login )",
+    "net user": r"(?<=user )[\w.-]+ +(?!/)",
+    "sqlplus": r"\w+/(?=[^\s/]+@)",
+    "ssh-keygen": "-[NP] +",
     "sshpass": "(?<=sshpass )-p ?",
     "redis-cli|valkey-cli": "-a +",
     "sqlcmd|bcp|zip|unzip|mosquitto_pub|mosquitto_sub|ipmitool": "-P ?",
@@ -62,6 +67,13 @@ PLACE_RULES = [
         rf"[A-Za-z]+=?\({_USER}{QUOTE}, ?{QUOTED}\)",
         values.is_unlike_prose,
     ),
+    Rule("getConnection(", rf"getConnection\([^()\r\n]{{1,300}}, ?{QUOTED}\)", values.is_unlike_prose),
+    Rule(
+        "creds|credentials|login:",
+        rf"(?i:creds|credentials|login)\**:\** +[\w.@-]{{1,80}} ?/ ?{VALUE}",
+        values.is_unlike_prose,
+    ),
+    Rule(":5432:", r":5432:[\w*-]+:[\w*-]+:([^\s\"'`\\]{4,})", values.is_unlike_prose),  # .pgpass
     Rule(
         "echo ",
         rf"echo (?:-n )?(?:{QUOTE})?(?:\w+:)?([^\s\"'`\\|]{{4,}}+)(?:{QUOTE})? ?\| ?(?:sudo )?{_READS_A_PASSWORD}",

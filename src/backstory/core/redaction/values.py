@@ -13,7 +13,10 @@ _QUALIFIERS = r"(?: (?:\d+|prod|production|dev|staging|test|live|local|old|new|a
 _PASSWORD_NAME = (
     rf"(?:pass ?(?:word|wd|phrase|code)|pwd|\b(?:pw|psk)|(?: |^require|^store|^key)pass|secret(?: ?key)?){_QUALIFIERS}"
 )
-_KINDS_OF_KEY = "api|access|secret|private|auth|app|account|client|master|encryption|signing|licen[sc]e|subscription"
+_KINDS_OF_KEY = (
+    "access|account|admin|aes|api|app|application|auth|client|consumer|deploy|developer|encryption|functions|hmac|jwt"
+    "|licen[sc]e|master|private|role|secret|server|service|shared|signing|ssl|subscription|tls|webhook|write"
+)
 _ANY_BUT_METADATA = r"(?: (?!id\b|hash|sha|name|url|path|file)\w+){0,2}$"
 _TOKEN_NAME = rf"(?:token|\bauth|credentials?|(?:{_KINDS_OF_KEY}) ?key){_ANY_BUT_METADATA}"
 _PUBLIC_NAME = r"(?:page|next|continuation|pub|public|cache|idempotency|sort|partition|primary) ?(?:token|key)"
@@ -26,6 +29,7 @@ _STAND_IN = (
 _EXPRESSION = rb"[-*&!@(\[]*[A-Za-z_$][\w$]*(?:(?:[?!]?\.|::|->)[A-Za-z_$][\w$]*|[(\[].*|\{\w*:)+[)\]}!?:]*$"
 _ABOUT_SECRETS = rb"(?i)pass(?!w0)|pwd|secret|token|key|cred|env|config|settings|hash"
 _NAME = rb"(?i)[a-z]+\d?(?:[_./-](?:[a-z]+\d?|v?\d))+\W*"
+_TYPE_NAME = rb"[A-Za-z]{1,12}\d{0,4}(?:[A-Z][a-z]{2,})*(?:Key|Token|Credential)s?(?:[A-Z][a-z]{2,})*"
 # Words of the trade that hold a digit or a sign.
 _TERM = (
     rb"(?i)(?:sha|aes|rsa|md|utf|base|argon|pbkdf|ed|hs|rs|es|secp|oauth|u?int|web|ipv|x)-?\d+[a-z\d_-]*"
@@ -97,6 +101,8 @@ def is_assigned_secret(found: Found) -> bool:
     if is_setting_name and joint.rstrip() in (b"=", b":", b":-"):
         is_reference = _is_code(found) and re.search(_ABOUT_SECRETS + rb"|[(\[)\]]$|^[^(\[\d]+[(\[]", text)
         return not is_reference and not re.fullmatch(rb"[A-Z]+(?:_[A-Z]+)+\)*", text)
+    if b" = " in joint and re.fullmatch(rb"[a-z]+\d?(?:_[a-z]+\d?)+", text):  # a variable
+        return False
     return is_unlike_prose(found) or _is_lone_word(found)
 
 
@@ -114,6 +120,8 @@ def _is_lone_word(found: Found) -> bool:
 def _is_token(found: Found) -> bool:
     text = _value(found).rstrip(b".*:)")
     if len(text) < 12 or re.search(rb" |[a-z]\|", text) or not is_literal(found):
+        return False
+    if re.fullmatch(_TYPE_NAME, text):
         return False
     if _is_code(found) and not re.search(rb"[A-Za-z0-9]{32}", text):
         return False
@@ -147,7 +155,10 @@ def _kind(found: Found) -> Literal["password", "token"] | None:
     if name in (b"PWD", b"OLDPWD"):
         return None
     words = " ".join(re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+", name.decode())).lower()
-    if re.search(_PASSWORD_NAME, words) or name in (b"--pass", b"-pass"):
+    if words == "pass":  # after another word, it is the verb
+        is_verb = re.search(rb"\w $", found.string[max(0, found.start() - 2) : found.start()])
+        return None if is_verb or name.isupper() else "password"
+    if re.search(_PASSWORD_NAME, words):
         return "password"
     if words == "key":  # in prose, the word before it says which
         words = found.string[max(0, found.start() - 16) : found.end("label")].decode(errors="replace").lower()
