@@ -182,7 +182,7 @@ def test_cards_on_the_same_error_come_too(cli):
 def test_secrets_are_masked(cli, home):
     key = "ghp_" + "a1B2c3D4e5" * 3 + "F6g7H8"
     session = ClaudeLog(home).prompt("Go").run("deploy", "Error: bad credentials", ok=False)
-    session.edit(".env", "", f"TOKEN={key}").run(f"login {key}").run("deploy").reply(f"Used {key}")
+    session.edit(".env", "", f"TOKEN={key}").run(f"export TOKEN={key}").run("deploy").reply(f"Used {key}")
     text = cli.text("--json", "fix", "Error: bad credentials")
     assert text.count("[REDACTED]") == 3
     assert key not in text

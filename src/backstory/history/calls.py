@@ -44,14 +44,14 @@ def chunks_with_failures(home: Home, among: Iterable[int], filters: SessionFilte
     return column(reader(home), sql, as_json(list(among)), *values)
 
 
-def later_commands(db: Database, session: int, after: int, tool: str, word: str) -> list[tuple[int, str]]:
-    """The entry and text of each later command that holds a word and did not fail.
+def later_commands(db: Database, session: int, after: int, tool: str) -> list[tuple[int, str]]:
+    """The entry and text of each later command, in order.
 
     A long command is listed without its text, so every such call of `tool` is included.
     """
-    sql = """SELECT entry, command FROM call WHERE session = ? AND entry > ? AND ok IS NOT 0
-             AND (instr(command, ?) OR command = '' AND tool = ?)"""
-    return [(entry, command) for entry, command in rows(db, sql, session, after, word, tool)]
+    sql = """SELECT entry, command FROM call WHERE session = ? AND entry > ? AND (command != '' OR tool = ?)
+             ORDER BY entry"""
+    return [(entry, command) for entry, command in rows(db, sql, session, after, tool)]
 
 
 def steps_between(db: Database, session: Session, first: Entry, last: Entry) -> list[Step]:

@@ -130,12 +130,19 @@ def runs_again(command: str, failed: str, output: str = "") -> bool:
     """Whether a command repeats what failed in another, which printed `output`: the same check, or the same steps."""
     if checks_of(failed) <= set(steps_of(command)):
         return True
-    checks, text = checks_in(failed), _plain_ends(output)
-    # Of `lint && test`, only the one that failed has to run again.
-    blamed = [check for check in checks if check.purpose in _SIGNS and _SIGNS[check.purpose].search(text)]
-    failed_in = "\n".join(line for line in text.split("\n") if _reports_failure(line))
     later = checks_in(command)
-    return bool(checks) and all(any(each.covers(check, failed_in) for each in later) for check in blamed or checks)
+    if not (later and checks_in(failed)):
+        return False
+    blamed, failed_in = _what_failed(failed, output)
+    return all(any(each.covers(check, failed_in) for each in later) for check in blamed)
+
+
+@lru_cache(maxsize=8)
+def _what_failed(command: str, output: str) -> tuple[list[Check], str]:
+    """The checks that may have failed, which of `lint && test` is often just one, and the lines that say so."""
+    checks, text = checks_in(command), _plain_ends(output)
+    blamed = [check for check in checks if check.purpose in _SIGNS and _SIGNS[check.purpose].search(text)]
+    return blamed or list(checks), "\n".join(line for line in text.split("\n") if _reports_failure(line))
 
 
 def passed(call: Call) -> bool:

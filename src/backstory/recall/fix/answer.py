@@ -8,7 +8,7 @@ from backstory.cards.model import CardSummary
 from backstory.core.text import short_id
 from backstory.core.times import ago
 
-_FILES_NAMED = 12
+_FILES_NAMED = 5
 
 
 class Change(Struct):
@@ -29,11 +29,11 @@ class Fix(Struct, kw_only=True):
     command: str
     failed_at: int  # the numbers of the messages
     passed_at: int | None = None
-    files: list[str] = []  # edited in between
-    commands: list[str] = []  # run in between
-    changes: list[Change] = []  # the last few edits
+    files: list[str] = []  # edited in between, the likeliest fix first
+    commands: list[str] = []  # those run in between that may have helped
+    changes: list[Change] = []  # the few edits that bear most on the error
     summary: str = ""  # what the agent said once it passed
-    certain: bool = False  # the same error beyond doubt, and a short way from there to passing
+    certain: bool = False  # the same error beyond doubt, with a remedy that applies here too
 
     def describe(self) -> str:
         about = ", ".join(filter(None, [self.source, self.project, ago(self.time)]))
@@ -44,15 +44,15 @@ class Fix(Struct, kw_only=True):
         ]
         if not self.passed_at:
             return "\n".join([*lines, "It never passed again in that session."])
+        for change in self.changes:
+            lines += [f"Edited {change.path} (#{change.message})", *(f"  - {line}" for line in change.removed)]
+            lines += [f"  + {line}" for line in change.added]
         lines += [f"Ran: {command}" for command in self.commands]
         others = [path for path in self.files if path not in {change.path for change in self.changes}]
         if others:
             more = f" and {len(others) - _FILES_NAMED} more" if len(others) > _FILES_NAMED else ""
-            lines.append(f"Edited {', '.join(others[:_FILES_NAMED])}{more}")
-        for change in self.changes:
-            lines += [f"Edited {change.path}", *(f"  - {line}" for line in change.removed)]
-            lines += [f"  + {line}" for line in change.added]
-        unexplained = "" if self.files or self.commands else ", with no edit or command in between"
+            lines.append(f"Also edited before it passed: {', '.join(others[:_FILES_NAMED])}{more}")
+        unexplained = "" if self.files or self.commands else ", with no edit or command in between that explains it"
         said = f" The agent said: {self.summary}" if self.summary else ""
         lines.append(f"#{self.passed_at} passed{unexplained}.{said}")
         return "\n".join(lines)

@@ -10,12 +10,13 @@ from backstory.core.terms import words
 from backstory.core.text import printable
 
 _LINE_CHARS = 400
-_MOST_MESSAGES = 6
+_MOST_MESSAGES = 24
 _LINES_AROUND, _LINES_SEARCHED = 8, 60
 _VARIES = "\x01"  # `printable` has removed it from the text itself
 
 _QUOTES = str.maketrans(dict.fromkeys('"`‘’“”', "'") | {"\\": "/"})
 _PLACE = r"\.[A-Za-z]\w{0,5}(?:(?::\d+)+|\(\d+(?:, ?\d+)?\)|:\(\.\w+[^)]*\)|', line \d+)"
+_FILE_AT_PLACE = re.compile(r"""(?<![\w.-])([\w.-]+\.[A-Za-z]\w{0,5})(?::\d|\(\d|["'], line \d)""")
 _VARYING = re.compile(
     rf"""(?<![^\s'(\[=])(?:(?<=')[^']*?|[^\s'(]*?){_PLACE}
       | \b[0-9a-f]{{8}}(?:-[0-9a-f]{{4}}){{3}}-[0-9a-f]{{12}}\b | \b0x[0-9a-f]+\b | \b(?=[a-f]*\d)[0-9a-f]{{7,}}\b
@@ -42,6 +43,13 @@ _TROUBLE = re.compile(
     r"(?i)\b(?:err(?:or)?|fail(?:ed|ure)?|fatal|denied|refused|not found|no such|cannot|can't|could not|unable to"
     r"|undefined|unresolved|invalid|timed out|fault|abort(?:ed)?|killed|exception)\b|错误|失败|异常|无法|找不到"
 )
+# Trouble outside the code, which has no label or place, and counts even beside lines that have one.
+_OUTSIDE_TROUBLE = re.compile(
+    r"(?i)\b(?:permission denied|connection refused|command not found|no such file|no space left|already in use)\b"
+)
+# A test can fail for any number of causes, so its name identifies none.
+_TEST_NAME = re.compile(r"--- FAIL: |\(fail\) |(?:FAILED|FAIL:?|ERROR:?) +\S+(?:::| > | \(\w)|[●✕×] |test \S+ \.\.\. ")
+_PASSING_TEST = re.compile(r"=== [A-Z]+ |--- (?:PASS|SKIP)|\((?:pass|skip)\) |[✓✔] |ok +\S|PASS\b")
 _SUMMARY = re.compile(
     r"(?i)\W*(?:(?:error: )?(?:aborting due to|could not compile|test failed, to rerun|process didn't exit)"
     r"|(?:error: )?command failed|(?:process |command )?exit(?:ed with)? (?:code|status)|collect2"
@@ -49,7 +57,7 @@ _SUMMARY = re.compile(
     r"|fail\b\s*(?:$|\S+\s+[\d\[])|\d+ (?:failed|errors?|passed)|test result:|found \d+ errors?|failures\W*$|errors\W*$"
     r"|failed \((?:failures|errors)=|for more information|some errors have|during handling of|the above exception"
     r"|npm (?:err!|error) (?:code|errno|a complete log|command|path|syscall)|error: script .* exited|elifecycle"
-    r"|error: subprocess-exited|clang: error: linker command)"
+    r"|error: subprocess-exited|clang: error: linker command|.{0,60}\btask failed$)"
 )
 _SCAFFOLD = re.compile(
     r"traceback \(most|.*\bnode:|node\.js v|goroutine |.*rust_backtrace|.*in <module>$|# |compiling |running |finished "
@@ -62,7 +70,8 @@ _LIBRARY = re.compile(
 )
 # These say that some code is wrong, and only their surroundings say which.
 _VAGUE = re.compile(
-    r"assert|mismatched types|out of (?:range|bounds)|by zero|nil pointer|nullpointer|segmentation|unwrap\(\)|overflow"
+    r"assert(?!ionerror: (?!assert|expected|values? |\W|\w+ (?:is not|!=|not )|\w+ differ)\w+\W+\w)|expect\(received\)"
+    r"|mismatched types|out of (?:range|bounds)|by zero|nil pointer|nullpointer|segmentation|unwrap\(\)|overflow"
     r"|syntax ?error|indentationerror|recursion|call stack size|deadlock|nil map|\bexpected (?:'\W+'|expression|one of)"
     r"|annotations needed|core dumped|^\W*[\w.]*\W*$"
 )
@@ -78,6 +87,7 @@ class Message(Struct, frozen=True):
     text: str  # as it is compared
     around: frozenset[str]  # frames, source lines and notes, in the same form
     alone: bool  # nothing else was given, so it may be only part of a line
+    is_cut: bool = False  # the line was too long to compare whole
 
     @property
     def is_vague(self) -> bool:
@@ -93,8 +103,14 @@ class Message(Struct, frozen=True):
         """Else any code that makes the same kind of mistake gets the same words."""
         return not self.is_vague and any(not _LABEL.match(name) for name in self.names)
 
+    @property
+    def is_test_name(self) -> bool:
+        return _TEST_NAME.match(self.line) is not None
+
     def is_in(self, line: str) -> bool:
         other = normal(line)
+        if self.is_cut:
+            return self.text in other
         start = other.rfind(self.text)
         before, after = other[max(start - 1, 0) : start], other[start + len(self.text) :]
         ends_well = not after or (self.alone and re.match(r"[\w.-]?\w", after) is None)
@@ -111,25 +127,31 @@ def lines_of(text: str) -> list[str]:
 
 
 def messages_in(text: str) -> list[Message]:
-    """Those with a label or a place; failing that, lines that speak of trouble; failing that, a short text itself."""
+    """The lines with a label or a place; else those that speak of trouble; else tests' names; else a short text."""
     lines = lines_of(text)
-    telling = [(at, line[:_LINE_CHARS]) for at, line in enumerate(lines) if not _SUMMARY.match(line)]
+    telling = [(at, _start_of(line)) for at, line in enumerate(lines) if not _says_no_cause(line)]
+    troubled = [(at, line) for at, line in telling if _TROUBLE.search(line) and not _is_source(line)]
     found = (
         list(_labelled(telling))
-        or [(at, _without_prefix(line)) for at, line in telling if _TROUBLE.search(line) and not _is_source(line)]
+        or [(at, _without_prefix(line)) for at, line in troubled if not _TEST_NAME.match(line)]
+        or [(at, _start_of(line)) for at, line in enumerate(lines) if _TEST_NAME.match(line)]
         or (telling if len(lines) <= 3 else [])
     )
     distinct = {normal(line): (at, line) for at, line in reversed(found)}
     ordered = sorted(distinct.items(), key=lambda item: item[1])
     # Compilers put the cause first, and interpreters put it last.
     kept = ordered if len(ordered) <= _MOST_MESSAGES else ordered[: _MOST_MESSAGES - 2] + ordered[-2:]
-    return [Message(line, text, _around(lines, at), len(lines) == 1) for text, (at, line) in kept if phrases(text)]
+    return [
+        Message(line, text, _around(lines, at), alone=len(lines) == 1, is_cut=len(lines[at]) > _LINE_CHARS)
+        for text, (at, line) in kept
+        if phrases(text)
+    ]
 
 
-def shows_failure(output: str) -> bool:
-    """For output whose exit status was lost in a pipe."""
-    lines = [line[:_LINE_CHARS] for line in lines_of(output[-20_000:])]
-    return any(_LABEL.search(line) or re.search(r"\bFAIL(?:ED)?\b|\b[1-9]\d* (?:failed|error)", line) for line in lines)
+def files_named(text: str) -> set[str]:
+    """The names, without folders, of the project's files in which a text places errors."""
+    own = (line[:_LINE_CHARS] for line in lines_of(text) if not _LIBRARY.search(line))
+    return {name for line in own for name in _FILE_AT_PLACE.findall(line)}
 
 
 def normal(line: str) -> str:
@@ -144,6 +166,17 @@ def phrases(text: str) -> list[str]:
     return [" ".join(run) for piece in pieces if (run := words(piece))]
 
 
+def _start_of(line: str) -> str:
+    """As much of a line as is compared, in whole words."""
+    if len(line) <= _LINE_CHARS:
+        return line
+    return line[:_LINE_CHARS].rpartition(" ")[0] or line[:_LINE_CHARS]
+
+
+def _says_no_cause(line: str) -> bool:
+    return bool(_SUMMARY.match(line) or _PASSING_TEST.match(line))
+
+
 def _labelled(lines: list[tuple[int, str]]) -> Iterator[tuple[int, str]]:
     earlier = previous = ""
     for at, line in lines:
@@ -153,10 +186,12 @@ def _labelled(lines: list[tuple[int, str]]) -> Iterator[tuple[int, str]]:
             yield at, line[label.start() :]
         elif place := _AFTER_PLACE.match(line):
             yield at, line[place.end() :]
-        elif line.startswith(("E   ", "--- FAIL")) and not previous.startswith("E   "):
+        elif line.startswith("E   ") and not previous.startswith("E   "):
             yield at, line.removeprefix("E ").strip()
         elif _ANY_CLASS.match(line) and _ends_trace(earlier, previous):
             yield at, line
+        elif _OUTSIDE_TROUBLE.search(line) and not _is_source(line):
+            yield at, _without_prefix(line)
         earlier, previous = previous, line
 
 

@@ -5,14 +5,16 @@ from collections.abc import Iterator
 
 from msgspec import Struct
 
+from backstory.agents.base.conventions import never_ran
 from backstory.agents.base.records import Call, Entry
 from backstory.core.home import Home
 from backstory.history.calls import chunks_with_failures, chunks_with_phrases, later_commands
+from backstory.history.checks import passed, runs_again
 from backstory.history.chunks import POSITION_BITS, Entries
-from backstory.history.commands import checks_of, may_have_failed, only_looks, steps_of
+from backstory.history.commands import may_have_failed, only_looks
 from backstory.history.filters import SessionFilter
 from backstory.history.store import reader
-from backstory.recall.fix.error_text import Message, lines_of, phrases, shows_failure
+from backstory.recall.fix.error_text import Message, lines_of, phrases
 
 SAME_PLACE = 0.6  # the share of its surroundings that an error keeps when it recurs
 _MOST_FAILURES = 24
@@ -28,6 +30,14 @@ class Failure(Struct):
     messages: list[Message]  # those that it printed
     line: str  # the first of them, as it printed it
     agreement: float | None  # of the surroundings
+
+
+class Outcome(Struct):
+    """What the later runs of a failed command showed."""
+
+    last_seen: int  # the message of the last run that printed the error
+    gone: int  # of the run after that, which may have failed in another way
+    passed: Entry
 
 
 class Failures:
@@ -47,22 +57,29 @@ class Failures:
                 break
         return sorted(found, key=lambda failure: (failure.session, failure.entry.number))
 
-    def passing(self, failure: Failure) -> Entry | None:
-        """The first later run of the same command, in that session, that passed."""
-        steps = checks_of(failure.call.command)
-        word = max(max(steps, key=len).partition("<<")[0].split(), key=len, default="")
-        later = later_commands(self.db, failure.session, failure.entry.number, failure.call.name, word)
-        reruns = [number for number, command in later if not command or steps <= set(steps_of(command))]
-        for number in reruns[:_MOST_RERUNS]:
+    def outcome(self, failure: Failure) -> Outcome | None:
+        """Follow the same check, in that session, to its first run that passed."""
+        failed = failure.call
+        last_seen, gone, reruns = failure.entry.number, 0, 0
+        for number, listed in later_commands(self.db, failure.session, failure.entry.number, failed.name):
+            if listed and not runs_again(listed, failed.command, failed.output):
+                continue
             entry = self.entries.call_at(failure.session, number)
-            if entry and entry.call and steps <= set(steps_of(entry.call.command)) and self._passed(entry.call):
-                return entry
+            if not (entry and entry.call and runs_again(entry.call.command, failed.command, failed.output)):
+                continue
+            call = entry.call
+            printed = [message for message, *_ in self._printed(call.output)] if may_have_failed(call) else []
+            # Tests that pass may log the same lines as they did beside the one that failed.
+            if passed(call) and failure.messages != printed:
+                return Outcome(last_seen, gone or number, entry)
+            if failure.messages[0] in printed:
+                last_seen, gone = number, 0
+            elif not never_ran(call):
+                gone = gone or number
+            reruns += 1
+            if reruns == _MOST_RERUNS:
+                break
         return None
-
-    def _passed(self, call: Call) -> bool:
-        if not may_have_failed(call):
-            return True
-        return not (call.awaiting or shows_failure(call.output) or self._printed(call.output))
 
     def _chunks(self, filters: SessionFilter) -> list[int]:
         holders = Counter(chunk for message in self.messages for chunk in self._holding(message.text))
@@ -78,7 +95,7 @@ class Failures:
     def _in_chunk(self, chunk: int) -> Iterator[Failure]:
         for entry in self.entries.of_chunk(chunk, "work"):
             call = entry.call
-            if not (call and call.command and may_have_failed(call)):
+            if not (call and call.command and may_have_failed(call)) or never_ran(call):
                 continue
             printed = self._printed(call.output)
             if printed and not only_looks(call.command):

@@ -3,8 +3,7 @@
 from collections.abc import Sequence
 
 from backstory.agents.base.records import Entry
-from backstory.agents.base.tools import edits_made
-from backstory.core.database import Database, snapshot
+from backstory.core.database import snapshot
 from backstory.core.errors import BackstoryError
 from backstory.core.home import Home
 from backstory.core.paths import relative
@@ -12,19 +11,19 @@ from backstory.core.redaction import redact
 from backstory.core.shell import without_heredocs
 from backstory.core.text import QUOTED_HISTORY, cut_to_tokens, one_line
 from backstory.core.times import local
-from backstory.history.calls import sessions_of_project, steps_between
+from backstory.history.calls import sessions_of_project
 from backstory.history.chunks import Entries
-from backstory.history.commands import checks_of, steps_of
 from backstory.history.filters import SessionFilter
 from backstory.history.sessions import Session, sessions_by_key
 from backstory.history.store import reader
 from backstory.recall.fix.answer import Change, Fix, Fixes
-from backstory.recall.fix.error_text import messages_in
-from backstory.recall.fix.failures import SAME_PLACE, Failure, Failures
+from backstory.recall.fix.error_text import files_named, lines_of, messages_in
+from backstory.recall.fix.failures import SAME_PLACE, Failure, Failures, Outcome
+from backstory.recall.fix.remedy import Remedy, remedy_of
 
 MAX_ERROR_CHARS = 1_000_000
 _ENDS_READ = 20_000  # characters; a long log has its error near one end
-_MOST_STEPS = 12
+_MOST_COMMANDS = 5
 _HOOK_TOKENS = 350
 _SHOWN_CHANGES, _SHOWN_LINES = 3, 4
 _CLOSE_ENTRIES = 60  # any further apart, and the steps between are mostly other work
@@ -74,48 +73,80 @@ def _earlier(
     db = reader(home)
     with snapshot(db):
         search = Failures(home, messages)
-        episodes = _episodes(search, search.find(filters))
-        if not episodes:
+        failures = search.find(filters)
+        if not failures:
             return [], []
-        sessions = sessions_by_key(home, [failure.session for failure, _ in episodes])
+        sessions = sessions_by_key(home, [failure.session for failure in failures])
         here = sessions_of_project(db, folder)
+        lines, places = set(lines_of(error)), files_named(error)
 
         def closeness(failure: Failure) -> tuple[float, ...]:
-            return len(failure.messages), round(failure.agreement or 0, 1), failure.session in here, failure.entry.time
+            output = _ends(failure.call.output)
+            own = set(lines_of(output))
+            return (
+                len(failure.messages),
+                round(failure.agreement or 0, 1),
+                failure.session in here,
+                bool(places & files_named(output)),
+                round(len(lines & own) / len(lines | own), 1),
+                failure.entry.time,
+            )
 
-        def describe(failure: Failure, passed: Entry | None) -> Fix:
-            fix = _occurrence(sessions[failure.session], failure)
-            if passed:
-                _add_steps(fix, db, search.entries, sessions[failure.session], failure, passed)
-                same_place = (failure.agreement or 0) >= SAME_PLACE
-                # An edit mends one place in the code, which the message must point to.
-                by_wording = any(each.is_particular if fix.files else not each.is_vague for each in failure.messages)
-                # Edits to one project's files are no remedy in another.
-                applies = failure.session in here or not fix.files
-                is_short = passed.number - fix.failed_at <= _CLOSE_ENTRIES and bool(fix.files or fix.commands)
+        def describe(failure: Failure, outcome: Outcome | None) -> Fix:
+            session = sessions[failure.session]
+            fix = _occurrence(session, failure)
+            if outcome:
+                remedy = remedy_of(search.entries, session, failure, outcome)
+                _add_remedy(fix, session, remedy)
+                _add_passing(fix, search.entries, failure, outcome.passed)
                 is_whole = len(failure.messages) == len(messages)
-                fix.certain = is_whole and is_short and applies and (same_place or by_wording)
+                fix.certain = is_whole and _applies(failure, outcome, remedy, places, is_here=failure.session in here)
             return fix
 
-        episodes.sort(key=lambda episode: closeness(episode[0]), reverse=True)
-        fixed, unresolved = ([pair for pair in episodes if bool(pair[1]) is kind][:limit] for kind in (True, False))
-        return [describe(*pair) for pair in fixed], [describe(*pair) for pair in unresolved]
+        cases = _distinct(search, sorted(failures, key=closeness, reverse=True), limit)
+        fixed = [describe(failure, outcome) for failure, outcome in cases if outcome]
+        return fixed, [describe(failure, None) for failure, outcome in cases if not outcome][:limit]
 
 
-def _episodes(search: Failures, failures: list[Failure]) -> list[tuple[Failure, Entry | None]]:
-    """Each first failure with the run that passed. Repeats before that run, and a fork's copies, count once."""
-    passing: dict[tuple[int, frozenset[str]], Entry | None] = {}
-    episodes: dict[tuple[int, str], tuple[Failure, Entry | None]] = {}
+def _distinct(search: Failures, failures: list[Failure], limit: int | None) -> list[tuple[Failure, Outcome | None]]:
+    """Follow failures in turn until enough were fixed. Repeats before one pass, and a fork's copies, count once."""
+    fixed: dict[tuple[int, int], tuple[Failure, Outcome]] = {}
+    unresolved: dict[int, Failure] = {}
     for failure in failures:
-        run = (failure.session, checks_of(failure.call.command))
-        if run in passing and ((passed := passing[run]) is None or failure.entry.number < passed.number):
-            continue
-        passing[run] = passed = search.passing(failure)
-        moment = (failure.entry.time or failure.session, f"{failure.entry.number} {failure.call.output}")
-        if moment not in episodes or (passed and not episodes[moment][1]):
-            episodes[moment] = (failure, passed)
-    fixed = {failure.session for failure, passed in episodes.values() if passed}
-    return [(failure, passed) for failure, passed in episodes.values() if passed or failure.session not in fixed]
+        if outcome := search.outcome(failure):
+            fixed.setdefault(_moment(failure.session, outcome.passed), (failure, outcome))
+        else:
+            unresolved.setdefault(failure.session, failure)
+        if len(fixed) == limit:
+            break
+    settled = {failure.session for failure, _ in fixed.values()}
+    seen = {_moment(failure.session, failure.entry) for failure, _ in fixed.values()}
+    left = {_moment(key, failure.entry): failure for key, failure in unresolved.items() if key not in settled}
+    return [*fixed.values(), *((failure, None) for moment, failure in left.items() if moment not in seen)]
+
+
+def _moment(session: int, entry: Entry) -> tuple[int, int]:
+    """The same for an entry and a fork's copy of it."""
+    return entry.time or session, entry.number
+
+
+def _applies(failure: Failure, outcome: Outcome, remedy: Remedy, places: set[str], *, is_here: bool) -> bool:
+    """Whether the remedy would mend the error now, whose output names the files in `places`."""
+    if outcome.passed.number - outcome.last_seen > _CLOSE_ENTRIES or any(
+        each.is_test_name for each in failure.messages
+    ):
+        return False
+    same_place = (failure.agreement or 0) >= SAME_PLACE
+    if not remedy.edits:
+        return bool(remedy.commands) and (same_place or not all(each.is_vague for each in failure.messages))
+    # Edits to one project's files are no remedy in another, and among many the one that helped is a guess.
+    if not is_here or len(remedy.files) > _SHOWN_CHANGES or outcome.gone != outcome.passed.number:
+        return False
+    is_particular = any(each.is_particular for each in failure.messages)
+    if remedy.edits[0].is_at_error:
+        # It mended one place in the code. The same mistake in another place needs another edit.
+        return same_place and bool(places & files_named(failure.call.output))
+    return same_place or is_particular
 
 
 def _occurrence(session: Session, failure: Failure) -> Fix:
@@ -130,42 +161,33 @@ def _occurrence(session: Session, failure: Failure) -> Fix:
     )
 
 
-def _add_steps(fix: Fix, db: Database, entries: Entries, session: Session, failure: Failure, passed: Entry) -> None:
-    fix.passed_at = passed.number
-    steps = steps_between(db, session, failure.entry, passed)
-    rerun = set(steps_of(failure.call.command))
-    commands = [
-        step.command
-        for step in steps
-        if not step.path
-        and (set(steps_of(step.command)) - rerun or _sets_variables(step.command, failure.call.command))
-    ]
-
+def _add_remedy(fix: Fix, session: Session, remedy: Remedy) -> None:
     def place(path: str) -> str:
         return _shown(relative(path, session.cwd or "") or path)
 
-    fix.commands = [_shown(command) for command in list(dict.fromkeys(commands))[-_MOST_STEPS:]]
-    fix.files = [place(path) for path in dict.fromkeys(step.path for step in steps if step.path)]
-    edited = list(dict.fromkeys((step.session, step.entry) for step in steps if step.path))[-_SHOWN_CHANGES:]
-    for key, number in edited:
-        entry = entries.call_at(key, number)
-        for edit in edits_made(entry.call) if entry and entry.call else ():
-            old, new = redact(edit.old).split("\n"), redact(edit.new).split("\n")
-            fix.changes.append(Change(place(edit.path), number, _only_in(old, new), _only_in(new, old)))
-    fix.changes = fix.changes[-_SHOWN_CHANGES:]
-    reply = next(entries.onwards(session.key, passed.number, "talk"), None)
+    fix.commands = [_shown(without_heredocs(command)) for command in remedy.commands[-_MOST_COMMANDS:]]
+    fix.files = [place(path) for path in remedy.files]
+    for ranked in remedy.edits[:_SHOWN_CHANGES]:
+        if 2 * ranked.weight >= remedy.edits[0].weight:
+            old, new = redact(ranked.edit.old).split("\n"), redact(ranked.edit.new).split("\n")
+            removed, added = _only_in(old, new, remedy.names), _only_in(new, old, remedy.names)
+            fix.changes.append(Change(place(ranked.edit.path), ranked.message, removed, added))
+
+
+def _add_passing(fix: Fix, entries: Entries, failure: Failure, passed: Entry) -> None:
+    fix.passed_at = passed.number
+    reply = next(entries.onwards(failure.session, passed.number, "talk"), None)
     if reply and reply.role == "assistant" and reply.number - passed.number <= 4:
         fix.summary = _shown(reply.text)
 
 
-def _sets_variables(command: str, failed: str) -> bool:
-    first = command.partition(" ")[0]
-    return "=" in first and first not in failed
-
-
-def _only_in(lines: list[str], others: list[str]) -> list[str]:
+def _only_in(lines: list[str], others: list[str], names: list[str]) -> list[str]:
+    """A few of the lines that differ, from the first that holds one of the names."""
     kept = set(others)
-    return [one_line(line, 140) for line in lines if line.strip() and line not in kept][:_SHOWN_LINES]
+    changed = [line for line in lines if line.strip() and line not in kept]
+    first = next((at for at, line in enumerate(changed) if any(name in line for name in names)), 0)
+    start = max(min(first, len(changed) - _SHOWN_LINES), 0)
+    return [one_line(line, 140) for line in changed[start : start + _SHOWN_LINES]]
 
 
 def _shown(text: str) -> str:
