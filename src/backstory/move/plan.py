@@ -14,7 +14,7 @@ import apsw
 from backstory.agents.base.abilities import mover_of
 from backstory.agents.base.agent import Agent, Machine
 from backstory.agents.base.moving.site import Site
-from backstory.agents.base.moving.steps import Append, Cells, NewFolder, Rename, Splice, Step
+from backstory.agents.base.moving.steps import Append, Cells, NewFolder, Relink, Rename, Splice, Step
 from backstory.agents.registry import all_agents
 from backstory.cards.moving import cards_within
 from backstory.core.errors import BackstoryError
@@ -100,6 +100,8 @@ def _describe(agent: Agent, sessions: int, steps: list[Step], sites: list[Site])
     for step in steps:
         if isinstance(step, Rename):
             change.renames.append((step.path, step.target))
+        elif isinstance(step, Relink):
+            change.notes.append(f"The link {step.path} will lead to {step.new}.")
         elif isinstance(step, Splice | Cells | Append):
             change.files.append(step.path)
             change.occurrences += len(step.edits if isinstance(step, Splice) else getattr(step, "cells", [step]))

@@ -9,7 +9,7 @@ from functools import partial
 
 from msgspec.structs import replace
 
-from backstory.agents.base.moving.steps import Rename, Splice, is_same
+from backstory.agents.base.moving.steps import Relink, Rename, Splice, is_same
 from backstory.core.errors import BackstoryError
 from backstory.core.home import Home
 from backstory.core.paths import Moved
@@ -42,7 +42,9 @@ def plan_undo(home: Home, move_id: str, *, force: bool = False) -> Plan:
     for change in original.agents:
         group = earlier[change.agent]
         is_untouched = group.name not in busy and fingerprint(group, done) == group.fingerprint
-        if is_untouched and _is_way_back_free(group, groups.get(group.name)):
+        # The folder goes back first, so steps that reach into it through a link would not find their files.
+        has_links = original.moves_folder and any(isinstance(step, Relink) for step in group.steps)
+        if is_untouched and not has_links and _is_way_back_free(group, groups.get(group.name)):
             groups[group.name] = _reversed(group)
             changes[group.name] = replace(change, renames=[(new, old) for old, new in change.renames], notes=[])
         elif not original.moves_folder:

@@ -20,6 +20,7 @@ from backstory.agents.base.moving.steps import (
     Content,
     Edit,
     NewFolder,
+    Relink,
     Rename,
     Splice,
     Step,
@@ -70,9 +71,11 @@ class Site:
 
     def splice(self, path: str, find: Callable[[Content], Iterable[Edit]]) -> None:
         """Plan the edits that `find` picks in a file's bytes."""
-        with mapped(path) as content:
+        real = os.path.realpath(path)
+        moved = self.follow(real)  # a link may lead into the project, which has moved by the time that this runs
+        with mapped(real if os.path.exists(real) else moved) as content:
             if edits := [edit for edit in find(content) if edit[1] != edit[2]]:
-                self.edits.append(Splice(os.path.realpath(path), edits))
+                self.edits.append(Splice(moved, edits))
 
     def retarget(self, path: str, fields: str, *, first_line: bool = False, follow: Follow | None = None) -> None:
         """Change the paths in these fields (names between spaces) of a JSON or JSON Lines file."""
@@ -142,6 +145,20 @@ class Site:
         """Rename what `parent` holds for each folder that moves. A name must stand for one folder, as a hash does."""
         for folder in self.folders:
             self.rename(os.path.join(parent, name(folder)), os.path.join(parent, name(self.follow(folder))))
+        self.mend_links(parent)
+
+    def mend_links(self, parent: str) -> None:
+        """Keep the links in `parent` whole: one may lead into the project, or to a folder that is being renamed."""
+        renamed = [_resolved(step) for step in self.renames if isinstance(step, Rename)]
+        real_parent = os.path.realpath(parent)
+        for link in (child.path for child in children(parent) if child.is_symlink()):
+            written = os.readlink(link)
+            target = _in_real_folder(os.path.normpath(os.path.join(real_parent, written)))
+            move = next((move for move in (*renamed, self.moved) if move.holds(target)), None)
+            if move:
+                new = move.follow(target)
+                rewritten = new if os.path.isabs(written) else os.path.relpath(new, real_parent)
+                self.edits.insert(0, Relink(link, written, rewritten))
 
     def add_folders(self, folders: Iterable[str]) -> None:
         """Take in the folders of the agent's own registry, which may know more than our index."""
@@ -152,6 +169,15 @@ class Site:
             self._make_folder(os.path.dirname(path), os.path.dirname(like))
             self.renames.append(NewFolder(path, stat.S_IMODE(os.stat(like).st_mode)))
             self._made.add(path)
+
+
+def _resolved(step: Rename) -> Moved:
+    return Moved(_in_real_folder(step.path), _in_real_folder(step.target))
+
+
+def _in_real_folder(path: str) -> str:
+    """The path with the links above it resolved. It may be a link itself."""
+    return os.path.join(os.path.realpath(os.path.dirname(path)), os.path.basename(path))
 
 
 def spellings(path: str) -> set[str]:

@@ -54,7 +54,7 @@ def move_sessions(site: Site, parent: str, encode: Encoding, inner: tuple[str, .
     plans = [
         (child.path, *_sort_out(site, child.path, encode, inner))
         for child in sorted(folders, key=lambda child: child.name)
-        if child.is_dir(follow_symlinks=False)
+        if child.is_dir() or child.is_symlink()
     ]
     arriving = {log.target for folder, logs, _ in plans for log in logs if log.target != folder}
     for folder, logs, whole in plans:
@@ -67,15 +67,18 @@ def move_sessions(site: Site, parent: str, encode: Encoding, inner: tuple[str, .
             site.rename(folder, whole)
         else:
             _move_singly(site, folder, logs)
+    site.mend_links(parent)
     return [log for _, logs, _ in plans for log in logs]
 
 
 def _sort_out(site: Site, folder: str, encode: Encoding, inner: tuple[str, ...]) -> tuple[list[MovingLog], str]:
     """The logs that move, and the folder's new path if all of it does."""
     parent, name = os.path.split(folder)
-    files = (child for below in inner for child in children(os.path.join(folder, below)))
-    logs = [child.path for child in files if child.name.endswith(".jsonl") and child.is_file(follow_symlinks=False)]
-    homes = {log: site.locate(_session(log), _logged_folder(log)) for log in sorted(logs)}
+    # A link into a project that was moved by hand leads nowhere, but its logs are at the project's new place.
+    held = folder if os.path.isdir(folder) else site.follow(os.path.realpath(folder))
+    files = (child for below in inner for child in children(os.path.join(held, below)))
+    logs = [child.path for child in files if child.name.endswith(".jsonl") and child.is_file()]
+    homes = {folder + log[len(held) :]: site.locate(_session(log), _logged_folder(log)) for log in sorted(logs)}
     owners = {home for home in homes.values() if home and name in map(encode, spellings(home))}
     # With no log to say, the name must fit a folder that moves, as for a project that has only a memory folder left.
     owners = owners or {known for known in site.folders if encode(known) == name}
@@ -84,10 +87,19 @@ def _sort_out(site: Site, folder: str, encode: Encoding, inner: tuple[str, ...])
         site.notes.append(f"{folder} stays: its name does not follow the rule that Backstory knows.")
     if len(targets) == len(owners) and len(set(targets.values())) == 1:
         (whole,) = set(targets.values())
-        return [MovingLog(log, folder, whole) for log in homes], whole
+        # A linked folder may hold other projects' logs too. Its name can change, but it must not be emptied.
+        has_guests = any(home and not site.moved.holds(home) for home in homes.values())
+        if not (has_guests and site.is_taken(whole) and _is_linked(folder)):
+            return [MovingLog(log, folder, whole) for log in homes], whole
     if targets:
         site.notes.append(f"{folder} serves several folders, so only sessions were moved out of it.")
     return [MovingLog(log, folder, targets[home]) for log, home in homes.items() if home in targets], ""
+
+
+def _is_linked(folder: str) -> bool:
+    """Whether it is a link, or one beside it leads to it."""
+    links = (child.path for child in children(os.path.dirname(folder)) if child.is_symlink())
+    return os.path.realpath(folder) in map(os.path.realpath, links)
 
 
 def _move_singly(site: Site, folder: str, logs: list[MovingLog]) -> None:
@@ -98,7 +110,7 @@ def _move_singly(site: Site, folder: str, logs: list[MovingLog]) -> None:
         for child in children(below):
             if target := targets.get(_session(child.path)):
                 site.rename(child.path, target + child.path[len(folder) :])
-            elif depth and child.is_dir(follow_symlinks=False):
+            elif depth and child.is_dir():
                 visit(child.path, depth - 1)
 
     if targets:

@@ -162,6 +162,27 @@ class Rename(Struct, tag=True):
             raise BackstoryError("target_exists", f"{target} is in the way of {source}.", "Move it aside.")
 
 
+class Relink(Struct, tag=True):
+    """Points a symbolic link at the new place of its folder. One that has been pointed elsewhere is left as it is."""
+
+    path: str
+    old: str
+    new: str
+
+    def apply(self) -> None:
+        self._point(self.old, self.new)
+
+    def revert(self) -> None:
+        self._point(self.new, self.old)
+
+    def _point(self, before: str, after: str) -> None:
+        unfinished = Path(self.path + UNFINISHED)
+        unfinished.unlink(missing_ok=True)
+        if os.path.islink(self.path) and os.readlink(self.path) == before:
+            os.symlink(after, unfinished, target_is_directory=True)
+            unfinished.replace(self.path)
+
+
 class NewFolder(Struct, tag=True):
     path: str
     mode: int = 0o777
@@ -209,7 +230,7 @@ class Cells(Struct, tag=True):
                         db.execute(sql, values)
 
 
-Step = Splice | Append | Rename | NewFolder | Cells
+Step = Splice | Append | Rename | Relink | NewFolder | Cells
 
 
 def is_same(one: str, other: str) -> bool:

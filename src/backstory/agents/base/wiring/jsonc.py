@@ -64,13 +64,14 @@ def put(text: str, keys: Keys, value: Any) -> str:
             if member is None:
                 return _insert(text, members, close, key, value)
             written = _written(text, value, _indent(text, member.start))
-            return text[: member.value_start] + written + text[member.end :]
+            comments = _comments(text, member.value_start, member.end)
+            return text[: member.value_start] + comments + written + text[member.end :]
         start = member.value_start
     return text
 
 
 def remove(text: str, keys: Keys) -> str:
-    """Take out a member that is there, and then each container on the way that is left blank."""
+    """Take out a member that is there, and then each container on the way that is left blank. Its comments stay."""
     start = next(_tokens(text, 0)).start()
     for key in keys:
         opening, (members, close) = start, _members(text, start)
@@ -85,11 +86,21 @@ def remove(text: str, keys: Keys) -> str:
     gap = len(text[: member.start].rstrip())
     if re.match(r"[ \t]*,?[ \t]*\r?\n", text[member.end :]):  # else what follows could join a comment above
         cuts[0] = (gap, member.end)
+    comments = _comments(text, member.start, member.end)
+    if comments:
+        cuts[0] = (member.start, member.end)
     for first, last in sorted(cuts, reverse=True):
-        text, close = text[:first] + text[last:], close - (last - first)
+        kept = comments if first == member.start else ""
+        text, close = text[:first] + kept + text[last:], close - (last - first) + len(kept)
     if text[opening + 1 : close].strip():
         return text
     return remove(text, keys[:-1]) if len(keys) > 1 else text[: opening + 1] + text[close:]
+
+
+def _comments(text: str, start: int, end: int) -> str:
+    """The comments in a part of the text, each ending its line, to put in the part's place."""
+    line_break = _newline(text) + _indent(text, start)
+    return "".join(token[0] + line_break for token in _TOKEN.finditer(text, start, end) if not token[1])
 
 
 def _tokens(text: str, start: int) -> Iterator[re.Match[str]]:

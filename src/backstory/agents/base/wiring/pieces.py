@@ -8,8 +8,7 @@ import json
 import re
 import shlex
 import shutil
-import tomllib
-from collections.abc import MutableMapping, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -17,7 +16,7 @@ from msgspec import Struct
 
 from backstory.agents.base.agent import Machine
 from backstory.agents.base.values import Json, objects
-from backstory.agents.base.wiring import jsonc
+from backstory.agents.base.wiring import jsonc, toml
 
 NAME = "backstory"
 HOOK_SECONDS = 10  # a backstop: the hook ends itself much sooner
@@ -103,40 +102,16 @@ class TomlServer(Server):
     """The MCP server, as a table in a TOML file."""
 
     def _entry(self, text: str) -> Any:
-        servers = tomllib.loads(text.removeprefix("\ufeff")).get(self.section, {})
+        servers = toml.parse(text).get(self.section, {})
         if not isinstance(servers, dict):
             raise ValueError(f"`{self.section}` is not a table")
         return servers.get(NAME)
 
     def _put(self, text: str, keys: list[str], value: Any) -> str:
-        import tomlkit
-
-        table = document = tomlkit.parse(text.removeprefix("\ufeff"))
-        keys = [self.section, NAME, *keys]
-        for key in keys[:-1]:
-            table = table.setdefault(key, tomlkit.table(is_super_table=True))
-        table[keys[-1]] = value
-        return _as_saved(document.as_string(), text)
+        return toml.put(text, [self.section, NAME, *keys], value)
 
     def _remove(self, text: str) -> str:
-        import tomlkit
-
-        # tomlkit files the comments above the next table under ours, and would drop them with it.
-        header = rf"""^[ \t]*\[[ \t]*{self.section}\.["']?{NAME}["']?(?:\.\w+)?[ \t]*\]"""
-        rest = re.sub(rf"(?m)(?:^\r?\n)?{header}.*\n?(?:(?:[ \t]*(?:#.*)?\r?\n)*[ \t]*[^\s#\[].*\n?)*", "", text)
-        if self._entry(rest) is None:
-            return rest
-        document = tomlkit.parse(text.removeprefix("\ufeff"))
-        servers: MutableMapping[str, Any] = document.setdefault(self.section, {})
-        del servers[NAME]
-        return _as_saved(document.as_string(), text)
-
-
-def _as_saved(text: str, original: str) -> str:
-    """The text with the original's line ends and byte-order mark."""
-    if "\r\n" in original:
-        text = re.sub(r"\r?\n", "\r\n", text)
-    return f"\ufeff{text}" if original.startswith("\ufeff") else text
+        return toml.remove(text, [self.section, NAME])
 
 
 class Hook(Struct):
