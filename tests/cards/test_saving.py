@@ -154,3 +154,57 @@ def test_an_edit_from_another_folder_ties_the_card_within_its_own_project(cli, h
 def test_tags_between_commas_count_towards_the_limit(cli):
     card = add(cli, "Totals", "Whole cents.")
     assert "at most 100" in cli.error("cards", "edit", card["id"], "--tag", ",".join(map(str, range(101))))
+
+
+@pytest.mark.parametrize(
+    "template",
+    [
+        "## Goal\n{}\n\n## Background\n\n## Approach\n\n## Outcome\n\n## Lesson\n{}",
+        "# Lessons learned\n\n### 1. 🎯 Goal\n{}\n### 2. Root cause\n{}",
+        "**Goal:** {}\n**Lesson:** {}",
+        "- **Problem**: {}\n- **Fix**: {}",
+        "Goal\n----\n{}\n\nLesson\n------\n{}",
+        "## Trigger\n{}\n## Cure\n{}",
+        "## 一、目标\n{}\n## 二、经验教训\n{}",
+        "【问题描述】{}\n解决方案：{}",
+    ],
+)
+@pytest.mark.parametrize(
+    "lessons",
+    [
+        [("Stop duplicate charges.", "Send an idempotency key."), ("Speed up CI.", "Cache the wheels.")],
+        [("避免用户被重复扣款", "请求带上幂等键"), ("加快持续集成速度", "缓存依赖包")],
+    ],
+)
+def test_a_template_heading_is_no_title(backstory, template, lessons):
+    saved = [backstory.cards.add(body=template.format(*lesson), session="s1") for lesson in lessons]
+    assert [(each.outcome, each.card.title) for each in saved] == [("saved", goal) for goal, _ in lessons]
+
+
+@pytest.mark.parametrize("title", ["Lesson", "Fix", "Flaky test", "经验总结", "部署问题", ""])
+def test_a_general_title_or_a_shared_goal_does_not_make_two_lessons_one(backstory, title):
+    def save(lesson):
+        body = f"## Goal\nShip the spring release on time.\n## Lesson\n{lesson}" if not title else lesson
+        return backstory.cards.add(title=title, body=body, session="s1").outcome
+
+    assert [save("Freeze the clock in billing specs."), save("Pin the browser image.")] == ["saved", "saved"]
+    assert save("Pin the browser image, by digest.") == "updated"
+
+
+def test_a_title_that_states_the_lesson_updates_its_card_whatever_the_body(backstory):
+    title = "Long import transactions block autovacuum"
+    first, second = (backstory.cards.add(title=title, body=body, session="s1").card for body in ("Seen once.", LESSON))
+    assert (second.id, second.version) == (first.id, 2)
+
+
+@pytest.mark.parametrize(
+    ("deletions", "left"),
+    [(["c"], "b"), (["b"], "c"), (["b", "c"], "a"), (["c", "b"], "a"), (["bc"], "a"), (["cb"], "a")],
+)
+def test_deleting_a_card_brings_back_the_one_that_it_replaced(backstory, deletions, left):
+    ids = {}
+    for name, title in zip("abc", ("Sessions in Redis", "Sessions in cookies", "Sessions in Postgres"), strict=True):
+        ids[name] = backstory.cards.add(title=title, supersedes=list(ids.values())[-1:]).card.id
+    restored = [card.id for names in deletions for card in backstory.cards.rm(*map(ids.get, names)).restored]
+    assert [hit.id for hit in backstory.cards.search("sessions").hits] == [ids[left]]
+    assert restored[-1:] == ([] if left == "c" else [ids[left]])

@@ -126,3 +126,23 @@ def test_missed_nights_are_made_up_once(backstory, endpoint, monkeypatch):
     times = [(1, 3), (1, 23), (2, 2), (5, 9), (5, 10), (6, 3)]
     assert [is_due(*time) for time in times] == [True, False, False, True, False, True]
     assert len(endpoint.requests) == 1
+
+
+@pytest.mark.parametrize("edit", [("--body", "Five seconds, always."), ("--tag", "mine")])
+def test_undoing_a_dream_keeps_a_rule_that_was_edited(cli, endpoint, edit):
+    endpoint.answer = RULE
+    rule = cli.json("dream")["dreams"][0]["id"]
+    [edited] = cli.json("cards", "edit", rule, *edit)["cards"]
+    assert "stays as a card" in cli.text("dream", "undo", rule)
+    assert (active(cli), cli.json("cards", "get", rule)["cards"]) == ({*"abcd", rule}, [edited])
+    assert "no merged cards" in cli.error("dream", "undo", rule)
+
+
+def test_deleting_a_rule_and_then_its_replacement_brings_the_sources_back(cli, endpoint):
+    endpoint.answer = RULE
+    rule = cli.json("dream")["dreams"][0]["id"]
+    mine = cli.json("cards", "add", "--title", "Use deadlines", "--supersedes", rule)["cards"][0]["id"]
+    cli.text("cards", "rm", rule, "--yes")
+    assert active(cli) == {mine, "c", "d"}
+    assert "Active again: [a]" in cli.text("cards", "rm", mine, "--yes")
+    assert active(cli) == set("abcd")

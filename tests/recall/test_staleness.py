@@ -113,3 +113,76 @@ def test_ties_are_inferred_from_the_session_s_edits(cli, home, shop):
     log.write("jobs.py", text)
     assert ties(cli, add(cli, "--session", log.id, title="Order", body="job_3 is last.")) == [("jobs.py", "job_3", "")]
     assert ties(cli, add(cli, "--session", log.id, title="Lunch", body="Noon is best.")) == []
+
+
+def unwatched(cli, card):
+    """Why the card is not watched, once it is seen that lists and searches say so too."""
+    (now,) = cli.json("cards", "get", card["id"])["cards"]
+    for place in [("cards", "get", card["id"]), ("cards", "list"), ("search", "retries")]:
+        assert ("not watched" in cli.text(*place)) == bool(now["unwatched"]), place
+    return now["unwatched"]
+
+
+def test_a_card_says_so_for_as_long_as_its_code_is_not_found(cli, shop):
+    card = add(cli, "--about", "api/client.py:resend")
+    assert unwatched(cli, card) == "not_found"
+    assert "not watched" in cli.text("context")
+    shop.write("api/client.py", SEND.replace("send", "resend"))
+    assert unwatched(cli, card) == ""
+
+
+def test_a_global_card_says_that_it_is_not_watched(cli, shop):
+    card = add(cli, "--about", "api/client.py:send", "--project", "global")
+    assert unwatched(cli, card) == "global"
+    assert "not watched" in cli.text("code", "search", "send")
+    cli.text("cards", "edit", card["id"], "--project", shop.root)
+    assert unwatched(cli, card) == ""
+
+
+def test_a_card_says_so_while_its_checkout_is_away(cli, home, shop, monkeypatch):
+    card = add(cli, "--about", "api/client.py:send")
+    monkeypatch.chdir(home)
+    shutil.move(shop.root, home / "unplugged")
+    assert unwatched(cli, card) == "no_checkout"
+    shutil.move(home / "unplugged", shop.root)
+    assert unwatched(cli, card) == ""
+
+
+def test_a_card_on_a_folder_says_that_changes_are_not_watched(cli):
+    assert unwatched(cli, add(cli, "--about", "api")) == "unread"
+
+
+def test_confirming_a_card_whose_code_is_gone_offers_to_tie_it_anew(cli, shop):
+    card = add(cli, "--about", "api/client.py:send")
+    shop.change("api/client.py", "def send", "def deliver")
+    assert f"cards edit {card['id']} --about" in cli.run("cards", "confirm", card["id"]).stderr
+    assert unwatched(cli, card) == "not_found"
+    cli.text("cards", "edit", card["id"], "--about", "api/client.py:deliver")
+    assert unwatched(cli, card) == ""
+
+
+METHOD = "class Cart:\n    def save(self):\n        return self.flush()\n"
+FUNCTION = "def save(order):\n    return write(order)\n"
+
+
+def test_a_bare_name_means_the_function_and_not_the_method(cli, shop):
+    shop.write("store.py", f"{METHOD}\n\n{FUNCTION}")
+    card = add(cli, "--about", "store.py:save")
+    function, method = (cli.json("why", target) for target in ("store.py:save", "store.py:Cart.save"))
+    assert (function["symbol"]["name"], function["namesakes"]) == ("save", [])
+    assert (len(function["cards"]), len(method["cards"])) == (1, 0)
+    shop.change("store.py", "flush", "commit")
+    assert ties(cli, card) == [("store.py", "save", "")]
+    shop.write("store.py", METHOD)
+    assert ties(cli, card) == [("store.py", "save", "gone")]
+    shop.write("orders.py", f"{METHOD}\n\n{FUNCTION}")
+    shop.write("store.py", f"{METHOD}\n")
+    assert ties(cli, card) == [("orders.py", "save", "")]
+
+
+def test_a_tie_to_the_only_method_of_a_name_stays_with_it(cli, shop):
+    shop.write("store.py", METHOD)
+    card = add(cli, "--about", "store.py:save")
+    shop.write("store.py", f"{METHOD}\n\n{FUNCTION}")
+    assert ties(cli, card) == [("store.py", "save", "")]
+    assert [len(cli.json("why", target)["cards"]) for target in ("store.py:save", "Cart.save")] == [0, 1]

@@ -331,3 +331,13 @@ def test_a_tier_and_web_searches_travel_with_their_session(laptop, desktop):
     laptop.log().prompt("Look it up").record("assistant", message=message)
     exchange(laptop, desktop)
     assert desktop("costs")["total"]["cost_usd"] == 1.02
+
+
+def test_a_card_comes_back_everywhere_when_its_replacement_is_deleted_elsewhere(laptop, desktop):
+    old = laptop.add_card("Deploys", "on Fridays")
+    new = laptop("cards", "add", "--title", "Releases", "--body", "daily", "--supersedes", old)["cards"][0]["id"]
+    exchange(laptop, desktop)
+    desktop("cards", "rm", new, "--yes")
+    exchange(desktop, laptop)
+    exchange(laptop, desktop)
+    assert laptop.cards() == desktop.cards() == {old: ("on Fridays", "active")}

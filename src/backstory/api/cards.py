@@ -114,7 +114,7 @@ class CardMethods(Methods):
     def rm(self, *ids: str) -> Deleted:
         """Delete cards with their earlier versions: all of them, or none if an id is unknown."""
         self._refresh()
-        return Deleted([card.id for card in delete_cards(self.home, ids)])
+        return delete_cards(self.home, ids)
 
     def import_(self, path: str | os.PathLike[str], *, project: str | None = None) -> "Imported":
         """Read cards from a vault, a note or JSON Lines. `project` takes the new ones that name none."""

@@ -14,8 +14,10 @@ GLOBAL = ""  # the project key of cards that every project sees
 
 Status = Literal["active", "superseded", "consolidated"]
 CardType = Literal["semantic", "episodic", "procedural"]  # a fact, something that happened, a way of doing
+Unwatched = Literal["", "global", "no_checkout", "not_found", "unread"]  # why a change in its code would be missed
 TYPES: tuple[CardType, ...] = ("semantic", "episodic", "procedural")
 
+UNREAD = "present"  # the digest of a folder or a very large file, of which only its going is noticed
 
 _TITLE_TOKENS, _TEXT_TOKENS = 30, 50
 _MARKUP = r"(?m)^#{1,6} .*$|^```.*$|^> "
@@ -35,6 +37,15 @@ class Tie(Struct, frozen=True, omit_defaults=True):
     symbol: str = ""
     fingerprint: str = ""  # of that code when the card was last confirmed; empty if it was not found
     change: Literal["", "changed", "gone"] = ""
+
+    @property
+    def digest(self) -> str:
+        return self.fingerprint.partition(" ")[0]
+
+    @property
+    def clue(self) -> str:
+        """The rest of the fingerprint: a word of the file, or the full names that the symbol meant, between `|`."""
+        return self.fingerprint.partition(" ")[2]
 
     def __str__(self) -> str:
         return f"{self.path}:{self.symbol}" if self.symbol else self.path
@@ -57,7 +68,7 @@ class Card(Struct, frozen=True, kw_only=True):
     """One lesson, with where it came from and the code that it is about."""
 
     id: str = ""  # given when it is first saved
-    title: str = ""  # the body's first line, if left out
+    title: str = ""  # taken from the body, if left out
     body: str
     tags: tuple[str, ...] = ()
     category: str = ""
@@ -77,6 +88,7 @@ class Card(Struct, frozen=True, kw_only=True):
     updated: datetime = field(default_factory=moment)
     reads: int = 0
     stale: bool = False  # follows from `about`
+    unwatched: Unwatched = ""  # worked out when it is read
 
     @property
     def content(self) -> tuple[object, ...]:
@@ -104,18 +116,37 @@ class Card(Struct, frozen=True, kw_only=True):
         lines = [f"[{self.id}] {self.title}", " · ".join(f"{name}: {fact}" for name, fact in facts.items() if fact)]
         if changed:
             lines.append(f"Stale: check it against {', '.join(changed)}.")
-            lines.append(f"If it still holds, save it again or run `backstory cards confirm {self.id}`.")
+            if any(tie.change == "gone" for tie in self.about):
+                lines.append(f"If it still holds, tie it anew: {self._how_to_tie()}.")
+            else:
+                lines.append(f"If it still holds, save it again or run `backstory cards confirm {self.id}`.")
+        if self.unwatched:
+            lines.append(self.warning())
         return "\n".join([*lines, "", self.body]).rstrip()
 
     def summary(self) -> "CardSummary":
         return summarise(self)
 
-    def unwatched(self) -> str:
-        """A warning if some of the card's code was not found, and otherwise nothing."""
-        missing = [str(tie) for tie in self.about if not tie.fingerprint]
-        if not missing:
-            return ""
-        return f"Not found in its project, so not watched for changes: {', '.join(missing)}."
+    def why_unwatched(self) -> str:
+        """A sentence on which of its code is not watched for changes, and why. Empty if all of it is."""
+        missing = ", ".join(str(tie) for tie in self.about if not tie.fingerprint)
+        unread = ", ".join(str(tie) for tie in self.about if tie.digest == UNREAD)
+        return {
+            "": "",
+            "global": "A global card has no repository, so its code is not watched for changes.",
+            "no_checkout": "Its project's folder is not on this machine, so its code is not watched for changes.",
+            "not_found": f"Not found in its project, so not watched for changes: {missing}.",
+            "unread": f"A folder or a very large file is not watched for changes, only for removal: {unread}.",
+        }[self.unwatched]
+
+    def warning(self) -> str:
+        """`why_unwatched`, with the remedy for code that was not found."""
+        if self.unwatched == "not_found":
+            return f"{self.why_unwatched()} To tie it anew, {self._how_to_tie()}."
+        return self.why_unwatched()
+
+    def _how_to_tie(self) -> str:
+        return f"save it again with `about`, or run `backstory cards edit {self.id} --about PATH[:SYMBOL]`"
 
 
 class Cards(Struct, frozen=True):
@@ -138,10 +169,12 @@ class CardSummary(Struct, frozen=True, tag="card", tag_field="kind"):
     stale: bool
     score: float = 0
     weak: bool = False  # among the nearest, but probably about something else
+    unwatched: Unwatched = ""
 
     @property
     def marks(self) -> list[str]:
-        flags = {"weak match": self.weak, "stale": self.stale, self.status: self.status != "active"}
+        flags = {"weak match": self.weak, "stale": self.stale, "not watched": bool(self.unwatched)}
+        flags[self.status] = self.status != "active"
         return [mark for mark, applies in flags.items() if applies]
 
     def line(self) -> str:
@@ -155,7 +188,7 @@ def summarise(card: Card, query: Query | None = None, *, score: float = 0, weak:
     snippet = cut_to_tokens(one_line(_from_best_sentence(card, query), 300), room)
     return CardSummary(
         card.id, card.title, snippet, card.tags, card.project_name, card.status, card.updated, card.stale,
-        round(score, 3), weak,
+        round(score, 3), weak, card.unwatched,
     )  # fmt: skip
 
 

@@ -1,8 +1,7 @@
 """Saving, changing and deleting cards."""
 
 from collections.abc import Collection, Sequence
-from functools import lru_cache, partial
-from itertools import pairwise
+from functools import partial
 from typing import Any, Literal
 
 from msgspec import Struct
@@ -12,18 +11,17 @@ from backstory.cards import store, vectors
 from backstory.cards.model import Card, CardSummary, summarise
 from backstory.cards.scope import CardFilter, best_within, project_of
 from backstory.cards.search import best_covered, coverage
+from backstory.cards.topics import is_near_duplicate, is_same_topic, overlap
 from backstory.cards.validation import checked
 from backstory.core.database import Database, as_json, transaction
 from backstory.core.errors import BackstoryError
 from backstory.core.home import Home
 from backstory.core.paths import canonical
 from backstory.core.projects import with_aliases
-from backstory.core.query import STOP_WORDS, Query, parse_query
-from backstory.core.terms import GAP_WORD, is_cjk, words
+from backstory.core.query import Query, parse_query
 
 _CANDIDATES, _CANDIDATE_COVERAGE = 8, 0.3
 SIMILAR = 0.5
-_NEARLY_EQUAL = 0.8
 
 
 class Saved(Struct, frozen=True):
@@ -45,8 +43,12 @@ class Saved(Struct, frozen=True):
         return "\n".join([*lines, *(f"Similar: {card.line()}" for card in self.similar)])
 
 
-class Deleted(Struct, frozen=True):
+class Deleted(Struct, frozen=True, omit_defaults=True):
     deleted: list[str]  # ids
+    restored: list[CardSummary] = []  # the cards that they had replaced, which are active again
+
+    def describe_restored(self) -> list[str]:
+        return [f"Active again: [{card.id}] {card.title}" for card in self.restored]
 
 
 def save_card(
@@ -107,16 +109,18 @@ def edit_card(home: Home, card_id: str, *, version: int | None = None, **changes
         return store.put(db, replace(card, about=about))
 
 
-def delete_cards(home: Home, ids: Sequence[str]) -> list[Card]:
+def delete_cards(home: Home, ids: Sequence[str]) -> Deleted:
     """Remove cards with their versions, words and vectors: all of them, or none if an id is unknown."""
     with store.open_cards(home) as db:
         with transaction(db):
             cards = store.find_all(db, ids)
+            replaced = [old.id for card in cards for old in store.replaced_by(db, card.id)]
             for card in cards:
                 store.remove(db, card)
-                store.release_sources(db, card)
+            survivors = filter(None, (store.lookup(db, card_id) for card_id in replaced))
+            restored = [summarise(card) for card in survivors if card.status == "active"]
         store.empty_log(db)
-    return cards
+    return Deleted([card.id for card in cards], restored)
 
 
 def _project_keys(db: Database, card: Card) -> set[str]:
@@ -172,54 +176,8 @@ def _refuse_near_duplicate(card: Card, similar: list[Card]) -> None:
             raise BackstoryError("near_duplicate", message, remedy)
 
 
-@lru_cache(maxsize=128)
-def _vocabulary(text: str) -> frozenset[str]:
-    """Words without their commonest endings, and pairs of Chinese characters."""
-    found = [word for word in words(text) if word not in STOP_WORDS and word != GAP_WORD]
-    pairs = frozenset(one + other for one, other in pairwise(found) if is_cjk(one[0]) and is_cjk(other[0]))
-    plain = (word for word in found if not is_cjk(word[0]))
-    return pairs | {word.removesuffix("ing").removesuffix("ed").removesuffix("s").rstrip("e") for word in plain}
-
-
 def probe(card: Card) -> Query:
     """A few of a card's longer words, most of which any card like it would hold."""
     query = parse_query(f"{card.title} {card.body[:200]}".replace('"', " "))
     terms, pieces = (sorted(some, key=lambda term: -len(term.text)) for some in (query.terms, query.pieces))
     return Query(query.text, tuple(terms[:10]), tuple(pieces[:12]))
-
-
-def overlap(one: Card, other: Card) -> float:
-    """The share of their words that two cards have in common."""
-    return _jaccard(_whole(one), _whole(other))
-
-
-def is_same_topic(one: Card, other: Card) -> bool:
-    """Whether two cards of one session have one subject. A reworded title counts, unless its numbers differ."""
-    titles = _vocabulary(one.title), _vocabulary(other.title)
-    if _numbers(titles[0]) != _numbers(titles[1]):
-        return False
-    if one.title.casefold() == other.title.casefold() or (titles[0] and titles[0] == titles[1]):
-        return True
-    bodies = _vocabulary(one.body), _vocabulary(other.body)
-    # A word exchanged for another (login, upload) may name a new subject; words added only refine the old one.
-    refined = titles[0] <= titles[1] or titles[1] <= titles[0]
-    grown = min(map(len, bodies)) >= 8 and (bodies[0] <= bodies[1] or bodies[1] <= bodies[0])
-    return (refined and _jaccard(*titles) >= 0.5 and _jaccard(*bodies) >= 0.3) or (grown and _jaccard(*titles) >= 0.2)
-
-
-def is_near_duplicate(one: Card, other: Card) -> bool:
-    """Whether two cards say nearly the same. Those that differ in a number (a port, an error code) do not."""
-    wholes = _whole(one), _whole(other)
-    return _jaccard(*wholes) >= _NEARLY_EQUAL and _numbers(wholes[0]) == _numbers(wholes[1])
-
-
-def _whole(card: Card) -> frozenset[str]:
-    return _vocabulary(f"{card.title}\n{card.body}")
-
-
-def _numbers(found: frozenset[str]) -> frozenset[str]:
-    return frozenset(word for word in found if not word.isalpha())
-
-
-def _jaccard(one: frozenset[str], other: frozenset[str]) -> float:
-    return len(one & other) / (len(one | other) or 1)

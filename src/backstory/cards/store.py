@@ -8,7 +8,7 @@ from typing import Any
 import msgspec
 from msgspec.structs import replace
 
-from backstory.cards.model import Card, Evidence, Tie, moment
+from backstory.cards.model import GLOBAL, UNREAD, Card, Evidence, Tie, Unwatched, moment
 from backstory.cards.validation import checked
 from backstory.core.database import BUSY_SECONDS, Database, as_json, column, rows, value
 from backstory.core.errors import BackstoryError
@@ -19,11 +19,14 @@ from backstory.core.text import well_formed
 from backstory.core.times import now, to_milliseconds
 
 IS_STALE = "number IN (SELECT card FROM card_anchor WHERE change != '')"
+NO_CHECKOUT = "no checkout"  # the stamp of a tie that had no working tree to be compared with
 _LABELS = ("id", "project", "status", "successor", "category", "type", "importance", "session", "version", "reads")
 _PLAIN = (*_LABELS, "title", "body")
 _SELECT = f"""
     SELECT number, {", ".join(_PLAIN)}, name, root, created, updated, tags, sources, evidence,
-           (SELECT json_group_array(json_array(path, symbol, fingerprint, change)) FROM card_anchor WHERE card = number)
+           (SELECT json_group_array(json_array(path, symbol, fingerprint, change))
+            FROM card_anchor WHERE card = number),
+           EXISTS (SELECT 1 FROM card_anchor WHERE card = number AND stamp = '{NO_CHECKOUT}')
     FROM card LEFT JOIN card_project ON key = project
 """
 
@@ -55,7 +58,7 @@ def select(db: Database, clauses: str, *values: Any) -> dict[int, Card]:
 def each(db: Database, clauses: str, *values: Any) -> Iterator[tuple[int, Card]]:
     decode = msgspec.json.decode
     found = db.execute(_SELECT + clauses, values)
-    for number, *plain, name, root, created, updated, tags, sources, evidence, ties in found:
+    for number, *plain, name, root, created, updated, tags, sources, evidence, ties, is_away in found:
         fields = dict(zip(_PLAIN, plain, strict=True))
         about = tuple(Tie(*tie) for tie in decode(ties))
         card = Card(
@@ -69,8 +72,19 @@ def each(db: Database, clauses: str, *values: Any) -> Iterator[tuple[int, Card]]
             evidence=decode(evidence, type=tuple[Evidence, ...]),
             about=about,
             stale=any(tie.change for tie in about),
+            unwatched=_unwatched(fields["project"], about, is_away),
         )
         yield number, card
+
+
+def _unwatched(project: str, about: tuple[Tie, ...], is_away: bool) -> Unwatched:
+    if about and project == GLOBAL:
+        return "global"
+    if is_away:
+        return "no_checkout"
+    if not all(tie.fingerprint for tie in about):
+        return "not_found"
+    return "unread" if any(tie.digest == UNREAD for tie in about) else ""
 
 
 def by_numbers(db: Database, numbers: list[int]) -> dict[int, Card]:
@@ -150,6 +164,10 @@ def put(db: Database, card: Card) -> Card:
 
 
 def remove(db: Database, card: Card) -> None:
+    """Delete a card. Those that it replaced are active again, or pass to the card that has replaced it in turn."""
+    heir = value(db, "SELECT successor FROM card WHERE id = ?", card.id)  # an earlier removal may have changed it
+    for old in replaced_by(db, card.id):
+        put(db, replace(old, successor=heir) if heir and heir != old.id else _reinstated(old))
     number = number_of(db, card)
     _unindex(db, number)
     db.execute("DELETE FROM card WHERE number = ?", (number,))
@@ -158,9 +176,26 @@ def remove(db: Database, card: Card) -> None:
 
 def release_sources(db: Database, rule: Card) -> None:
     """Make the cards that were merged into a rule active again."""
-    merged = "WHERE successor = ? AND successor != '' AND status = 'consolidated'"
-    for source in select(db, merged, rule.id).values():
-        put(db, replace(source, status="active", successor=""))
+    for source in replaced_by(db, rule.id):
+        if source.status == "consolidated":
+            put(db, _reinstated(source))
+
+
+def was_deleted(db: Database, card_id: str) -> bool:
+    return bool(value(db, "SELECT 1 FROM card_deletion WHERE id = ?", card_id))
+
+
+def unless_orphaned(db: Database, card: Card) -> Card:
+    """A card that comes from elsewhere, active again if the one that replaced it has been deleted here."""
+    return _reinstated(card) if card.successor and was_deleted(db, card.successor) else card
+
+
+def replaced_by(db: Database, card_id: str) -> list[Card]:
+    return list(select(db, "WHERE successor = ? AND successor != ''", card_id).values())
+
+
+def _reinstated(card: Card) -> Card:
+    return replace(card, status="active", successor="")
 
 
 def digest(card: Card) -> bytes:

@@ -43,7 +43,7 @@ class _Cards(RecordKind):
                 store.remove(db, card)
             return
         found = _decode_card(state)
-        card = found.card
+        card = store.unless_orphaned(db, found.card)
         self._keep_versions(db, card.id, found.earlier)
         store.put(db, card)
         self._keep_versions(db, card.id, found.earlier)  # a card that is new here had nothing to attach them to
@@ -72,7 +72,7 @@ def _shared(card: Card) -> Card:
     """How often it was read, where its repository is cloned and whether that code changed are each machine's own."""
     root = card.project_root if canonical(card.project_root) == card.project else ""
     about = tuple(replace(anchor, change="") for anchor in card.about)
-    return replace(card, reads=0, stale=False, about=about, project_root=root)
+    return replace(card, reads=0, stale=False, unwatched="", about=about, project_root=root)
 
 
 _decode_card = msgspec.msgpack.Decoder(_CardState).decode

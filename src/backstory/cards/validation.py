@@ -8,6 +8,7 @@ from typing import NoReturn
 from msgspec.structs import replace
 
 from backstory.cards.model import GLOBAL, TYPES, Card, Evidence, Tie
+from backstory.cards.titles import title_from
 from backstory.core.errors import BackstoryError
 from backstory.core.paths import base_name
 from backstory.core.redaction import redact
@@ -19,7 +20,7 @@ MAX_BODY_CHARS, MAX_TITLE_CHARS, MAX_LABEL_CHARS, MAX_PATH_CHARS, MAX_LIST_ITEMS
 def checked(card: Card) -> Card:
     """The card as it is to be stored, or a `bad_card` error. Every way of saving one goes through here."""
     body = _text("body", card.body.replace("\r\n", "\n").replace("\r", "\n"), MAX_BODY_CHARS).strip("\n").rstrip()
-    title = _line("title", card.title, MAX_TITLE_CHARS) or redact(one_line(body.partition("\n")[0].lstrip("# "), 80))
+    title = _line("title", card.title, MAX_TITLE_CHARS) or redact(title_from(body))
     if not title:
         _refuse("A card needs a title or a body.")
     if card.type not in TYPES:
@@ -50,6 +51,7 @@ def checked(card: Card) -> Card:
         successor=_id(card.successor) if card.successor else "",
         sources=tuple(map(_id, card.sources)),
         stale=any(tie.change for tie in about.values()),
+        unwatched="",
     )
 
 

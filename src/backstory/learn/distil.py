@@ -9,8 +9,9 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from backstory.cards import store
-from backstory.cards.model import Card
+from backstory.cards.model import Card, Tie
 from backstory.cards.save import is_known
+from backstory.cards.validation import MAX_LIST_ITEMS
 from backstory.core.database import Database, transaction
 from backstory.core.errors import BackstoryError
 from backstory.core.home import Home
@@ -159,7 +160,16 @@ def _distil(
 def _keep(db: Database, card: Card, before: Attempt) -> tuple[Outcome, Card | None]:
     if not (old := store.lookup(db, before.card or card.id)):
         return ("known", None) if is_known(db, card) else ("saved", store.put(db, card))
-    card = replace(card, id=old.id, importance=old.importance, status=old.status, successor=old.successor)
+    if store.digest(old) != before.digest:
+        return "known", None  # someone has rewritten it, and their words stay
+    tags = (*old.tags, *card.tags)[:MAX_LIST_ITEMS]
+    card = replace(old, title=card.title, body=card.body, evidence=card.evidence, tags=tags, about=_ties(old, card))
     if old.status == "consolidated" and store.digest(card) != store.digest(old):
         card = replace(card, status="active", successor="")  # the rule that it went into knows nothing of this
     return "updated", store.put(db, card)
+
+
+def _ties(old: Card, new: Card) -> tuple[Tie, ...]:
+    """The new card's ties, and the old one's to other files, which someone may have added."""
+    files = {tie.path for tie in new.about}
+    return (*new.about, *(tie for tie in old.about if tie.path not in files))[:MAX_LIST_ITEMS]

@@ -5,6 +5,7 @@ from typing import Literal
 
 import msgspec
 from msgspec import Struct
+from msgspec.structs import replace
 
 from backstory.cards import store
 from backstory.cards.model import Card, CardSummary, summarise
@@ -26,6 +27,7 @@ class Dream(Struct, frozen=True):
     card: CardSummary | None  # the rule that it wrote, while that exists
     sources: list[CardSummary]  # the cards in that rule; if there is none, those that it was asked about
     error: str = ""  # only in the round that it failed in
+    kept: CardSummary | None = None  # the rule of an undone dream, which stayed because someone had edited it
 
 
 class Contradiction(Struct, frozen=True):
@@ -57,9 +59,10 @@ def read_dream(db: Database, dream_id: str) -> Dream:
     cards = (store.lookup(db, card_id) for card_id in (rule.sources if rule else msgspec.json.decode(asked)))
     state: Outcome = "undone" if outcome == "merged" and not rule else outcome  # deleting the rule undoes it too
     sources = [summarise(card) for card in cards if card]
-    return Dream(
-        dream_id, local(time), store.project_name(db, project), state, summarise(rule) if rule else None, sources
-    )
+    summary, name = summarise(rule) if rule else None, store.project_name(db, project)
+    if state == "undone":
+        return Dream(dream_id, local(time), name, state, None, sources, kept=summary)
+    return Dream(dream_id, local(time), name, state, summary, sources)
 
 
 def count_dream_rounds(home: Home) -> int:
@@ -68,19 +71,28 @@ def count_dream_rounds(home: Home) -> int:
 
 
 def undo_dream(home: Home, wanted: str) -> Dream:
-    """Delete the rule, and make its sources active again. They are not grouped again for the usual time."""
+    """Make a rule's sources active again, and delete it unless it was edited. They then rest for the usual time."""
     finish_forgetting(home)
     with store.open_cards(home) as db, transaction(db):
         dream_id = _find(db, wanted)
-        if not (rule := store.lookup(db, dream_id)):
+        rule = store.lookup(db, dream_id)
+        if not rule or read_dream(db, dream_id).kept:
             raise BackstoryError("nothing_to_undo", f"The dream {dream_id} has no merged cards.")
         if rule.status == "consolidated":
             message = f"Its rule has since been merged into {rule.successor}."
             raise BackstoryError("later_dream", message, f"Undo that first: `backstory dream undo {rule.successor}`.")
-        store.remove(db, rule)
         store.release_sources(db, rule)
+        if not _was_edited(db, rule):
+            store.remove(db, rule)
         db.execute("UPDATE dream SET outcome = 'undone', tried = ? WHERE id = ?", (now(), dream_id))
         return read_dream(db, dream_id)
+
+
+def _was_edited(db: Database, rule: Card) -> bool:
+    """Whether a rule has ever said anything but what the model wrote. Being replaced or merged is no edit."""
+    states = [*store.earlier_versions(db, rule.id), rule]
+    first, *later = (replace(state, status="active", successor="") for state in states)
+    return first.version > 1 or any(state.content != first.content for state in later)
 
 
 def list_contradictions(home: Home) -> list[Contradiction]:

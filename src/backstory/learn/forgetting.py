@@ -75,9 +75,8 @@ def _erase(db: Database) -> None:
         sql = "DELETE FROM contradiction WHERE ? IN (one, other) AND ? IN (one_digest, other_digest)"
         db.execute(sql, (store.number_of(db, card), models_digest))  # its explanation may quote the model's text
     for card in derived.erased:
-        store.remove(db, card)
-    for card in derived.erased:
         store.release_sources(db, card)
+        store.remove(db, card)
     db.executemany("DELETE FROM distilled WHERE agent = ? AND id = ?", sessions)
 
 

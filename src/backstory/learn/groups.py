@@ -10,7 +10,7 @@ from msgspec import Struct
 
 from backstory.cards import store
 from backstory.cards.model import GLOBAL, Card
-from backstory.cards.save import overlap
+from backstory.cards.topics import overlap
 from backstory.cards.vectors import embed_cards, stored_vectors
 from backstory.core.database import Database, rows
 from backstory.core.embedding import Embedder, load_embedder

@@ -6,6 +6,7 @@ from msgspec import Struct
 
 from backstory.cards.model import Card, Evidence, Tie
 from backstory.cards.scope import placed
+from backstory.cards.titles import is_label
 from backstory.core.errors import BackstoryError
 from backstory.core.home import Home
 from backstory.core.paths import absolute, canonical, relative
@@ -60,7 +61,7 @@ def card_from(home: Home, lesson: Lesson, session: Session) -> tuple[Card | None
         evidence += [Evidence(session.id, proof.message, quote) for proof, quote in zip(proofs, quotes, strict=True)]
         paragraphs.append("\n".join([one_line(mask(claim.text), _CLAIM_CHARS), *(f"> {quote}" for quote in quotes)]))
     # A title could repeat a claim that was dropped.
-    title = one_line(mask(proven[0][0].text if dropped or not lesson.title.strip() else lesson.title), _TITLE_CHARS)
+    title = one_line(mask(proven[0][0].text if dropped or is_label(lesson.title) else lesson.title), _TITLE_CHARS)
     project = _project(home, session)
     card = Card(
         id=sha256(f"{session.agent} {session.id}".encode()).hexdigest()[:12],  # the same on every machine

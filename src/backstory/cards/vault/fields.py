@@ -19,6 +19,7 @@ def to_card(given: dict[str, Any]) -> Card:
     fields = {str(key).strip().lower(): field for key, field in given.items() if field not in (None, "", [])}
     fields = {own: fields[other] for other, own in _OTHER_NAMES.items() if other in fields} | fields
     fields.pop("stale", None)
+    fields.pop("unwatched", None)
     for name in ("tags", "about", "sources"):
         if name in fields:
             listed = fields[name] if isinstance(fields[name], list) else [fields[name]]

@@ -50,6 +50,7 @@ def render(card: Card, link: Callable[[str], str], earlier_text: str = "") -> st
     fields = msgspec.to_builtins(card) | {"about": [_tie(tie) for tie in card.about]}
     fields = {key: field for key, field in fields.items() if key in _ALWAYS_WRITTEN or field not in (_BLANK[key], [])}
     fields.pop("body", None)
+    fields.pop("unwatched", None)
     fields["project"] = card.project or "global"
     if card.successor:
         fields["successor"] = f"[[{link(card.successor)}]]"

@@ -65,8 +65,8 @@ def _given(fields: dict[str, Any]) -> dict[str, Any]:
 
 def _warn_if_unwatched(cards: Sequence[Card]) -> None:
     for card in cards:
-        if card.unwatched():
-            warn(card.unwatched())
+        if card.unwatched:
+            warn(card.warning())
 
 
 @command('cards add --title "Retry on 429" --body "Honour Retry-After." --about api/client.py:send', group=cards)
@@ -129,6 +129,7 @@ def edit(card_id: str, **fields: Any) -> None:
             changes = {"body": body}
     edited = api().cards.edit(card_id, **changes)
     [card] = edited.cards
+    _warn_if_unwatched(edited.cards)
     present(edited, lambda _: say(f"[{card.id}] is at version {card.version}: {card.title}"))
 
 
@@ -149,7 +150,9 @@ def rm(ids: tuple[str, ...], yes: bool) -> None:
     doomed = api().cards.get(*ids, count_reads=False).cards
     confirm(f"Delete {', '.join(f'[{card.id}] {card.title}' for card in doomed)}?", yes)
     done = api().cards.rm(*(card.id for card in doomed))
-    present(done, lambda _: say(f"Deleted {plural(len(done.deleted), 'card')}."))
+    present(
+        done, lambda _: say("\n".join([f"Deleted {plural(len(done.deleted), 'card')}.", *done.describe_restored()]))
+    )
 
 
 @command("cards import ~/vault", group=cards, name="import")

@@ -94,9 +94,12 @@ def log(limit: int) -> None:
 @command("dream undo 3f9a12c4", group=dream)
 @click.argument("dream_id", metavar="ID")
 def undo(dream_id: str) -> None:
-    """Delete the rule that a dream wrote, and bring back its sources."""
+    """Bring back the cards that a dream merged, and delete its rule unless you have edited it."""
     undone = api().dream_undo(dream_id)
-    present(undone, lambda _: say(f"Undone: {plural(len(undone.sources), 'card')} back as before."))
+    lines = [f"Undone: {plural(len(undone.sources), 'card')} back as before."]
+    if undone.kept:
+        lines.append(f"The rule was edited, so it stays as a card: [{undone.kept.id}] {undone.kept.title}")
+    present(undone, lambda _: say("\n".join(lines)))
 
 
 @command("dream dismiss 3f9a12c4 b7d01e55", group=dream)

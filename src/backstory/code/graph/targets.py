@@ -52,8 +52,16 @@ def _in_file(unit: Unit, line: str | None, name: str | None) -> list[Definition]
         index = unit.outline.index_at(int(line))
         return [unit.definition(index)] if index >= 0 else []
     if name:
-        return [each for each in unit.definitions() if _is_called(each, split_name(name))]
+        return _closest([each for each in unit.definitions() if _is_called(each, split_name(name))], name)
     return unit.definitions()
+
+
+def _closest(namesakes: list[Definition], name: str) -> list[Definition]:
+    """Those that a name in a file means: `save` is the function, and `Cart.save` only if the file has no such one."""
+    wanted = ".".join(split_name(name))
+    exact = [each for each in namesakes if each.unit.outline.qualified_name(each.symbol) == wanted]
+    spelled = [each for each in namesakes if each.symbol.name == split_name(name)[-1]] or namesakes
+    return exact or [each for each in spelled if each.symbol.kind != "method"] or spelled
 
 
 def _file(index: Snapshot, folder: str | Path, path: str) -> File | None:

@@ -60,6 +60,7 @@ class CardMention(Struct, frozen=True):
     id: str
     title: str
     stale: bool
+    unwatched: bool = False
 
 
 class Hit(Struct):
@@ -85,6 +86,8 @@ class Hit(Struct):
     def mention(self, card: CardMention) -> None:
         """Show a card under this hit."""
         mark = " (stale)" if card.stale else ""
+        if card.unwatched:
+            mark += " (not watched)"
         self.cards.append(f"[{card.id}]{mark} {one_line(card.title, 100)}")
         self.card_details.append(card)
 

@@ -79,7 +79,7 @@ def save_insight(
     )
     if not session:
         saved_here.append(saved.card.id)
-    return f"{saved.describe()}\n{saved.card.unwatched()}".rstrip()
+    return f"{saved.describe()}\n{saved.card.warning()}".rstrip()
 
 
 @tool("destroys")
@@ -88,8 +88,8 @@ def delete_insight(id: str, dry_run: bool = False) -> str:
     [card] = api().cards.get(id, count_reads=False).cards
     if dry_run:
         return f"Would delete [{card.id}] {card.title}"
-    api().cards.rm(card.id)
-    return f"Deleted [{card.id}] {card.title}"
+    done = api().cards.rm(card.id)
+    return "\n".join([f"Deleted [{card.id}] {card.title}", *done.describe_restored()])
 
 
 def _own_session() -> str:

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from backstory.cards.model import Tie, dotted
+from backstory.cards.model import UNREAD, Tie, dotted
 from backstory.code.index.walker import tree_root, walk
 from backstory.code.source import Location, decode, fingerprint, symbols_in
 from backstory.core.errors import BackstoryError
@@ -19,13 +19,14 @@ from backstory.core.redaction import redact
 
 _MOST_BYTES = 2_000_000
 _MOST_CANDIDATES = 40
-_UNREAD = "present"  # a folder or a very large file, of which only its going is noticed
+_LONGEST_CLUE = 500
 
 
 class Checkout:
     """One working tree, as ties see it.
 
-    A tie's fingerprint is a digest and, for a whole file, a word by which to find it again after a rename.
+    A tie's fingerprint is a digest and a clue: for a whole file, a word by which to find it again after a rename, and
+    for a symbol, the full names that it meant.
     """
 
     def __init__(self, home: Home, root: str) -> None:
@@ -36,24 +37,33 @@ class Checkout:
     def compared(self, tie: Tie) -> Tie:
         """The tie as it stands now. One without a fingerprint is given its first, if its code is there."""
         if relative(os.path.join(self.root, tie.path), self.root) is None:
-            return tie  # an imported card may name any file on the machine
+            return Tie(tie.path, tie.symbol)  # an imported card may name any file on the machine
         if not tie.fingerprint:
-            tie = self._named(tie)
-            digest = self._digest(tie.path, tie.symbol)
-            word = "" if tie.symbol or not digest else self._landmark(tie.path)
-            return replace(tie, fingerprint=f"{digest} {word}".strip(), change="" if digest else tie.change)
-        confirmed, _, word = tie.fingerprint.partition(" ")
-        digest = self._digest(tie.path, tie.symbol)
-        if digest == confirmed:
+            return self._fingerprinted(self._named(tie))
+        digest = self._digest(tie)
+        if digest == tie.digest:
             return replace(tie, change="")
-        name = dotted(tie.symbol).rpartition(".")[2]
-        is_defined = bool(self._symbols(tie.path, tie.symbol)) if name else bool(digest)
-        if not is_defined:  # it may have moved
-            for path in islice(self._holding(name or word, tie.path), _MOST_CANDIDATES):
-                for symbol in [each.name for each in self._symbols(path, name)] or [tie.symbol]:
-                    if self._digest(path, symbol) == confirmed:
-                        return replace(tie, path=path, symbol=symbol, change="")
+        is_defined = bool(self._symbols(tie)) if tie.symbol else bool(digest)
+        if not is_defined:
+            for moved in self._new_places(tie):
+                if self._digest(moved) == tie.digest:
+                    return self._fingerprinted(Tie(moved.path, moved.symbol)) if tie.symbol else moved
         return replace(tie, change="changed" if digest else "gone")
+
+    def names(self, tie: Tie) -> list[str]:
+        """The full names of the symbols that a tie means: `save` is the function, or if there is none `Cart.save`.
+
+        Once it has a fingerprint its meaning is fixed, whatever namesakes come and go.
+        """
+        if not tie.symbol:
+            return []
+        if tie.clue:
+            return tie.clue.split("|")
+        wanted = dotted(tie.symbol)
+        namesakes = [each for each in self.outline(tie.path) if f".{dotted(each.name)}".endswith(f".{wanted}")]
+        exact = [each for each in namesakes if dotted(each.name) == wanted]
+        meant = exact or [each for each in namesakes if each.kind != "method"] or namesakes
+        return list(dict.fromkeys(each.name for each in meant))
 
     def text(self, path: str) -> str | None:
         try:
@@ -77,21 +87,41 @@ class Checkout:
         is_line = tie.symbol.isdecimal() and self.text(tie.path) is not None
         return replace(tie, symbol=self.symbol_at(tie.path, int(tie.symbol[:9]))) if is_line else tie
 
-    def _symbols(self, path: str, symbol: str) -> list[Location]:
-        ending = f".{dotted(symbol)}"
-        found = [each for each in self.outline(path) if f".{dotted(each.name)}".endswith(ending)] if symbol else []
-        return [each for each in found if each.name == ending[1:]] or found
+    def _fingerprinted(self, tie: Tie) -> Tie:
+        digest = self._digest(tie)
+        if not digest:
+            return tie
+        clue = "|".join(self.names(tie)) if tie.symbol else self._landmark(tie.path)
+        if len(clue) > _LONGEST_CLUE or clue != redact(" ".join(clue.split())) or "|" in tie.symbol:
+            clue = ""  # it would not be read back as it is
+        return replace(tie, fingerprint=f"{digest} {clue}".strip(), change="")
 
-    def _digest(self, path: str, symbol: str) -> str:
+    def _new_places(self, tie: Tie) -> Iterator[Tie]:
+        """The tie as it would be if its code had moved to each likely place."""
+        name = dotted(tie.symbol).rpartition(".")[2]
+        for path in islice(self._holding(name or tie.clue, tie.path), _MOST_CANDIDATES):
+            namesakes = [each.name for each in self.outline(path) if dotted(each.name).rpartition(".")[2] == name]
+            if not tie.symbol:
+                yield replace(tie, path=path, change="")
+            else:
+                yield from (Tie(path, symbol) for symbol in namesakes or [tie.symbol])
+
+    def _symbols(self, tie: Tie) -> list[Location]:
+        names = self.names(tie)
+        return [each for each in self.outline(tie.path) if each.name in names]
+
+    def _digest(self, tie: Tie) -> str:
         """The digest of a file or a symbol, which is empty if the code is not there."""
-        text = self.text(path)
+        path, symbol, text = tie.path, tie.symbol, self.text(tie.path)
         if text is None:
-            return _UNREAD if os.path.exists(os.path.join(self.root, path)) else ""
+            return UNREAD if os.path.exists(os.path.join(self.root, path)) else ""
         if not symbol:
             return fingerprint(path, text)
-        found = self._symbols(path, symbol)
+        found = self._symbols(tie)
         if found:  # overloads share a name
             return fingerprint("", " ".join(sorted(fingerprint(path, text, each) for each in found)))
+        if tie.clue:
+            return ""
         # A key of a configuration file, or a symbol in a language that is not parsed: the lines that set it.
         name = re.escape(dotted(symbol).rpartition(".")[2])
         if self.outline(path):

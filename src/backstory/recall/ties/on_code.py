@@ -7,6 +7,7 @@ from backstory.cards.query import cards_about
 from backstory.code.search.records import CardMention, Found
 from backstory.core.home import Home
 from backstory.core.projects import Project, identify
+from backstory.recall.ties.checkout import Checkout
 from backstory.recall.ties.staleness import check_cards
 
 _CARDS_ON_A_HIT = 2
@@ -19,7 +20,7 @@ def with_cards(home: Home, found: Found) -> Found:
     for hit, cards in zip(found.hits, tied, strict=True):
         new = [card for card in cards if card.id not in mentioned][:_CARDS_ON_A_HIT]
         for card in new:
-            hit.mention(CardMention(card.id, card.title, card.stale))
+            hit.mention(CardMention(card.id, card.title, card.stale, bool(card.unwatched)))
         mentioned.update(card.id for card in new)
     return found
 
@@ -28,17 +29,19 @@ def cards_on_code(home: Home, project: Project, places: Sequence[tuple[str, str]
     """For each path and symbol (empty for a whole file): the cards on that symbol, then those on its file."""
     check_cards(home, project, only_here=True)
     cards = [card for card in cards_about(home, project, [path for path, _ in places]) if card.status == "active"]
-    found = []
+    checkout, found = Checkout(home, project.tree or project.root), []
     for path, symbol in places:
-        covering = [(tie, card) for card in cards for tie in card.about if _covers(tie, path, symbol)]
+        covering = [(tie, card) for card in cards for tie in card.about if _covers(checkout, tie, path, symbol)]
         covering.sort(key=lambda pair: not pair[0].symbol)
         distinct = {card.id: card for _, card in covering}
         found.append([summarise(card) for card in distinct.values()])
     return found
 
 
-def _covers(tie: Tie, path: str, symbol: str) -> bool:
+def _covers(checkout: Checkout, tie: Tie, path: str, symbol: str) -> bool:
     """Whether a tie bears on this code. One to a class covers its methods, and one to a method covers its class."""
-    tied, asked = dotted(tie.symbol), dotted(symbol)
-    related = not (tied and asked) or f".{tied}." in f".{asked}." or f".{asked}." in f".{tied}."
-    return tie.path == path and related
+    if tie.path != path or not (tie.symbol and symbol):
+        return tie.path == path
+    asked = f"{dotted(symbol)}."
+    meant = (f"{dotted(name)}." for name in checkout.names(tie) or [tie.symbol])
+    return any(asked.startswith(tied) or tied.startswith(asked) for tied in meant)

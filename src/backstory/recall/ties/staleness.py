@@ -27,7 +27,7 @@ def check_cards(home: Home, here: Project | None = None, *, only_here: bool = Fa
     """Compare cards with their code. A file is read only if it was touched since the last check.
 
     The cards of the project `here` (by default the current folder's) are compared with its working tree, and others
-    with the checkout in which they were saved. Those whose checkout is not on this machine stay as they are.
+    with the checkout in which they were saved. Those whose checkout is not on this machine are marked so.
     """
     finish_forgetting(home)
     with store.open_cards(home) as db:
@@ -37,7 +37,7 @@ def check_cards(home: Home, here: Project | None = None, *, only_here: bool = Fa
 
 
 def confirm_cards(home: Home, ids: Sequence[str]) -> list[Card]:
-    """Record that these cards hold for the code as it is now. A tie to code that is gone is no longer watched."""
+    """Record that these cards hold for the code as it is now. A tie to code that is gone then shows as unwatched."""
     with store.open_cards(home) as db:
         cards = [store.find(db, wanted) for wanted in ids]
         if any(card.about for card in cards):
@@ -59,7 +59,7 @@ def _check(home: Home, db: Database, here: Project | None = None, *, only_here: 
     for stored in ties:
         if here and stored.project and stored.project in local:
             root = here.tree or here.root
-        elif stored.root and not only_here:
+        elif stored.project and not only_here:
             root = stored.root
         else:
             continue
@@ -69,6 +69,8 @@ def _check(home: Home, db: Database, here: Project | None = None, *, only_here: 
     for root, waiting in due.items():
         if os.path.isdir(root):
             record_comparisons(db, _compare(home, root, waiting))
+        elif unmarked := [stored for stored, _ in waiting if stored.stamp != store.NO_CHECKOUT]:
+            record_comparisons(db, (Comparison(stored, stored.tie, store.NO_CHECKOUT) for stored in unmarked))
 
 
 def _compare(home: Home, root: str, waiting: list[tuple[StoredTie, str]]) -> list[Comparison]:

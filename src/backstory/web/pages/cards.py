@@ -123,7 +123,7 @@ def _fields(visit: Visit) -> CardFields:
 
 
 def _saved(visit: Visit, card: Card) -> Done:
-    return Done(f"{visit.say('Saved.')} {visit.say.reported(card.unwatched())}", go=card_address(card.id))
+    return Done(f"{visit.say('Saved.')} {visit.say.reported(card.why_unwatched())}", go=card_address(card.id))
 
 
 @action("/do/delete-card")
@@ -134,13 +134,17 @@ def delete(visit: Visit) -> Done:
 
 @action("/do/confirm-card")
 def confirm(visit: Visit) -> Done:
-    visit.api.cards.confirm(visit.text("id"))
+    [confirmed] = visit.api.cards.confirm(visit.text("id")).cards
+    if confirmed.unwatched == "not_found":
+        offer = visit.say("Confirmed, but its code is gone. Say which code it is about now.")
+        return Done(offer, go=card_address(confirmed.id, edit=1))
     return Done(visit.say("Confirmed for the code as it is now."))
 
 
 @action("/do/undo-dream")
 def undo(visit: Visit) -> Done:
-    visit.api.dream_undo(visit.text("id"))
+    if visit.api.dream_undo(visit.text("id")).kept:
+        return Done(visit.say("Undone. Its sources are active again, and the rule that you edited stays as a card."))
     return Done(visit.say("Undone. Its sources are active again."))
 
 
