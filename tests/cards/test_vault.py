@@ -8,7 +8,7 @@ from support.cards import TOKEN, add, found, listed, repository, write_lines
 from backstory.cards.model import Card, Evidence, Tie
 from backstory.cards.save import save_card
 from backstory.cards.validation import checked
-from backstory.cards.vault import notes
+from backstory.cards.vault import notes, rendering
 
 
 @pytest.fixture
@@ -51,9 +51,9 @@ def test_a_vault_reads_back_whole_on_another_machine(backstory, cli, home, vault
 @given(title=st.text(min_size=1, max_size=40).filter(lambda text: text.strip("\0").strip()), body=st.text(max_size=80))
 def test_any_text_survives_a_note(home, title, body):
     card = checked(checked(Card(title=title, body=body or "x", tags=(title,))))
-    path = home / notes.new_path(card).name
-    path.write_text(notes.render(card, str), "utf-8", newline="\n")
-    read = checked(notes.read_note(path, home))
+    path = home / rendering.new_path(card).name
+    path.write_text(rendering.new_note(card, str), "utf-8", newline="\n")
+    read = checked(notes.read_note(path, home).card)
     assert (read.id, read.title, read.body, read.tags) == (card.id, card.title, card.body, card.tags)
 
 
@@ -70,7 +70,7 @@ def test_edits_by_hand_are_imported_and_never_overwritten(cli, vault):
     assert [(now["body"], now["tags"], now["version"]) for now in listed(cli)] == [("Uses pulsar.", ["no", "007"], 2)]
     assert cli.json("cards", "export", vault)["written"] == 1
     assert list(vault.rglob("*.md")) == [note]
-    assert "aliases:\n- mq" in note.read_text("utf-8")
+    assert b"Tags: no, 007\r\naliases: [mq]\r\n" in note.read_bytes()
 
 
 def test_an_old_vault_does_not_undo_newer_changes(cli, vault):
@@ -110,8 +110,8 @@ def test_new_notes_become_cards_once_and_bad_ones_are_reported(cli, vault):
         (vault / name).write_text(text)
     (vault / "gbk.md").write_bytes("中文".encode("gbk"))
     skipped = {skip["where"] for skip in cli.json("cards", "import", vault)["skipped"]}
-    assert skipped == {"b-copy.md", "colon.md", "open.md", "deep.md", "aliases.md", "path.md", "gbk.md"}
-    assert cli.json("cards", "import", vault)["unchanged"] == 3
+    assert skipped == {"colon.md", "open.md", "deep.md", "aliases.md", "gbk.md"}
+    assert cli.json("cards", "import", vault)["unchanged"] == 5
     cards = {card["title"]: card for card in listed(cli)}
     assert cards["Plain"]["body"] == "Key [REDACTED]"
     assert (cards["Heading"]["created"][:10], cards["Heading"]["importance"]) == ("2026-03-04", 2)

@@ -57,8 +57,7 @@ class _Cards(RecordKind):
         if (won.title, won.body) == (lost.title, lost.body):
             return None
         key = super().digest(lost.id.lower().encode() + self.digest(loser))[:6].hex()
-        tags = dict.fromkeys((*lost.tags[: MAX_LIST_ITEMS - 1], CONFLICT_TAG))
-        return key, msgspec.msgpack.encode(_CardState(replace(lost, id=key, tags=tuple(tags))))
+        return key, msgspec.msgpack.encode(_CardState(conflict_copy(lost, new_id=key)))
 
     def _keep_versions(self, db: Database, card_id: str, versions: list[Card]) -> None:
         if versions and (card := store.lookup(db, card_id)):
@@ -66,6 +65,12 @@ class _Cards(RecordKind):
             for version in versions:
                 if version.content not in kept:
                     store.keep_version(db, version)
+
+
+def conflict_copy(lost: Card, *, new_id: str) -> Card:
+    """A card of its own for the one of two concurrent edits that did not win."""
+    tags = dict.fromkeys((*lost.tags[: MAX_LIST_ITEMS - 1], CONFLICT_TAG))
+    return replace(lost, id=new_id, tags=tuple(tags))
 
 
 def _shared(card: Card) -> Card:

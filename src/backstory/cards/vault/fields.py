@@ -10,14 +10,14 @@ from backstory.cards.scope import split_target
 from backstory.core.errors import BackstoryError
 from backstory.core.times import parse_bound
 
-_OTHER_NAMES = {"content": "body", "tag": "tags", "files": "about"}
+OTHER_NAMES = {"content": "body", "tag": "tags", "files": "about"}
 _TEXTS = ("id", "title", "body", "category", "project", "session", "successor")
 
 
 def to_card(given: dict[str, Any]) -> Card:
     """Make a card of named fields. Keys may be in any case. Unknown and empty ones are ignored."""
     fields = {str(key).strip().lower(): field for key, field in given.items() if field not in (None, "", [])}
-    fields = {own: fields[other] for other, own in _OTHER_NAMES.items() if other in fields} | fields
+    fields = {own: fields[other] for other, own in OTHER_NAMES.items() if other in fields} | fields
     fields.pop("stale", None)
     fields.pop("unwatched", None)
     for name in ("tags", "about", "sources"):

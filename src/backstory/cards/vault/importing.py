@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from itertools import islice
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 import msgspec
 from msgspec import Struct
@@ -13,21 +13,34 @@ from msgspec.structs import replace
 
 from backstory.cards import store
 from backstory.cards.model import Card
-from backstory.cards.scope import EVERYWHERE, known_projects, placed, project_of
+from backstory.cards.scope import EVERYWHERE, known_projects, placed, project_fields, project_of
+from backstory.cards.syncing import conflict_copy
 from backstory.cards.validation import checked
-from backstory.cards.vault import notes
+from backstory.cards.vault import notes, origins
 from backstory.cards.vault.fields import to_card
-from backstory.core.database import Database, transaction
+from backstory.cards.vault.notes import Note
+from backstory.cards.vault.origins import Difference, Origin
+from backstory.core.database import Database, as_json, transaction
 from backstory.core.errors import BackstoryError
 from backstory.core.home import Home
 from backstory.core.progress import Progress, silent
 from backstory.core.projects import Project, resolve
 from backstory.core.redaction import redact
+from backstory.core.text import well_formed
+from backstory.core.times import now, to_milliseconds
 
 _CARDS_A_TRANSACTION = 500  # others can save in between, and an interrupted import keeps its finished part
 _MAX_LINE_BYTES = 1 << 20
 
-Entry = tuple[str, Card | BackstoryError | OSError]  # where it was read, and what came of it
+_CLASH = "Its card was changed too, and stays. This text is kept as the card {id}, tagged conflict."
+
+
+class _Line(Struct, frozen=True):
+    card: Card
+    origin: Origin
+
+
+Entry = tuple[str, Note | _Line | BackstoryError | OSError]  # where it was read, and what came of it
 
 
 class SkippedCard(Struct, frozen=True):
@@ -39,7 +52,7 @@ class Imported(Struct):
     added: int = 0
     updated: int = 0
     unchanged: int = 0
-    outdated: int = 0  # copies of an earlier version of a stored card, which stays as it is
+    outdated: int = 0  # copies that are older than the stored card, which stays as it is
     skipped: list[SkippedCard] = []
 
 
@@ -52,26 +65,24 @@ def import_cards(
     """
     if not path.exists():
         raise BackstoryError("not_found", f"{path} does not exist.", "Give a vault's folder or a JSON Lines file.")
+    vault = path if path.is_dir() else path.parent
+    entries: Iterator[Entry]
     if path.is_dir():
-        entries, versions = read_notes(path, notes.note_paths(path), progress), _versions(path)
+        entries, versions = notes.read_notes(vault, notes.note_paths(vault), progress), _versions(vault)
     elif path.suffix.lower() == ".md":
-        entries, versions = read_notes(path.parent, [path], progress), {}
+        entries, versions = notes.read_notes(vault, [path], progress), {}
     else:
         entries, versions = _read_lines(path, progress), {}
-    result = Imported()
-    places: dict[str, str] = {}
     with store.open_cards(home) as db:
-        projects = Projects(db, known)
+        run = _Import(db, vault, Projects(db, known), project, versions)
+        result = run.result
         while batch := list(islice(entries, _CARDS_A_TRANSACTION)):
             with transaction(db):
-                for where, card in batch:
+                for where, read in batch:
                     try:
-                        if not isinstance(card, Card):
-                            raise card
-                        if (first := places.setdefault(card.id.lower(), where)) != where:
-                            raise BackstoryError("bad_card", f"It repeats the id of {first}.", "Change or remove one.")
-                        outcome = _merge(db, projects.settled(card, project), versions.get(card.id, []))
-                        setattr(result, outcome, getattr(result, outcome) + 1)
+                        if isinstance(read, Exception):
+                            raise read
+                        run.take(where, read)
                     except (BackstoryError, OSError) as error:
                         result.skipped.append(SkippedCard(redact(where), redact(str(error))))
     if result.skipped and not (result.added or result.updated or result.unchanged or result.outdated):
@@ -108,47 +119,64 @@ class Projects:
         return Project(card.project, card.project_name if "/" in card.project else card.project, card.project_root)
 
 
-def read_notes(vault: Path, paths: list[Path], progress: Progress) -> Iterator[Entry]:
-    """Read notes as cards. Those with links come last, when the ids of their targets are known."""
-    ids: dict[str, str] = {}
-    linking: list[tuple[str, Card]] = []
-    for done, path in enumerate(paths):
-        progress("Reading notes", done, len(paths))
-        where = path.relative_to(vault).as_posix()
-        try:
-            card = notes.read_note(path, vault)
-        except (BackstoryError, OSError) as error:
-            yield where, error
-            continue
-        ids[path.stem] = card.id
-        if card.successor or card.sources:
-            linking.append((where, card))
+class _Import:
+    def __init__(
+        self, db: Database, vault: Path, projects: Projects, default: Project | None, versions: dict[str, list[Card]]
+    ) -> None:
+        self._db, self._vault, self._projects, self._default, self._versions = db, vault, projects, default, versions
+        self._places: dict[str, str] = {}  # where each id was first read
+        self.result = Imported()
+
+    def take(self, where: str, read: Note | _Line) -> None:
+        if isinstance(read, Note):
+            origin = origins.origin_of(read, self._vault)
+            card_id = origins.card_id_of(self._db, read, origin, self._default)
+            # A plain copy of a note is not remembered, so that it becomes a card of its own once it differs.
+            is_tracked = read.is_stamped or not origins.other_notes(self._db, card_id, origin)
         else:
-            yield where, card
-    yield from ((where, notes.with_ids(card, ids)) for where, card in linking)
+            origin, card_id, is_tracked = read.origin, read.card.id, True
+        first = self._places.setdefault(card_id.lower(), where)
+        if first != where:
+            raise BackstoryError("bad_card", f"It repeats the id of {first}.", "Change or remove one.")
+        copy = self._projects.settled(replace(read.card, id=card_id), self._default)
+        stored = store.lookup(self._db, card_id)
+        if not stored:
+            self._add(copy)
+        else:
+            difference = origins.compare(self._db, copy, stored, origin)
+            self._merge(where, copy, stored, difference, origin)
+            is_tracked = is_tracked and not difference.is_older  # or an export would write over its text
+        if is_tracked:
+            origins.remember(self._db, origin, copy)
 
+    def _add(self, card: Card) -> None:
+        store.put(self._db, card)
+        for state in self._versions.get(card.id, []):
+            store.keep_version(self._db, state)
+        self.result.added += 1
 
-def is_earlier_version(db: Database, card: Card) -> bool:
-    earlier = store.earlier_versions(db, card.id)
-    return any(old.version >= card.version and old.content == card.content for old in earlier)
-
-
-def _merge(db: Database, card: Card, versions: list[Card]) -> Literal["added", "updated", "unchanged", "outdated"]:
-    if not (old := store.lookup(db, card.id)):
-        store.put(db, card)
-        for state in versions:
-            store.keep_version(db, state)
-        return "added"
-    if card.content == old.content:
-        return "unchanged"
-    if card.version < old.version and is_earlier_version(db, card):
-        return "outdated"
-    store.put(db, card)
-    return "updated"
+    def _merge(self, where: str, copy: Card, stored: Card, difference: Difference, origin: Origin) -> None:
+        if difference.clashing:
+            new_id = notes.id_for(as_json([copy.id, copy.content]))  # the same from every copy of the vault
+            kept = conflict_copy(replace(copy, status="active", successor=""), new_id=new_id)
+            if not store.lookup(self._db, new_id):
+                store.put(self._db, kept)
+                self.result.added += 1
+            self.result.skipped.append(SkippedCard(redact(where), _CLASH.format(id=kept.id)))
+        if difference.edited:
+            changes = {name: getattr(copy, name) for name in difference.edited}
+            if "project" in changes:
+                changes |= project_fields(project_of(copy))
+            store.put(self._db, replace(stored, **changes))
+            self.result.updated += 1
+        elif origins.differing_fields(copy, stored) <= origin.unsaid:
+            self.result.unchanged += 1
+        else:
+            self.result.outdated += 1
 
 
 def _read_lines(path: Path, progress: Progress) -> Iterator[Entry]:
-    size = path.stat().st_size
+    size, place = path.stat().st_size, str(path.resolve())
     with path.open(encoding="utf-8-sig") as file:
         number = done = 0
         try:
@@ -160,23 +188,30 @@ def _read_lines(path: Path, progress: Progress) -> Iterator[Entry]:
                 done += len(line.encode())
                 progress("Importing cards (KB)", done // 1000, max(done, size) // 1000)
                 if line.strip():
-                    yield f"line {number}", _from_json(line)
+                    yield f"line {number}", _from_json(line, place)
         except UnicodeDecodeError:
             remedy = "Save it as UTF-8 and import it again."
             raise BackstoryError("bad_import", f"{path} is not UTF-8.", remedy) from None
 
 
-def _from_json(line: str) -> Card | BackstoryError:
+def _from_json(line: str, file: str) -> _Line | BackstoryError:
     try:
-        card = to_card(msgspec.json.decode(line, type=dict[str, Any]))
+        fields = msgspec.json.decode(line, type=dict[str, Any])
+        card = to_card(fields)
     except (msgspec.DecodeError, RecursionError) as error:
         return BackstoryError("bad_card", f"It is not a JSON object ({error}).", "Give one card a line.")
     except BackstoryError as error:
         return error
-    if card.id:
-        return card
-    # The same line gets the same id each time, so that importing it again adds nothing.
-    return replace(card, id=store.digest(replace(card, title=card.project + card.title)).hex()[:12])
+    if not card.id:  # the same line gets the same id each time, so that importing it again adds nothing
+        card = replace(card, id=store.digest(replace(card, title=card.project + card.title)).hex()[:12])
+    given = {key.strip().lower() for key, field in fields.items() if field}
+    origin = Origin(
+        place=well_formed(f"{file}#{card.id.lower()}"),
+        version=card.version if "version" in given else 0,
+        time=to_milliseconds(card.updated) if "updated" in given else now(),
+        is_dated="updated" in given,
+    )
+    return _Line(card, origin)
 
 
 def _versions(vault: Path) -> dict[str, list[Card]]:

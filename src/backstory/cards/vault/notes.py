@@ -1,35 +1,58 @@
-"""A card as an Obsidian note: YAML front matter, then the body just as it is."""
+"""Reading Obsidian notes as cards: YAML front matter, then the body just as it is.
+
+People's notes have properties of their own, some with the name of a card's field. A property counts as that field
+only if its value fits. Where the name is taken, an export writes the field with `PREFIX` before it.
+"""
 
 import hashlib
 import os
 import re
 import unicodedata
-from collections.abc import Callable, Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-import msgspec
-import yaml
+from msgspec import Struct
+from msgspec.structs import replace
 
-from backstory.cards.model import Card, Tie
-from backstory.cards.vault.fields import to_card
+from backstory.cards.model import Card
+from backstory.cards.titles import is_label
+from backstory.cards.validation import checked
+from backstory.cards.vault import front_matter
+from backstory.cards.vault.fields import OTHER_NAMES, to_card
 from backstory.core.errors import BackstoryError
+from backstory.core.progress import Progress
 
 # Obsidian hides folders that start with a dot. This one holds what a note has no place for.
 VERSIONS_FILE = Path(".backstory", "versions.jsonl")
+PREFIX = "backstory_"
+# In a note that a person wrote, these names mean something else, such as a product's version or a list of books.
+PRIVATE_FIELDS = frozenset({"version", "reads", "sources", "evidence", "project_name", "project_root"})
 
-_MAX_NOTE_BYTES, _MAX_FRONT_MATTER_CHARS, _MAX_NESTING = 1 << 20, 200_000, 20
-_MAX_ALIASES = 10
-_NAME_BYTES = 120
-_FRONT_MATTER = r"(?s)\s*---[ \t]*\n(.*?\n)??(?:---|\.\.\.)[ \t]*(?:\n|\Z)"
-_ALWAYS_WRITTEN = ("id", "title", "tags", "importance", "project", "created", "updated")
-_BLANK = msgspec.to_builtins(Card(body=""))
-# With libyaml these are ten times as fast. The base loader leaves `no` and `0123` as the text that they are.
-_TextLoader = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
-_Loader, _Dumper = getattr(yaml, "CSafeLoader", yaml.SafeLoader), getattr(yaml, "CSafeDumper", yaml.SafeDumper)
+_FIELDS = frozenset(Card.__struct_fields__) - {"body", "unwatched"}
+_SIGNATURE = frozenset({"id", "project", "importance", "created", "updated"})  # every note that export makes has these
+_MAX_NOTE_BYTES = 1 << 20
+_PATH = re.compile(r"(?!.*://)(?:[\w-]+|[^\[\]]*[./\\][^\[\]]*[^.\s])", re.ASCII)
+_CARD_LINK = re.compile(r"|\[\[.*\(\w[\w.-]*\)\]\]|[0-9a-f]{12}")
+
+
+class Note(Struct, frozen=True):
+    path: Path
+    text: str  # as it is on disk, with its line ends and any byte-order mark
+    card: Card
+    keys: dict[str, str]  # for each field that it gives, the property as written
+    foreign: frozenset[str]  # the fields whose name it uses for something else
+    is_exported: bool  # an export made it; otherwise a person did
+
+    @property
+    def is_stamped(self) -> bool:
+        """Whether an export has written its card's id and version in it."""
+        return self.is_exported or "version" in self.keys
 
 
 def note_paths(vault: Path) -> list[Path]:
+    """The notes of a vault, each before its copies (`Queue.md`, `Queue 1.md`)."""
+
     def fail(error: OSError) -> None:
         raise error
 
@@ -37,100 +60,97 @@ def note_paths(vault: Path) -> list[Path]:
     for folder, folders, files in os.walk(vault, onerror=fail):
         folders[:] = [name for name in folders if not name.startswith(".")]
         found += [Path(folder, name) for name in files if name.lower().endswith(".md") and not name.startswith(".")]
-    return sorted(found)
+    return sorted(found, key=lambda path: (path.parent, path.stem))
 
 
-def new_path(card: Card) -> Path:
-    """A new note's path in the vault. The id makes the name unique, which Obsidian's short links need."""
-    return Path(_file_name(card.project_name), f"{_file_name(card.title)} ({card.id}).md")
-
-
-def render(card: Card, link: Callable[[str], str], earlier_text: str = "") -> str:
-    """A card's note, with any properties that people added to its earlier text. `link` names the note for an id."""
-    fields = msgspec.to_builtins(card) | {"about": [_tie(tie) for tie in card.about]}
-    fields = {key: field for key, field in fields.items() if key in _ALWAYS_WRITTEN or field not in (_BLANK[key], [])}
-    fields.pop("body", None)
-    fields.pop("unwatched", None)
-    fields["project"] = card.project or "global"
-    if card.successor:
-        fields["successor"] = f"[[{link(card.successor)}]]"
-    if card.sources:
-        fields["sources"] = [f"[[{link(source)}]]" for source in card.sources]
-    theirs = _split(earlier_text, _Loader)[0]
-    fields |= {key: field for key, field in theirs.items() if str(key).lower() not in _BLANK}
-    front = yaml.dump(fields, Dumper=_Dumper, allow_unicode=True, sort_keys=False, width=10_000)
-    return f"---\n{front}---\n\n{card.body}\n"
+def read_notes(
+    vault: Path, paths: list[Path], progress: Progress
+) -> Iterator[tuple[str, Note | BackstoryError | OSError]]:
+    """Read notes, each with its place in the vault. Those with links come last, when their targets' ids are known."""
+    ids: dict[str, str] = {}
+    linking: list[tuple[str, Note]] = []
+    for done, path in enumerate(paths):
+        progress("Reading notes", done, len(paths))
+        where = path.relative_to(vault).as_posix()
+        try:
+            note = read_note(path, vault)
+        except (BackstoryError, OSError) as error:
+            yield where, error
+            continue
+        ids[path.stem] = note.card.id
+        if note.card.successor or note.card.sources:
+            linking.append((where, note))
+        else:
+            yield where, note
+    yield from ((where, replace(note, card=_with_ids(note.card, ids))) for where, note in linking)
 
 
 def read_text(path: Path) -> str:
     if not path.is_file() or path.stat().st_size > _MAX_NOTE_BYTES:
         raise BackstoryError("bad_card", "It is not a file of at most 1 MB.")
     try:
-        return path.read_text("utf-8-sig")
+        return path.read_bytes().decode()
     except UnicodeDecodeError:
         raise BackstoryError("bad_card", "It is not UTF-8.", "Save it as UTF-8.") from None
 
 
-def read_note(path: Path, vault: Path) -> Card:
-    """Read a note as a card. Its `successor` and `sources` are still the names of notes: see `with_ids`."""
-    fields, body = _split(read_text(path), _TextLoader)
-    if not fields and not body.strip():
+def read_note(path: Path, vault: Path) -> Note:
+    """Read a note. Its card's `successor` and `sources` are still the names of notes."""
+    text = read_text(path)
+    parts = front_matter.split(text)
+    properties = front_matter.read(parts.front)
+    if not properties and not parts.body.strip():
         raise BackstoryError("bad_card", "It is empty.")
-    card = to_card({str(key).lower(): field for key, field in fields.items()} | {"body": body})
-    heading = re.match(r"\s*# +(.+)", body)
-    place = unicodedata.normalize("NFC", f"{vault.resolve().name}/{path.relative_to(vault).as_posix()}")
-    return msgspec.structs.replace(
-        card,
-        id=card.id or hashlib.sha256(place.encode(errors="replace")).hexdigest()[:12],
-        title=card.title or (heading[1] if heading else path.stem),
-    )
+    names = {key.strip().lower(): key for key in properties}
+    prefixed = {field: names[PREFIX + field] for field in _FIELDS if PREFIX + field in names}
+    plain = {field: names[name] for name, field in OTHER_NAMES.items() if name in names and field in _FIELDS}
+    plain |= {field: names[field] for field in _FIELDS if field in names}
+    fitting = plain
+    if not _fits({field: properties[key] for field, key in plain.items()}):
+        fitting = {field: key for field, key in plain.items() if _fits({field: properties[key]})}
+    is_exported = fitting.keys() >= _SIGNATURE and "version" not in prefixed
+    if not is_exported:
+        fitting = {field: key for field, key in fitting.items() if _is_meant_for_us(field, properties[key])}
+    keys = fitting | prefixed
+    card = to_card({field: properties[key] for field, key in keys.items()} | {"body": parts.body})
+    place = f"{vault.resolve().name}/{path.relative_to(vault).as_posix()}"
+    card = replace(card, id=card.id or id_for(place), title=card.title or heading_of(parts.body) or path.stem)
+    foreign = frozenset(plain.keys() - fitting.keys())
+    return Note(path, text, card, keys, foreign, is_exported)
 
 
-def with_ids(card: Card, ids_by_name: Mapping[str, str]) -> Card:
+def heading_of(body: str) -> str:
+    """The heading that a note opens with, unless it is a template's."""
+    heading = re.match(r"\s*# +([^\r\n]+)", body)
+    return heading[1].strip() if heading and not is_label(heading[1]) else ""
+
+
+def id_for(place: str) -> str:
+    return hashlib.sha256(unicodedata.normalize("NFC", place).encode(errors="replace")).hexdigest()[:12]
+
+
+def _fits(properties: dict[str, Any]) -> bool:
+    """Whether each value is one that the field of its name could have."""
+    try:
+        card = to_card({"body": "text"} | properties)
+        checked(replace(card, successor="", sources=()))  # these two are still links
+    except BackstoryError:
+        return False
+    return not card.project.startswith("[[")
+
+
+def _is_meant_for_us(field: str, value: Any) -> bool:
+    """Whether a property that fits, in a note that a person wrote, has the field's meaning too."""
+    if field == "about":
+        return all(_PATH.fullmatch(tie.path) for tie in to_card({field: value}).about)
+    if field == "successor":
+        return bool(_CARD_LINK.fullmatch(to_card({field: value}).successor))
+    return field not in PRIVATE_FIELDS
+
+
+def _with_ids(card: Card, ids_by_name: Mapping[str, str]) -> Card:
     def target(link: str) -> str:
         name = re.split(r"[|#]", link.strip("[] "))[0].rpartition("/")[2].removesuffix(".md")
         return ids_by_name.get(name) or re.sub(r".*\((.+)\)$", r"\1", name)
 
-    return msgspec.structs.replace(card, successor=target(card.successor), sources=tuple(map(target, card.sources)))
-
-
-def _split(text: str, loader: Any) -> tuple[dict[Any, Any], str]:
-    if not (found := re.match(_FRONT_MATTER, text)):
-        if re.match(r"\s*---\s*\n\w+:", text):
-            raise BackstoryError("bad_card", "Its front matter has no closing `---` line.")
-        return {}, text
-    front = found[1] or ""
-    try:
-        if len(front) > _MAX_FRONT_MATTER_CHARS or ((len(front) > 1000 or "*" in front) and _is_too_deep(front)):
-            raise BackstoryError("bad_card", "Its front matter is too large or too deeply nested.")
-        fields = yaml.load(front, loader) or {}
-    except (yaml.YAMLError, ValueError, RecursionError) as error:
-        raise BackstoryError(
-            "bad_card", f"Its front matter is not valid YAML: {' '.join(str(error).split())}."
-        ) from None
-    if not isinstance(fields, dict):
-        raise BackstoryError("bad_card", "Its front matter is not a list of `key: value` lines.")
-    return fields, text[found.end() :]
-
-
-def _is_too_deep(front: str) -> bool:
-    """Whether it nests enough to overflow libyaml's stack, or has enough aliases to multiply a value."""
-    depth = aliases = 0
-    for event in yaml.parse(front, _TextLoader):
-        depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
-        aliases += isinstance(event, yaml.AliasEvent)
-        if depth > _MAX_NESTING or aliases > _MAX_ALIASES:
-            return True
-    return False
-
-
-def _tie(tie: Tie) -> object:
-    is_plain = not (tie.fingerprint or tie.change or ":" in tie.path or tie.symbol.startswith(":"))
-    return str(tie) if is_plain else msgspec.to_builtins(tie)
-
-
-def _file_name(text: str) -> str:
-    """A file name that is safe on every platform, and inside an Obsidian link."""
-    name = " ".join(re.sub(r'[\x00-\x1f\x7f<>:"/\\|?*#^\[\]]', " ", unicodedata.normalize("NFC", text)).split())
-    name = name.encode()[:_NAME_BYTES].decode(errors="ignore").strip(". ")
-    return f"_{name}" if re.fullmatch(r"(?i)|(con|prn|aux|nul|com\d|lpt\d)(\..*)?", name) else name
+    return replace(card, successor=target(card.successor), sources=tuple(map(target, card.sources)))
