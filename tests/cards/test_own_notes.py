@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from support.cards import TOKEN, repository, write_lines
+from support.cards import repository, write_lines
 
 from backstory import Backstory
 
@@ -22,7 +22,7 @@ PROPERTIES = [
     "updated: 2020-01-02", "sources:\n- https://example.com/a", 'project: "[[Website]]"', "category: [home, net]",
     "about: How the router is set up.", "evidence: strong", "session: [1, 2]", "reads: 3", "cssclasses:", "content: x",
 ]  # fmt: skip
-BODY = f"# Router\n\nLog in with {TOKEN}  \nRestart it weekly.\n\n\n"
+BODY = "# Router\n\nLog in with password: Xk93mfPq2z  \nRestart it weekly.\n\n\n"
 
 
 @pytest.fixture
