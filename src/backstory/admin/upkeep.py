@@ -18,6 +18,8 @@ from backstory.core.home import Home
 from backstory.core.locks import exclusive, is_held
 from backstory.core.progress import Progress, Stopped, silent
 from backstory.core.text import plural
+from backstory.history.filters import SessionFilter
+from backstory.history.sessions import list_sessions
 from backstory.history.sync import sync
 from backstory.history.vectors import embed_history, forget_history_vectors, history_coverage
 
@@ -57,7 +59,10 @@ def vector_coverage(home: Home) -> VectorCoverage:
 
 
 def embed_everything(home: Home, folder: Path, *, rebuild: bool = False, progress: Progress = silent) -> Embedded:
-    """Download the model if need be, and return when cards, this folder's code and history all have vectors."""
+    """Download the model if need be, and return when cards, history and this folder's code all have vectors.
+
+    The folder's project comes before the others, so that it can be searched by meaning early.
+    """
     embedder = install_embedder(home)
     while True:
         with exclusive(_foreground_lock(home), wait_seconds=1) as won:
@@ -65,9 +70,11 @@ def embed_everything(home: Home, folder: Path, *, rebuild: bool = False, progres
                 if rebuild:
                     _forget_vectors(home)
                 cards = embed_cards(home, embedder, progress)
-                code = _embed_code(home, folder, progress)
                 sync(home=home, progress=progress)
-                return Embedded(embedder.name, cards, embed_history(home, embedder, progress), code)
+                passages = embed_history(home, embedder, progress, folder=str(folder))
+                code = _embed_code(home, folder, progress)
+                passages += embed_history(home, embedder, progress)
+                return Embedded(embedder.name, cards, passages, code)
         progress("Waiting for another `backstory embed`", 0, 1)
 
 
@@ -105,7 +112,14 @@ def embed_gently(home: Home, stop: threading.Event) -> None:
     with exclusive(home.data / "embed-background.lock") as won, suppress(Stopped):
         if won and not vector_coverage(home).is_complete and (embedder := load_embedder(home)):
             embed_cards(home, embedder, rest, threads=1)
+            embed_history(home, embedder, rest, folder=_project_in_use(home), threads=1)
             embed_history(home, embedder, rest, threads=1)
+
+
+def _project_in_use(home: Home) -> str | None:
+    """The folder of the latest session. A server's own folder says little: a daemon has none."""
+    latest = list_sessions(home, SessionFilter(machine="here"), limit=1).sessions
+    return latest[0].cwd if latest else None
 
 
 def _foreground_lock(home: Home) -> Path:

@@ -2,8 +2,11 @@
 
 import re
 import unicodedata
+from bisect import bisect_right
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
+from itertools import accumulate
 from os.path import commonprefix
 
 from msgspec import Struct
@@ -17,6 +20,7 @@ Span = tuple[int, int]
 
 _BEFORE, _AFTER = 70, 170
 _MASKING_MARGIN = 16_000  # wider than any secret, so that cutting this much out first leaves none half shown
+_BETWEEN_TEXTS = "\n0x0\n"  # a word, so that no phrase matches across it
 _FOLDABLE = re.compile("[\u00c0-\u052f\u1e00-\u1fff\uff10-\uff5a]")
 
 
@@ -58,6 +62,18 @@ class Haystack:
         return 0
 
 
+class Haystacks:
+    """Many short texts, searched as one."""
+
+    def __init__(self, texts: Iterable[str]) -> None:
+        parted = [text + _BETWEEN_TEXTS for text in texts]
+        self._whole, self._ends = Haystack("".join(parted)), list(accumulate(map(len, parted)))
+
+    def counts(self, term: Term) -> Counter[int]:
+        """How often the term occurs in each text that has it, by the text's place."""
+        return Counter(bisect_right(self._ends, start) for start, _ in set(self._whole.find(term)))
+
+
 def _fold_in_place(found: re.Match[str]) -> str:
     return fold(found[0])[:1] or found[0]
 
@@ -95,6 +111,11 @@ def snippet(text: str, terms: Iterable[Term]) -> Snippet:
         line = f"…{line}"
     if end < len(masked):
         line = f"{line}…"
+    return highlighted(line, terms)
+
+
+def highlighted(line: str, terms: Iterable[Term]) -> Snippet:
+    """A line that is already masked, with the places of the terms in it."""
     haystack = Haystack(line)
     return Snippet(line, _merged(span for term in terms for span in haystack.find(term)))
 

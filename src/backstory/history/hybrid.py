@@ -1,71 +1,66 @@
-"""Ranking sessions by meaning as well as by keyword."""
+"""How near in meaning a query is to the passages of sessions."""
 
-import math
-from heapq import nlargest
+from bisect import bisect_right
+from typing import TYPE_CHECKING, NamedTuple, Self
 
-from msgspec.structs import replace
-
-from backstory.core.database import Database, row, rows
+from backstory.core.database import as_json, column, rows, value
+from backstory.core.embedding import Embedder
 from backstory.core.embedding.queries import QueryVector
-from backstory.core.home import Home
-from backstory.core.query import Query
-from backstory.core.ranking import KEYWORD_WEIGHT, fuse
-from backstory.core.redaction import redact
-from backstory.history.chunks import entry_at
-from backstory.history.filters import SessionFilter
-from backstory.history.ranking import LOOKED_AT, PARTIAL, Ranked, rank_sessions
-from backstory.history.store import reader
+from backstory.history.chunks import POSITION_BITS
+from backstory.history.clues import Scope
+from backstory.history.passages import Passage
 
-_LEADING_KEYWORD_WEIGHT = 12.0
-_CHANCE_COVERAGE = 0.35  # a long session holds about this much of any question
+if TYPE_CHECKING:
+    from backstory.core.embedding.vectors import Vectors
+
 _COSINE_MARGIN = 0.03  # a passage of talk is a looser fit than a card on the same subject
 
 
-def rank_hybrid(
-    home: Home, query: Query, query_vector: QueryVector, filters: SessionFilter, limit: int
-) -> list[Ranked]:
-    """The best sessions by keywords and vectors together.
-
-    Vectors reorder within a keyword tier and add to the lowest, so an exact identifier stays first.
-    """
-    if not (embedded := query_vector.embedded()):
-        return rank_sessions(home, query, filters, limit)
-    from backstory.core.embedding.vectors import VectorTable
-
-    by_keyword = [] if query_vector.mode == "semantic" else rank_sessions(home, query, filters, max(limit, LOOKED_AT))
-    embedder, vector = embedded
-    db = reader(home)
-    nearness = VectorTable("talk_vector").compare(db, embedder.name, vector)
-    where, values = filters.where(home)
-    allowed = {key: rest for key, *rest in rows(db, f"SELECT key, minor, ended FROM session WHERE {where}", *values)}
-    found = {ranked.session: ranked for ranked in by_keyword}
-    floor = -1 if query_vector.mode == "semantic" else embedder.related_cosine - _COSINE_MARGIN
-    near = {key for key, cosine in nearness.best(limit, allowed).items() if cosine >= floor}
-    standing = nearness.standing(near | found.keys())
-
-    # In long dialogues keywords are by far the better evidence. Meaning leads only if they have found next to nothing,
-    # and a passage stands out by more than the best of so many unrelated ones would.
-    best = max(by_keyword, key=lambda ranked: ranked.score, default=None)
-    stands_out = max(standing.values(), default=0) > math.sqrt(2 * math.log(nearness.count + 1))
-    weight = KEYWORD_WEIGHT if best and best.coverage < _CHANCE_COVERAGE and stands_out else _LEADING_KEYWORD_WEIGHT
-    top_score = best.score if best and best.score else 1
-    shares = {key: ranked.score / top_score for key, ranked in found.items()}
-    scores = fuse(shares, standing, weight)
-
-    for key in near - found.keys():
-        minor, ended = allowed[key]
-        found[key] = Ranked(key, PARTIAL, 0, minor, ended, coverage=0)
-    fused = nlargest(limit, (replace(found[key], score=score) for key, score in scores.items()), key=Ranked.order)
-    for ranked in fused:
-        words = weight * shares.get(ranked.session, 0)
-        ranked.parts = {"words": words, "meaning": ranked.score - words}
-        if ranked.session in near and ranked.coverage < _CHANCE_COVERAGE:
-            _point_at_passage(db, ranked, nearness.nearest_row(ranked.session))
-    return fused
+class Near(NamedTuple):
+    standing: float  # in standard deviations above this query's mean
+    margin: float  # by which its cosine passes that of a related text; below zero it is probably unrelated
 
 
-def _point_at_passage(db: Database, ranked: Ranked, vector_id: int) -> None:
-    """Use the nearest passage as the hit's snippet: it explains the hit better than a chance word does."""
-    number, start = row(db, "SELECT entry, start FROM talk_vector WHERE id = ?", vector_id)
-    if entry := entry_at(db, ranked.session, number):
-        ranked.entry, ranked.terms = replace(entry, text=redact(entry.text)[start:]), []
+class Meaning:
+    """One query's vector, compared with every passage's."""
+
+    def __init__(self, scope: Scope, embedder: Embedder, vector: "Vectors") -> None:
+        from backstory.core.embedding.vectors import VectorTable
+
+        self._scope, self._model = scope, embedder.name
+        self._related_cosine = embedder.related_cosine - _COSINE_MARGIN
+        self._nearness = VectorTable("talk_vector").compare(scope.db, embedder.name, vector)
+
+    @classmethod
+    def of(cls, scope: Scope, query_vector: QueryVector | None) -> Self | None:
+        """None if the query has no vector."""
+        embedded = query_vector.embedded() if query_vector else None
+        return cls(scope, *embedded) if embedded else None
+
+    def nearest_chunks(self, passages: int, sessions: int) -> list[int]:
+        """The chunks that hold the nearest few passages, and the nearest passage of each of the nearest sessions."""
+        ids = self._nearness.nearest_rows(passages, self._scope.sessions)
+        ids += self._nearness.row_of_each(sessions, self._scope.sessions)
+        sql = "SELECT chunk FROM json_each(?) AS nearest CROSS JOIN talk_vector ON talk_vector.id = nearest.value"
+        return list(dict.fromkeys(column(self._scope.db, sql, as_json(ids))))
+
+    def of_passages(self, chunk: int, passages: list[Passage]) -> dict[int, Near]:
+        """The nearness of those of a chunk's passages that have a vector, by their place in the list.
+
+        A vector belongs to the passage in which its text began, so one from an earlier cut of the message still serves.
+        """
+        sql = "SELECT id, entry, start FROM talk_vector WHERE item = ? AND chunk = ? AND model = ? ORDER BY id"
+        stored = rows(self._scope.db, sql, chunk >> POSITION_BITS, chunk, self._model)
+        starts = [(passage.prose.message, passage.start) for passage in passages]
+        compared = self._nearness.of_rows([key for key, _, _ in stored])
+        near = {}
+        for key, message, start in stored:
+            place = bisect_right(starts, (message, start)) - 1
+            if key in compared and place >= 0 and starts[place][0] == message:
+                standing, cosine = compared[key]
+                near[place] = Near(standing, cosine - self._related_cosine)
+        return near
+
+    def covers(self, chunk: int) -> bool:
+        """Whether all of the chunk's passages that are worth a vector have one."""
+        return bool(value(self._scope.db, "SELECT 1 FROM embedded_chunk WHERE chunk = ? AND model = ?", chunk, self._model))

@@ -1,209 +1,252 @@
-"""Ranking sessions by keyword: BM25 over each whole session, then a closer look at the best passages."""
+"""Ranking sessions: exact matches first, then by their best passages, their titles and all their words."""
 
-from collections import Counter
-from collections.abc import Sequence
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
 from heapq import nlargest
+from itertools import islice
+from operator import attrgetter
 
 from msgspec import Struct
 
 from backstory.agents.base.records import Entry
-from backstory.core.database import Database, as_json, column, row, rows
+from backstory.core.embedding.queries import QueryVector
 from backstory.core.home import Home
-from backstory.core.matching import Haystack
+from backstory.core.matching import Haystack, Haystacks
 from backstory.core.query import Query, Term
 from backstory.core.ranking import inverse_frequency
-from backstory.history.chunks import POSITION_BITS, Part, chunk_entries, chunk_keywords, full_text
+from backstory.core.terms import is_cjk
+from backstory.history.chunks import POSITION_BITS, chunk_entries, full_text
+from backstory.history.clues import Clue, Scope, piece_clues
 from backstory.history.filters import SessionFilter
+from backstory.history.hybrid import Meaning
+from backstory.history.passage_ranking import (
+    NEAREST_PASSAGES,
+    SATURATION,
+    Match,
+    best_distinct,
+    likeliest_chunks,
+    score_passages,
+)
 from backstory.history.periods import mentioned_days
-from backstory.history.store import reader
+from backstory.history.sessions import given_titles
 
-SATURATION, LENGTH_WEIGHT = 1.2, 0.75  # BM25's k1 and b
+# A passage that holds the whole query scores about 1. So does a session or a title, before these weights.
+PASSAGE_WEIGHTS = (1.0, 0.4, 0.16, 0.064)  # a session's best passages
+SESSION_WEIGHT = 0.5
+TITLE_WEIGHT = 0.5
 WORK_WEIGHT = 0.4  # of a term seen only in tool text, which is long and full of chance words
-PASSAGE_WEIGHT = 2.0  # about what BM25 gives a term at its most
-NEIGHBOUR_WEIGHTS = (1.0, 0.6, 0.3)  # a term in the message itself, the next one, the one after
 DATE_WEIGHT = 1.5
-LOOKED_AT = 20
-_SELDOM_SPOKEN = 10  # sessions
+LENGTH_WEIGHT = 0.75  # BM25's b
+CHUNKS_READ = 24  # besides one for each session that may be shown
+_KEYWORDS = 3  # up to this many terms are a list of keywords, all of which are wanted; more are a description
+_LINE_CHARS = 300  # terms this close together in tool text belong to one message
+_IDENTIFIER = re.compile(r"[A-Za-z]\w*[_/.:]+\w*[A-Za-z_]\w|\w_\w|[a-z]{2}[A-Z][a-z]+[A-Z]|[A-Za-z]\d{3}|\d[a-f]+\d")
 
 # Higher comes first.
-PARTIAL, WHOLE_WITH_WORK, WHOLE_IN_TALK, PHRASE = range(4)
+LOOSE, EVERY_KEYWORD, PHRASE = range(3)
 
 
 class Ranked(Struct):
     session: int
     tier: int
-    score: float
     minor: bool
     ended: int
-    coverage: float = 1.0  # the share of the query, by weight, that the session holds
-    terms: list[Term] = []  # those that it holds, the most telling first
-    entry: Entry | None = None  # the best match
-    keywords: str = ""  # the best match instead, if the session is offloaded
-    parts: dict[str, float] | None = None  # what the score was made from
+    parts: dict[str, float]  # what the score is made from
+    partial: bool = True  # the session lacks some of the terms
+    terms: list[Term] = []  # to show in the best match, the most telling first
+    match: Match | None = None  # the best passage
+    entry: Entry | None = None  # the best match instead, if that lies in tool text
+
+    @property
+    def score(self) -> float:
+        return sum(self.parts.values())
 
     def order(self) -> tuple[bool, bool, int, float, int]:
-        return self.tier > PARTIAL, not self.minor, self.tier, self.score, self.ended
+        return self.tier > LOOSE, not self.minor, self.tier, self.score, self.ended
 
 
-class _Evidence:
-    """Where one term occurs."""
+def rank_sessions(
+    home: Home, query: Query, filters: SessionFilter, limit: int, query_vector: QueryVector | None = None
+) -> list[Ranked]:
+    """The sessions that best match what someone searched for.
 
-    def __init__(self, db: Database, term: Term, sessions: int) -> None:
-        self.db, self.term, self.all_sessions = db, term, sessions
-        self.talk = dict(rows(db, "SELECT rowid, occurrences(talk) FROM talk WHERE talk MATCH ?", term.match))
-        self.in_talk: dict[int, int] = {}
-        for chunk, count in self.talk.items():
-            self.in_talk[chunk >> POSITION_BITS] = self.in_talk.get(chunk >> POSITION_BITS, 0) + count
-        self.weight = self.work_weight = inverse_frequency(len(self.in_talk), sessions)
-        self.work: set[int] = set()
-        self.in_work: Counter[int] = Counter()
-
-    def consult_work(self) -> None:
-        self.work = set(column(self.db, "SELECT rowid FROM work WHERE work MATCH ?", self.term.match))
-        self.in_work = Counter(chunk >> POSITION_BITS for chunk in self.work)
-        self.work_weight = inverse_frequency(len(self.holders()), self.all_sessions)
-
-    def holders(self) -> set[int]:
-        return self.in_talk.keys() | self.in_work.keys()
-
-
-def rank_sessions(home: Home, query: Query, filters: SessionFilter, limit: int) -> list[Ranked]:
-    """The sessions that best match what someone searched for."""
-    return _Ranking(home, query, filters, is_task=False).best(limit) if query.terms else []
-
-
-def rank_for_task(home: Home, task: Query, filters: SessionFilter, limit: int) -> list[Ranked]:
-    """The sessions that bear on the description of a task.
-
-    A task is no phrase to find, and tool text counts only for its words that are seldom spoken.
+    Vectors reorder within a tier and add to the lowest, so an exact identifier or error stays first.
     """
-    return _Ranking(home, task, filters, is_task=True).best(limit) if task.terms else []
+    scope = Scope(home, filters)
+    meaning = Meaning.of(scope, query_vector)
+    if query_vector and query_vector.mode == "semantic":
+        query = Query(query.text, ())
+    return _Ranking(scope, query, meaning).best(limit) if query.terms or meaning else []
 
 
 class _Ranking:
-    def __init__(self, home: Home, query: Query, filters: SessionFilter, *, is_task: bool) -> None:
-        db = reader(home)
-        self.db, self.query, self.is_task = db, query, is_task
-        self.where, self.values = filters.where(home)
-        self.sessions, self.usual_size = row(db, "SELECT count(*), total(talk_size) / count(*) + 1 FROM session")
-        self.evidence = [_Evidence(db, term, self.sessions) for term in query.terms]
-        self.phrase = _Evidence(db, query.phrase, self.sessions) if query.phrase and not is_task else None
+    def __init__(self, scope: Scope, query: Query, meaning: Meaning | None) -> None:
+        self.scope, self.query, self.meaning = scope, query, meaning
+        self.wanted = [Clue(scope, term) for term in query.terms]
+        self.phrase = Clue(scope, query.phrase) if query.phrase else None
+        self.titled = self._titled()
+        self.whole = self._holding(self.wanted)
+        is_found_as_typed = len(self.wanted) == 1 and self.whole
+        self.clues = self.wanted + ([] if is_found_as_typed else piece_clues(scope, query))
+        self.weight = sum(clue.session_weight for clue in self.clues)
 
     def best(self, limit: int) -> list[Ranked]:
-        """Widen the search only while there are too few sessions: talk, then tool text, then some of the terms."""
-        evidence = self.evidence
-        in_talk = set(evidence[0].in_talk).intersection(*(found.in_talk for found in evidence[1:]))
-        tiers = dict.fromkeys(in_talk, WHOLE_IN_TALK)
+        ranked = {found.session: found for found in self._by_all_words(self._candidates())}
+        likely = nlargest(limit, ranked.values(), key=Ranked.order)
+        passages = self._passages(likely, limit)
+        for session, matches in passages.items():
+            if session not in ranked and any(map(self._is_related, matches)):
+                ranked[session] = self._unscored(session)
+        finalists = {found.session: found for found in likely} | {key: ranked[key] for key in passages if key in ranked}
+        for session, found in finalists.items():
+            self._add_passages(found, passages.get(session, []))
+            if found.tier > LOOSE or not found.partial:
+                self._look_at_tool_text(found)
+        best = nlargest(limit, finalists.values(), key=Ranked.order)
+        for found in best:
+            if not (found.match or found.entry):
+                self._look_at_tool_text(found)
+        return best
+
+    def _titled(self) -> dict[Term, set[int]]:
+        """For each term and piece of one, the sessions that have it in a title that an agent or a person gave."""
+        titles = {key: title for key, title in given_titles(self.scope.db).items() if key in self.scope.sessions}
+        keys, texts = list(titles), Haystacks(titles.values())
+        terms = self.query.terms + self.query.pieces
+        return {term: {keys[place] for place in texts.counts(term)} for term in terms}
+
+    def _holders(self, clue: Clue) -> set[int]:
+        return clue.holders | self.titled[clue.term]
+
+    def _holding(self, clues: Sequence[Clue]) -> set[int]:
+        """The sessions that hold all of these terms, wherever."""
+        return set.intersection(*map(self._holders, clues)) if clues else set()
+
+    def _candidates(self) -> dict[int, int]:
+        """The tier of each session that holds enough to be shown."""
+        pieces = self.clues[len(self.wanted) :]
+        if len(self.wanted) == 1 and pieces and self.query.text.isascii():  # "py" alone is no answer to a path
+            return dict.fromkeys(self._holding(pieces), LOOSE)
+        tiers = dict.fromkeys(set().union(*map(self._holders, self.clues)), LOOSE)
+        if len(self.wanted) <= _KEYWORDS and not self._is_sentence():
+            tiers |= dict.fromkeys(self.whole, EVERY_KEYWORD)
+        elif identifiers := [clue for clue in self.wanted if _IDENTIFIER.search(clue.term.text)]:
+            tiers |= dict.fromkeys(self._holding(identifiers), EVERY_KEYWORD)
         if self.phrase:
-            self.phrase.consult_work()
-            tiers |= dict.fromkeys(self.phrase.holders(), PHRASE)
-        ranked = self._scored(tiers)
-        if len(ranked) < limit:
-            for found in evidence:
-                if not self.is_task or len(found.in_talk) < _SELDOM_SPOKEN:
-                    found.consult_work()
-            whole = set.intersection(*(found.holders() for found in evidence))
-            ranked += self._scored(dict.fromkeys(whole - tiers.keys(), WHOLE_WITH_WORK))
-            if len(ranked) < limit:
-                partial = self._near_misses(with_pieces=not ranked) - whole - tiers.keys()
-                ranked += self._scored(dict.fromkeys(partial, PARTIAL))
-        several = len(self.evidence) > 1
-        best = nlargest(max(limit, LOOKED_AT) if several and not self.is_task else limit, ranked, key=Ranked.order)
-        for candidate in best:
-            self._look_closer(candidate)
-        return nlargest(limit, best, key=Ranked.order)
+            tiers |= dict.fromkeys(self.phrase.holders, PHRASE)
+        return tiers
 
-    def _near_misses(self, with_pieces: bool) -> set[int]:
-        pieces = [_Evidence(self.db, term, self.sessions) for term in self.query.pieces if with_pieces]
-        for found in pieces:
-            found.consult_work()
-        one_identifier = len(self.evidence) == 1 and self.query.text.isascii()
-        self.evidence = self.evidence + pieces
-        if pieces and one_identifier:  # "py" alone is no answer to a path
-            return set.intersection(*(found.holders() for found in pieces))
-        return set().union(*(found.holders() for found in self.evidence))
+    def _is_sentence(self) -> bool:
+        """Whether it has small words between its terms."""
+        return len(self.wanted) > 1 and len(self.query.text.split()) > _KEYWORDS and '"' not in self.query.text
 
-    def _scored(self, tiers: dict[int, int]) -> list[Ranked]:
-        sql = f"""SELECT session.key, talk_size, minor, started, ended FROM json_each(?) AS hit
-                  CROSS JOIN session ON session.key = hit.value WHERE {self.where}"""
-        allowed = rows(self.db, sql, as_json(list(tiers)), *self.values)
-        periods = [(period, self._period_weight(period)) for period in mentioned_days(self.query.text)]
-        ranked = []
-        for session, size, minor, started, ended in allowed:
-            damping = SATURATION * (1 - LENGTH_WEIGHT + LENGTH_WEIGHT * size / self.usual_size)
-            score = 0.0
-            for found in self.evidence:
-                if count := found.in_talk.get(session):
-                    score += found.weight * count * (SATURATION + 1) / (count + damping)
-                elif count := found.in_work.get(session):
-                    score += found.work_weight * WORK_WEIGHT * 2 * count / (count + 1 + damping / 4)
-            for (first, last), weight in periods:
-                if started <= last and ended >= first:
-                    score += weight
-            ranked.append(Ranked(session, tiers[session], score, minor, ended))
-        return ranked
+    def _unscored(self, session: int, tier: int = LOOSE) -> Ranked:
+        facts = self.scope.sessions[session]
+        return Ranked(session, tier, facts.minor, facts.ended, {}, partial=session not in self.whole)
 
-    def _period_weight(self, period: tuple[int, int]) -> float:
-        (active,) = row(self.db, "SELECT count(*) FROM session WHERE ended >= ? AND started <= ?", *period)
-        return DATE_WEIGHT * inverse_frequency(active, self.sessions)
+    def _by_all_words(self, tiers: dict[int, int]) -> Iterable[Ranked]:
+        """Each session, scored by BM25 as one document, by its title and by any date in the query."""
+        usual_size = self.scope.talk_size / max(len(self.scope.sessions), 1) + 1
+        periods = [(period, self._period_weight(*period)) for period in mentioned_days(self.query.text)]
+        for session, tier in tiers.items():
+            facts = self.scope.sessions[session]
+            damping = SATURATION * (1 - LENGTH_WEIGHT + LENGTH_WEIGHT * facts.talk_size / usual_size)
+            words = title = 0.0
+            for clue in self.clues:
+                if count := clue.in_talk.get(session):
+                    words += clue.session_weight * count * (SATURATION + 1) / (count + damping)
+                elif count := clue.in_work.get(session):
+                    words += clue.work_weight * WORK_WEIGHT * 2 * count / (count + 1 + damping / 4)
+                if session in self.titled[clue.term]:
+                    title += clue.session_weight
+            words += sum(weight for (first, last), weight in periods if facts.started <= last and facts.ended >= first)
+            found = self._unscored(session, tier)
+            found.parts["words"] = SESSION_WEIGHT * words / self.weight
+            if title:
+                found.parts["title"] = TITLE_WEIGHT * title / self.weight
+            yield found
 
-    def _look_closer(self, ranked: Ranked) -> None:
-        """Find the best message, and reward terms that stand together."""
-        session = ranked.session
-        held = [found for found in self.evidence if session in found.in_talk or session in found.in_work]
-        held.sort(key=lambda found: -found.work_weight)
-        if ranked.tier == PARTIAL:
-            ranked.coverage = sum(found.weight for found in held) / sum(found.weight for found in self.evidence)
-        leading = [self.phrase] if self.phrase and ranked.tier == PHRASE else []
-        ranked.terms = [found.term for found in leading + held]
-        part, chunk = self._best_chunk(session, leading or held)
-        weights = {
-            found.term: found.weight if part == "talk" else found.work_weight * WORK_WEIGHT for found in leading + held
-        }
-        if entries := chunk_entries(self.db, chunk, part):
-            ranked.entry, passage = _best_passage(entries, weights)
-        else:
-            ranked.keywords = chunk_keywords(self.db, chunk)
-            keywords = Haystack(ranked.keywords)
-            passage = sum(weight for term, weight in weights.items() if keywords.first(term))
-        ranked.parts = {"words": ranked.score}
-        if len(self.evidence) > 1:
-            ranked.score += PASSAGE_WEIGHT * passage
-            ranked.parts["passage"] = PASSAGE_WEIGHT * passage
+    def _period_weight(self, first: int, last: int) -> float:
+        active = sum(facts.ended >= first and facts.started <= last for facts in self.scope.sessions.values())
+        return DATE_WEIGHT * inverse_frequency(active, len(self.scope.sessions))
 
-    def _best_chunk(self, session: int, evidence: list[_Evidence]) -> tuple[Part, int]:
-        low, high = session << POSITION_BITS, session + 1 << POSITION_BITS
-        options: list[tuple[float, bool, int]] = []
-        for chunk in column(self.db, "SELECT key FROM chunk WHERE key >= ? AND key < ?", low, high):
-            talk = sum(
-                found.work_weight * (1 + min(found.talk[chunk], 9) / 100) for found in evidence if chunk in found.talk
-            )
-            work = sum(
-                found.work_weight * (1 if session not in found.in_talk else WORK_WEIGHT)
-                for found in evidence
-                if chunk in found.work
-            )
-            options += [(talk, True, chunk), (work, False, chunk)]
-        _, is_talk, chunk = max(options)
-        return "talk" if is_talk else "work", chunk
+    def _passages(self, likely: list[Ranked], limit: int) -> dict[int, list[Match]]:
+        """By session, the passages of the likeliest chunks, and of the best chunk of each likely session."""
+        scores = likeliest_chunks(self.clues)
+        for chunk in self.phrase.talk if self.phrase else ():
+            scores[chunk] += self.weight
+        by_score = sorted(scores, key=scores.__getitem__, reverse=True)
+        best_of_session = {chunk >> POSITION_BITS: chunk for chunk in reversed(by_score)}
+        chunks = [best_of_session[found.session] for found in likely if found.session in best_of_session]
+        if len(self.clues) > 1:
+            chunks += by_score[:CHUNKS_READ]
+        if self.meaning:
+            chunks += self.meaning.nearest_chunks(NEAREST_PASSAGES, limit)
+        by_session = defaultdict(list)
+        for match in score_passages(self.scope, chunks, self.clues, self.meaning):
+            by_session[match.session].append(match)
+        return by_session
 
+    def _is_related(self, match: Match) -> bool:
+        """Whether its meaning alone earns its session a place. A search by meaning only shows the nearest of any."""
+        return match.near is not None and (match.near.margin >= 0 or not self.clues)
 
-def _best_passage(entries: Sequence[Entry], weights: dict[Term, float]) -> tuple[Entry | None, float]:
-    if len(weights) == 1:
-        ((term, weight),) = weights.items()
-        return next((entry for entry in entries if Haystack(full_text(entry)).first(term)), entries[0]), weight
-    haystacks = [Haystack(full_text(entry)) for entry in entries]
-    places = {term: {at for at, haystack in enumerate(haystacks) if haystack.first(term)} for term in weights}
-    scores = dict.fromkeys(sorted(set().union(*places.values())) or [0], 0.0)
-    for term, held in places.items():
-        for at, share in _nearness(held).items():
-            if at in scores:
-                scores[at] += weights[term] * share
-    best = max(scores, key=scores.__getitem__)
-    return entries[best], scores[best]
+    def _add_passages(self, found: Ranked, matches: list[Match]) -> None:
+        best = best_distinct([match for match in matches if match.terms or match.near], len(PASSAGE_WEIGHTS))
+        if not best:
+            return
+        weighted = list(zip(best, PASSAGE_WEIGHTS, strict=False))
+        found.parts["passage"] = sum(match.words * weight for match, weight in weighted)
+        if self.meaning:
+            found.parts["meaning"] = sum((match.score - match.words) * weight for match, weight in weighted)
+        if found.tier == PHRASE and self.phrase:
+            phrase = self.phrase.term
+            holding = (match for match in matches if match.terms and Haystack(match.passage.text).first(phrase))
+            if exact := max(holding, key=attrgetter("score"), default=None):
+                found.match, found.terms = exact, [phrase, *exact.terms]
+                return
+        if found.tier > LOOSE:  # what put it there is to be shown, however near another passage is
+            best = best_distinct([match for match in matches if match.terms], 1)
+        if best and (best[0].terms or self._is_related(best[0]) or found.parts.get("words")):
+            found.match, found.terms = best[0], best[0].terms
+
+    def _look_at_tool_text(self, found: Ranked) -> None:
+        """Show a tool's text where it matches better than any passage, and reward terms that stand together in it."""
+        clues = sorted(self.clues, key=lambda clue: -clue.work_weight)
+        if self.phrase and found.tier == PHRASE:
+            if self.phrase.term in found.terms:
+                return
+            clues = [self.phrase]
+        whole = sum(clue.work_weight for clue in clues)
+        to_beat = sum(clue.work_weight for clue in clues if clue.term in found.terms)
+        held: dict[int, float] = defaultdict(float)
+        for clue in clues:
+            for chunk in clue.chunks_of(found.session):
+                held[chunk] += clue.work_weight
+        if not held or max(held.values()) <= to_beat:
+            return
+        entries = chunk_entries(self.scope.db, max(held, key=held.__getitem__))
+        weight, entry, terms = _closest_terms(entries, clues)
+        if entry and weight > to_beat and (not found.match or found.tier > LOOSE or weight >= whole):
+            found.match, found.entry, found.terms = None, entry, terms
+            found.parts["passage"] = max(found.parts.get("passage", 0), weight / whole * TOOL_WEIGHT)
+
+TOOL_WEIGHT = 0.8
 
 
-def _nearness(places: set[int]) -> dict[int, float]:
-    """For the messages at and around these places, the weight of the nearest."""
-    steps = reversed(list(enumerate(NEIGHBOUR_WEIGHTS)))
-    return {near: share for step, share in steps for at in places for near in (at - step, at + step)}
+def _closest_terms(entries: list[Entry], clues: Sequence[Clue]) -> tuple[float, Entry | None, list[Term]]:
+    """The entry in which the most weight of terms stands within a line or two, with that weight and those terms."""
+    best: tuple[float, Entry | None, list[Term]] = (0.0, None, [])
+    whole = sum(clue.work_weight for clue in clues)
+    for entry in entries:
+        haystack = Haystack(full_text(entry))
+        places = [{start // _LINE_CHARS for start, _ in islice(haystack.find(clue.term), 50)} for clue in clues]
+        for place in set().union(*places):
+            near = [clue for clue, held in zip(clues, places, strict=True) if place in held or place + 1 in held]
+            weight = sum(clue.work_weight for clue in near)
+            if weight > best[0]:
+                best = weight, entry, [clue.term for clue in near]
+        if best[0] >= whole:
+            break
+    return best

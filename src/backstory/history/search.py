@@ -8,17 +8,17 @@ from msgspec import Struct
 from backstory.core.database import as_json, column, snapshot
 from backstory.core.embedding.queries import QueryVector
 from backstory.core.home import Home
-from backstory.core.matching import Span, snippet
+from backstory.core.matching import Span, highlighted, snippet
 from backstory.core.query import parse_query
 from backstory.core.text import one_line
 from backstory.core.times import local
 from backstory.history.chunks import full_text
 from backstory.history.filters import SessionFilter
-from backstory.history.hybrid import rank_hybrid
-from backstory.history.ranking import PARTIAL, Ranked, rank_sessions
+from backstory.history.ranking import Ranked, rank_sessions
 from backstory.history.sessions import Session, keys_for_id, sessions_by_key
 from backstory.history.store import reader
 
+_SNIPPET_CHARS = 360
 _SHORTEST_ID = 8  # anything shorter is more likely a word
 
 
@@ -63,19 +63,16 @@ def search_history(
     *,
     home: Home | None = None,
 ) -> list[SessionHit]:
-    """Sessions that the query names by id, then those that hold every term, then the nearest. A limit of 0 is none."""
+    """Sessions that the query names by id, then exact matches, then the nearest. A limit of 0 is none."""
     if home is None:
         with closing(Home()) as home:
             return search_history(text, filters, limit, query_vector, home=home)
     query, limit = parse_query(text), limit or 1_000_000
     with snapshot(reader(home)):  # one snapshot, whatever is indexed meanwhile
         named = _named(home, text.strip(), filters)
-        if query_vector:
-            ranked = rank_hybrid(home, query, query_vector, filters, limit)
-        else:
-            ranked = rank_sessions(home, query, filters, limit)
+        ranked = rank_sessions(home, query, filters, limit, query_vector)
         if named:
-            ranked = [found for found in ranked if found.session not in named and found.tier > PARTIAL]
+            ranked = [found for found in ranked if found.session not in named and not found.partial]
         sessions = sessions_by_key(home, named + [found.session for found in ranked])
     hits = [session_hit(sessions[key]) for key in named] + [session_hit(sessions[r.session], r) for r in ranked]
     return hits[:limit]
@@ -107,15 +104,27 @@ def session_hit(session: Session, ranked: Ranked | None = None) -> SessionHit:
         parent=session.parent,
         time=session.ended,
     )
-    if ranked and (ranked.entry or ranked.keywords):
-        if entry := ranked.entry:
-            text, hit.role, hit.message = full_text(entry), entry.role, entry.number
-            hit.time = local(entry.time) if entry.time else hit.time
-        else:
-            text, hit.role = ranked.keywords, "note"
-        shown = snippet(text, ranked.terms)
-        hit.snippet, hit.highlights = shown.text, shown.highlights
-        hit.partial, hit.score = ranked.tier == PARTIAL, round(ranked.score, 3)
-        hit.score_parts = {name: round(part, 3) for name, part in (ranked.parts or {}).items()}
-        hit.by_meaning = not ranked.terms
+    if ranked:
+        hit.partial, hit.score = ranked.partial, round(ranked.score, 3)
+        hit.score_parts = {name: round(part, 3) for name, part in ranked.parts.items()}
+        _show_best_match(hit, ranked)
     return hit
+
+
+def _show_best_match(hit: SessionHit, ranked: Ranked) -> None:
+    """Give a hit its snippet. A session that matches only by its title keeps its first prompt as that."""
+    if ranked.match:
+        prose = ranked.match.passage.prose
+        shown = highlighted(one_line(ranked.match.passage.masked(), _SNIPPET_CHARS), ranked.terms)
+        if ranked.terms and not shown.highlights:  # they stand in what was cut off
+            shown = snippet(ranked.match.passage.masked(), ranked.terms)
+        hit.message, hit.role, time = prose.message or None, prose.role, prose.time
+        hit.by_meaning = not ranked.terms
+    elif ranked.entry:
+        shown = snippet(full_text(ranked.entry), ranked.terms)
+        hit.message, hit.role, time = ranked.entry.number, ranked.entry.role, ranked.entry.time
+    else:
+        return
+    hit.snippet, hit.highlights = shown.text, shown.highlights
+    if time:
+        hit.time = local(time)

@@ -180,6 +180,13 @@ def session_titles(db: Database) -> dict[int, tuple[str, str]]:
     return {key: (id, _title(title, prompt)) for key, id, title, prompt in rows(db, sql)}
 
 
+def given_titles(db: Database) -> dict[int, str]:
+    """By their keys, the titles of the sessions that have one from their agent, a model or a person."""
+    sql = f"""SELECT key, {_FIELDS["title"]} AS given
+              FROM session LEFT JOIN memory.session_mark AS mark USING (agent, id) WHERE given != '' """
+    return dict(rows(db, sql))
+
+
 def own_logs(home: Home, filters: SessionFilter, limit: int) -> list[tuple[str, str, str, str | None]]:
     """The latest sessions' agent, id and source, and the path of the log if it holds that session alone."""
     where, values = filters.where(home)

@@ -1,32 +1,29 @@
-"""Vectors for what was said in sessions. Tool calls and their output are left to keyword search."""
+"""Vectors for the passages of sessions. Tool text, code blocks and narration are left to keyword search."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import closing
-from itertools import islice
-from zlib import crc32
+from hashlib import blake2b
 
 from msgspec import Struct
 
-from backstory.core.database import Database, row, rows, transaction, value
+from backstory.core.database import Database, as_json, row, rows, transaction, value
 from backstory.core.embedding import Embedder, model_name
-from backstory.core.embedding.passages import passages
 from backstory.core.home import Home
 from backstory.core.progress import Progress, silent
-from backstory.core.redaction import redact
-from backstory.core.text import estimate_tokens
-from backstory.history.chunks import POSITION_BITS, chunk_entries, chunk_keywords
-from backstory.history.filters import NOT_EXCLUDED
+from backstory.history.chunks import POSITION_BITS
+from backstory.history.filters import NOT_EXCLUDED, SessionFilter, folder_keys
+from backstory.history.passages import chunk_passages
 from backstory.history.store import open_history, reader
 
-_PASSAGE_TOKENS = 75  # a few sentences: longer passages measured far worse
-_PASSAGES_A_MESSAGE = 24  # what goes on for longer is a pasted log or file
-_NO_MESSAGE = 0  # messages are numbered from 1
+_EMBEDDED_CHARS = 16_000  # of one message: enough for a long plan
 
 _CHUNKS = f"""
     FROM chunk JOIN session ON session.key = chunk.key >> {POSITION_BITS}
     LEFT JOIN embedded_chunk ON embedded_chunk.chunk = chunk.key AND embedded_chunk.model = ?
-    WHERE chunk.talk_size > 0 AND {NOT_EXCLUDED}
+    WHERE {NOT_EXCLUDED}
 """
+
+_Identity = tuple[int, int, int]  # a passage's message, its start and the digest of its text
 
 
 class Coverage(Struct):
@@ -34,19 +31,12 @@ class Coverage(Struct):
     embedded: int
 
 
-class _Passage(Struct):
-    entry: int
-    start: int
-    text: str
-
-    @property
-    def identity(self) -> tuple[int, int, int]:
-        return self.entry, self.start, crc32(self.text.encode(errors="replace"))
-
-
-def history_coverage(home: Home) -> Coverage:
-    each = f"SELECT min(embedded_chunk.model IS NOT NULL) AS done {_CHUNKS} GROUP BY session.key"
-    sessions, embedded = row(reader(home), f"SELECT count(*), total(done) FROM ({each})", model_name(home))
+def history_coverage(home: Home, filters: SessionFilter | None = None) -> Coverage:
+    """How many sessions have all their vectors, of all or of those that the filters choose."""
+    where, values = filters.where(home) if filters else ("1", [])
+    each = f"""SELECT min(embedded_chunk.model IS NOT NULL) AS done {_CHUNKS} AND session.talk_size > 0 AND {where}
+               GROUP BY session.key"""
+    sessions, embedded = row(reader(home), f"SELECT count(*), total(done) FROM ({each})", model_name(home), *values)
     return Coverage(sessions, int(embedded))
 
 
@@ -54,14 +44,23 @@ def has_vectors(home: Home) -> bool:
     return bool(value(reader(home), "SELECT 1 FROM talk_vector LIMIT 1"))
 
 
-def embed_history(home: Home, embedder: Embedder, progress: Progress = silent, *, threads: int = 0) -> int:
-    """Newest first, committing each chunk, so it can be stopped at any time. Returns the number of new vectors."""
-    sql = f"SELECT chunk.key, chunk.talk_size {_CHUNKS} AND embedded_chunk.model IS NULL"
-    waiting = rows(reader(home), f"{sql} ORDER BY session.ended DESC, chunk.key DESC", embedder.name)
+def embed_history(
+    home: Home, embedder: Embedder, progress: Progress = silent, *, folder: str | None = None, threads: int = 0
+) -> int:
+    """Embed what sessions lack, or only those of the project at `folder`. Returns the number of new vectors.
+
+    The newest come first, and each chunk is committed, so it can be stopped at any time.
+    """
+    sql = f"""SELECT chunk.key, chunk.talk_size {_CHUNKS} AND session.talk_size > 0 AND embedded_chunk.model IS NULL
+              AND (? OR session.folder IN (SELECT value FROM json_each(?)))
+              ORDER BY session.ended DESC, chunk.key DESC"""
+    folders = folder_keys(reader(home), folder) if folder else []
+    waiting = rows(reader(home), sql, embedder.name, folder is None, as_json(folders))
+    subject = "this project's history" if folder else "history"
     done, total, added = 0, sum(size for _, size in waiting), 0
     with closing(open_history(home)) as db:
         for chunk, size in waiting:
-            progress("Embedding history (thousands of characters)", done // 1000, total // 1000)
+            progress(f"Embedding {subject} (thousands of characters)", done // 1000, total // 1000)
             added += _embed_chunk(db, embedder, chunk, threads)
             done += size
     return added
@@ -73,14 +72,12 @@ def forget_history_vectors(home: Home) -> None:
 
 
 def _embed_chunk(db: Database, embedder: Embedder, chunk: int, threads: int) -> int:
-    from backstory.core.embedding.vectors import pack
-
     session, model = chunk >> POSITION_BITS, embedder.name
     state = "SELECT last, talk_size, digest FROM chunk WHERE key = ?"
     before = row(db, state, chunk)
-    wanted = {passage.identity: passage for passage in _passages(_texts(db, chunk))}
+    wanted = dict(_worth_embedding(db, chunk))
     new = sorted(wanted.keys() - _stored(db, chunk, model).values())
-    vectors = embedder.embed([wanted[identity].text for identity in new], threads=threads) if new else ()
+    vectors = _vectors(db, embedder, {identity[2]: wanted[identity] for identity in new}, threads)
     with transaction(db):
         if before is None or row(db, state, chunk) != before:
             return 0  # rewritten meanwhile, and due again
@@ -93,38 +90,35 @@ def _embed_chunk(db: Database, embedder: Embedder, chunk: int, threads: int) -> 
         held = set(stored.values())
         db.executemany(
             "INSERT INTO talk_vector (item, model, chunk, entry, start, digest, vector) VALUES (?, ?, ?, ?, ?, ?, ?)",
-            [(session, model, chunk, *at, pack(v)) for at, v in zip(new, vectors, strict=True) if at not in held],
+            [(session, model, chunk, *identity, vectors[identity[2]]) for identity in new if identity not in held],
         )
-        db.execute("INSERT OR REPLACE INTO embedded_chunk VALUES (?, ?)", (chunk, model))
+        db.execute("INSERT OR REPLACE INTO embedded_chunk (chunk, model) VALUES (?, ?)", (chunk, model))
     return len(new)
 
 
-def _stored(db: Database, chunk: int, model: str) -> dict[int, tuple[int, int, int]]:
+def _worth_embedding(db: Database, chunk: int) -> Iterator[tuple[_Identity, str]]:
+    """The masked text of each passage that someone might look for by its meaning."""
+    for passage in chunk_passages(db, chunk):
+        if passage.start < _EMBEDDED_CHARS and not (passage.is_code or passage.is_narration):
+            text = passage.masked()
+            digest = int.from_bytes(blake2b(text.encode(), digest_size=8).digest(), signed=True)
+            yield (passage.prose.message, passage.start, digest), text
+
+
+def _vectors(db: Database, embedder: Embedder, texts: dict[int, str], threads: int) -> dict[int, bytes]:
+    """A packed vector for each text, by its digest. One that has been embedded before, in any session, is copied."""
+    from backstory.core.embedding.vectors import pack
+
+    sql = "SELECT vector FROM talk_vector WHERE digest = ? AND model = ? LIMIT 1"
+    vectors = {digest: value(db, sql, digest, embedder.name) for digest in texts}
+    if unseen := [digest for digest, vector in vectors.items() if vector is None]:
+        embedded = embedder.embed([texts[digest] for digest in unseen], threads=threads)
+        vectors.update(zip(unseen, map(pack, embedded), strict=True))
+    return vectors
+
+
+def _stored(db: Database, chunk: int, model: str) -> dict[int, _Identity]:
     sql = "SELECT id, entry, start, digest FROM talk_vector WHERE item = ? AND chunk = ? AND model = ?"
     return {
         key: (entry, start, digest) for key, entry, start, digest in rows(db, sql, chunk >> POSITION_BITS, chunk, model)
     }
-
-
-def _texts(db: Database, chunk: int) -> list[tuple[int, str]]:
-    """A chunk's messages, each with its number, or else the keywords that stand in for them."""
-    messages = [(entry.number, entry.text) for entry in chunk_entries(db, chunk, "talk")]
-    return messages or [(_NO_MESSAGE, chunk_keywords(db, chunk))]
-
-
-def _passages(texts: Iterable[tuple[int, str]]) -> Iterator[_Passage]:
-    """Short messages share a passage, so that an answer stays with its question."""
-    current = None
-    for number, unmasked in texts:
-        text, start = redact(unmasked), 0
-        for piece in islice(passages(text[:20_000], _PASSAGE_TOKENS), _PASSAGES_A_MESSAGE):
-            start = text.index(piece, start)
-            if current and estimate_tokens(current.text + piece) <= _PASSAGE_TOKENS:
-                current.text += f"\n{piece}"
-            else:
-                if current:
-                    yield current
-                current = _Passage(number, start, piece)
-            start += len(piece)
-    if current:
-        yield current

@@ -9,8 +9,9 @@ from collections.abc import Iterable, Iterator
 from typing import Literal
 
 from msgspec import Struct
+from msgspec.structs import replace
 
-from backstory.agents.base.records import Call, Entry
+from backstory.agents.base.records import Call, Entry, Role
 from backstory.agents.base.tool_names import ToolNames
 from backstory.core import shell
 
@@ -69,6 +70,7 @@ class Prose(Struct, frozen=True, gc=False):
     text: str  # unmasked
     question: str = ""  # what an answer answers, in the agent's words
     declined: bool = False  # of a plan: the user turned it down, or sent it back with feedback
+    role: Role = "note"  # of its message
 
 
 def prose_in(entries: Iterable[Entry], tools: ToolNames, *, dispatched: bool = False) -> Iterator[Prose]:
@@ -97,7 +99,7 @@ def _prose_of(entry: Entry, tools: ToolNames, prompter: Speaker) -> Iterator[Pro
 
 
 def _piece(entry: Entry, speaker: Speaker, kind: ProseKind, text: str) -> Prose:
-    return Prose(entry.number, entry.time, speaker, kind, text.strip())
+    return Prose(entry.number, entry.time, speaker, kind, text.strip(), role=entry.role)
 
 
 def _in_prompt(entry: Entry, prompter: Speaker) -> Iterator[Prose]:
@@ -122,7 +124,7 @@ def _in_note(entry: Entry, prompter: Speaker) -> Iterator[Prose]:
 def _in_call(entry: Entry, call: Call, tools: ToolNames) -> Iterator[Prose]:
     declined = was_declined(call)
     if tools.action(call.name) == "propose":
-        yield Prose(entry.number, entry.time, "agent", "plan", _plan(entry.text, call.output), declined=declined)
+        yield replace(_piece(entry, "agent", "plan", _plan(entry.text, call.output)), declined=declined)
     if declined:
         feedback = _FEEDBACK.search(call.output)
         if feedback and not feedback[1].startswith(_NO_FEEDBACK):
@@ -131,7 +133,7 @@ def _in_call(entry: Entry, call: Call, tools: ToolNames) -> Iterator[Prose]:
         return
     elif call.kind == "question":
         for question, answer in _answers(entry.text, call.output):
-            yield Prose(entry.number, entry.time, "user", "answer", answer.strip(), question.strip())
+            yield replace(_piece(entry, "user", "answer", answer), question=question.strip())
     elif _MAY_PUBLISH.search(call.command):
         yield from _in_command(entry, call.command)
 

@@ -81,9 +81,26 @@ class Nearness:
         """The `standing` of the nearest items, nearest first."""
         return {item: float(self._scores[row]) for item, row in self._best_rows(count, None).items()}
 
-    def nearest_row(self, item: int) -> int:
-        """The `id` of the item's nearest vector."""
-        return int(self._ids[self._best_rows(1, [item])[item]])
+    def nearest_rows(self, count: int, among: Collection[int]) -> list[int]:
+        """The `id`s of the nearest vectors of these items, several of which may be one item's."""
+        rows = np.flatnonzero(np.isin(self._items, np.fromiter(among, np.int64, len(among))))
+        if count < len(rows):
+            rows = rows[np.argpartition(-self._scores[rows], count)[:count]]
+        ids: list[int] = self._ids[rows].tolist()
+        return ids
+
+    def row_of_each(self, count: int, among: Collection[int]) -> list[int]:
+        """The `id` of the nearest vector of each of the nearest items."""
+        return [int(self._ids[row]) for row in self._best_rows(count, among).values()]
+
+    def of_rows(self, ids: Collection[int]) -> dict[int, tuple[float, float]]:
+        """The standing and the cosine of each of these vectors, by its `id`."""
+        wanted = np.fromiter(ids, np.int64, len(ids))
+        rows = np.searchsorted(self._ids, wanted)
+        rows = rows[rows < self.count]
+        rows = rows[np.isin(self._ids[rows], wanted)]
+        pairs = zip(self._scores[rows].tolist(), self._cosines[rows].tolist(), strict=True)
+        return dict(zip(self._ids[rows].tolist(), pairs, strict=True))
 
     def _best_rows(self, count: int, among: Collection[int] | None) -> dict[int, int]:
         """The row of the nearest vector of each of the nearest items. An item may have many, so the search widens."""

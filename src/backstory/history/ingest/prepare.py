@@ -15,7 +15,9 @@ from msgspec.structs import replace
 from backstory.agents.base.abilities import reader_of
 from backstory.agents.base.agent import Log, Machine
 from backstory.agents.base.reading import BAD_RECORD, Cursor, Reading
+from backstory.agents.base.prose import prose_in
 from backstory.agents.base.records import Call, Entry, Head, Usage
+from backstory.agents.base.tool_names import COMMON_TOOLS
 from backstory.agents.base.tools import edits_made
 from backstory.agents.base.transcript import Transcript
 from backstory.agents.registry import agent_for, tools_of
@@ -280,7 +282,8 @@ def _touched(call: Call) -> Iterable[tuple[str, bool]]:
 
 
 def index_terms(said: list[str], work: list[Entry]) -> Terms:
-    """What to put in the two full-text indexes for a chunk."""
+    """What to put in the two full-text indexes for a chunk. Prose within calls, such as a plan, counts as said."""
+    said = said + [f"{prose.question} {prose.text}" for prose in prose_in(work, COMMON_TOOLS)]
     texts = dict.fromkeys(_without_line_numbers(entry) for entry in work if not is_echo(entry))
     return searchable(*said), searchable(*texts)
 
