@@ -115,7 +115,7 @@ def test_embedding_goes_newest_first_resumes_and_sends_no_secret(backstory, cli,
         embed_history(backstory.home, require_embedder(backstory.home), interrupt)
     assert "1 session of 2 cannot" in cli.json("search", "automobile")["notes"][0]
     cli.json("embed")
-    assert endpoint.texts == ["newer [REDACTED]\nand longer\nstill", "automobile", "older"]
+    assert endpoint.texts == ["newer [REDACTED]", "and longer", "still", "automobile", "older"]
 
 
 def test_only_new_passages_are_embedded_as_a_session_grows_or_is_reindexed(backstory, cli, home, endpoint, monkeypatch):

@@ -45,13 +45,13 @@ def test_stays_within_its_budget(cli, home, budget):
     assert "Task 24" in text
 
 
-def test_a_task_brings_old_work_to_the_top(cli, home):
+def test_a_task_brings_back_old_work(cli, home):
     ClaudeLog(home).prompt("Migrate invoices to the new ledger").reply("Migrated in batches of 500.")
     for number in range(30):
         ClaudeLog(home).prompt(f"Restyle button {number}").reply("Restyled.")
     assert "ledger" not in context(cli, "shop")
     text = context(cli, "shop", "--task", "the ledger migration is slow")
-    assert text.index("batches of 500") < text.index("Restyle")
+    assert "batches of 500" in text and "Restyle" not in text
 
 
 def test_the_callers_own_session_is_left_out(cli, home, monkeypatch):

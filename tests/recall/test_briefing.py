@@ -32,7 +32,7 @@ def test_one_briefing_holds_every_part(cli, worked):
     briefing = cli.json("context", "--task", "fix the login timeout")
     text = briefing["text"]
     assert (briefing["sessions"][0], len(briefing["cards"]), briefing["code"]) == (worked.id, 1, ["auth.py:1"])
-    assert "Open: The refresh token is not yet renewed." in text
+    assert "The refresh token is not yet renewed." in text
     assert set(text.partition("## Commands that passed here\n")[2].partition("\n\n")[0].split("\n")) == {
         "- pytest -q",
         "- ruff check .",

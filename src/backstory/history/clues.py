@@ -15,8 +15,7 @@ from backstory.history.filters import SessionFilter
 from backstory.history.store import reader
 
 _USUAL_PASSAGE_CHARS = 250
-PIECE_SHARE = 0.5  # what `retry` or `policy` is worth, where `retry_policy` was asked for
-MIX = 0.5
+_PIECE_SHARE = 0.5  # what `retry` or `policy` is worth, where `retry_policy` was asked for
 
 
 class SessionFacts(NamedTuple):
@@ -27,7 +26,7 @@ class SessionFacts(NamedTuple):
 
 
 class Scope:
-    """The sessions that a search may return. A word is rare or common among these: a project has its own stock words."""
+    """The sessions that a search may return. A word is rare or common among these: each project has stock words."""
 
     def __init__(self, home: Home, filters: SessionFilter) -> None:
         self.db = reader(home)
@@ -35,6 +34,7 @@ class Scope:
         sql = f"SELECT key, talk_size, minor, started, ended FROM session WHERE {where}"
         self.sessions = {key: SessionFacts(*facts) for key, *facts in rows(self.db, sql, *values)}
         self.talk_size = sum(facts.talk_size for facts in self.sessions.values())
+        self.passages = len(self.sessions) + self.talk_size // _USUAL_PASSAGE_CHARS  # an estimate
 
     def holds(self, chunk: int) -> bool:
         return chunk >> POSITION_BITS in self.sessions
@@ -51,9 +51,8 @@ class Clue:
         for chunk, count in self.talk.items():
             self.in_talk[chunk >> POSITION_BITS] = self.in_talk.get(chunk >> POSITION_BITS, 0) + count
         self.session_weight = share * inverse_frequency(len(self.in_talk), len(scope.sessions))
-        passages = len(scope.sessions) + scope.talk_size // _USUAL_PASSAGE_CHARS
-        among_passages = share * inverse_frequency(sum(self.talk.values()), passages)
-        self.weight = among_passages ** (1 - MIX) * self.session_weight**MIX
+        self.rarity = inverse_frequency(sum(self.talk.values()), scope.passages)  # among passages
+        self.weight = math.sqrt(share * self.rarity * self.session_weight)
 
     @cached_property
     def work(self) -> set[int]:
@@ -83,4 +82,4 @@ class Clue:
 
 def piece_clues(scope: Scope, query: Query) -> list[Clue]:
     """Clues for the parts of compound terms. Pairs of Chinese characters stand for words, so they count in full."""
-    return [Clue(scope, piece, 1.0 if is_cjk(piece.text[0]) else PIECE_SHARE) for piece in query.pieces]
+    return [Clue(scope, piece, 1.0 if is_cjk(piece.text[0]) else _PIECE_SHARE) for piece in query.pieces]

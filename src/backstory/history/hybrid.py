@@ -63,4 +63,5 @@ class Meaning:
 
     def covers(self, chunk: int) -> bool:
         """Whether all of the chunk's passages that are worth a vector have one."""
-        return bool(value(self._scope.db, "SELECT 1 FROM embedded_chunk WHERE chunk = ? AND model = ?", chunk, self._model))
+        sql = "SELECT 1 FROM embedded_chunk WHERE chunk = ? AND model = ?"
+        return bool(value(self._scope.db, sql, chunk, self._model))

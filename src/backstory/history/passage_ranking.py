@@ -3,18 +3,16 @@
 The indexes know only chunks, so the likeliest chunks are cut into passages and read.
 """
 
-from bisect import bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from heapq import nlargest
-from itertools import accumulate
+from operator import attrgetter
 
 from msgspec import Struct
 
 from backstory.core.matching import Haystacks
 from backstory.core.query import Term
 from backstory.core.ranking import fuse
-from backstory.core.terms import GAP
 from backstory.history.chunks import POSITION_BITS
 from backstory.history.clues import Clue, Scope
 from backstory.history.hybrid import Meaning, Near
@@ -24,9 +22,8 @@ SATURATION = 1.2  # BM25's k1
 NEIGHBOUR_WEIGHTS = (0.5, 0.25)  # of a term that a passage lacks, in the next passage or the one after
 REPEAT_WEIGHT = 0.2  # the most that saying a term again adds
 NARRATION_WEIGHT = 0.7
-KEYWORD_WEIGHT = 6.0  # what a match of the whole query is worth, in standard deviations of nearness
-NEAREST_PASSAGES = 30
-
+KEYWORD_WEIGHT = 5.0  # what a match of the whole query is worth, in standard deviations of nearness
+BEST_WEIGHTS = (1.0, 0.4, 0.16, 0.064)  # of a session's best passages
 
 
 class Match(Struct, gc=False):
@@ -35,6 +32,7 @@ class Match(Struct, gc=False):
     terms: list[Term]  # those that it holds itself, the most telling first
     words: float  # the share of the query, by weight, that it holds or has close by
     near: Near | None = None
+    is_embedded: bool = False  # its chunk is, so it has a vector if it is worth one
     score: float = 0.0
 
     @property
@@ -60,8 +58,9 @@ def score_passages(scope: Scope, chunks: Iterable[int], clues: Sequence[Clue], m
         passages = chunk_passages(scope.db, chunk)
         found = _by_words(chunk, passages, clues)
         if meaning:
-            if meaning.covers(chunk):  # then a passage without a vector is not worth one
-                standing |= dict.fromkeys(range(len(matches), len(matches) + len(found)), 0.0)
+            if meaning.covers(chunk):
+                for place, match in enumerate(found, len(matches)):
+                    match.is_embedded, standing[place] = True, 0.0
             for place, near in meaning.of_passages(chunk, passages).items():
                 found[place].near, standing[len(matches) + place] = near, near.standing
         matches += found
@@ -74,7 +73,7 @@ def score_passages(scope: Scope, chunks: Iterable[int], clues: Sequence[Clue], m
 def _by_words(chunk: int, passages: list[Passage], clues: Sequence[Clue]) -> list[Match]:
     matches = [Match(chunk, passage, [], 0.0) for passage in passages]
     texts = Haystacks(passage.text for passage in passages)
-    whole = sum(clue.weight for clue in clues if clue.talk or UNSEEN)
+    whole = sum(clue.weight for clue in clues)
     for clue in clues:
         if chunk not in clue.talk:
             continue
@@ -89,8 +88,6 @@ def _by_words(chunk: int, passages: list[Passage], clues: Sequence[Clue]) -> lis
             match.words *= NARRATION_WEIGHT
     return matches
 
-UNSEEN = True
-
 
 def _spread(counts: Counter[int]) -> dict[int, float]:
     """What a term is worth to the passages that hold it, and to those around them."""
@@ -101,11 +98,20 @@ def _spread(counts: Counter[int]) -> dict[int, float]:
     return shares | {place: 1 + REPEAT_WEIGHT * (1 - 1 / count) for place, count in counts.items()}
 
 
-def best_distinct(matches: Iterable[Match], count: int) -> list[Match]:
-    """The best matches, without those that only say the same again."""
-    distinct: dict[str, Match] = {}
-    for match in sorted(matches, key=lambda match: -match.score):
-        distinct.setdefault(match.passage.text, match)
-        if len(distinct) == count:
-            break
-    return list(distinct.values())
+def by_session(matches: Iterable[Match]) -> dict[int, list[Match]]:
+    grouped = defaultdict(list)
+    for match in matches:
+        grouped[match.session].append(match)
+    return grouped
+
+
+def best_passages(matches: Iterable[Match]) -> list[Match]:
+    """The few that count for a session, the best first. What is said again counts once."""
+    matching = sorted((match for match in matches if match.terms or match.near), key=attrgetter("score"))
+    distinct = {match.passage.text: match for match in matching}
+    return nlargest(len(BEST_WEIGHTS), distinct.values(), key=attrgetter("score"))
+
+
+def weighted_best(matches: Iterable[Match]) -> float:
+    """A session's score from its passages."""
+    return sum(match.score * weight for match, weight in zip(best_passages(matches), BEST_WEIGHTS, strict=False))

@@ -15,16 +15,16 @@ from backstory.core.home import Home
 from backstory.core.matching import Haystack, Haystacks
 from backstory.core.query import Query, Term
 from backstory.core.ranking import inverse_frequency
-from backstory.core.terms import is_cjk
 from backstory.history.chunks import POSITION_BITS, chunk_entries, full_text
 from backstory.history.clues import Clue, Scope, piece_clues
 from backstory.history.filters import SessionFilter
 from backstory.history.hybrid import Meaning
 from backstory.history.passage_ranking import (
-    NEAREST_PASSAGES,
+    BEST_WEIGHTS,
     SATURATION,
     Match,
-    best_distinct,
+    best_passages,
+    by_session,
     likeliest_chunks,
     score_passages,
 )
@@ -32,13 +32,14 @@ from backstory.history.periods import mentioned_days
 from backstory.history.sessions import given_titles
 
 # A passage that holds the whole query scores about 1. So does a session or a title, before these weights.
-PASSAGE_WEIGHTS = (1.0, 0.4, 0.16, 0.064)  # a session's best passages
 SESSION_WEIGHT = 0.5
 TITLE_WEIGHT = 0.5
 WORK_WEIGHT = 0.4  # of a term seen only in tool text, which is long and full of chance words
 DATE_WEIGHT = 1.5
 LENGTH_WEIGHT = 0.75  # BM25's b
-CHUNKS_READ = 24  # besides one for each session that may be shown
+TOOL_LINE_WEIGHT = 0.8  # of terms that stand together in tool text
+NEAREST_PASSAGES = 30
+CHUNKS_READ = 16  # besides one for each session that may be shown
 _KEYWORDS = 3  # up to this many terms are a list of keywords, all of which are wanted; more are a description
 _LINE_CHARS = 300  # terms this close together in tool text belong to one message
 _IDENTIFIER = re.compile(r"[A-Za-z]\w*[_/.:]+\w*[A-Za-z_]\w|\w_\w|[a-z]{2}[A-Z][a-z]+[A-Z]|[A-Za-z]\d{3}|\d[a-f]+\d")
@@ -183,20 +184,17 @@ class _Ranking:
             chunks += by_score[:CHUNKS_READ]
         if self.meaning:
             chunks += self.meaning.nearest_chunks(NEAREST_PASSAGES, limit)
-        by_session = defaultdict(list)
-        for match in score_passages(self.scope, chunks, self.clues, self.meaning):
-            by_session[match.session].append(match)
-        return by_session
+        return by_session(score_passages(self.scope, chunks, self.clues, self.meaning))
 
     def _is_related(self, match: Match) -> bool:
         """Whether its meaning alone earns its session a place. A search by meaning only shows the nearest of any."""
         return match.near is not None and (match.near.margin >= 0 or not self.clues)
 
     def _add_passages(self, found: Ranked, matches: list[Match]) -> None:
-        best = best_distinct([match for match in matches if match.terms or match.near], len(PASSAGE_WEIGHTS))
+        best = best_passages(matches)
         if not best:
             return
-        weighted = list(zip(best, PASSAGE_WEIGHTS, strict=False))
+        weighted = list(zip(best, BEST_WEIGHTS, strict=False))
         found.parts["passage"] = sum(match.words * weight for match, weight in weighted)
         if self.meaning:
             found.parts["meaning"] = sum((match.score - match.words) * weight for match, weight in weighted)
@@ -207,7 +205,7 @@ class _Ranking:
                 found.match, found.terms = exact, [phrase, *exact.terms]
                 return
         if found.tier > LOOSE:  # what put it there is to be shown, however near another passage is
-            best = best_distinct([match for match in matches if match.terms], 1)
+            best = best_passages(match for match in matches if match.terms)
         if best and (best[0].terms or self._is_related(best[0]) or found.parts.get("words")):
             found.match, found.terms = best[0], best[0].terms
 
@@ -230,9 +228,7 @@ class _Ranking:
         weight, entry, terms = _closest_terms(entries, clues)
         if entry and weight > to_beat and (not found.match or found.tier > LOOSE or weight >= whole):
             found.match, found.entry, found.terms = None, entry, terms
-            found.parts["passage"] = max(found.parts.get("passage", 0), weight / whole * TOOL_WEIGHT)
-
-TOOL_WEIGHT = 0.8
+            found.parts["passage"] = max(found.parts.get("passage", 0), weight / whole * TOOL_LINE_WEIGHT)
 
 
 def _closest_terms(entries: list[Entry], clues: Sequence[Clue]) -> tuple[float, Entry | None, list[Term]]:

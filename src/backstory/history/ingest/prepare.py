@@ -14,8 +14,8 @@ from msgspec.structs import replace
 
 from backstory.agents.base.abilities import reader_of
 from backstory.agents.base.agent import Log, Machine
-from backstory.agents.base.reading import BAD_RECORD, Cursor, Reading
 from backstory.agents.base.prose import prose_in
+from backstory.agents.base.reading import BAD_RECORD, Cursor, Reading
 from backstory.agents.base.records import Call, Entry, Head, Usage
 from backstory.agents.base.tool_names import COMMON_TOOLS
 from backstory.agents.base.tools import edits_made

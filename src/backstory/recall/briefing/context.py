@@ -15,6 +15,9 @@ from backstory.core.quoting import quoted
 from backstory.core.text import QUOTED_HISTORY, estimate_tokens, one_line
 from backstory.history.commands import working_commands
 from backstory.history.filters import SessionFilter
+from backstory.history.sessions import list_sessions
+from backstory.recall.briefing.choosing import choose_for_task, subject_of
+from backstory.recall.briefing.for_task import add_choice
 from backstory.recall.briefing.parts import Budget, add_cards, checkout_state
 from backstory.recall.briefing.past_work import Order, add_past_work, find_past_work
 from backstory.usage.today import environment_lines
@@ -29,8 +32,7 @@ _MOST_COMMANDS = 4
 _COMMANDS_SHARE, _ENVIRONMENT_SHARE = 0.15, 0.3
 # Such a task has no subject: it asks for the latest work.
 _CARRY_ON = r"(?i)\W*(?:please )?(?:continue|carry on|resume|pick up|go on|keep going|where (?:were|did) we|继续|接着)"
-# Most tasks have such words, and so have most sessions and repositories.
-_FILLER = r"(?i)(?<!\S)(?:add|change|fix|get|help|implement|make|new|please|remove|set|update|use|write)(?!\S)"
+_NOTHING_RELATED = "No earlier session bears on this task. Without a task, the briefing tells the latest work."
 
 
 class Context(Struct):
@@ -73,24 +75,35 @@ def get_context(
         return Context(budget.text(), project.name, estimate_tokens(budget.text()))
 
     filters = SessionFilter(project=folder, leave_out=own_sessions)
-    subject = re.sub(_FILLER, "", task).strip() if task else ""
+    subject = subject_of(task)
+    wants_latest = not subject or re.match(_CARRY_ON, task) is not None
     if has_cards(home):
         briefing.cards = add_cards(home, budget, project, task)
+    # The closing sections are short, so they are set aside before the sessions take what is left.
+    now = Budget(budget.left)
+    if include_environment:
+        now.add_list("## Now", _surroundings(home, folder, project, own_sessions), _ENVIRONMENT_SHARE)
+        budget.left = now.left
+    if subject:
+        choice = choose_for_task(home, task, filters)
+        if choice.relevance == "close" or not wants_latest:
+            briefing.sessions = add_choice(budget, choice, project.tree or project.root)
+        if not (briefing.sessions or wants_latest) and list_sessions(home, filters, limit=1).total:
+            budget.add(_NOTHING_RELATED)
     if subject and include_code:
         from backstory.recall.briefing.code import add_code  # loads numpy and the parsers
 
         briefing.code = add_code(home, budget, folder, subject, progress)
-    past = find_past_work(home, filters, subject, sort_by, carrying_on=bool(task and re.match(_CARRY_ON, task)))
-    commands = working_commands(home, filters, _MOST_COMMANDS)
-    surroundings = _surroundings(home, folder, project, own_sessions) if include_environment else []
-    # The closing sections are short, so they are set aside before the sessions take what is left.
-    closing = Budget(budget.left)
-    closing.add_list("## Commands that passed here", [f"- {one_line(c, 200)}" for c in commands], _COMMANDS_SHARE)
-    closing.add_list("## Now", surroundings, _ENVIRONMENT_SHARE)
-    budget.left = closing.left
-    briefing.sessions = add_past_work(budget, past)
+    commands = Budget(budget.left)
+    if wants_latest or briefing.sessions:
+        passed = [f"- {one_line(command, 200)}" for command in working_commands(home, filters, _MOST_COMMANDS)]
+        commands.add_list("## Commands that passed here", passed, _COMMANDS_SHARE)
+        budget.left = commands.left
+    if wants_latest:
+        latest = add_past_work(budget, find_past_work(home, filters, sort_by))
+        briefing.sessions = list(dict.fromkeys(briefing.sessions + latest))
     if len(budget.blocks) > 1:
-        briefing.text = quoted("\n\n".join([*budget.blocks, *closing.blocks]))
+        briefing.text = quoted("\n\n".join([*budget.blocks, *commands.blocks, *now.blocks]))
     else:
         briefing.text = f"No earlier sessions in {name}."
     briefing.tokens = estimate_tokens(briefing.text)

@@ -1,37 +1,27 @@
 """The part of a briefing that tells what earlier sessions did."""
 
-from contextlib import suppress
 from typing import Literal
 
 from msgspec import Struct
 
-from backstory.core.database import snapshot
-from backstory.core.errors import BackstoryError
 from backstory.core.home import Home
-from backstory.core.query import parse_query
 from backstory.core.text import one_line, plural, short_id
 from backstory.core.times import ago
 from backstory.history.digest import Digest, digest
 from backstory.history.filters import SessionFilter
-from backstory.history.ranking import rank_for_task
-from backstory.history.search import SessionHit, session_hit
-from backstory.history.sessions import Session, find_session, list_sessions, sessions_by_key
-from backstory.history.store import reader
+from backstory.history.sessions import Session, list_sessions
 from backstory.recall.briefing.parts import Budget
 
 Order = Literal["recency", "score"]
 
 _CANDIDATES, _CANDIDATES_BY_SCORE = 20, 60
 _TOLD_IN_FULL = 5
-_LISTED_BESIDE_MATCHES = 3
-_RELEVANT_COVERAGE = 0.35
 _LENGTHS = ((4, 700), (2, 320), (1, 140))  # turns, and characters of each
 _FOR_THE_LAST_LINE = 25
 
 
 class Told(Struct):
     session: Session
-    hit: SessionHit | None = None
     lengths: tuple[tuple[int, int], ...] = ()  # that it may be told at; with none, it is only listed
     brief: Digest | None = None
 
@@ -44,25 +34,13 @@ class PastWork(Struct):
     total: int
 
 
-def find_past_work(home: Home, chosen: SessionFilter, task: str, sort_by: Order, *, carrying_on: bool) -> PastWork:
-    """Choose the sessions to tell, and at what length.
-
-    Those that match the task come first. Beside them the others get little room, unless the task is to go on.
-    """
-    needed = _TOLD_IN_FULL + _LISTED_BESIDE_MATCHES if task and not carrying_on else _CANDIDATES
-    recent = list_sessions(home, chosen, limit=needed if sort_by == "recency" else _CANDIDATES_BY_SCORE)
+def find_past_work(home: Home, chosen: SessionFilter, sort_by: Order) -> PastWork:
+    """Choose the sessions to tell, and at what length."""
+    recent = list_sessions(home, chosen, limit=_CANDIDATES if sort_by == "recency" else _CANDIDATES_BY_SCORE)
     sessions = recent.sessions
     if sort_by == "score":
         sessions = sorted(sessions, key=lambda session: -session.quality)[:_CANDIDATES]
-    matches = [Told(session, hit) for session, hit in _matches(home, chosen, task).values()] if task else []
-    matched = {match.session.id for match in matches}
-    others = [Told(session) for session in sessions if session.id not in matched]
-    if task and not carrying_on:
-        others = others[: _LISTED_BESIDE_MATCHES if matches else 1]
-        for each in (*matches, *others[:1]):
-            each.allow(home, _LENGTHS if each.hit else _LENGTHS[-1:])
-        return PastWork([*matches, *others], recent.total)
-    told = [*others[:1], *matches, *others[1:]]
+    told = [Told(session) for session in sessions]
     for each in told[:_TOLD_IN_FULL]:
         each.allow(home, _LENGTHS)
     return PastWork(told, recent.total)
@@ -75,7 +53,7 @@ def add_past_work(budget: Budget, past: PastWork) -> list[str]:
     for each in past.told:
         versions = [_heading(each.session)]
         if each.brief:
-            versions[:0] = [_told(each.brief, each.hit, turns, chars) for turns, chars in each.lengths]
+            versions[:0] = [_told(each.brief, turns, chars) for turns, chars in each.lengths]
         share = budget.left if len(past.told) == 1 else budget.left * 2 // 3
         if not (budget.add(*versions[:-1], at_most=share) or budget.add(*versions[-2:], _heading(each.session, 24))):
             break
@@ -86,29 +64,12 @@ def add_past_work(budget: Budget, past: PastWork) -> list[str]:
     return shown
 
 
-def _matches(home: Home, chosen: SessionFilter, task: str) -> dict[str, tuple[Session, SessionHit]]:
-    """The sessions that match a task, by id. A child's work is told as its parent's."""
-    db = reader(home)
-    with snapshot(db):
-        ranked = rank_for_task(home, parse_query(task), chosen, _TOLD_IN_FULL)
-        sessions = sessions_by_key(home, [found.session for found in ranked])
-    matches: dict[str, tuple[Session, SessionHit]] = {}
-    for found in (found for found in ranked if found.coverage >= _RELEVANT_COVERAGE):
-        session = sessions[found.session]
-        hit = session_hit(session, found)
-        if session.relation == "child" and session.parent:
-            with suppress(BackstoryError):
-                session = find_session(home, session.parent)
-        matches.setdefault(session.id, (session, hit))
-    return matches
-
-
 def _heading(session: Session, chars: int = 100) -> str:
     about = ", ".join(filter(None, [session.source, ago(session.ended), session.branch]))
     return f"## [{short_id(session.id)}] {one_line(session.title, chars)} ({about})"
 
 
-def _told(brief: Digest, hit: SessionHit | None, turns: int, chars: int) -> str:
+def _told(brief: Digest, turns: int, chars: int) -> str:
     session, lines = brief.session, [_heading(brief.session)]
     last = brief.turns[-turns:]
     if session.user_messages > len(last) and len(session.first_user_text or "") > len(session.title):
@@ -119,9 +80,6 @@ def _told(brief: Digest, hit: SessionHit | None, turns: int, chars: int) -> str:
             lines.append(f"Asked: {one_line(turn.asked, room)}")
         if turn.answered:
             lines.append(f"Done: {one_line(turn.answered, room)}")
-    if hit and hit.message and hit.snippet.strip("…") not in "".join(lines):
-        where = "" if hit.id == session.id else f"{short_id(hit.id)} "
-        lines.append(f"Matches the task ({where}#{hit.message}): {one_line(hit.snippet, chars)}")
     if files := brief.files[: turns * 4]:
         more = f" and {len(brief.files) - len(files)} more" if len(brief.files) > len(files) else ""
         lines.append(f"Changed: {', '.join(one_line(path, 120) for path in files)}{more}")

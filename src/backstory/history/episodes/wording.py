@@ -1,0 +1,89 @@
+"""Finding the sentences in a prompt or a reply, among its markup, code and pasted output."""
+
+import re
+
+from backstory.core.query import STOP_WORDS
+from backstory.core.redaction import redact
+from backstory.core.terms import stem
+from backstory.core.text import one_line, printable
+
+HAN = "\u3400-\u9fff"
+_READ_CHARS = 20_000  # far more than is ever quoted, so a secret that this cuts in two is not shown
+
+_CODE_BLOCK = re.compile(r"```.*?(?:```|\Z)", re.DOTALL)
+_LINK = re.compile(r"!?\[([^\]\n]{1,200})\]\([^)\n]{1,400}\)")
+_MARKUP = re.compile(r"(?i)\*\*|\[image(?: ?#?\d+|:[^\]\n]*)?\]|</?(?:image|proposed_plan)\b[^>\n]*>|\\$")
+_LINE_START = re.compile(r"^(?:#{1,6} |[-*•>] |\d{1,2}[.)、] ?(?=\D))+")
+_RULE = re.compile(r"[\W_]*")
+_TABLE_RULE = re.compile(r"\|[-:| ]+\|")
+_SENTENCE_END = re.compile(r"(?<=[.!?])(?<!\b[a-z]\.[a-z]\.)(?<!\bvs\.)(?<! \.)\s+|(?<=[。！？～])\s*")
+_WORD = re.compile(rf"[a-z][a-z0-9]{{2,}}|[{HAN}]{{2,}}")
+# A sentence that only announces a report, or says that all is well.
+_STOCK = re.compile(
+    r"(?i)\W*(?:(?:all |everything(?:'s| is) )?(?:done|good|set|clean|green)|perfect|great|excellent|ok(?:ay)?|summary"
+    r"|(?:summary of |main |key |the )?changes(?: made)?|what (?:I )?(?:changed|did|was done)|verification|notes?"
+    r"|(?:here(?:'s| is| are)|let me) .{0,60}|.{0,30}\b(?:tests?|builds?|checks?|everything|all)\b.{0,20}"
+    r"\b(?:pass\w*|clean\w*|green)|.{0,25}(?:摘要|總結|总结|整理一下)[^，。]{0,12}|.{0,10}(?:完成|通過|通过|好)了?)\W*"
+)
+_EXCLAIMS = re.compile(rf"[{HAN}]{{1,8}}[！～!]\W*")
+
+
+def masked(text: str) -> str:
+    """The start of a message, with its secrets masked. All quotations are cut from this."""
+    return printable(redact(text[:_READ_CHARS]))
+
+
+def prose_lines(text: str) -> list[str]:
+    """The lines of Markdown, without code blocks, rules and tables' headings. List marks and `#` stay."""
+    lines: list[str] = []
+    for line in _CODE_BLOCK.sub("\n", text).splitlines():
+        line = _MARKUP.sub("", _LINK.sub(r"\1", line)).strip()
+        if _TABLE_RULE.fullmatch(line):
+            del lines[-1:]
+        elif line.startswith("|"):
+            lines.append("- " + ", ".join(cell.strip() for cell in line.split("|") if cell.strip()))
+        elif not _RULE.fullmatch(line):
+            lines.append(line)
+    return lines
+
+
+def is_listed(line: str) -> bool:
+    return not line.startswith("#") and _LINE_START.match(line) is not None
+
+
+def unmarked(line: str) -> str:
+    """A line without the mark of a heading or a list."""
+    return _LINE_START.sub("", line)
+
+
+def sentences(line: str) -> list[str]:
+    return [sentence for sentence in _SENTENCE_END.split(unmarked(line)) if sentence]
+
+
+def joined(parts: list[str], limit: int) -> str:
+    """Sentences and list items as one line, with a semicolon after each that has no stop of its own."""
+    ended = [part if part[-1] in ".!?:;,。！？：；，～" else f"{part};" for part in parts[:-1]]
+    return one_line(" ".join([*ended, *parts[-1:]]), limit)
+
+
+def gist(reply: str, limit: int) -> str:
+    """What a reply says first, without its stock phrases."""
+    said = [sentence for line in prose_lines(reply) for sentence in sentences(line)][:40]
+    telling = [sentence for sentence in said if not _STOCK.fullmatch(sentence) and not _EXCLAIMS.fullmatch(sentence)]
+    return joined(telling or said, limit)
+
+
+def topic_words(text: str) -> set[str]:
+    """The words by which two texts are known to be about the same thing. Chinese gives its pairs of characters."""
+    found: set[str] = set()
+    for word in _WORD.findall(text.lower()):
+        if not word.isascii():
+            found.update(word[at : at + 2] for at in range(len(word) - 1))
+        elif word not in STOP_WORDS:
+            found.add(stem(word))
+    return found
+
+
+def share_in(words: set[str], others: set[str]) -> float:
+    """The share of these words that are among the others."""
+    return len(words & others) / len(words) if words else 0

@@ -1,0 +1,197 @@
+"""Choosing what an agent should hear about a task. `for_task.py` words it, and so may a hook."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from operator import attrgetter
+
+from msgspec import Struct
+
+from backstory.agents.base.prose import Prose
+from backstory.core.database import snapshot
+from backstory.core.embedding.queries import QueryVector
+from backstory.core.home import Home
+from backstory.core.query import parse_query
+from backstory.core.text import one_line
+from backstory.history.clues import Scope
+from backstory.history.decisions.store import decisions_of
+from backstory.history.episodes.records import Episode
+from backstory.history.episodes.store import episodes_of
+from backstory.history.episodes.wording import joined, prose_lines, sentences, share_in, topic_words
+from backstory.history.filters import SessionFilter
+from backstory.history.passages import NO_MESSAGE
+from backstory.history.sessions import Session, sessions_by_key
+from backstory.history.store import reader
+from backstory.history.vectors import has_vectors
+from backstory.recall.briefing.evidence import Evidence, Relevance, Weighed, decisiveness, gather_evidence
+
+_CANDIDATES = 40
+_MOST_SESSIONS = 6
+_WITHIN_BEST = 0.55  # the share of the best score that a fact needs
+_WORK_WITHIN_BEST = 0.7
+_REPEATED = 0.6  # a fact says nothing new if this share of its words is in a better one
+_DECISION_BONUS = 0.6
+_FACT_CHARS = 420
+EXCERPT_BYTES = 200
+# Most tasks have such words, and so have most sessions and repositories.
+_FILLER = re.compile(
+    r"(?i)(?<!\S)(?:add|change|fix|get|help|implement|make|new|please|remove|set|update|use|write)(?!\S)"
+)
+_SOURCES = {
+    "plan": "Plan",
+    "commit": "Commit",
+    "pull_request": "Pull request",
+    "summary": "Summary",
+    "answer": "User's answer",
+}
+
+
+class Fact(Struct, kw_only=True):
+    """One thing that was decided or said."""
+
+    label: str  # what it is, or whose word: "Rejected", "Rule", "User", "Commit", "Agent, later undone"
+    text: str  # masked, on one line
+    session: Session
+    message: int
+    score: float  # comparable within one choice
+    is_decision: bool = False  # a rejection, decision, limit or rule; otherwise a passage
+
+
+class Work(Struct):
+    session: Session
+    episode: Episode
+    score: float
+
+
+class Choice(Struct):
+    relevance: Relevance  # "loose" is a guess, and no reason to speak unasked
+    facts: list[Fact] = []  # the best first, without repeats
+    work: list[Work] = []  # the best first
+
+
+def subject_of(task: str) -> str:
+    """A task without the words that any task has."""
+    return _FILLER.sub("", task).strip()
+
+
+def choose_for_task(home: Home, task: str, filters: SessionFilter) -> Choice:
+    """The facts and the earlier work that bear on a task. Meaning is used if there are vectors and a model."""
+    query = parse_query(subject_of(task))
+    query_vector = QueryVector(home, task, "auto") if query.terms and has_vectors(home) else None
+    with snapshot(reader(home)):
+        evidence = gather_evidence(Scope(home, filters), query, query_vector)
+        found: dict[int, list[Weighed]] = defaultdict(list)
+        for each in evidence.passages:
+            if each.match.session in found or len(found) < _MOST_SESSIONS:
+                found[each.match.session].append(each)
+        facts: list[Fact] = []
+        work: list[Work] = []
+        least = evidence.passages[:_CANDIDATES][-1].worth if found else 0
+        for key, session in sessions_by_key(home, list(found)).items():
+            episodes = episodes_of(home, session)
+            work += _work(session, episodes, found[key], evidence)
+            facts += _decided(home, session, found[key], evidence)
+            facts += _said(session, episodes, [each for each in found[key] if each.worth >= least], evidence)
+    best_work = max((each.score for each in work), default=0)
+    work = [each for each in work if each.score >= _WORK_WITHIN_BEST * best_work]
+    return Choice(evidence.relevance, _distinct(facts), sorted(work, key=attrgetter("score"), reverse=True))
+
+
+def _work(session: Session, episodes: list[Episode], passages: list[Weighed], evidence: Evidence) -> Iterator[Work]:
+    for episode in episodes:
+        if topics := [each.topic for each in passages if _lies_in(episode, each)]:
+            yield Work(session, episode, max(topics) + _share_of_vocabulary(episode.goal, evidence))
+
+
+def _lies_in(episode: Episode, each: Weighed) -> bool:
+    """Whether a passage is from an episode. An offloaded session has only keywords, so its goals are compared."""
+    message = each.match.passage.prose.message
+    if message == NO_MESSAGE:
+        return any(topic_words(term.text) & topic_words(episode.goal) for term in each.match.terms)
+    return episode.first <= message <= episode.last
+
+
+def _share_of_vocabulary(text: str, evidence: Evidence) -> float:
+    whole = sum(evidence.vocabulary.values())
+    return sum(evidence.vocabulary.get(word, 0) for word in topic_words(text)) / whole if whole else 0
+
+
+def _decided(home: Home, session: Session, passages: list[Weighed], evidence: Evidence) -> Iterator[Fact]:
+    """A session's decisions, each as much on topic as the best passage that it quotes."""
+    words = [topic_words(each.match.passage.text) for each in passages]
+    for decision in decisions_of(home, session):
+        text = f"{decision.text} Why: {decision.reason}" if decision.reason else decision.text
+        own = topic_words(text)
+        quoted = [
+            each.topic
+            for each, held in zip(passages, words, strict=True)
+            if max(share_in(own, held), share_in(held, own)) >= _REPEATED
+        ]
+        if quoted:
+            label = decision.kind.capitalize() + (", said the agent" if decision.speaker == "agent" else "")
+            yield Fact(
+                label=label,
+                text=one_line(text, _FACT_CHARS),
+                session=session,
+                message=decision.message,
+                score=max(quoted) + max(decisiveness(text), 0) + _DECISION_BONUS,
+                is_decision=True,
+            )
+
+
+def _said(session: Session, episodes: list[Episode], passages: list[Weighed], evidence: Evidence) -> Iterator[Fact]:
+    for each in passages:
+        prose = each.match.passage.prose
+        text = _excerpt(each, evidence)
+        if text and prose.message != NO_MESSAGE:
+            label = _label(prose, episodes)
+            yield Fact(label=label, text=text, session=session, message=prose.message, score=each.worth)
+
+
+def _excerpt(each: Weighed, evidence: Evidence) -> str:
+    """A passage on one line, without the sentences at its ends that say nothing of the task."""
+    said = [sentence for line in prose_lines(each.match.passage.masked()) for sentence in sentences(line)]
+    asked = {word for term in each.match.terms for word in topic_words(term.text)}
+
+    def worth(sentence: str) -> float:
+        return (
+            decisiveness(sentence)
+            + 2 * _share_of_vocabulary(sentence, evidence)
+            + 0.2 * bool(asked & topic_words(sentence))
+        )
+
+    while (
+        len(said) > 1 and len(" ".join(said).encode()) > EXCERPT_BYTES and each.match.passage.prose.speaker == "agent"
+    ):
+        first, last = worth(said[0]), worth(said[-1])
+        if min(first, last) >= TRIM:
+            break
+        del said[0 if first < last else -1]
+    return joined(said, _FACT_CHARS)
+
+
+TRIM = 0.3
+
+
+def _label(prose: Prose, episodes: list[Episode]) -> str:
+    """Whose word a passage is, and whether it still stood."""
+    label = _SOURCES.get(prose.kind) or prose.speaker.capitalize()
+    if prose.declined:
+        return f"{label}, not accepted"
+    for episode in episodes:
+        if episode.undone and episode.first <= prose.message < episode.undone.message:
+            extent = "later undone" if episode.outcome == "reverted" else "partly undone later"
+            return f"{label}, {extent}"
+    return label
+
+
+def _distinct(facts: list[Fact]) -> list[Fact]:
+    """The facts that come near the best, less those that repeat a better one."""
+    kept: list[tuple[Fact, set[str]]] = []
+    for fact in sorted(facts, key=attrgetter("score"), reverse=True):
+        if kept and fact.score < _WITHIN_BEST * kept[0][0].score:
+            break
+        words = topic_words(fact.text)
+        if words and all(share_in(words, better) < _REPEATED for _, better in kept):
+            kept.append((fact, words))
+    return [fact for fact, _ in kept]

@@ -1,0 +1,169 @@
+"""The passages that bear on a task, each weighed by how likely it is to change what an agent does.
+
+The deciding sentence seldom repeats the task's words. It stands a little after those that do, in the vocabulary of
+that discussion, and it refuses, chooses or explains something.
+"""
+
+import math
+import re
+from collections import Counter
+from heapq import nlargest
+from itertools import groupby
+from operator import attrgetter
+from typing import Literal
+
+from msgspec import Struct
+
+from backstory.core.embedding.queries import QueryVector
+from backstory.core.query import Query
+from backstory.history.clues import Clue, Scope, piece_clues
+from backstory.history.episodes.wording import topic_words
+from backstory.history.hybrid import Meaning
+from backstory.history.passage_ranking import Match, by_session, likeliest_chunks, score_passages, weighted_best
+
+Relevance = Literal["none", "loose", "close"]
+
+_CHUNKS_BY_WORDS, _NEAREST_PASSAGES = 12, 20
+_SESSIONS_READ_ON = 3  # in the best sessions, the chunks before and after a match are read too
+_WEIGHED = 250
+_FEEDBACK_PASSAGES, _FEEDBACK_WORDS = 10, 20
+# What is left of a match's score one passage later, and one earlier. What became of a thing is told after it.
+_FADING_AFTER, _FADING_BEFORE = 0.97, 0.9
+
+# Each signal runs from 0 to 1.
+_OWN, _NEARBY, _SESSION, _VOCABULARY, _CHOICE, _CAUSE, _SYMBOLS = 0.3, 0.7, 0.8, 1.0, 0.5, 0.3, -0.3
+_BY_KIND = {"answer": 0.3, "feedback": 0.3, "commit": 0.3, "pull_request": 0.3, "plan": -0.4, "summary": -0.3}
+
+_CHOICE_WORDS = re.compile(
+    r"(?i)\b(?:instead|rather than|revert\w*|undo|reject\w*|drop(?:ped)?|removed?|no longer|never|always|don['’]t"
+    r"|do not|must|should(?:n['’]t| not)|not worth|decid\w+|decision|chose|deliberate\w*|intentional\w*|on purpose"
+    r"|out of scope|trade-?off|prefer\w*|keep|stay)\b"
+    r"|不要|不用|不需要|不再|改[用成為为]|[決决]定|放[棄弃]|移除|拿掉|去掉|回退|[還还]原|一律|必[須须]|保留|[維维]持"
+)
+_CAUSE_WORDS = re.compile(
+    r"(?i)\b(?:because|root cause|the (?:real )?(?:problem|issue|cause|reason)|turns out|can['’]?t|cannot|doesn['’]t"
+    r"|does not|won['’]t|isn['’]t|only|limit\w*|unsupported|not supported|silently|otherwise)\b"
+    r"|因[為为]|根因|原因|[無无]法|不能|不支[援持]|只[支有能]|限制|[導导]致"
+)
+_SYMBOL = re.compile(r"[`|/(]")
+
+# The least evidence for a loose and for a close relation; see `_relevance`.
+_LOOSE_BY_WORDS, _CLOSE_BY_WORDS = 1.1, 1.35
+_LOOSE_BY_MEANING, _CLOSE_BY_MEANING = 0.045, 0.07
+_SURPRISE_IN_COSINES = 0.03
+_TELLING_BYTES = 60  # a shorter passage is near to anything that is as short
+
+
+class Weighed(Struct):
+    match: Match
+    topic: float  # how surely it is about the task
+    worth: float  # the same, raised or lowered by what kind of statement it is
+
+
+class Evidence(Struct):
+    relevance: Relevance
+    passages: list[Weighed] = []  # the worthiest first
+    vocabulary: dict[str, float] = {}  # the words that mark the matching discussions, with their weights
+
+
+def gather_evidence(scope: Scope, query: Query, query_vector: QueryVector | None) -> Evidence:
+    """What earlier sessions said on the subject of a query, and how closely they relate to it at all."""
+    clues = [Clue(scope, term) for term in query.terms] + piece_clues(scope, query)
+    meaning = Meaning.of(scope, query_vector)
+    likely = likeliest_chunks(clues)
+    chunks = set(nlargest(_CHUNKS_BY_WORDS, likely, key=likely.__getitem__))
+    if meaning:
+        chunks.update(meaning.nearest_chunks(_NEAREST_PASSAGES, _SESSIONS_READ_ON))
+    matches = score_passages(scope, chunks, clues, meaning)
+    relevance = _relevance(scope, matches, clues)
+    if relevance == "none":
+        return Evidence(relevance)
+
+    strengths = {session: weighted_best(found) for session, found in by_session(matches).items()}
+    best_sessions = nlargest(_SESSIONS_READ_ON, strengths, key=strengths.__getitem__)
+    adjacent = {match.chunk + step for match in matches if match.session in best_sessions for step in (-1, 1)}
+    matches += score_passages(scope, filter(scope.holds, adjacent - chunks), clues, meaning)
+    matches = sorted((match for match in matches if not match.passage.is_code), key=attrgetter("chunk"))
+    return _weigh(relevance, matches, strengths)
+
+
+def _relevance(scope: Scope, matches: list[Match], clues: list[Clue]) -> Relevance:
+    """Whether the best passages are more like the task than the best of so many unrelated ones would be.
+
+    A passage's surprise is the rarity of its terms together. At 1, chance alone would give one such passage.
+    """
+    rarities = {clue.term: clue.rarity for clue in clues}
+    said = [match for match in matches if not match.passage.is_code]
+    surprise = max((sum(map(rarities.__getitem__, match.terms)) for match in said), default=0)
+    surprise /= math.log(max(scope.passages, 3))
+    by_words = _grade(surprise + max((match.words for match in said), default=0), _LOOSE_BY_WORDS, _CLOSE_BY_WORDS)
+    margins = {m.near.margin for m in said if m.near and len(m.passage.text.encode()) > _TELLING_BYTES}
+    if not margins or not all(match.is_embedded for match in matches):
+        return by_words
+    nearest = nlargest(3, margins)
+    return _grade(sum(nearest) / len(nearest) + _SURPRISE_IN_COSINES * surprise, _LOOSE_BY_MEANING, _CLOSE_BY_MEANING)
+
+
+def _grade(evidence: float, loose: float, close: float) -> Relevance:
+    if evidence >= close:
+        return "close"
+    return "loose" if evidence >= loose else "none"
+
+
+def _weigh(relevance: Relevance, matches: list[Match], strengths: dict[int, float]) -> Evidence:
+    best, strongest = max(match.score for match in matches), max(strengths.values())
+    if not best:
+        return Evidence("none")
+    weighed = []
+    for session, found in groupby(matches, attrgetter("session")):
+        in_session = list(found)
+        strength = _SESSION * strengths.get(session, 0) / strongest
+        for match, nearby in zip(in_session, _faded([match.score / best for match in in_session]), strict=True):
+            if not match.passage.is_narration:
+                weighed.append(Weighed(match, _OWN * match.score / best + _NEARBY * nearby + strength, 0))
+    words = {each.match.passage.text: topic_words(each.match.passage.text) for each in weighed}
+    vocabulary = _vocabulary(weighed, words, best)
+    shared = {text: sum(vocabulary[word] for word in held & vocabulary.keys()) for text, held in words.items()}
+    most_shared = max(shared.values(), default=0) or 1
+    on_topic = [each for each in weighed if shared[each.match.passage.text] or _matches_itself(each.match)]
+    for each in on_topic:
+        each.topic += _VOCABULARY * math.sqrt(shared[each.match.passage.text] / most_shared)
+    kept = nlargest(_WEIGHED, on_topic, key=attrgetter("topic"))
+    for each in kept:
+        passage = each.match.passage
+        each.worth = each.topic + decisiveness(passage.text) + _BY_KIND.get(passage.prose.kind, 0)
+    return Evidence(relevance, sorted(kept, key=attrgetter("worth"), reverse=True), vocabulary)
+
+
+def _matches_itself(match: Match) -> bool:
+    return bool(match.terms) or (match.near is not None and match.near.margin >= 0)
+
+
+def _faded(scores: list[float]) -> list[float]:
+    """For each place, the best score at it or near it."""
+    faded = list(scores)
+    for place in range(1, len(faded)):
+        faded[place] = max(faded[place], faded[place - 1] * _FADING_AFTER)
+    for place in reversed(range(len(faded) - 1)):
+        faded[place] = max(faded[place], faded[place + 1] * _FADING_BEFORE)
+    return faded
+
+
+def _vocabulary(weighed: list[Weighed], words: dict[str, set[str]], best: float) -> dict[str, float]:
+    """The words that several of the best passages share and the others lack (pseudo-relevance feedback)."""
+    holders = Counter(word for held in words.values() for word in held)
+    leading = nlargest(_FEEDBACK_PASSAGES, weighed, key=lambda each: each.match.score / best + each.topic / 2)
+    support: dict[str, float] = {}
+    for text, score in {each.match.passage.text: each.match.score / best for each in leading}.items():
+        for word in words[text]:
+            support[word] = support.get(word, 0) + score
+    weights = {word: total * math.log(len(words) / holders[word]) for word, total in support.items() if total > 1}
+    return {word: weights[word] for word in nlargest(_FEEDBACK_WORDS, sorted(weights), key=weights.__getitem__)}
+
+
+def decisiveness(text: str) -> float:
+    """How much a text reads like a choice or a reason, rather than a list of files and calls."""
+    choice = min(len(_CHOICE_WORDS.findall(text)), 2) / 2
+    cause = min(len(_CAUSE_WORDS.findall(text)), 2) / 2
+    symbols = min(10 * len(_SYMBOL.findall(text)) / max(len(text), 40), 1)
+    return _CHOICE * choice + _CAUSE * cause + _SYMBOLS * symbols
