@@ -55,7 +55,7 @@ _TASKS: dict[Purpose, str] = {
 }
 _PLAIN_VARIANTS = ("all", "check", "ci", "cov", "coverage", "fix", "race", "run", "unit")
 _LAUNCHER = re.compile(
-    r"(?:env|nice|time|timeout|xcrun|npx|bunx|uvx|uv|poetry|pipenv|pdm|hatch|bundle|python[\d.]*|py)(?:\.exe)?"
+    r"(?:do|then|env|nice|time|timeout|xcrun|npx|bunx|uvx|uv|poetry|pipenv|pdm|hatch|bundle|python[\d.]*|py)(?:\.exe)?"
 )
 _LAUNCHER_WORD = re.compile(r"-.*|\+.*|run|exec|dlx|x|task|workspace|\w+=.*|\d+[smh]?")
 _NAME_OPTIONS = ("-run", "-k", "-t", "-g", "--grep", "--testNamePattern", "--test-name-pattern", "--filter")

@@ -45,7 +45,8 @@ _TROUBLE = re.compile(
 )
 # Trouble outside the code, which has no label or place, and counts even beside lines that have one.
 _OUTSIDE_TROUBLE = re.compile(
-    r"(?i)\b(?:permission denied|connection refused|command not found|no such file|no space left|already in use)\b"
+    r"(?i)\b(?:permission denied|not permitted|connection refused|command not found|no such file|no space left"
+    r"|already in use)\b"
 )
 # A test can fail for any number of causes, so its name identifies none.
 _TEST_NAME = re.compile(r"--- FAIL: |\(fail\) |(?:FAILED|FAIL:?|ERROR:?) +\S+(?:::| > | \(\w)|[●✕×] |test \S+ \.\.\. ")
@@ -54,7 +55,8 @@ _SUMMARY = re.compile(
     r"(?i)\W*(?:(?:error: )?(?:aborting due to|could not compile|test failed, to rerun|process didn't exit)"
     r"|(?:error: )?command failed|(?:process |command )?exit(?:ed with)? (?:code|status)|collect2"
     r"|compilation terminated|g?make(?:\[\d+\])?: \*\*\* \["
-    r"|fail\b\s*(?:$|\S+\s+[\d\[])|\d+ (?:failed|errors?|passed)|test result:|found \d+ errors?|failures\W*$|errors\W*$"
+    r"|fail\b\s*(?:$|\S+\s+[\d\[])|\d+ (?:fail(?:ed|ing)?|errors?|pass(?:ed|ing)?)\b"
+    r"|tests?(?: files| suites)?:? +\d+ failed|test result:|found \d+ errors?|failures\W*$|errors\W*$"
     r"|failed \((?:failures|errors)=|for more information|some errors have|during handling of|the above exception"
     r"|npm (?:err!|error) (?:code|errno|a complete log|command|path|syscall)|error: script .* exited|elifecycle"
     r"|error: subprocess-exited|clang: error: linker command|.{0,60}\btask failed$)"
@@ -106,6 +108,10 @@ class Message(Struct, frozen=True):
     @property
     def is_test_name(self) -> bool:
         return _TEST_NAME.match(self.line) is not None
+
+    @property
+    def is_about_machine(self) -> bool:
+        return _OUTSIDE_TROUBLE.search(self.line) is not None
 
     def is_in(self, line: str) -> bool:
         other = normal(line)
@@ -180,7 +186,9 @@ def _says_no_cause(line: str) -> bool:
 def _labelled(lines: list[tuple[int, str]]) -> Iterator[tuple[int, str]]:
     earlier = previous = ""
     for at, line in lines:
-        if " panicked at " in previous and previous.endswith(":"):
+        if _TEST_NAME.match(line) and " - " not in line:  # pytest puts the error after a dash
+            pass
+        elif " panicked at " in previous and previous.endswith(":"):
             yield at, line
         elif (label := _LABEL.search(line)) and not _is_source(line):
             yield at, line[label.start() :]

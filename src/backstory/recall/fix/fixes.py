@@ -20,6 +20,7 @@ from backstory.recall.fix.answer import Change, Fix, Fixes
 from backstory.recall.fix.error_text import files_named, lines_of, messages_in
 from backstory.recall.fix.failures import SAME_PLACE, Failure, Failures, Outcome
 from backstory.recall.fix.remedy import Remedy, remedy_of
+from backstory.recall.why.wording import without_narration
 
 MAX_ERROR_CHARS = 1_000_000
 _ENDS_READ = 20_000  # characters; a long log has its error near one end
@@ -142,6 +143,8 @@ def _applies(failure: Failure, outcome: Outcome, remedy: Remedy, places: set[str
     # Edits to one project's files are no remedy in another, and among many the one that helped is a guess.
     if not is_here or len(remedy.files) > _SHOWN_CHANGES or outcome.gone != outcome.passed.number:
         return False
+    if any(each.is_about_machine for each in failure.messages) and not remedy.edits[0].touches_name:
+        return False  # such trouble often ends for a reason that no log shows
     is_particular = any(each.is_particular for each in failure.messages)
     if remedy.edits[0].is_at_error:
         # It mended one place in the code. The same mistake in another place needs another edit.
@@ -178,13 +181,14 @@ def _add_passing(fix: Fix, entries: Entries, failure: Failure, passed: Entry) ->
     fix.passed_at = passed.number
     reply = next(entries.onwards(failure.session, passed.number, "talk"), None)
     if reply and reply.role == "assistant" and reply.number - passed.number <= 4:
-        fix.summary = _shown(reply.text)
+        fix.summary = _shown(without_narration(reply.text[:20_000]))
 
 
 def _only_in(lines: list[str], others: list[str], names: list[str]) -> list[str]:
-    """A few of the lines that differ, from the first that holds one of the names."""
+    """A few of the lines that differ, code rather than comments, from the first that holds one of the names."""
     kept = set(others)
     changed = [line for line in lines if line.strip() and line not in kept]
+    changed = [line for line in changed if not line.lstrip().startswith(("// ", "# "))] or changed
     first = next((at for at, line in enumerate(changed) if any(name in line for name in names)), 0)
     start = max(min(first, len(changed) - _SHOWN_LINES), 0)
     return [one_line(line, 140) for line in changed[start : start + _SHOWN_LINES]]

@@ -18,7 +18,9 @@ from backstory.recall.fix.failures import Failure, Outcome
 
 _MOST_EDITS_READ = 60
 _DOCUMENTS = (".md", ".mdx", ".rst", ".adoc")
-_RECORDS_WORK = re.compile(r"(?:git (?:-C \S+ )?(?:add|commit|push|fetch|branch|tag|remote|rev-\w+|ls-\w+)|gh|glab)\b")
+_RECORDS_WORK = re.compile(
+    r"(?:git (?:-C \S+ )?(?:add|commit|push|fetch|branch|tag|remote|rev-\w+|ls-\w+|config .*--(?:get|list))|gh|glab)\b"
+)
 # Commands that change what the code runs with: packages, services, generated files, settings.
 _SETS_UP = re.compile(
     r"(?:export|unset|source|chmod|chown|ln|kill|createdb|git config)\b"
@@ -31,6 +33,7 @@ class RankedEdit(Struct):
     edit: Edit
     message: int
     is_at_error: bool  # in a file that the error names
+    touches_name: bool  # it changes a line that holds something that the error names
     weight: int
 
 
@@ -74,9 +77,12 @@ def _edits(
             path = PurePosixPath(edit.path.replace("\\", "/"))
             changed = "\n".join(set(edit.old.split("\n")) ^ set(edit.new.split("\n")))
             is_at_error = path.name in places
-            signs = [(ended_error, 3), (is_at_error, 2), (any(name in changed for name in names), 2)]
+            touches_name = any(name in changed for name in names)
+            signs = [(ended_error, 3), (is_at_error, 2), (touches_name, 2)]
             weight = sum(points for holds, points in signs if holds)
-            yield RankedEdit(edit, number, is_at_error, weight if is_at_error or path.suffix not in _DOCUMENTS else 0)
+            if path.suffix in _DOCUMENTS and not is_at_error:
+                weight = 0
+            yield RankedEdit(edit, number, is_at_error, touches_name, weight)
 
 
 def _may_be_remedy(step: Step, failure: Failure, outcome: Outcome, names: list[str], *, beside_edits: bool) -> bool:

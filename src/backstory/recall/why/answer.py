@@ -13,8 +13,10 @@ from backstory.core.text import one_line, plural
 from backstory.core.times import ago
 from backstory.recall.why.authors import Author
 from backstory.recall.why.commits import Commit
+from backstory.recall.why.motives import Motive
 
 _SHOWN = 5
+_SOURCES = {"plan": "plan", "commit": "commit", "pull_request": "pull request", "summary": "summary"}
 
 
 class Why(Struct, kw_only=True):
@@ -34,10 +36,12 @@ class Why(Struct, kw_only=True):
         lines = [f"{self.path}:{self.start}-{self.end}  {signature}".rstrip()]
         if self.namesakes:
             lines.append(f"Also so named: {_listed([f'{other.path}:{other.line}' for other in self.namesakes])}")
-        if self.symbol:
-            lines.append(f"Callers: {_listed(_callers(self.callers)) or 'none found'}")
-        lines += _section("Written by", [_author(author) for author in self.sessions])
+        lines += _section(
+            "Written by", [_author(author, is_first=author is self.sessions[0]) for author in self.sessions]
+        )
         lines += _section("Commits", [_commit(commit) for commit in self.commits])
+        if self.symbol:
+            lines += ["", f"Callers: {_listed(_callers(self.callers)) or 'none found'}"]
         lines += _section("Cards", [card.line() for card in self.cards])
         if self.notes:
             lines += ["", *self.notes]
@@ -63,18 +67,22 @@ def _callers(sites: Iterable[CallSite]) -> list[str]:
 
 
 def _commit(commit: Commit) -> str:
-    return f"{commit.id} {commit.time:%Y-%m-%d} {commit.author}: {commit.subject} ({plural(len(commit.lines), 'line')})"
+    line = f"{commit.id} {commit.time:%Y-%m-%d} {commit.author}: {commit.subject} ({plural(len(commit.lines), 'line')})"
+    return f"{line}\n  Reason: {commit.reason}" if commit.reason else line
 
 
-def _author(author: Author) -> str:
+def _author(author: Author, *, is_first: bool) -> str:
     about = f"{author.source}, {ago(author.time)}, wrote {line_numbers(author.lines)}"
-    if author.reason:
-        said = f"Reason: {author.reason}"
-    elif author.offloaded:
-        said = "Offloaded: open it to read the reason."
-    else:
-        said = "The agent gave no reason."
-    return f"[{author.short_id}] #{author.message} ({about})\n  Asked: {author.asked}\n  {said}"
+    lines = [f"[{author.short_id}] #{author.message} ({about})", f"  Asked: {author.asked}"]
+    motives = author.motives if is_first else author.motives[:1]
+    lines += [f"  Reason: {_motive(motive)}" for motive in motives]
+    if author.offloaded:
+        lines.append("  Offloaded: open it to read the reason.")
+    return "\n".join(lines)
+
+
+def _motive(motive: Motive) -> str:
+    return f"{motive.text} ({_SOURCES.get(motive.kind, motive.speaker)}, #{motive.message})"
 
 
 def _listed(items: Sequence[str]) -> str:

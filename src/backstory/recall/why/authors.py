@@ -1,31 +1,32 @@
-"""The sessions behind traced lines, each with what was asked and the reason that the agent gave."""
+"""The sessions behind traced lines, each with what was asked and why the lines were needed."""
 
-import re
+from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Collection
 from datetime import datetime
-from itertools import islice, takewhile
+from itertools import takewhile
 
 from msgspec import Struct
 
-from backstory.agents.base.records import Entry
+from backstory.agents.base.prose import Prose
+from backstory.core.database import Database
 from backstory.core.home import Home
 from backstory.core.redaction import redact
 from backstory.core.text import estimate_tokens, one_line, short_id
 from backstory.core.times import local
-from backstory.history.chunks import Entries
 from backstory.history.edits import PastEdit
-from backstory.history.sessions import sessions_by_key
+from backstory.history.prose import session_prose
+from backstory.history.sessions import Session, sessions_by_key
 from backstory.history.store import reader
+from backstory.recall.why.motives import Motive, Subject, motives_in
 
-_QUOTED_CHARS = 300
-_MESSAGES_AWAY = 40
+_QUOTED_CHARS = 240
+_MOST_MOTIVES = 3
+_MESSAGES_BEFORE, _MESSAGES_AFTER = 1500, 300
 _GO_AHEAD_TOKENS = 6  # "yes, do that" is explained only by the request before it
-_BARE_TOKENS = 4  # "Done." explains nothing
-_GIVES_REASON = re.compile(
-    r"(?i)\b(?:because|since|so that|otherwise|to (?:avoid|prevent|keep)|instead)\b|因为|为了|避免|否则"
-)
-_SENTENCE_END = re.compile(r"\n+|(?<=[.!?]) |(?<=[。！？])")
+# How much prose counts, by the number of requests between it and the edit.
+_NEARNESS_BEFORE = (1, 0.85, 0.7, 0.55, 0.45, 0.4)
+_NEARNESS_AFTER = (0.85, 0.5, 0.35)
 
 
 class Author(Struct, kw_only=True):
@@ -38,7 +39,8 @@ class Author(Struct, kw_only=True):
     message: int  # of the edit that wrote most of them
     lines: list[int]
     asked: str
-    reason: str  # empty if the agent gave none
+    reason: str  # the text of the first motive; empty if none was given
+    motives: list[Motive]
     offloaded: bool  # then `asked` is its first prompt, and the reason is not on this machine
 
     @property
@@ -46,19 +48,20 @@ class Author(Struct, kw_only=True):
         return short_id(self.id)
 
 
-def authors_of(home: Home, credits: dict[int, list[PastEdit]], name: str) -> list[Author]:
-    """The sessions behind the edits, those that wrote most first. `name` is what an agent would call the code."""
+def authors_of(home: Home, credits: dict[int, list[PastEdit]], subject: Subject) -> list[Author]:
+    """The sessions behind the edits, those that wrote most first."""
     lines: dict[int, dict[tuple[int, int], set[int]]] = defaultdict(lambda: defaultdict(set))
     for line, credited in credits.items():
         for past in credited:
             lines[past.session][past.message, past.time].add(line)
-    entries, authors = Entries(reader(home)), []
+    authors = []
     for key, session in sessions_by_key(home, list(lines)).items():
         message, time = max(lines[key], key=lambda edit: (len(lines[key][edit]), edit))
-        asked, reason = "", ""
-        if not session.offloaded:
-            before, after = (_replies(way(key, message, "talk")) for way in (entries.backwards, entries.onwards))
-            asked, reason = _asked(entries, key, message), _reason(before, after, message, name)
+        first = min(number for number, _ in lines[key])  # later edits often only tidy up
+        edits = {first, message}
+        prose = _prose_around(reader(home), session, edits)
+        asked = _asked(prose, first) or one_line(session.first_user_text or "", _QUOTED_CHARS)
+        motives = motives_in(_with_nearness(prose, edits), subject, asked, _MOST_MOTIVES)
         authors.append(
             Author(
                 id=session.id,
@@ -67,40 +70,59 @@ def authors_of(home: Home, credits: dict[int, list[PastEdit]], name: str) -> lis
                 time=local(time),
                 message=message,
                 lines=sorted(set().union(*lines[key].values())),
-                asked=asked or one_line(session.first_user_text or "", _QUOTED_CHARS),
-                reason=reason,
+                asked=asked,
+                reason=motives[0].text if motives else "",
+                motives=motives,
                 offloaded=session.offloaded,
             )
         )
     return sorted(authors, key=lambda author: (len(author.lines), author.time), reverse=True)
 
 
-def _replies(talk: Iterator[Entry]) -> list[Entry]:
-    """The agent's replies, up to the nearest prompt."""
-    return list(takewhile(lambda entry: entry.role == "assistant", islice(talk, _MESSAGES_AWAY)))
+def _prose_around(db: Database, session: Session, edits: Collection[int]) -> list[Prose]:
+    prose = session_prose(db, session, first=min(edits) - _MESSAGES_BEFORE)
+    last = max(edits) + _MESSAGES_AFTER
+    return [piece for piece in takewhile(lambda piece: piece.message <= last, prose) if not piece.declined]
 
 
-def _asked(entries: Entries, session: int, message: int) -> str:
+def _is_request(piece: Prose) -> bool:
+    return piece.kind == "prompt" and estimate_tokens(piece.text) > _GO_AHEAD_TOKENS
+
+
+def _asked(prose: list[Prose], message: int) -> str:
+    """The request before a message, with the go-ahead if one followed. A plan's title stands in for no request."""
+    earlier = [piece for piece in prose if piece.message < message]
     prompts: list[str] = []
-    for entry in islice((entry for entry in entries.backwards(session, message, "talk") if entry.role == "user"), 3):
-        prompts.insert(0, _quoted(entry.text))
-        if estimate_tokens(entry.text) > _GO_AHEAD_TOKENS:
-            break
-    return " … ".join(prompts)
+    for piece in [piece for piece in reversed(earlier) if piece.kind == "prompt"][:3]:
+        prompts.insert(0, _quoted(piece.text))
+        if _is_request(piece):
+            return " … ".join(prompts)
+    titles = [_quoted(piece.text.partition("\n")[0].lstrip("# ")) for piece in earlier if piece.kind == "plan"]
+    return " … ".join([*titles[-1:], *prompts])
 
 
-def _reason(before: list[Entry], after: list[Entry], message: int, name: str) -> str:
-    """Of what the agent said in that turn, just before the edit or to sum up, the part that explains most."""
-    options = []
-    for entry in (*before[:2], *after[:1], *after[-1:]):
-        if estimate_tokens(entry.text) <= _BARE_TOKENS:
-            continue
-        sentences = _SENTENCE_END.split(redact(entry.text[:20_000]))
-        scores = [2 * (name in sentence) + 2 * bool(_GIVES_REASON.search(sentence)) for sentence in sentences]
-        start = scores.index(max(scores)) if len(entry.text) > _QUOTED_CHARS else 0
-        is_announcement = 0 < message - entry.number <= 2
-        options.append((max(scores) + is_announcement, " ".join(sentences[start:])))
-    return one_line(max(options, key=lambda option: option[0])[1], _QUOTED_CHARS) if options else ""
+def _with_nearness(prose: list[Prose], edits: Collection[int]) -> list[tuple[Prose, float]]:
+    """The prose that may speak of the edits, each piece with how surely it belongs to the same work.
+
+    The plan before an edit and the commit after it belong to it, however much was said in between.
+    """
+    requests = [piece.message for piece in prose if _is_request(piece)]
+    nearness = [0.0] * len(prose)
+    for edit in edits:
+        plans = [piece for piece in prose if piece.kind == "plan" and piece.message < edit]
+        commits = [piece for piece in prose if piece.kind == "commit" and piece.message >= edit]
+        for place, piece in enumerate(prose):
+            apart = abs(bisect_right(requests, edit) - bisect_right(requests, piece.message))
+            by_distance = _NEARNESS_BEFORE if piece.message < edit else _NEARNESS_AFTER
+            own = by_distance[apart] if apart < len(by_distance) else 0
+            if piece in commits[:1]:
+                own = 1
+            elif piece in plans[-1:]:
+                own = max(own, _NEARNESS_BEFORE[1])
+            elif piece.kind == "commit" and piece.message < edit:
+                own /= 2  # it closed earlier work
+            nearness[place] = max(nearness[place], own)
+    return [(piece, near) for piece, near in zip(prose, nearness, strict=True) if near]
 
 
 def _quoted(text: str) -> str:

@@ -2,6 +2,7 @@
 
 import os
 import re
+from itertools import takewhile
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -24,8 +25,9 @@ from backstory.history.store import reader
 from backstory.recall.ties.on_code import cards_on_code
 from backstory.recall.why.answer import Why, line_numbers
 from backstory.recall.why.authors import authors_of
-from backstory.recall.why.commits import Commit, commits_of
+from backstory.recall.why.commits import Commit, add_reasons, commits_of
 from backstory.recall.why.lineage import Lineage
+from backstory.recall.why.motives import Subject
 
 MAX_FILE_BYTES = 5_000_000
 _FILE_TARGET = re.compile(r"(?s)(?P<path>.+?)(?:(?::|#L)(?P<line>\d{1,9})(?::\d+|-L?(?P<last>\d{1,9}))?)?")
@@ -46,12 +48,16 @@ def why(home: Home, folder: str, target: str, progress: Progress = silent) -> Wh
     answer.cards = cards_on_code(home, project, [(answer.path, name)])[0]
     blamed = commits_of(project.tree, answer.path, wanted) if project.tree else []
     answer.commits = blamed or []
+    lines = text.split("\n")[answer.start - 1 : answer.end]
+    called = name.rpartition(".")[2] or Path(answer.path).name
+    subject = Subject(called, "\n".join([*_comment_above(text, answer.start), *lines]))
     db = reader(home)
     with snapshot(db):
         credits = Lineage(home, project).credits(answer.path, text, wanted)
         credits = _without_mere_rewriting(db, credits, answer.commits)
-        answer.sessions = authors_of(home, credits, name.rpartition(".")[2] or Path(answer.path).name)
-    lines = text.split("\n")[answer.start - 1 : answer.end]
+        answer.sessions = authors_of(home, credits, subject)
+    told = " ".join(motive.text for author in answer.sessions[:1] for motive in author.motives)
+    add_reasons(str(root), answer.commits, subject, told)
     worded = {number for number, line in enumerate(lines, answer.start) if re.search(r"\w", line)}
     unknown = worded - credits.keys()
     if not answer.sessions:
@@ -90,6 +96,11 @@ def _located(home: Home, folder: str, root: Path, target: str, progress: Progres
     if place["line"] and not 1 <= first <= min(count, last or count):
         raise BackstoryError("bad_line", f"{path} has no such lines.", f"It has {plural(count, 'line')}.")
     return Why(path=path, start=first or 1, end=min(last or first or count, count)), text
+
+
+def _comment_above(text: str, line: int) -> list[str]:
+    above = reversed(text.split("\n")[: line - 1])
+    return list(takewhile(lambda each: each.lstrip().startswith(("#", "//", "/*", "*", "--")), above))
 
 
 def _read(root: Path, path: str) -> str:

@@ -1,0 +1,167 @@
+"""Choosing, from what was written around an edit, the few sentences that say why the code was needed."""
+
+import math
+import re
+from collections import Counter
+from collections.abc import Sequence
+
+from msgspec import Struct
+
+from backstory.agents.base.prose import Prose, ProseKind
+from backstory.core.query import STOP_WORDS
+from backstory.core.terms import parts, stem, words
+from backstory.core.text import one_line
+from backstory.recall.why.wording import Passage, passages_of
+
+_PASSAGE_CHARS = 380
+_CODE_CHARS = 20_000
+_LEAST_SCORE = 0.15
+_SHARE_OF_BEST = 0.45  # a further motive must be nearly as good as the first
+_SAME_WORDS = 0.6  # the share of its words at which a passage only repeats another
+_UNRELATED = 0.15  # the bearing of what shares no word with the code, as prose in another language may not
+
+_CAUSE = re.compile(
+    r"(?i)\b(?:because|otherwise|caus(?:e[sd]?|ing)|due to|to (?:avoid|prevent)|which (?:means|meant|is why)"
+    r"|(?:problem|issue|bug|reason|culprit|goal|catch|risk)(?: here)?(?: is| was|\W{0,2}:)|motivat\w+"
+    r"|(?:leads?|led|leading) to|result(?:s|ed|ing) in|without (?:this|it|that)|that's why|previously|used to)\b"
+    r"|因[为為]|[为為]了|避免|否[则則]|[导導]致|造成|原因|根因|由[于於]|以免|防止|[问問][题題](?:是|在|[:：])"
+)
+# These give a purpose, but as often that of a detail as that of the work.
+_PURPOSE = re.compile(r"(?i)\b(?:since|so that|to (?:keep|ensure|stop)|prevents?|avoids?)\b|[,;—] so\b|所以|以便|因此")
+_TROUBLE = re.compile(
+    r"(?i)\b(?:fail(?:s|ed|ing|ures?)?|crash\w*|leak\w*|slow\w*|race|hang(?:s|ing)?|hung|stale|wrong\w*|incorrect\w*"
+    r"|br(?:eaks?|oken?)|reject\w+|refuse\w*|los(?:es?|t|ing)|missing|silently|never|cannot|unable|lacks?|expensive"
+    r"|(?:ca|does|did|do|is|was|could|would|wo)n[’']t|(?:does|did|could) not|ha[sd] no|no way|too (?:\w+)|currently"
+    r"|deadlock\w*|panic\w*|corrupt\w*|regress\w+|bypass\w*|vulnerab\w+|tim(?:es|ed) out|exceed\w+|duplicated"
+    r"|attacker|unsafe|insecure|unbounded|unchecked|unvalidated|inconsistent|confusing|misleading|flaky|errors? out)\b"
+    r"|[无無]法|不能|失[败敗]|[错錯][误誤]|崩[溃潰]|[丢遺遗]失|缺少|[没沒]有|不[会會]|太[慢多大]|卡住|目前|重[复複]"
+)
+_MOTIVE_HEADING = re.compile(
+    r"(?i)\b(?:context|problem|why|motivation|cause|background|rationale|goal|diagnosis|bug|issue)s?\b"
+    r"|背景|[问問][题題]|原因|根因|目[标標的]|[动動][机機]"
+)
+_ROUTINE_HEADING = re.compile(
+    r"(?i)\b(?:verif\w+|test(?:s|ing| plan)?|files?\b.*|next steps)\W*$|[验驗][证證]|[测測][试試]"
+)
+
+
+class Motive(Struct, frozen=True):
+    """A few sentences on why some code was written. They are masked."""
+
+    text: str
+    kind: ProseKind
+    speaker: str
+    message: int
+
+
+class Subject:
+    """The code that is asked about, as the words by which people would speak of it."""
+
+    def __init__(self, name: str, text: str) -> None:
+        self._mention = re.compile(rf"(?<![A-Za-z0-9_]){re.escape(name)}(?![A-Za-z0-9_])")
+        self._is_plain_word = len(parts(name)) < 2 and "." not in name
+        self.name_terms = _terms(name)
+        self.terms = _terms(text[:_CODE_CHARS]) | self.name_terms
+
+    def is_spoken_of_in(self, text: str) -> bool:
+        """Whether it holds most of the words of the name."""
+        return 2 * len(self.name_terms & _terms(text)) > len(self.name_terms)
+
+    def is_named_in(self, text: str) -> bool:
+        return not self._is_plain_word and self._mention.search(text) is not None
+
+
+class _Candidate(Struct):
+    text: str
+    is_where_motives_stand: bool
+    prose: Prose
+    nearness: float
+    section: tuple[int, str]  # the place of its prose, and its heading
+    terms: frozenset[str]
+
+
+def motives_in(written: Sequence[tuple[Prose, float]], subject: Subject, told: str, limit: int) -> list[Motive]:
+    """The passages that best explain the code, the best first. There are none if nothing gives a reason.
+
+    Each piece of prose comes with its nearness to the edit, from 0 to 1. What is already `told` is not repeated.
+    """
+    passages = [
+        _Candidate(
+            each.text, _is_where_motives_stand(each, prose), prose, nearness, (place, each.heading), _terms(each.text)
+        )
+        for place, (prose, nearness) in enumerate(written)
+        for each in passages_of(prose)
+        if _MOTIVE_HEADING.search(each.heading) or not _ROUTINE_HEADING.search(each.heading)
+    ]
+    scores = [
+        _explains(passage) * bearing * passage.nearness
+        for passage, bearing in zip(passages, _bearings(passages, subject), strict=True)
+    ]
+    least = max(_LEAST_SCORE, _SHARE_OF_BEST * max(scores, default=0))
+    motives: list[Motive] = []
+    said = [_terms(told)]
+    for score, passage in sorted(zip(scores, passages, strict=True), key=lambda pair: -pair[0]):
+        if score < least or len(motives) == limit:
+            break
+        if all(len(passage.terms & terms) < _SAME_WORDS * len(passage.terms) for terms in said):
+            said.append(passage.terms)
+            prose = passage.prose
+            motives.append(Motive(one_line(passage.text, _PASSAGE_CHARS), prose.kind, prose.speaker, prose.message))
+    return motives
+
+
+def _is_where_motives_stand(passage: Passage, prose: Prose) -> bool:
+    opens_account = passage.is_opening and prose.kind in ("commit", "pull_request")
+    return opens_account or _MOTIVE_HEADING.search(passage.heading) is not None
+
+
+def _explains(passage: _Candidate) -> float:
+    """How surely it gives a reason, from 0 to 1. The best ones say what went wrong, and what caused it."""
+    troubles = {found.lower() for found in _TROUBLE.findall(passage.text)}
+    signs = [
+        (_CAUSE.search(passage.text) is not None, 0.45),
+        (_PURPOSE.search(passage.text) is not None, 0.3),
+        (len(troubles) > 0, 0.3),
+        (len(troubles) > 1, 0.2),
+        (passage.is_where_motives_stand, 0.5),
+    ]
+    return min(sum(points for holds, points in signs if holds), 1)
+
+
+def _bearings(passages: list[_Candidate], subject: Subject) -> list[float]:
+    """How much each is about the code: by the rare words that it, and the section around it, share with the code."""
+    # What is said where the code is named describes it too, and in the words of the conversation.
+    described = frozenset().union(*(passage.terms for passage in passages if subject.is_named_in(passage.text)))
+    terms = subject.terms | described
+    holders = Counter(term for passage in passages for term in passage.terms & terms)
+
+    def weight(term: str) -> float:
+        rarity = math.log(1 + len(passages) / holders[term])
+        if term in subject.name_terms:
+            return 2 * rarity
+        return rarity if term in subject.terms else rarity / 2
+
+    shared = [sum(weight(term) for term in passage.terms & terms) for passage in passages]
+    # One that names the code shares all its words with itself, so it is no measure for the others.
+    others = [total for passage, total in zip(passages, shared, strict=True) if not subject.is_named_in(passage.text)]
+    most = max(others, default=0) or 1
+    own = [
+        1 if subject.is_named_in(passage.text) else total / most
+        for passage, total in zip(passages, shared, strict=True)
+    ]
+    around: dict[object, float] = {}
+    for passage, bearing in zip(passages, own, strict=True):
+        for key in (passage.section, passage.section[0]):
+            around[key] = max(around.get(key, 0), bearing)
+    mixed = [
+        0.6 * bearing + 0.2 * around[passage.section] + 0.2 * around[passage.section[0]]
+        for passage, bearing in zip(passages, own, strict=True)
+    ]
+    return [_UNRELATED + (1 - _UNRELATED) * bearing for bearing in mixed] if holders else [0.5] * len(passages)
+
+
+def _terms(text: str) -> frozenset[str]:
+    """The stems of its words, and of the parts of its identifiers."""
+    split = " ".join(part for word in set(re.findall(r"[A-Za-z]\w+", text, re.ASCII)) for part in parts(word))
+    found = set(words(f"{text} {split}")) - STOP_WORDS
+    return frozenset(stem(word) for word in found if len(word) > 2 or not word.isascii())
