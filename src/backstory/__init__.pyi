@@ -2,6 +2,8 @@ from .admin.backups import Backups as Backups
 from .admin.backups import Restored as Restored
 from .admin.doctor import Health as Health
 from .admin.preferences import Preference as Preference
+from .admin.repair.run import Loss as Loss
+from .admin.repair.run import Repair as Repair
 from .admin.setup import AgentSetup as AgentSetup
 from .admin.setup import Setup as Setup
 from .admin.status import Status as Status

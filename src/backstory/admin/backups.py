@@ -9,20 +9,40 @@ from pathlib import Path
 import apsw
 from msgspec import Struct
 
+from backstory.cards.store import has_had_cards
 from backstory.core import memory
-from backstory.core.backups import Backup, BackupSettings, Store, backup_folder, describe_backup, list_backups
+from backstory.core.backups import (
+    SET_ASIDE,
+    Backup,
+    BackupSettings,
+    Store,
+    backup_folder,
+    clear_loss,
+    describe_backup,
+    describe_loss,
+    is_lost,
+    list_backups,
+    note_backup,
+    note_if_lost,
+    read_journal,
+    restorable_backups,
+    store_path,
+)
 from backstory.core.database import (
     BUSY_SECONDS,
+    DAMAGE,
     EXPECTED_ERRORS,
+    REPAIR,
     Database,
     column,
+    connect,
     explain,
     format_of,
     schema_of,
-    value,
 )
 from backstory.core.errors import BackstoryError
 from backstory.core.home import Home
+from backstory.core.integrity import find_damage
 from backstory.core.locks import exclusive
 from backstory.core.progress import Progress, silent
 from backstory.history import store as history
@@ -31,11 +51,11 @@ from backstory.history.traces import forgotten_in
 from backstory.learn.forgetting import finish_forgetting
 
 _TELLING_TABLES: dict[str, Store] = {"card": "memory", "chunk_text": "history"}
-_DAILY, _SET_ASIDE = "daily", "before-restore"
+_DAILY = "daily"
 _LIST_THEM = "`backstory backup --list` has the backups."
 _DAY_SECONDS = 86_400
+_SKEW_SECONDS = 600  # a network disk dates files by its own clock
 _PAGES_A_STEP = 2048
-_DAMAGE = (apsw.CorruptError, apsw.NotADBError)
 
 
 class Backups(Struct):
@@ -58,9 +78,8 @@ def _locate(home: Home, name: str | os.PathLike[str] | None) -> Path:
     if name:
         path = Path(name).expanduser()
         return backup_folder(home) / name if not path.exists() and (backup_folder(home) / name).exists() else path
-    for backup in list_backups(home):
-        if backup.store == "memory" and not backup.path.endswith(f"{_SET_ASIDE}.db"):
-            return Path(backup.path)
+    if backups := restorable_backups(home, "memory"):
+        return Path(backups[0].path)
     raise BackstoryError("no_backup", f"There is no backup in {backup_folder(home)}.", "Give a backup's path.")
 
 
@@ -74,15 +93,31 @@ def back_up_daily(home: Home) -> str:
     """Make the daily backup of `memory.db`, if one is due. So as to stop no other work, it returns what went wrong."""
     try:
         settings, folder = home.settings.load(BackupSettings), backup_folder(home)
-        if settings.daily and _is_due(home, folder):
+        note_if_lost(home, "memory")
+        if settings.daily and not home.is_read_only and _is_due(home):
             with exclusive(home.data / "backup.lock") as won:
-                if won and _is_due(home, folder):
+                if won and _is_due(home):
                     _copy(home, "memory", folder, _DAILY, silent)
-                    for old in _dailies(folder)[: -settings.keep]:
-                        old.unlink()
+                    if not is_lost(home, "memory") and not emptied_backup(home):
+                        for old in _dailies(home)[settings.keep :]:
+                            os.unlink(old.path)
+        if is_lost(home, "memory"):
+            return f"{describe_loss('memory')} {REPAIR}"
     except EXPECTED_ERRORS as error:
         return f"The daily backup failed. {explain(error)}"
     return ""
+
+
+def emptied_backup(home: Home) -> Backup | None:
+    """The newest backup with cards, if `memory.db` has no trace of any: even a deleted card leaves one."""
+    with closing(memory.open_memory(home)) as db:
+        if has_had_cards(db):
+            return None
+    for backup in restorable_backups(home, "memory"):
+        with suppress(apsw.Error), closing(_open_backup(Path(backup.path))) as db:
+            if has_had_cards(db):
+                return backup
+    return None
 
 
 def restore(home: Home, source: Path, progress: Progress = silent) -> Restored:
@@ -95,21 +130,22 @@ def restore(home: Home, source: Path, progress: Progress = silent) -> Restored:
         store = _identify(home, source)
         if store == "history":
             stack.enter_context(history.history_lock(home, BUSY_SECONDS))
-        _check(backup, source)
-        path = _live(home, store)
+        _check(backup, source, "Restore another backup.")
+        path = store_path(home, store)
         set_aside = None if not path.exists() or _is_sound(path) else _move_aside(home, store)
         path.touch(mode=0o600)
         is_new = not path.stat().st_size
-        live = stack.enter_context(closing(_connect(path)))
+        live = stack.enter_context(closing(connect(path)))
         forgotten = []
         with suppress(apsw.SQLError):  # only a memory.db that has been used has this table
             forgotten = forgotten_in(live)
         with live.backup("main", backup, "main") as copying:
             copying.step(1)  # takes the write lock: nothing can be saved between setting aside and replacing
             if not is_new:
-                set_aside = _copy(home, store, backup_folder(home), _SET_ASIDE, progress)
-            _finish(copying, "Restoring", progress)
+                set_aside = _copy(home, store, backup_folder(home), SET_ASIDE, progress)
+            finish_copy(copying, "Restoring", progress)
         live.pragma("journal_mode", "wal")
+    clear_loss(home, store)
     if forgotten:  # a backup that was kept elsewhere has not heard of these
         record_forgotten(home, forgotten)
         finish_forgetting(home)
@@ -121,11 +157,11 @@ def _identify(home: Home, source: Path) -> Store:
     try:
         with closing(_open_backup(source)) as backup:
             tables, version = column(backup, "SELECT name FROM sqlite_schema"), backup.pragma("user_version")
-    except _DAMAGE as error:
+    except DAMAGE as error:
         raise BackstoryError("bad_backup", f"{source} is damaged or not a backup ({error}).") from None
     if not (store := next((_TELLING_TABLES[name] for name in tables if name in _TELLING_TABLES), None)):
         raise BackstoryError("bad_backup", f"{source} is not a Backstory backup.", _LIST_THEM)
-    if _live(home, store).exists() and _live(home, store).samefile(source):
+    if store_path(home, store).exists() and store_path(home, store).samefile(source):
         raise BackstoryError("bad_backup", f"{source} is the store itself.", _LIST_THEM)
     if version > max(map(format_of, schema_of(store))):
         raise BackstoryError("newer_store", f"{source} was made by a newer Backstory.", "Upgrade, then restore it.")
@@ -138,18 +174,14 @@ def _open_backup(source: Path) -> Database:
     return Database(str(source), flags=apsw.SQLITE_OPEN_READONLY)
 
 
-def _check(db: Database, path: Path) -> None:
-    try:
-        verdict = value(db, "PRAGMA quick_check(1)")
-    except _DAMAGE as error:
-        verdict = error
-    if verdict != "ok":
-        raise BackstoryError("damaged_store", f"{path} is damaged ({verdict}).", "Restore a backup from before that.")
+def _check(db: Database, path: Path, remedy: str = REPAIR) -> None:
+    if damage := find_damage(db):
+        raise BackstoryError("damaged_store", f"{path} is damaged ({damage}).", remedy)
 
 
 def _is_sound(path: Path) -> bool:
     try:
-        with closing(_connect(path)) as db:
+        with closing(connect(path)) as db:
             _check(db, path)
     except BackstoryError:
         return False
@@ -161,27 +193,31 @@ def _copy(home: Home, store: Store, folder: Path, label: str, progress: Progress
 
     The copy gets its name only when it is whole and sound, so a damaged store never rotates good backups away.
     """
-    target = _new_name(store, folder, label)
+    target = new_name(store, folder, label)
     for leftover in folder.glob(f"{store}-*.part"):
         with suppress(OSError):
             if time.time() - leftover.stat().st_mtime > _DAY_SECONDS:
                 leftover.unlink()
     unfinished = target.with_suffix(f".{os.getpid()}.part")
+    stamp = store_stamp(store_path(home, store))  # taken first, so that what is written meanwhile counts as a change
     unfinished.touch(mode=0o600)
     try:
-        with closing(_connect(_live(home, store))) as live, closing(_connect(unfinished)) as copy:
+        with closing(connect(store_path(home, store))) as live, closing(connect(unfinished)) as copy:
             # One snapshot, or each write would restart the copy.
             live.execute("BEGIN; SELECT count(*) FROM sqlite_schema").fetchall()
             with copy.backup("main", live, "main") as copying:
-                _finish(copying, f"Copying {store}.db", progress)
+                finish_copy(copying, f"Copying {store}.db", progress)
             copy.pragma("journal_mode", "delete")  # one file, which can be read from a read-only disk
-            _check(copy, _live(home, store))
-        return unfinished.replace(target)
+            _check(copy, store_path(home, store))
+        unfinished.replace(target)
     finally:
         unfinished.unlink(missing_ok=True)
+    if not home.is_read_only:
+        note_backup(home, target, stamp if label == _DAILY else "")
+    return target
 
 
-def _finish(copying: apsw.Backup, task: str, progress: Progress) -> None:
+def finish_copy(copying: apsw.Backup, task: str, progress: Progress) -> None:
     while not copying.done:
         copying.step(_PAGES_A_STEP)
         progress(task, copying.page_count - copying.remaining, copying.page_count)
@@ -189,36 +225,33 @@ def _finish(copying: apsw.Backup, task: str, progress: Progress) -> None:
 
 def _move_aside(home: Home, store: Store) -> Path:
     """Rename a damaged store and its write-ahead log, so that they are kept byte for byte."""
-    target = _new_name(store, home.data, "damaged")
+    target = new_name(store, home.data, "damaged")
     for suffix in ("", "-wal", "-shm"):
         with suppress(FileNotFoundError):
-            os.replace(f"{_live(home, store)}{suffix}", f"{target}{suffix}")
+            os.replace(f"{store_path(home, store)}{suffix}", f"{target}{suffix}")
     return target
 
 
-def _new_name(store: Store, folder: Path, label: str) -> Path:
+def new_name(store: str, folder: Path, label: str) -> Path:
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     stamp = f"{datetime.now():%Y-%m-%d-%H%M%S-%f}"[:-3]
     return folder / ("-".join(filter(None, [store, stamp, label])) + ".db")
 
 
-def _is_due(home: Home, folder: Path) -> bool:
-    live = _live(home, "memory")
-    written = [path.stat() for path in (live, Path(f"{live}-wal")) if path.exists()]
-    changed = max((file.st_mtime for file in written if file.st_size), default=0)
-    last = max((path.stat().st_mtime for path in _dailies(folder)), default=0)
-    return changed > last and time.time() - last >= _DAY_SECONDS
+def _is_due(home: Home) -> bool:
+    """Whether `memory.db` has changed, and no daily backup is from the last day. One from the future is not."""
+    stamp, dailies = store_stamp(store_path(home, "memory")), _dailies(home)
+    if not stamp or not dailies:
+        return bool(stamp)
+    age = time.time() - dailies[0].time.timestamp()
+    return stamp != read_journal(home).stamp and not -_SKEW_SECONDS < age < _DAY_SECONDS
 
 
-def _dailies(folder: Path) -> list[Path]:
-    return sorted(folder.glob(f"memory-*-{_DAILY}.db"))
+def store_stamp(path: Path) -> str:
+    """Text that changes whenever a store is written to."""
+    files = [file.stat() for file in (path, Path(f"{path}-wal")) if file.exists()]
+    return " ".join(f"{file.st_size}:{file.st_mtime_ns}" for file in files if file.st_size)
 
 
-def _live(home: Home, store: Store) -> Path:
-    return memory.memory_path(home) if store == "memory" else history.history_path(home)
-
-
-def _connect(path: Path) -> Database:
-    db = Database(str(path))
-    db.set_busy_timeout(BUSY_SECONDS * 1000)
-    return db
+def _dailies(home: Home) -> list[Backup]:
+    return [backup for backup in list_backups(home) if backup.path.endswith(f"-{_DAILY}.db")]

@@ -1,4 +1,4 @@
-"""Checks of everything that Backstory relies on. It changes nothing.
+"""Checks of everything that Backstory relies on. Unless asked to repair, it only indexes.
 
 Proving the wiring: the server is started with the very command that each agent has.
 """
@@ -12,16 +12,21 @@ from functools import partial
 
 from msgspec import Struct
 
+from backstory.admin.repair.checks import STORES, check_stores, damaged_stores
+from backstory.admin.repair.run import Repair, repair_stores
 from backstory.admin.setup import installed_agents, read_config
 from backstory.agents.base.abilities import health_check_of
 from backstory.agents.base.wiring.pieces import Launcher, Server
 from backstory.agents.registry import agent_for, plugin_failures
-from backstory.core.database import EXPECTED_ERRORS, column, explain, value
+from backstory.core.backups import damaged_files, store_path
+from backstory.core.database import EXPECTED_ERRORS, explain
 from backstory.core.errors import Finding
 from backstory.core.home import Home
 from backstory.core.paths import tidy_path
 from backstory.core.progress import Progress, silent
 from backstory.core.text import one_line, plural
+from backstory.history.freshness import catch_up
+from backstory.history.ingest.scan import find_changes
 from backstory.history.overview import AgentReport, agent_reports, count_excluded_but_stored
 from backstory.history.store import reader
 from backstory.history.sync import IndexState, index_state
@@ -34,10 +39,16 @@ class Health(Struct):
     ok: bool  # no finding is an error
     findings: list[Finding]
     agents: list[AgentReport]
+    repairs: list[Repair] = []
 
 
-def check_health(home: Home, index: IndexState, *, wiring: bool, progress: Progress = silent) -> Health:
-    """Run every check. `index` is how catching up ended; `wiring` starts each agent's server, which takes seconds."""
+def check_health(home: Home, *, wiring: bool, repair: bool = False, progress: Progress = silent) -> Health:
+    """Run every check, after any repair. `wiring` starts each agent's server, which takes seconds."""
+    repairs = repair_stores(home, progress) if repair else []
+    damaged = damaged_stores(home, progress)
+    # Writing to a damaged store could spoil more of it.
+    is_usable = damaged.keys().isdisjoint(store_path(home, store) for store in STORES)
+    index = catch_up(home, 0, progress) if is_usable else None
     agents: list[AgentReport] = []
 
     def check_agents() -> Iterator[Finding]:
@@ -49,13 +60,13 @@ def check_health(home: Home, index: IndexState, *, wiring: bool, progress: Progr
 
     findings: list[Finding] = []
     checks: list[Callable[[], Iterable[Finding]]] = [
-        partial(_check_stores, home, progress),
-        partial(_check_index, home, index),
-        check_agents,
+        partial(check_stores, home, damaged),
+        partial(_check_folder, home),
     ]
+    if index:
+        checks += [partial(_check_index, home, index), check_agents, partial(check_moves, home)]
     if wiring:
         checks.append(partial(check_wiring, home))
-    checks.append(partial(check_moves, home))
     for check in checks:
         try:
             findings += check()
@@ -63,38 +74,28 @@ def check_health(home: Home, index: IndexState, *, wiring: bool, progress: Progr
             error = explain(failure)
             findings.append(Finding("error", "Backstory", error.message, error.remedy))
     distinct = list({(finding.subject, finding.message): finding for finding in findings}.values())
-    return Health(all(finding.level != "error" for finding in distinct), distinct, agents)
+    return Health(all(finding.level != "error" for finding in distinct), distinct, agents, repairs)
 
 
-def _check_stores(home: Home, progress: Progress) -> Iterator[Finding]:
-    stores = {"main": "history.db", "memory": "memory.db"}
-    for number, (schema, name) in enumerate(stores.items()):
-        problems = _quick_check(home, schema, partial(progress, f"Checking {name}", number, len(stores)))
-        if problems == ["ok"]:
-            version = value(reader(home), f"PRAGMA {schema}.user_version")
-            yield Finding("ok", name, f"Intact, format {version}.")
-        else:
-            yield Finding("error", name, f"Damaged: {'; '.join(problems)}", "Restore it with `backstory restore`.")
+def _check_folder(home: Home) -> Iterator[Finding]:
+    if home.is_read_only:
+        yield Finding("warning", "Data folder", "It is read-only, so nothing new is indexed or saved.")
     if sys.platform != "win32" and home.data.stat().st_mode & (stat.S_IWGRP | stat.S_IWOTH):
         yield Finding("warning", "Data folder", "Other users can write to it.", f"Run: chmod 700 {home.data}")
-
-
-def _quick_check(home: Home, schema: str, tick: Callable[[], object]) -> list[str]:
-    """SQLite's verdict on a store. It reads every page, so `tick` is called meanwhile."""
-    db = reader(home)
-    db.set_progress_handler(lambda: bool(tick()), 10_000)
-    try:
-        return column(db, f"PRAGMA {schema}.quick_check(3)")
-    finally:
-        db.set_progress_handler(None)
+    for path in damaged_files(home):
+        message = f"{tidy_path(str(path))} is a damaged store that was set aside."
+        yield Finding("info", "Data folder", message, "Delete it when you miss nothing.")
 
 
 def _check_index(home: Home, caught_up: IndexState) -> Iterator[Finding]:
-    if caught_up.state == "failed":
+    if caught_up.state == "failed" and not home.is_read_only:
         yield Finding("error", "Index", caught_up.note)
     index = index_state(home)
     if index.state != "ready":
         yield Finding("warning", "Index", index.note, "Run `backstory index`.")
+    for agent, folder, reason in find_changes(home, reader(home)).unreadable:
+        remedy = "Its sessions are kept as they were. Make it readable to index what is new there."
+        yield Finding("warning", agent_for(agent).label, f"Could not read {folder}: {reason}.", remedy)
     if kept := count_excluded_but_stored(home):
         message = f"{plural(kept, 'excluded session')} with no log left: hidden, but still stored."
         yield Finding("info", "Index", message, "Lift the exclusion and `backstory forget` them to erase them.")

@@ -18,6 +18,7 @@ from backstory.core.terms import searchable
 from backstory.core.text import well_formed
 from backstory.core.times import now, to_milliseconds
 
+REINDEXED = {"card_tag", "card_vector"}  # the tables that `reindex` makes up for
 IS_STALE = "number IN (SELECT card FROM card_anchor WHERE change != '')"
 NO_CHECKOUT = "no checkout"  # the stamp of a tie that had no working tree to be compared with
 _LABELS = ("id", "project", "status", "successor", "category", "type", "importance", "session", "version", "reads")
@@ -41,6 +42,10 @@ def open_cards(home: Home) -> Iterator[Database]:
 def has_cards(home: Home) -> bool:
     with open_cards(home) as db:
         return bool(db.execute("SELECT 1 FROM card LIMIT 1").fetchall())
+
+
+def has_had_cards(db: Database) -> bool:
+    return bool(value(db, "SELECT EXISTS (SELECT 1 FROM card) OR EXISTS (SELECT 1 FROM card_deletion)"))
 
 
 def empty_log(db: Database) -> None:
@@ -217,6 +222,19 @@ def _write_row(db: Database, card: Card) -> int:
     sql = f"INSERT INTO card ({names}) VALUES ({marks}) ON CONFLICT (id) DO UPDATE SET ({names}) = ({marks})"
     rows(db, sql, *fields.values())
     return number_of(db, card)
+
+
+def reindex(db: Database) -> None:
+    """Make the tags and the full-text index anew from the cards' rows, after a repair."""
+    db.execute("DELETE FROM card WHERE id IN (SELECT id FROM card_deletion)")  # which a backup has brought back
+    db.execute("DELETE FROM card_text; DELETE FROM card_tag; DELETE FROM card_vector; UPDATE card SET embedded = ''")
+    for number, card in select(db, "").items():
+        _index(db, number, card)
+
+
+def known_ids(db: Database) -> set[str]:
+    """The ids of all cards, deleted ones too."""
+    return set(column(db, "SELECT id FROM card UNION SELECT id FROM card_deletion"))
 
 
 def _indexed(card: Card) -> tuple[object, ...]:

@@ -1,9 +1,11 @@
 """SQLite stores: opening, format versions, transactions, and errors in plain words."""
 
+import errno
+import os
 import sys
 import time
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -12,11 +14,14 @@ import apsw
 import msgspec
 
 from backstory.core.errors import BackstoryError
+from backstory.core.files import temporary_folder
 
 Database = apsw.Connection
 
 BUSY_SECONDS = 30
 WAL_LIMIT_BYTES = 8 << 20
+DAMAGE = (apsw.CorruptError, apsw.NotADBError)
+REPAIR = "Run `backstory doctor --repair`."
 _PACKAGE = Path(__file__).parents[1]
 
 
@@ -39,11 +44,13 @@ def open_store(path: Path, schema: Iterable[Path], *, page_size: int = 4096) -> 
     """
     if not path.exists():
         path.touch(mode=0o600)  # SQLite gives its side files the same mode
-    db = Database(str(path))
-    db.set_busy_timeout(BUSY_SECONDS * 1000)
+    db = connect(path)
     steps = sorted(schema, key=lambda file: file.name)
     newest = format_of(steps[-1])
     try:
+        if _format_version(db, newest) < newest and db.readonly("main"):
+            db.close()
+            db = connect(_writable_copy(path, path.stat().st_mtime_ns))
         if _format_version(db, newest) < newest:
             _use_wal(db, page_size)
             with transaction(db):
@@ -54,14 +61,42 @@ def open_store(path: Path, schema: Iterable[Path], *, page_size: int = 4096) -> 
                 db.pragma("user_version", newest)
         db.execute(f"PRAGMA foreign_keys = ON; PRAGMA journal_size_limit = {WAL_LIMIT_BYTES}").fetchall()
         db.execute("PRAGMA checkpoint_fullfsync = ON")  # on macOS a plain fsync may reorder writes in a power cut
-    except BackstoryError:
+    except DAMAGE as error:
+        db.close()
+        raise BackstoryError("damaged_store", f"{path} is damaged ({error}).", REPAIR) from None
+    except BaseException:
         db.close()  # Windows cannot remove or move a file that is open
         raise
-    except (apsw.CorruptError, apsw.NotADBError) as error:
-        db.close()
-        remedy = "Restore it from a backup, or move it aside to start afresh."
-        raise BackstoryError("damaged_store", f"{path} is damaged ({error}).", remedy) from None
     return db
+
+
+def connect(path: Path) -> Database:
+    """Open a SQLite file as it is, for reading only if that is all that its folder allows."""
+    db = Database(address_of(path), flags=apsw.SQLITE_OPEN_READWRITE | apsw.SQLITE_OPEN_URI)
+    db.set_busy_timeout(BUSY_SECONDS * 1000)
+    return db
+
+
+def address_of(path: Path) -> str:
+    """What to open or attach. To read a store SQLite makes side files, unless it is told that nobody writes."""
+    if is_writable(path):
+        return str(path)
+    is_in_use = os.path.exists(f"{path}-wal") and os.path.exists(f"{path}-shm")
+    return f"{path.absolute().as_uri()}?{'mode=ro' if is_in_use else 'immutable=1'}"
+
+
+def is_writable(path: Path) -> bool:
+    """Whether a store can be changed, or created if there is none."""
+    return os.access(path.parent, os.W_OK) and (os.access(path, os.W_OK) or not path.exists())
+
+
+@cache
+def _writable_copy(path: Path, modified: int) -> Path:
+    """A copy of a read-only store in an earlier format, which this process can upgrade."""
+    copy = temporary_folder() / f"{modified}-{path.name}"
+    with closing(connect(path)) as db, closing(Database(str(copy))) as new, new.backup("main", db, "main") as copying:
+        copying.step()
+    return copy
 
 
 def _format_version(db: Database, newest: int) -> int:
@@ -133,13 +168,16 @@ def explain(error: Exception) -> BackstoryError:
     match error:
         case BackstoryError():
             return error
-        case apsw.FullError() | apsw.IOError():
+        case apsw.FullError() | apsw.IOError() | OSError(errno=errno.ENOSPC | errno.EDQUOT | errno.EFBIG):
             remedy = "Free some disk space and run the command again; what was stored before is intact."
             return BackstoryError("disk_full", f"Could not write to the disk ({error}).", remedy)
+        case apsw.ReadOnlyError() | OSError(errno=errno.EROFS):
+            remedy = "Backstory can read this data folder, but needs write access to change anything."
+            return BackstoryError("read_only", f"A store is read-only ({error}).", remedy)
         case apsw.BusyError():
             return BackstoryError("busy", "Another Backstory process is holding the store.", "Try again shortly.")
         case apsw.CorruptError() | apsw.NotADBError():
-            return BackstoryError("damaged_store", f"A store is damaged ({error}).", "Run `backstory doctor`.")
+            return BackstoryError("damaged_store", f"A store is damaged ({error}).", REPAIR)
         case PermissionError() if sys.platform == "win32":
             remedy = "Close any program or terminal that has it open, and run the command again."
             return BackstoryError("in_use", f"{error}.", remedy)

@@ -1,9 +1,11 @@
-"""Replacing a file so that a crash leaves either the old one or the new one."""
+"""Replacing a file so that a crash leaves either the old one or the new one, and a place for passing files."""
 
+import atexit
 import os
 import stat
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from functools import cache
 from pathlib import Path
 from typing import BinaryIO
 
@@ -42,3 +44,14 @@ def save_text(path: Path, text: str) -> None:
     path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
     with replacing(path) as file:
         file.write(text.encode())
+
+
+@cache
+def temporary_folder() -> Path:
+    """A private folder that lasts as long as this process."""
+    import shutil
+    import tempfile  # both are slow to import, and seldom needed
+
+    folder = tempfile.mkdtemp(prefix="backstory-")
+    atexit.register(shutil.rmtree, folder, ignore_errors=True)
+    return Path(folder)

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
+from backstory.core.database import is_writable
 from backstory.core.settings import Settings
 
 T = TypeVar("T")
@@ -38,6 +39,11 @@ class Home:
     @property
     def cache(self) -> Path:
         return _private(self._cache)
+
+    @property
+    def is_read_only(self) -> bool:
+        """Whether the stores can only be read, as on a backup disk or in an agent's sandbox."""
+        return not all(is_writable(self.data / name) for name in ("history.db", "memory.db"))
 
     def shared(self, make: Callable[["Home"], T]) -> T:
         """This home's one object of a kind, such as its connections or a cache. It is made on first use."""

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from backstory.core.backups import note_if_lost
 from backstory.core.database import BUSY_SECONDS, Database, open_store, schema_of
 from backstory.core.home import Home
 
@@ -14,7 +15,9 @@ def memory_path(home: Home) -> Path:
 
 
 def open_memory(home: Home) -> Database:
+    note_if_lost(home, "memory")
     db = open_store(memory_path(home), schema_of("memory"))
+    db.pragma("wal_autocheckpoint", 1)  # SQLite silently drops a damaged write-ahead log, so nothing waits in it
     db.pragma("secure_delete", "on")  # text that is deleted or replaced is overwritten, not left in free pages
     return db
 

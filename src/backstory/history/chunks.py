@@ -3,13 +3,15 @@
 from collections.abc import Iterable, Iterator
 from operator import attrgetter
 from typing import Literal, NamedTuple
+from zlib import crc32
 
 import msgspec
 import zstandard
 
 from backstory.agents.base.records import Entry
 from backstory.agents.registry import tools_of
-from backstory.core.database import Database, column, row, rows, value
+from backstory.core.database import REPAIR, Database, column, row, rows, value
+from backstory.core.errors import BackstoryError
 from backstory.history.moves import with_current_paths
 
 Part = Literal["talk", "work"]  # prompts and replies, and all other entries
@@ -37,8 +39,24 @@ def pack(entries: list[Entry]) -> bytes:
 
 
 def unpack(*blobs: bytes) -> list[Entry]:
-    entries = [entry for blob in blobs for entry in _decode(zstandard.decompress(blob))]
+    try:
+        entries = [entry for blob in blobs for entry in _decode(zstandard.decompress(blob))]
+    except (zstandard.ZstdError, ValueError, msgspec.DecodeError) as error:
+        raise BackstoryError("damaged_store", f"history.db is damaged ({error}).", REPAIR) from None
     return sorted(entries, key=attrgetter("number")) if len(blobs) > 1 else entries
+
+
+def chunk_digest(talk: bytes, work: bytes) -> int:
+    """A checksum of a chunk's two parts before they are compressed."""
+    return crc32(talk) << 31 ^ crc32(work)
+
+
+def digest_of(blobs: Blobs) -> int | None:
+    """The checksum of a stored chunk, or None if it cannot be decompressed."""
+    try:
+        return chunk_digest(*map(zstandard.decompress, blobs))
+    except (zstandard.ZstdError, MemoryError):  # a garbled header may claim any size
+        return None
 
 
 def stored_blobs(db: Database, session: int) -> list[Blobs]:

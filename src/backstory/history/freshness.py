@@ -71,7 +71,7 @@ class Freshness:
             except Exception as error:  # such as a killed worker; this thread must outlive it, and answers must say so
                 state = IndexState("failed", f"New logs could not be indexed ({error!r}).")
             with self._finished:
-                self._trouble = state if state.state == "failed" else None
+                self._trouble = state if state.note and state.state != "building" else None
                 self._current_at = began
                 self._finished.notify_all()
             if not self._stopped:

@@ -7,12 +7,15 @@ from operator import attrgetter
 from pathlib import Path
 from weakref import WeakSet
 
-from backstory.core.database import Database, open_store, schema_of, value
+from backstory.core.backups import note_if_lost
+from backstory.core.database import Database, address_of, open_store, schema_of, value
 from backstory.core.errors import BackstoryError
 from backstory.core.home import Home
 from backstory.core.locks import exclusive
 from backstory.core.memory import open_memory
 from backstory.core.progress import Progress
+
+PAGE_BYTES = 8192
 
 
 def history_path(home: Home) -> Path:
@@ -34,7 +37,12 @@ def history_lock(home: Home, wait_seconds: float) -> Iterator[None]:
 
 def open_history(home: Home) -> Database:
     """A new connection for writing. `memory.db` is not attached, or each transaction would lock that too."""
-    db = open_store(history_path(home), schema_of("history"), page_size=8192)
+    note_if_lost(home, "history")
+    return open_archive(history_path(home))
+
+
+def open_archive(path: Path) -> Database:
+    db = open_store(path, schema_of("history"), page_size=PAGE_BYTES)
     db.execute("PRAGMA synchronous = NORMAL")  # a power cut may undo the last commits; their logs are then read again
     if read_meta(db, "format_1_offloads"):
         from backstory.history.migrations import convert_offloads
@@ -58,7 +66,7 @@ class _Readers:
         if getattr(self._thread, "files", None) != self._files():
             memory = open_memory(self._home)
             db = open_history(self._home)
-            db.execute("ATTACH ? AS memory; PRAGMA query_only = ON", (memory.filename,))
+            db.execute("ATTACH ? AS memory; PRAGMA query_only = ON", (address_of(Path(memory.filename)),))
             memory.close()
             db.register_fts5_function("occurrences", attrgetter("inst_count"))  # type: ignore[arg-type]
             self._thread.db, self._thread.files = db, self._files()

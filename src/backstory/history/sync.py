@@ -6,15 +6,18 @@ from typing import Literal
 
 from msgspec import Struct
 
-from backstory.core.database import Database, value
+from backstory.core.backups import copies_stamp, describe_loss, is_lost
+from backstory.core.database import EXPECTED_ERRORS, REPAIR, Database, explain, value
 from backstory.core.home import Home
 from backstory.core.locks import exclusive
 from backstory.core.progress import Progress, silent
+from backstory.core.text import plural
 from backstory.history.exclusions import HistorySettings
 from backstory.history.ingest.scan import Changes, find_changes
 from backstory.history.moves import is_behind
 from backstory.history.store import lock_path, open_history, read_count, read_meta, reader
 
+READ_ONLY = "The data folder is read-only, so what the agents have logged lately is not indexed."
 _LOCK_POLL_SECONDS = 0.25
 
 
@@ -50,6 +53,8 @@ def sync(
     if skip_backlog and changes and changes.logs and _is_backlog(db, changes):
         return Synced(0, time.monotonic() - began, IndexState("building", "Many logs are still to be indexed."))
     while changes is None or _has_work(home, db, changes):
+        if home.is_read_only:
+            return Synced(0, time.monotonic() - began, IndexState("failed", READ_ONLY))
         with exclusive(lock_path(home), _LOCK_POLL_SECONDS) as won:
             if won:
                 is_unchanged = db.pragma("data_version") == version
@@ -59,7 +64,39 @@ def sync(
             note = index_state(home).note or "Another process is indexing, so the newest sessions may be missing."
             return Synced(0, time.monotonic() - began, IndexState("building", note))
         progress("Waiting for another process's indexing", *index_progress(home))
-    return Synced(read, round(time.monotonic() - began, 3), index_state(home))
+    state = index_state(home)
+    notes = [state.note, _describe_unreadable(changes or find_changes(home, db))]
+    if is_lost(home, "history"):
+        notes += [describe_loss("history"), REPAIR]
+    if not skip_backlog:
+        notes.append(_keep_copies(home, progress))
+    state.note = " ".join(filter(None, notes))
+    return Synced(read, round(time.monotonic() - began, 3), state)
+
+
+def _describe_unreadable(changes: Changes) -> str:
+    if not changes.unreadable:
+        return ""
+    first, *others = changes.unreadable
+    more = f" and {plural(len(others), 'more folder')}" if others else ""
+    return f"Could not read {first.folder} ({first.reason}){more}, so sessions from there may be missing."
+
+
+def _keep_copies(home: Home, progress: Progress) -> str:
+    """Bring the second copies up to date, unless another process is indexing. Returns what went wrong."""
+    db = reader(home)
+    is_due = value(db, "SELECT 1 FROM copy_due LIMIT 1") or read_meta(db, "copies") != copies_stamp(home)
+    if not is_due or home.is_read_only:
+        return ""
+    from backstory.history.copies import keep_copies
+
+    try:
+        with exclusive(lock_path(home)) as won, closing(open_history(home)) as db:
+            if won:
+                keep_copies(home, db, progress)
+    except EXPECTED_ERRORS as error:
+        return f"Archived sessions could not be given their second copy. {explain(error)}"
+    return ""
 
 
 # Every command imports this module, and most find nothing to index. So the indexer is imported only when there is work.

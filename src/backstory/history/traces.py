@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from contextlib import closing
 from pathlib import Path
 
-from backstory.core.backups import amending, list_backups
+from backstory.core.backups import amending, damaged_files, list_backups, remove_copies
 from backstory.core.database import EXPECTED_ERRORS, Database, rows, transaction
 from backstory.core.home import Home
 from backstory.core.memory import open_memory
@@ -65,7 +65,8 @@ def scrub_backups(home: Home, forgotten: list[tuple[str, str]], new_ids: list[st
 
     A backup of `history.db` was asked for, so it is left as it is.
     """
-    left = []
+    left = [path for session_id in new_ids for path in remove_copies(home, session_id)]
+    left += map(str, damaged_files(home))
     for backup in list_backups(home):
         try:
             if backup.store == "memory":

@@ -7,6 +7,8 @@ modules beside it, which `abilities` describes and imports on demand.
 import os
 import sys
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
 from pathlib import Path
 from typing import ClassVar, NamedTuple
 
@@ -15,6 +17,8 @@ from msgspec import Struct
 from backstory.agents.base.records import Head
 from backstory.agents.base.tool_names import ToolNames
 from backstory.agents.base.wiring.hooks import HookDialect
+
+_unreadable: ContextVar[dict[str, str]] = ContextVar("unreadable folders")
 
 
 class Log(Struct, frozen=True, gc=False):
@@ -124,12 +128,40 @@ def database_at(path: str, root: str) -> Log | None:
     return log.along_with(path + "-wal") if log else None
 
 
+@contextmanager
+def noting_unreadable() -> Iterator[dict[str, str]]:
+    """Collect the folders that cannot be read within the block, each with the reason."""
+    found: dict[str, str] = {}
+    token = _unreadable.set(found)
+    try:
+        yield found
+    finally:
+        _unreadable.reset(token)
+
+
+def _note_unreadable(folder: str, error: OSError) -> None:
+    if not isinstance(error, FileNotFoundError | NotADirectoryError):
+        _unreadable.get({})[folder] = error.strerror or str(error)
+
+
+def may_exist(path: str) -> bool:
+    """Whether a file is there, or in a folder that cannot be read. Neither has been deleted."""
+    try:
+        os.stat(path)
+    except (FileNotFoundError, NotADirectoryError, ValueError):
+        return False
+    except OSError as error:
+        _note_unreadable(os.path.dirname(path), error)
+    return True
+
+
 def children(folder: str) -> list[os.DirEntry[str]]:
     """What a folder holds; nothing if it cannot be listed."""
     try:
         with os.scandir(folder) as listing:
             return list(listing)
-    except OSError:
+    except OSError as error:
+        _note_unreadable(folder, error)
         return []
 
 
@@ -147,8 +179,8 @@ def logs_below(
                 found.append(_log(child.path, root, child.stat()))
             elif depth and child.is_dir():
                 found += logs_below(child.path, root, suffixes, depth - 1, skip)
-        except OSError:
-            continue  # removed since it was listed
+        except OSError as error:  # removed since it was listed, or the folder gives out names only
+            _note_unreadable(folder, error)
     return found
 
 

@@ -14,7 +14,7 @@ from backstory.cli.options import api, command, dry_run_option, limit_option, si
 from backstory.cli.output import confirm, present, print_table, say, styled, wants_json, warn
 from backstory.core.embedding import model_name
 from backstory.core.paths import base_name, tidy_path
-from backstory.core.text import megabytes, plural
+from backstory.core.text import megabytes, one_line, plural
 from backstory.core.times import ago
 
 if TYPE_CHECKING:
@@ -26,6 +26,7 @@ if TYPE_CHECKING:
         Backups,
         Embedded,
         Health,
+        Repair,
         Restored,
         Setup,
         Status,
@@ -127,10 +128,11 @@ def _print_status(found: Status) -> None:
     say(f"Settings  {tidy_path(found.settings_file)}")
 
 
-@command("doctor")
-def doctor() -> None:
+@command("doctor --repair")
+@click.option("--repair", is_flag=True, help="Rebuild damaged or lost stores, and say what could not be saved.")
+def doctor(repair: bool) -> None:
     """Check the stores and the agents' wiring. For each agent, show where Backstory looked and what it skipped."""
-    health = api().doctor()
+    health = api().doctor(repair=repair)
     present(health, _print_doctor)
     if not health.ok:
         raise click.exceptions.Exit(1)
@@ -146,12 +148,32 @@ def _print_doctor(health: Health) -> None:
     }
     counts |= {heading: column for heading, column in left_out.items() if any(column)}  # the paths need the room
     cells = zip([r.label for r in reports], *counts.values(), map(_places, reports), strict=True)
-    print_table(("Agent", *counts, "Looked in"), cells, right=counts)
-    say()
+    if reports:
+        print_table(("Agent", *counts, "Looked in"), cells, right=counts)
+        say()
+    for repair in health.repairs:
+        _print_repair(repair)
     for finding in health.findings:
         level = styled(f"{finding.level:7}", _COLOURS[finding.level])
         told = f"{finding.message} {finding.remedy}".rstrip()
         click.echo(f"{level}  {styled(finding.subject + ':', bold=True)} {styled(told)}")
+
+
+def _print_repair(repair: Repair) -> None:
+    say(f"Repaired {repair.store}.")
+    for step in repair.done:
+        say(f"  {step}")
+    for loss in repair.lost:
+        what = f"{loss.kind.title()} {loss.id or '(unknown)'}"
+        if loss.kind == "rows":
+            what = f"Rows of {loss.id or repair.store}"
+        title = f" ({one_line(loss.title, 60)})" if loss.title else ""
+        say(f"  {what}{title}: {loss.detail}")
+    if not repair.lost:
+        say("  Nothing is lost.")
+    if repair.set_aside:
+        say(f"  The file as it was is {tidy_path(repair.set_aside)}.")
+    say()
 
 
 def _places(report: AgentReport) -> str:

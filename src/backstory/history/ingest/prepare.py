@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 from hashlib import blake2b
-from zlib import crc32
 
 import apsw
 import msgspec
@@ -24,7 +23,7 @@ from backstory.agents.registry import agent_for, tools_of
 from backstory.core.redaction import redact
 from backstory.core.terms import searchable
 from backstory.core.text import END_OF_NOTE, QUOTED_HISTORY, one_line
-from backstory.history.chunks import TALK_ROLES, Blobs, full_text, unpack
+from backstory.history.chunks import TALK_ROLES, Blobs, chunk_digest, full_text, unpack
 from backstory.history.ingest.authors import mark_authors
 
 CHUNK_CHARS = 128_000
@@ -230,18 +229,14 @@ def prepare_chunk(position: int, entries: list[Entry]) -> Chunk:
     work = [entry for entry in entries if entry.role not in TALK_ROLES]
     encoded = msgspec.msgpack.encode(talk), msgspec.msgpack.encode(work)
     blobs = zstandard.compress(encoded[0], _ZSTD_LEVEL), zstandard.compress(encoded[1], _ZSTD_LEVEL)
-    return _chunk(position, talk, work, blobs, _digest(*encoded))
+    return _chunk(position, talk, work, blobs, chunk_digest(*encoded))
 
 
 def chunk_from_blobs(position: int, blobs: Blobs) -> Chunk:
     """The chunk that was stored as these bytes, with the digest that it had then."""
     talk, work = blobs
-    digest = _digest(zstandard.decompress(talk), zstandard.decompress(work))
+    digest = chunk_digest(zstandard.decompress(talk), zstandard.decompress(work))
     return _chunk(position, unpack(talk), unpack(work), blobs, digest)
-
-
-def _digest(talk: bytes, work: bytes) -> int:
-    return crc32(talk) << 31 ^ crc32(work)
 
 
 def _chunk(position: int, talk: list[Entry], work: list[Entry], blobs: Blobs, digest: int) -> Chunk:

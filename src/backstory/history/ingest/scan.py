@@ -2,12 +2,19 @@
 
 import os
 from contextlib import suppress
+from pathlib import Path
 from typing import NamedTuple
 
-from backstory.agents.base.agent import Agent, Log, Machine
+from backstory.agents.base.agent import Agent, Log, Machine, may_exist, noting_unreadable
 from backstory.agents.registry import enabled_agents, extra_roots
 from backstory.core.database import Database, column, rows
 from backstory.core.home import Home
+
+
+class Unreadable(NamedTuple):
+    agent: str
+    folder: str
+    reason: str
 
 
 class Changes(NamedTuple):
@@ -15,6 +22,7 @@ class Changes(NamedTuple):
     gone: list[tuple[str, str]]  # agent and path
     new_roots: list[tuple[str, str]]
     machine: Machine
+    unreadable: list[Unreadable]
 
 
 def this_machine(db: Database) -> Machine:
@@ -38,16 +46,22 @@ def agent_roots(home: Home, db: Database, machine: Machine) -> dict[Agent, list[
 def find_changes(home: Home, db: Database) -> Changes:
     """Compare the logs on disk with those that were read."""
     machine = this_machine(db)
-    changes = Changes([], [], [], machine)
+    changes = Changes([], [], [], machine, [])
     remembered = set(rows(db, "SELECT agent, path FROM root"))
     for agent, roots in agent_roots(home, db, machine).items():
         stamps = dict(rows(db, "SELECT path, stamp FROM log WHERE agent = ?", agent.name))
-        present = {os.path.realpath(root): root for root in reversed(roots) if os.path.exists(root)}
-        logs = {log.path: log for root in present.values() for log in agent.logs(root, machine)}
-        for path, log in logs.items():
-            if stamps.pop(stored_path(path), None) != log.stamp:
-                changes.logs.append((agent.name, log))
-        changes.gone.extend((agent.name, path) for path in stamps if not os.path.exists(path))
+        with noting_unreadable() as unreadable:
+            present = {os.path.realpath(root): root for root in reversed(roots) if may_exist(root)}
+            logs = {log.path: log for root in present.values() for log in agent.logs(root, machine)}
+            for path, log in logs.items():
+                if stamps.pop(stored_path(path), None) != log.stamp:
+                    changes.logs.append((agent.name, log))
+            changes.gone.extend((agent.name, path) for path in stamps if not may_exist(path))
+        changes.unreadable.extend(
+            Unreadable(agent.name, stored_path(folder), reason)
+            for folder, reason in sorted(unreadable.items())
+            if unreadable.keys().isdisjoint(map(str, Path(folder).parents))
+        )
         if present:
             named = set(agent.roots(machine)) - set(agent.roots(machine._replace(environment={})))
             found = {(agent.name, str(root)) for root in named if str(root) in present.values()}

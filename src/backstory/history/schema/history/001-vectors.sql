@@ -1,3 +1,4 @@
+-- Derived: the transcripts are embedded again.
 -- A vector for each passage of prompts and replies (see core/embedding/vectors.py). Rows outlive a chunk that is
 -- rewritten, so that only its new passages are embedded.
 CREATE TABLE talk_vector (

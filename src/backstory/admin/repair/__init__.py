@@ -1,0 +1,1 @@
+"""Finding damage in the stores, and the way out of it."""

@@ -1,0 +1,118 @@
+"""The second copy of each session that only the archive still holds: one file each, in the backup folder.
+
+A file is a SHA-256 hash, then the session as a portable record. It is removed only when its session was changed on
+purpose, never because the archive merely lacks it.
+"""
+
+import hashlib
+import os
+from collections.abc import Iterable
+from pathlib import Path
+
+import msgspec
+from msgspec import Struct
+
+from backstory.core.backups import BackupSettings, copies_folder, copies_stamp, copy_name
+from backstory.core.database import REPAIR, Database, rows, snapshot, transaction
+from backstory.core.errors import BackstoryError
+from backstory.core.files import UNFINISHED
+from backstory.core.home import Home
+from backstory.core.integrity import is_torn
+from backstory.core.progress import Progress
+from backstory.history.portable import Folder, Identity, PortableSession, export_session, session_states
+from backstory.history.store import read_meta, write_meta
+
+_ONLY_HERE = "log IS NULL AND entries > 0 AND NOT offloaded"
+_HASH_BYTES = 32
+
+
+class Copy(Struct):
+    session: PortableSession
+    folder: Folder
+
+
+class Survey(Struct):
+    sound: int  # copies of sessions that the archive has
+    damaged: list[Path]
+    unmatched: list[Path]  # sound, but the archive lacks their sessions
+    uncopied: int  # sessions that should have a copy and do not
+
+
+def keep_copies(home: Home, db: Database, progress: Progress) -> None:
+    """Write and remove the copies that are due. It needs the archive's lock."""
+    folder, wanted = copies_folder(home), _only_here(db)
+    due: set[Identity] = set(rows(db, "SELECT agent, id FROM copy_due"))
+    if read_meta(db, "copies") != copies_stamp(home):  # it is another folder, or files were taken from it
+        due |= _uncopied(folder, wanted)
+    is_on = home.settings.load(BackupSettings).sessions
+    for number, identity in enumerate(due):
+        progress("Copying archived sessions", number, len(due))
+        if identity not in wanted:
+            (folder / copy_name(*identity)).unlink(missing_ok=True)
+        elif is_on:
+            _write(folder, take_copy(db, wanted[identity]))
+    with transaction(db):
+        db.execute("DELETE FROM copy_due")
+        write_meta(db, "copies", copies_stamp(home))
+
+
+def _only_here(db: Database) -> dict[Identity, int]:
+    found = rows(db, f"SELECT agent, id, key FROM session WHERE {_ONLY_HERE}")
+    return {(agent, session_id): key for agent, session_id, key in found}
+
+
+def _uncopied(folder: Path, sessions: Iterable[Identity]) -> set[Identity]:
+    names = {path.name for path in _files(folder)}
+    return {identity for identity in sessions if copy_name(*identity) not in names}
+
+
+def _files(folder: Path) -> list[Path]:
+    return sorted(folder.glob("*.session"))
+
+
+def take_copy(db: Database, session: int) -> Copy:
+    with snapshot(db):
+        return Copy(export_session(db, session), session_states(db, [session])[0].folder)
+
+
+def _write(folder: Path, copy: Copy) -> None:
+    if any(is_torn(blob) for blobs in copy.session.chunks for blob in blobs):  # it must not replace a sound copy
+        raise BackstoryError("damaged_store", "history.db is damaged.", REPAIR)
+    folder.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    folder.mkdir(mode=0o700, exist_ok=True)
+    path, record = folder / copy_name(*copy.session.identity), msgspec.msgpack.encode(copy)
+    # Thousands of logs may go at once, so no file waits for the disk. `doctor` finds one that a power cut has spoilt.
+    unfinished = path.with_name(path.name + UNFINISHED)
+    try:
+        with open(unfinished, "wb", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
+            file.write(hashlib.sha256(record).digest() + record)
+        unfinished.replace(path)
+    finally:
+        unfinished.unlink(missing_ok=True)
+
+
+def read_copy(path: Path) -> Copy | None:
+    """The copy in a file, unless that is missing or damaged."""
+    try:
+        content = path.read_bytes()
+    except FileNotFoundError:
+        return None
+    digest, record = content[:_HASH_BYTES], content[_HASH_BYTES:]
+    return msgspec.msgpack.decode(record, type=Copy) if hashlib.sha256(record).digest() == digest else None
+
+
+def survey_copies(home: Home, db: Database) -> Survey:
+    """Read every copy, and compare the folder with the archive."""
+    folder = copies_folder(home)
+    sql = "SELECT agent, id FROM session UNION SELECT agent, id FROM copy_due"
+    held = {copy_name(*identity) for identity in rows(db, sql)}
+    uncopied = _uncopied(folder, _only_here(db)) if home.settings.load(BackupSettings).sessions else ()
+    survey = Survey(0, [], [], len(uncopied))
+    for path in _files(folder):
+        if not read_copy(path):
+            survey.damaged.append(path)
+        elif path.name in held:
+            survey.sound += 1
+        else:
+            survey.unmatched.append(path)
+    return survey
