@@ -97,3 +97,15 @@ def test_kimis_compact_and_its_canned_reply_are_notes(home, backstory):
     wire.write_text("".join(f"{json.dumps(line)}\n" for line in lines))
     messages = backstory.show("kimi-session", roles=["user", "assistant", "note"]).messages
     assert [message.role for message in messages] == ["user", "assistant", "note", "note"]
+
+
+def test_the_body_of_a_pi_skill_is_not_the_users(home, backstory):
+    expanded = '<skill name="review" location="/skills/review.md">\nNever skip a file.\n</skill>\n\nonly the parser'
+    lines = [
+        {"type": "session", "id": "pi-session", "cwd": "/srv/shop", "timestamp": "2026-01-05T10:00:00Z"},
+        {"type": "message", "id": "a1", "message": {"role": "user", "content": expanded}},
+    ]
+    log = home / ".pi/agent/sessions/--srv-shop--/2026-01-05T10-00-00-000Z_pi-session.jsonl"
+    log.parent.mkdir(parents=True)
+    log.write_text("".join(f"{json.dumps(line)}\n" for line in lines))
+    assert [message.text for message in backstory.show("pi-session").messages] == ["/skill:review only the parser"]

@@ -30,6 +30,10 @@ class Transcript:
         """Add what a person typed, or what dispatched a child."""
         self._say("user", text, time)
 
+    def slash_command(self, name: str, request: str, time: int) -> None:
+        """Add a command to the model. It is a prompt if the person typed a request after it, and else a note."""
+        self._say("user" if request.strip() else "note", f"{name} {request.strip()}", time)
+
     def reply(self, text: str, time: int, response: str = "") -> None:
         """Add what the model said. Pieces with the same `response` id make one reply."""
         last_response, number = self.head.last_response

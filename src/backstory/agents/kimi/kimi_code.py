@@ -138,7 +138,6 @@ def _message(transcript: Transcript, message: Json, time: int) -> None:
                 transcript.prompt(without_tags(text, "git-context", "system-reminder"), time)
         elif origin == "skill_activation" and text_at(message, "origin", "trigger") == "user-slash":
             name, request = text_at(message, "origin", "skillName"), text_at(message, "origin", "skillArgs")
-            say = transcript.prompt if request else transcript.note
-            say(f"/skill:{name} {request}", time)
+            transcript.slash_command(f"/skill:{name}", request, time)
         elif origin in _NOTE_ORIGINS:
             transcript.note(text, time)

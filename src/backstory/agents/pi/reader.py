@@ -1,5 +1,6 @@
 """pi's sessions: a header, then a tree of entries. They are read in file order, abandoned branches included."""
 
+import re
 from pathlib import Path, PureWindowsPath
 from typing import Any
 
@@ -12,6 +13,7 @@ from backstory.agents.base.values import dig, milliseconds, names, text_of
 
 _IGNORED_TYPES = names("context_edit custom custom_message label model_change thinking_level_change")
 _IGNORED_ROLES = names("custom hookMessage system")
+_SKILL = re.compile(r'(?s)<skill name="([^"]+)" location=.*?\n</skill>(.*)')  # `/skill:name request`, expanded
 
 
 class Tokens(Struct, gc=False, rename="camel"):
@@ -96,7 +98,11 @@ def _message(reading: Reading, transcript: Transcript, record: Record, message: 
         output = "\n".join(add_results(transcript, message.content, time))
         transcript.result(message.tool_call_id or "", output, not message.is_error, time)
     elif message.role == "user":
-        transcript.prompt(text_of(add_results(transcript, message.content, time)), time)
+        text = text_of(add_results(transcript, message.content, time))
+        if skill := _SKILL.match(text):
+            transcript.slash_command(f"/skill:{skill[1]}", skill[2], time)
+        else:
+            transcript.prompt(text, time)
     elif message.role == "bashExecution":
         transcript.note(f"!{message.command or ''}\n{message.output or ''}", time)
     elif message.role not in _IGNORED_ROLES:
