@@ -1,5 +1,6 @@
 from contextlib import closing
 
+import msgspec
 import pytest
 from msgspec.structs import replace
 from support.cards import TOKEN, add, found, listed, repository
@@ -8,6 +9,7 @@ from backstory.cards import store
 from backstory.cards.model import Card, Evidence, Tie
 from backstory.cards.query import cards_about
 from backstory.cards.save import edit_card, save_card
+from backstory.cards.syncing import CARDS
 from backstory.core.database import transaction, value
 from backstory.core.home import Home
 from backstory.core.memory import open_memory
@@ -208,3 +210,23 @@ def test_deleting_a_card_brings_back_the_one_that_it_replaced(backstory, deletio
     restored = [card.id for names in deletions for card in backstory.cards.rm(*map(ids.get, names)).restored]
     assert [hit.id for hit in backstory.cards.search("sessions").hits] == [ids[left]]
     assert restored[-1:] == ([] if left == "c" else [ids[left]])
+
+
+def test_bodies_that_repeat_their_title_are_not_alike_for_that(backstory):
+    for need in ("frozen clock", "pinned image"):
+        saved = backstory.cards.add(title="Flaky test", body=f"The flaky test needs a {need}.", session="s1")
+        assert saved.outcome == "saved"
+
+
+def test_saving_a_title_again_keeps_its_body(backstory):
+    backstory.cards.add(title="Batch imports", body=LESSON, session="s1")
+    assert backstory.cards.add(title="Batch imports", tags=["db"], session="s1").card.body == LESSON
+
+
+def test_a_card_from_another_machine_is_active_if_its_replacement_was_deleted_here(backstory):
+    old, new = (backstory.cards.add(title=title).card for title in ("Deploy on Fridays", "Release daily"))
+    backstory.cards.rm(new.id)
+    state = msgspec.msgpack.encode({"card": replace(old, status="superseded", successor=new.id)})
+    with store.open_cards(backstory.home) as db:
+        CARDS.put(db, old.id, state)
+    assert [card.id for card in backstory.cards.list().cards] == [old.id]

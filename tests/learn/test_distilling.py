@@ -58,6 +58,17 @@ def test_a_card_that_the_user_changed_is_left_alone(cli, home, endpoint, change)
     assert due(cli) == []
 
 
+def test_distilling_a_session_by_id_keeps_what_the_user_wrote_on_its_card(cli, home, endpoint):
+    log = fixing(home)
+    card = cli.json("distil")["results"][0]["card"]
+    cli.text("cards", "edit", card["id"], "--tag", "mine", "--category", "billing")
+    again = cli.json("distil", log.id)["results"][0]["card"]
+    assert (again["tags"][0], again["category"]) == ("mine", "billing")
+    cli.text("cards", "edit", card["id"], "--body", "My own words.")
+    assert cli.json("distil", log.id)["results"][0]["outcome"] == "known"
+    assert listed(cli)[0]["body"] == "My own words."
+
+
 def test_nothing_worth_keeping_is_final(cli, home, endpoint):
     fixing(home)
     endpoint.answer = '<think>{"a": 1}</think>Sure:\n```json\n{"worth_keeping": false, "title": null}\n```'

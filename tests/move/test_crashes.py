@@ -39,7 +39,8 @@ def recover(cli):
 
 
 @pytest.mark.parametrize(
-    ("how", "command"), [("fail", "move"), ("kill", "move"), ("kill", "undo"), ("kill", "move across volumes")]
+    ("how", "command"),
+    [("fail", "move"), ("kill", "move"), ("kill", "undo"), ("kill", "move across volumes"), ("kill", "move, linked")],
 )
 def test_wholly_done_or_wholly_undone(cli, home, old, new, strike, recover, folders, how, command):
     if "volumes" in command:
@@ -47,6 +48,9 @@ def test_wholly_done_or_wholly_undone(cli, home, old, new, strike, recover, fold
         (old / "link").symlink_to("price.py")
         git(old, "gc", "-q")  # fewer files, so fewer steps
         ClaudeLog(home, old).prompt("Fix it")
+    elif "linked" in command:
+        logs = ClaudeLog(home, old).prompt("Fix it").path.parent
+        logs.symlink_to(logs.rename(old / ".logs"))
     else:
         git(old, "worktree", "add", "-q", home / "p/tree")
         work_in(home, old)

@@ -206,3 +206,13 @@ def test_health_mends_what_it_finds(home, cli, tmp_path, open_app):
         page.get_by_role("switch", name="Daily backup").click()
     saved = (tmp_path / "backstory/settings.toml").read_text()
     assert "daily_budget = 2.5" in saved and "daily = false" in saved
+
+
+def test_confirming_a_card_whose_code_is_gone_offers_to_tie_it_anew(bench, cli, open_app):
+    Path(bench.stale.project_root, bench.stale.about[0].path).unlink()
+    page = open_app()
+    page.goto(f"./cards/{bench.stale.id}")
+    press(page, "It still holds", "Say which code")
+    expect(page.get_by_label("Code that")).to_have_value(str(bench.stale.about[0]))
+    page.goto(f"./cards/{bench.stale.id}")
+    expect(page.get_by_role("link", name="Tie it anew")).to_be_visible()

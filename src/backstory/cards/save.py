@@ -147,6 +147,7 @@ def _same_text(db: Database, card: Card, projects: set[str]) -> list[Card]:
 def _keeping_links(card: Card, old: Card) -> Card:
     return replace(
         card,
+        body=card.body or old.body,
         tags=card.tags or old.tags,
         category=card.category or old.category,
         about=card.about or old.about,

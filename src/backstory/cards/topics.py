@@ -34,7 +34,8 @@ def is_same_topic(one: Card, other: Card) -> bool:
         return False
     if is_label(one.title) or is_label(other.title) or not all(titles):
         return all(bodies) and _is_nested(*bodies)
-    alike = _jaccard(*bodies) >= _ALIKE_BODIES
+    shared = titles[0] & titles[1]  # any body under such a title may repeat these
+    alike = _jaccard(bodies[0] - shared, bodies[1] - shared) >= _ALIKE_BODIES
     if titles[0] == titles[1]:
         return alike or _is_nested(*bodies) or (_states_lesson(one) and _states_lesson(other))
     # A word exchanged for another (login, upload) may name a new subject; words added only refine the old one.
