@@ -213,6 +213,6 @@ def test_confirming_a_card_whose_code_is_gone_offers_to_tie_it_anew(bench, cli, 
     page = open_app()
     page.goto(f"./cards/{bench.stale.id}")
     press(page, "It still holds", "Say which code")
-    expect(page.get_by_label("Code that")).to_have_value(str(bench.stale.about[0]))
+    expect(page.get_by_label("Code that")).to_have_value(f"{bench.stale.about[0]}\n")
     page.goto(f"./cards/{bench.stale.id}")
     expect(page.get_by_role("link", name="Tie it anew")).to_be_visible()
