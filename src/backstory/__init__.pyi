@@ -48,9 +48,11 @@ from .daemon.status import JobState as JobState
 from .history.annotations import Details as Details
 from .history.choices import Choice as Choice
 from .history.dispatch import Suggestions as Suggestions
+from .history.episodes.follow_ups import FollowUps as FollowUps
+from .history.episodes.outline import Outline as Outline
+from .history.episodes.records import Episode as Episode
 from .history.filters import Filters as Filters
 from .history.filters import SessionFilter as SessionFilter
-from .history.follow_ups import FollowUps as FollowUps
 from .history.hygiene import Hygiene as Hygiene
 from .history.live import Live as Live
 from .history.overview import AgentReport as AgentReport

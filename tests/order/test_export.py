@@ -113,10 +113,10 @@ def test_handoff(cli, home, log):
     latest.reply("Added. The docs are still missing.", input=0, output=50_000).prompt("Now the backoff")
     brief = cli.json("handoff", "--project", "shop")
     assert brief["sessions"] == 2 and SECRET not in brief["text"]
-    for expected in ("# Handoff: Add retries", "$0.50", "- net.py", "no reply", 'was: "Now the backoff"', log.id[:8]):
+    for expected in ("# Handoff: Add retries", "$0.50", "- net.py", "no reply", "Now the backoff", log.id[:8]):
         assert expected in brief["text"]
     plain = cli.text("handoff", log.id, "--format", "plain")
-    assert "It is **fixed**." in plain and "\n#" not in plain and "retries" not in plain
+    assert "It is fixed." in plain and "\n#" not in plain and "retries" not in plain
 
 
 @needs_links

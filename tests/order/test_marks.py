@@ -143,7 +143,7 @@ def test_follow_ups(cli, home):
     cli.text("session", "handled", english.id)
     assert list(found()) == [chinese.id]
     for _ in range(9):
-        ClaudeLog(home).prompt("followup").reply("ok")
+        ClaudeLog(home).prompt("add a cart").reply("I left the totals for later.")
     assert len(found()) == 8
 
 

@@ -13,7 +13,7 @@ from support.mcp_client import McpClient
 from backstory.core.home import Home
 from backstory.core.memory import open_memory
 from backstory.daemon.jobs import JOBS, Turn
-from backstory.history.digest import digest
+from backstory.history.episodes.outline import outline_of
 from backstory.history.sessions import find_session
 from backstory.remote import offload as offloading
 
@@ -65,8 +65,8 @@ def test_its_keywords_find_it_without_the_storage(laptop, cold, folder):
     (hit,) = laptop("search", "backoff ceiling", "--in", "history")["hits"]
     assert ("backoff ceiling" in hit["snippet"], hit["message"], hit["offloaded"]) == (True, None, True)
     with closing(Home()) as home:
-        brief = digest(home, find_session(home, cold.id))
-    assert (brief.files, "offloaded" in brief.turns[0].answered) == (["pay/gateway.py"], True)
+        outline = outline_of(home, find_session(home, cold.id))
+    assert outline.files == ["pay/gateway.py"]
 
 
 def test_why_and_fix_answer_as_before_without_the_storage(laptop, folder, monkeypatch):

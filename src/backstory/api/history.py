@@ -12,6 +12,7 @@ from backstory.history.sync import Synced, sync
 
 if TYPE_CHECKING:
     from backstory.core.embedding import Mode
+    from backstory.history.episodes.outline import Outline
     from backstory.history.filters import Filters
     from backstory.history.overview import Overview
     from backstory.history.resume import Resumption
@@ -95,6 +96,16 @@ class HistoryMethods(Methods):
         self._open(session_id, include_hidden=include_hidden)
         roles = tuple(roles) or (ALL_ROLES if tools else TALK_ROLES)
         return read_session(self.home, session_id, roles=roles, page=page, at=at, page_size=page_size, raw=raw)
+
+    def outline(self, session_id: str, *, include_hidden: bool = True) -> Outline:
+        """List a session's pieces of work, each with its goal, its outcome and what it left open."""
+        from backstory.history.episodes.outline import outline_of
+
+        session = self._find(session_id, include_hidden=include_hidden)
+        outline = outline_of(self.home, session)
+        if session.offloaded and not outline.episodes:  # it was offloaded in format 1, which kept none
+            return outline_of(self.home, self._restored(session))
+        return outline
 
     def export(
         self,

@@ -8,8 +8,8 @@ from backstory.history import annotations
 from backstory.history.annotations import Details
 from backstory.history.choices import Choice, model_choices, project_choices, source_choices
 from backstory.history.dispatch import Suggestions, suggest_parents
+from backstory.history.episodes.follow_ups import FollowUps, follow_ups
 from backstory.history.filters import Filters, SessionFilter
-from backstory.history.follow_ups import FollowUps, follow_ups
 from backstory.history.hygiene import Hygiene, check_hygiene, empty_sessions
 from backstory.history.live import Live, live_sessions
 from backstory.history.sessions import Session, SessionList

@@ -1,5 +1,6 @@
 """What people set on sessions (names, favourites, hiding), and the links between sessions."""
 
+from collections import Counter
 from collections.abc import Iterable
 from contextlib import closing
 from typing import Literal
@@ -13,6 +14,7 @@ from backstory.core.memory import open_memory
 from backstory.core.redaction import redact
 from backstory.core.text import one_line, well_formed
 from backstory.core.times import now, to_milliseconds
+from backstory.history.episodes.store import episodes_of
 from backstory.history.family import PARENT_KEY, children_of, with_descendants
 from backstory.history.filters import NOT_EXCLUDED, SessionFilter
 from backstory.history.live import LIVE_SPAN
@@ -154,6 +156,7 @@ class Details(Struct):
     children: list[Session]
     forks: list[Session]
     related: list[Session]
+    outcomes: dict[str, int]  # how many of its episodes had each
     quality_version: int = QUALITY_VERSION
 
     @property
@@ -164,4 +167,6 @@ class Details(Struct):
 def session_details(home: Home, session_id: str) -> Details:
     session = find_session(home, session_id)
     parent = parent_of(home, session) if session.parent else None
-    return Details(session, parent, children(home, session), forks(home, session), related_to(home, session))
+    outcomes = Counter[str](episode.outcome for episode in episodes_of(home, session))
+    relatives = children(home, session), forks(home, session), related_to(home, session)
+    return Details(session, parent, *relatives, dict(outcomes))

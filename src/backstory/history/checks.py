@@ -142,7 +142,7 @@ def _what_failed(command: str, output: str) -> tuple[list[Check], str]:
     """The checks that may have failed, which of `lint && test` is often just one, and the lines that say so."""
     checks, text = checks_in(command), _plain_ends(output)
     blamed = [check for check in checks if check.purpose in _SIGNS and _SIGNS[check.purpose].search(text)]
-    return blamed or list(checks), "\n".join(line for line in text.split("\n") if _reports_failure(line))
+    return blamed or list(checks), "\n".join(line for line in text.split("\n") if reports_failure(line))
 
 
 def passed(call: Call) -> bool:
@@ -152,12 +152,12 @@ def passed(call: Call) -> bool:
     if call.ok is False or call.awaiting or (call.ok is None and not call.output.strip()):
         return False
     text = _plain_ends(call.output)
-    if _reports_failure(text):
+    if reports_failure(text):
         return False
     return _PASSED.search(text) is not None or _ERROR.search(text) is None  # tests that pass may well log errors
 
 
-def _reports_failure(text: str) -> bool:
+def reports_failure(text: str) -> bool:
     return any(sign.search(text) for sign in (_FAILED, *_SIGNS.values()))
 
 

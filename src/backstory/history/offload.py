@@ -31,7 +31,8 @@ from backstory.history.chunks import (
     unpack,
 )
 from backstory.history.commands import may_have_failed, only_looks
-from backstory.history.digest import changed_files
+from backstory.history.episodes.outline import outline_of
+from backstory.history.episodes.store import keep_episodes
 from backstory.history.filters import SessionFilter
 from backstory.history.ingest.prepare import chunk_from_blobs, index_terms, is_echo
 from backstory.history.ingest.writer import CHUNKS_A_FLUSH, UNKNOWN_DIGEST, Writer
@@ -77,6 +78,7 @@ def purge_text(writer: Writer, session: int, keywords: str) -> int:
     """Offload a session, inside the caller's transaction. Returns the compressed size of the text that it had."""
     db, stored = writer.db, stored_blobs(writer.db, session)
     lowest, highest = chunk_keys(session)
+    keep_episodes(db, session)
     db.execute("UPDATE session SET offloaded = 1 WHERE key = ?", (session,))
     db.execute("INSERT INTO offloaded_session (session, keywords) VALUES (?, ?)", (session, keywords))
     for chunk, (talk, work) in enumerate(stored, lowest):
@@ -130,17 +132,17 @@ def choose_keywords(home: Home, key: int) -> str:
         session = sessions_by_key(home, [key]).get(key)
         if session is None:  # forgotten meanwhile
             return ""
-        words = _distinct_words(_texts(db, session))
+        words = _distinct_words(_texts(db, session, outline_of(home, session).files))
     headings = [session.title, session.project or "", session.summary or ""]
     return "\n".join([*(redact(heading) for heading in headings if heading), " ".join(words)])
 
 
-def _texts(db: Database, session: Session) -> Iterator[str]:
+def _texts(db: Database, session: Session, files: list[str]) -> Iterator[str]:
     def said_by(role: str) -> Iterator[str]:
         return (entry.text for entry in session_entries(db, session.key, "talk") if entry.role == role)
 
     yield from said_by("user")
-    yield from changed_files(db, session)
+    yield from files
     yield from said_by("assistant")
     yield from column(db, "SELECT DISTINCT command FROM call WHERE session = ?", session.key)
 

@@ -112,7 +112,7 @@ _FIELDS = {
     "project": "nullif(folder.name, '')",
     "author": "nullif(session.author, '')",
     "machine": "nullif(folder.machine, '')",
-    "title": f"coalesce(mark.name, (SELECT written.title {_WRITTEN}), title)",
+    "title": f"coalesce(mark.name, (SELECT written.title {_WRITTEN}), nullif(title, ''), goal)",
     "summary": f"(SELECT summary {_WRITTEN})",
     "first_user_text": "nullif(first_prompt, '')",
     "parent": "nullif(coalesce(own_link.parent_id, parent), '')",

@@ -7,8 +7,9 @@ from backstory.agents.base.records import Entry
 from backstory.core.home import Home
 from backstory.core.quoting import enclosed
 from backstory.core.redaction import MASK, redact
-from backstory.core.text import QUOTED_HISTORY, estimate_tokens, printable
+from backstory.core.text import QUOTED_HISTORY, cut_to_tokens, estimate_tokens, printable
 from backstory.history.chunks import full_text, session_entries
+from backstory.history.episodes.outline import Outline, outline_of
 from backstory.history.ingest.prepare import is_echo
 from backstory.history.lookups import last_request_tokens
 from backstory.history.sessions import Session
@@ -18,6 +19,7 @@ from backstory.learn.routes import Route
 from backstory.learn.settings import LearnSettings
 
 _MOST_CHARS, _LEAST_CHARS = 6400, 400  # of one tool's result; what people said gets four times as much
+_OUTLINE_SHARE = 10  # it takes at most a tenth of the room
 _ENDING = 10  # messages
 _SHORTEST_SECRET, _LONGEST_WORD = 6, 14
 
@@ -80,6 +82,9 @@ def _secrets(text: str) -> Iterator[str]:
 def _fitted(home: Home, session: Session, tokens: int) -> str:
     """The transcript within a size. Long messages lose their middle first; then the least telling are left out."""
     mask, entries = Masker(home, session), list(own_entries(home, session))
+    outline = outline_of(home, session)
+    heading = mask(_how_it_went(outline, tokens // _OUTLINE_SHARE))
+    tokens -= estimate_tokens(heading) if heading else 0
     texts, chars = [_ends(mask(_text(entry)), 4 * _MOST_CHARS) for entry in entries], _MOST_CHARS
     while True:
         lines = [_line(entry, text, chars) for entry, text in zip(entries, texts, strict=True)]
@@ -88,15 +93,25 @@ def _fitted(home: Home, session: Session, tokens: int) -> str:
             break
         chars //= 2
     kept = set()
-    for at in _most_telling_first(entries):
+    for at in _most_telling_first(entries, outline):
         if sizes[at] <= tokens:
             kept.add(at)
             tokens -= sizes[at]
-    return "\n".join(line if at in kept else "[…]" for at, line in enumerate(lines) if at in kept or at - 1 in kept)
+    shown = [line if at in kept else "[…]" for at, line in enumerate(lines) if at in kept or at - 1 in kept]
+    return "\n".join([heading, *shown] if heading else shown)
 
 
-def _most_telling_first(entries: list[Entry]) -> list[int]:
-    """Rank entries: the opening, the ending, the user and every run of a command that failed, replies, the rest."""
+def _how_it_went(outline: Outline, tokens: int) -> str:
+    """Each piece of work with its outcome, so that no lesson is drawn from what was reverted as if it had worked."""
+    if all(episode.outcome == "done" for episode in outline.episodes):
+        return ""
+    told = "; ".join(f"{episode.goal} ({episode.outcome})" for episode in outline.episodes)
+    return cut_to_tokens(f"[outline, guessed from the wording] {told}", tokens)
+
+
+def _most_telling_first(entries: list[Entry], outline: Outline) -> list[int]:
+    """Rank entries: the opening, the ending, the user with failed commands and episodes' results, replies, the rest."""
+    results = {episode.result.message for episode in outline.episodes if episode.result}
     failed = {entry.call.command for entry in entries if entry.call and entry.call.ok is False} - {""}
 
     def tier(at: int) -> int:
@@ -105,7 +120,7 @@ def _most_telling_first(entries: list[Entry]) -> list[int]:
             return 0
         if at >= len(entries) - _ENDING:
             return 1
-        if entry.role == "user" or (entry.call and entry.call.command in failed):
+        if entry.role == "user" or entry.number in results or (entry.call and entry.call.command in failed):
             return 2
         return 4 if entry.call else 3
 

@@ -8,22 +8,41 @@ from backstory.core.home import Home
 from backstory.core.projects import identify
 from backstory.core.quoting import quoted
 from backstory.core.redaction import redact
-from backstory.core.text import one_line, plural, short_id
+from backstory.core.text import QUOTED_HISTORY, one_line, plural, short_id
 from backstory.core.times import ago
-from backstory.history.digest import Digest, digest
+from backstory.history.decisions.records import Decision
+from backstory.history.decisions.store import decisions_of
+from backstory.history.episodes.outline import Outline, outline_of, what_shipped
+from backstory.history.episodes.records import Claim, Episode
 from backstory.history.filters import SessionFilter
 from backstory.history.sessions import Session, list_sessions
+from backstory.history.summaries import Summary, stored_summary
 
 Style = Literal["markdown", "plain"]
+Sections = dict[str, list[str]]  # each heading's items
 
+# A reader may take in no more than this, so it holds the goal, where the work stands, what is open, and the rules.
+_LEAD_CHARS = 1600
+_OPEN_CHARS, _RULE_CHARS = 480, 320
+_SHORTEST_ITEM = 70
 _SESSIONS = 10
+_EPISODES = 12
 _FILES = 20
-_EARLIER_CHARS = 400
+_STANDS = "Where it stands"
+_OUTCOMES = {
+    "done": "Done",
+    "failed": "Not working",
+    "reverted": "Reverted, so do not count on it",
+    "interrupted": "Unfinished",
+    "unknown": "Outcome unknown",
+}
 
 
 class Handoff(Struct):
     text: str
     sessions: int
+    goal: str = ""  # of the latest work
+    open: list[str] = []
 
 
 def write_handoff(home: Home, folder: str, session: Session | None = None, style: Style = "markdown") -> Handoff:
@@ -31,51 +50,135 @@ def write_handoff(home: Home, folder: str, session: Session | None = None, style
     sessions = [session] if session else list_sessions(home, SessionFilter(project=folder), limit=_SESSIONS).sessions
     if not sessions:
         return Handoff(f"No sessions in {one_line(identify(folder).name, 60)} to hand off.", 0)
-    brief = digest(home, sessions[0])
-    sections = {
-        f"Handoff: {brief.session.title}": _facts(brief.session),
-        "Last turns": _turns(brief),
-        "Files changed": _files(brief.files),
-        "Left open": brief.open,
-        "Earlier sessions": [f"[{short_id(s.id)}] {s.title} ({_summary(s)})" for s in sessions[1:]],
+    session, *earlier = sessions
+    outline = outline_of(home, session)
+    still_open = [item.cited() for episode in reversed(outline.episodes) for item in episode.open]
+    said = _users_words(outline, decisions_of(home, session))
+    lead, rest = _lead(outline, still_open, said, stored_summary(home, session))
+    sections = lead | {
+        "More of the work": rest,
+        "Outline": _episodes(outline),
+        "Files changed": _files(outline.files),
+        "Session": _facts(session),
+        "Earlier sessions": [f"[{short_id(each.id)}] {each.title} ({_about(each)})" for each in earlier],
     }
-    blocks = []
-    for number, (title, items) in enumerate(sections.items()):
-        if items:
-            blocks.append("\n".join([_heading(title, style, top=not number), *(f"- {item}" for item in items)]))
-    blocks.append(f"{_heading('To continue', style)}\n{_prompt(brief)}")
-    return Handoff(quoted(redact("\n\n".join(blocks))), len(sessions))
+    text = f"{_page(session, sections, style)}\n\n{_heading('To continue', style)}\n{_prompt(session)}"
+    goal = outline.latest.goal if outline.latest else session.title
+    return Handoff(quoted(redact(text)), len(sessions), goal, still_open)
 
 
-def _heading(title: str, style: Style, *, top: bool = False) -> str:
-    if style == "markdown":
-        return f"# {title}" if top else f"## {title}"
-    return title if top else f"{title}:"
+def _lead(
+    outline: Outline, still_open: list[str], said: list[str], summary: Summary | None
+) -> tuple[Sections, list[str]]:
+    """The sections that come first, and the items for which they have no room."""
+    open_items, more_open = _fitted(still_open, _OPEN_CHARS)
+    rules, more_rules = _fitted(said, _RULE_CHARS)
+    lead = {"Goal": _goals(outline), _STANDS: ["…"], "Left open": open_items, "The user said": rules}
+    room = _LEAD_CHARS - len(QUOTED_HISTORY) - len(_page(outline.session, lead, "markdown"))
+    lead[_STANDS], more = _fitted(_standing(outline, summary), room)
+    return lead, [*(f"Open: {item}" for item in more_open), *(f"The user: {rule}" for rule in more_rules), *more[:8]]
 
 
-def _summary(session: Session) -> str:
-    hours, minutes = divmod(round(session.minutes), 60)
-    length = f"{hours}h {minutes}m" if hours else f"{minutes}m" if minutes else "under a minute"
-    return ", ".join(filter(None, (session.source, ago(session.ended), f"lasted {length}", session.describe_cost())))
+def _fitted(items: list[str], room: int) -> tuple[list[str], list[str]]:
+    """As many items as fit, and the others. The first that does not fit is cut, if enough of it would be left."""
+    for at, item in enumerate(items):
+        room -= len("\n- ")
+        if len(item) > room:
+            if room < _SHORTEST_ITEM:
+                return items[:at], items[at:]
+            text, mark, message = item.rpartition(" (#")
+            cut = one_line(text, room - len(mark + message)) + mark + message if mark else one_line(item, room)
+            return [*items[:at], cut], items[at + 1 :]
+        room -= len(item)
+    return items, []
 
 
-def _facts(session: Session) -> list[str]:
-    facts = {
-        "Session": f"{session.id} ({_summary(session)})",
-        "Folder": session.cwd,
-        "Branch": session.branch,
-        "First asked": session.first_user_text if session.user_messages > 1 else None,
-    }
-    return [f"{name}: {one_line(redact(fact), 2 * _EARLIER_CHARS)}" for name, fact in facts.items() if fact]
+def _goals(outline: Outline) -> list[str]:
+    latest = outline.latest
+    if not latest:
+        return []
+    first = outline.episodes[0]
+    if first is latest:
+        return [_goal(latest, 380, outline.session.title)]
+    return [f"At first: {_goal(first, 200, outline.session.title)}", f"Lastly: {_goal(latest, 260, '')}"]
 
 
-def _turns(brief: Digest) -> list[str]:
-    lines = []
-    for turn in brief.turns:
-        for label, text in (("Asked", turn.asked), ("Reply", turn.answered)):
-            if text:
-                lines.append(f"{label}: {text if turn is brief.turns[-1] else one_line(text, _EARLIER_CHARS)}")
-    return lines
+def _goal(episode: Episode, chars: int, title: str) -> str:
+    """The goal, and the request at more length."""
+    request = episode.request
+    if not request:
+        return episode.goal
+    if episode.goal == title or episode.goal.lower()[:40] in request.text.lower():
+        return request.cited(chars)
+    return f"{episode.goal.rstrip('.。')}. From: {request.cited(max(chars - len(episode.goal), _SHORTEST_ITEM))}"
+
+
+def _standing(outline: Outline, summary: Summary | None) -> list[str]:
+    """What came of the work, the most needed first."""
+    latest = outline.latest
+    if not latest:
+        return []
+    items = [f"A model's summary: {one_line(summary.summary, 700)}"] if summary and not summary.outdated else []
+    state = "Done, but for what is left open" if latest.outcome == "done" and latest.open else _OUTCOMES[latest.outcome]
+    items.append(f"{state}. The agent said: {latest.result.cited(330)}" if latest.result else f"{state}.")
+    items += _taken_back(latest) + what_shipped(latest)
+    before = [episode for episode in outline.episodes if episode.last < latest.first]
+    after = [episode for episode in outline.episodes if episode.first > latest.last]
+    steps = [_step(result, latest) for result in reversed(latest.other_results[-2:])]
+    worked = [episode for episode in reversed(before) if episode.files or episode.commits]
+    largest = max(worked, key=lambda episode: len(episode.files), default=None)
+    earlier = [
+        f"Earlier: {_in_brief(episode)}" for episode in sorted(worked, key=lambda episode: episode is not largest)
+    ]
+    items += [f"Afterwards: {_in_brief(episode)}" for episode in after[-1:]]
+    items += [*steps[:1], *earlier[:1], *steps[1:], *earlier[1:]]
+    if passed := [check for check in latest.checks if check.passed][-3:]:
+        items.append(f"Passed: {', '.join(f'`{check.command}`' for check in passed)} (#{passed[-1].message})")
+    return items
+
+
+def _step(result: Claim, episode: Episode) -> str:
+    is_later = episode.result is not None and result.message > episode.result.message
+    return f"{'After' if is_later else 'Before'} that: {result.cited(180)}"
+
+
+def _in_brief(episode: Episode) -> str:
+    if episode.outcome == "reverted" and episode.undone:
+        return f"{episode.goal} (reverted): the user said {episode.undone.cited(140)}"
+    outcome = f"{episode.outcome}, partly taken back" if episode.undone else episode.outcome
+    told = f"{one_line(episode.goal, 90)} ({outcome})"
+    return f"{told}: {episode.result.cited(150)}" if episode.result else told
+
+
+def _taken_back(episode: Episode) -> list[str]:
+    if not episode.undone:
+        return []
+    what = "it" if episode.outcome == "reverted" else "part of it"
+    return [f"The user had {what} taken back: {episode.undone.cited(200)}"]
+
+
+def _users_words(outline: Outline, decisions: list[Decision]) -> list[str]:
+    """The user's rules, then their corrections to the latest work and their other decisions, the latest first."""
+    own = [decision for decision in reversed(decisions) if decision.speaker == "user"]
+    claims = [Claim(decision.text, decision.message) for decision in own if decision.kind == "rule"]
+    if outline.latest and outline.latest.outcome != "reverted":
+        claims += reversed(outline.latest.corrections[-3:])
+    claims += [Claim(decision.text, decision.message) for decision in own if decision.kind != "rule"]
+    told_elsewhere = {episode.undone.message for episode in outline.episodes if episode.undone}
+    said: dict[int, list[str]] = {}
+    for claim in claims:
+        earlier = said.setdefault(claim.message, [])
+        if claim.message not in told_elsewhere and not any(text[:30] in claim.text for text in earlier):
+            earlier.append(claim.text)
+    return [Claim(text, message).cited(150) for message, texts in said.items() for text in texts][:8]
+
+
+def _episodes(outline: Outline) -> list[str]:
+    episodes = outline.episodes
+    if len(episodes) < 2:
+        return []
+    left_out = [f"{plural(len(episodes) - _EPISODES, 'earlier piece')} of work"] if len(episodes) > _EPISODES else []
+    return left_out + [episode.heading() for episode in episodes[-_EPISODES:]]
 
 
 def _files(files: list[str]) -> list[str]:
@@ -83,10 +186,33 @@ def _files(files: list[str]) -> list[str]:
     return [one_line(path, 200) for path in files[:_FILES]] + more
 
 
-def _prompt(brief: Digest) -> str:
-    asked = next((turn.asked for turn in reversed(brief.turns) if turn.asked), "")
-    request = f' The last request was: "{one_line(asked, 2 * _EARLIER_CHARS)}"' if asked else ""
+def _facts(session: Session) -> list[str]:
+    facts = {"Id": f"{session.id} ({_about(session)})", "Folder": session.cwd, "Branch": session.branch}
+    return [f"{name}: {one_line(redact(fact), 800)}" for name, fact in facts.items() if fact]
+
+
+def _about(session: Session) -> str:
+    hours, minutes = divmod(round(session.minutes), 60)
+    length = f"{hours}h {minutes}m" if hours else f"{minutes}m" if minutes else "under a minute"
+    return ", ".join(filter(None, (session.source, ago(session.ended), f"lasted {length}", session.describe_cost())))
+
+
+def _prompt(session: Session) -> str:
     return (
-        f"Carry on the work above.{request}\nThe files may have changed since, so check them first. "
-        f"`backstory show {short_id(brief.session.id)}` or get_session gives the whole conversation."
+        "Carry on the work above. The files may have changed since, so check them first. "
+        f"`backstory show {short_id(session.id)} --at N` or get_session gives message #N."
     )
+
+
+def _page(session: Session, sections: Sections, style: Style) -> str:
+    blocks = [_heading(f"Handoff: {session.title}", style, top=True)]
+    for title, items in sections.items():
+        if items:
+            blocks.append("\n".join([_heading(title, style), *(f"- {item}" for item in items)]))
+    return "\n\n".join(blocks)
+
+
+def _heading(title: str, style: Style, *, top: bool = False) -> str:
+    if style == "markdown":
+        return f"# {title}" if top else f"## {title}"
+    return title if top else f"{title}:"

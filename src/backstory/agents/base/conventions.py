@@ -5,6 +5,8 @@ These read stored entries, so they also serve sessions whose logs are gone.
 
 import re
 
+from backstory.agents.base.formats.anthropic import PROGRAM_COMMANDS
+from backstory.agents.base.prose import was_declined
 from backstory.agents.base.records import Call, Entry
 
 _INTERRUPTION = ("[Request interrupted", "<turn_aborted>", "Request cancelled")
@@ -14,6 +16,8 @@ _NEVER_RAN = re.compile(
     r"|the user (?:doesn't want|does not want|rejected|denied|declined|cancell?ed)|user (?:rejected|denied|cancell?ed)"
     r"|.{0,80}\b(?:aborted|rejected) by (?:the )?user)"
 )
+_COMMAND = re.compile(r"/([\w:.-]+)(?:\s|$)")
+_AFTER_ATTACHMENTS = re.compile(r"(?m)^## My request for \w+:")
 _STEP = re.compile(
     r"(?m)^(?:\w+: )?(?:content|step|description|title): (.+)\n(?:(?:priority|id|activeForm): .*\n)*status: (.+)"
 )
@@ -31,7 +35,18 @@ def is_interruption(entry: Entry) -> bool:
 
 def never_ran(call: Call) -> bool:
     """Whether a call was declined, cancelled or blocked. Then its failure says nothing of the code."""
-    return not call.ok and _NEVER_RAN.match(call.output[:300]) is not None
+    return was_declined(call) or (not call.ok and _NEVER_RAN.match(call.output[:300]) is not None)
+
+
+def is_work_command(entry: Entry) -> bool:
+    """Whether it is a slash command that sets the agent to work, and does not just operate the program."""
+    command = _COMMAND.match(entry.text) if entry.role in ("user", "note") else None
+    return command is not None and command[1] not in PROGRAM_COMMANDS
+
+
+def without_attachments(prompt: str) -> str:
+    """A prompt without the list of attached files that the program put before it."""
+    return _AFTER_ATTACHMENTS.split(prompt, maxsplit=1)[-1].strip()
 
 
 class ToDoList:

@@ -21,7 +21,18 @@ from backstory.core.text import plural, short_id
 from backstory.core.times import ago
 
 if TYPE_CHECKING:
-    from backstory import Filters, ForgottenWithCards, Format, NamedCard, Page, Results, SessionList, Synced
+    from backstory import (
+        Filters,
+        ForgottenWithCards,
+        Format,
+        NamedCard,
+        Outline,
+        Page,
+        Results,
+        Session,
+        SessionList,
+        Synced,
+    )
 
 _ROLES = ("user", "assistant", "thinking", "tool", "note")
 _FORMATS = ("markdown", "json", "html")
@@ -131,17 +142,37 @@ _COLOURS = {"user": "green", "assistant": "blue", "tool": "magenta"}
 @click.option("--page", type=int, metavar="N", help="One page of 50 messages.")
 @click.option("--full", is_flag=True, help="Do not shorten long tool input and output.")
 @click.option("--raw", is_flag=True, help="Do not mask secrets.")
+@click.option("--outline", is_flag=True, help="List its pieces of work, in place of its messages.")
 def show(
-    session_id: str, tools: bool, roles: tuple[str, ...], at: int | None, page: int | None, full: bool, raw: bool
+    session_id: str,
+    tools: bool,
+    roles: tuple[str, ...],
+    at: int | None,
+    page: int | None,
+    full: bool,
+    raw: bool,
+    outline: bool,
 ) -> None:
     """Read a session. The id may be shortened."""
+    if outline:
+        present(api().outline(session_id), _print_outline)
+        return
     found = api().show(session_id, tools=tools, roles=roles, page=page, at=at, raw=raw)
     present(found, lambda found: _print_show(found, full, at))
 
 
+def _print_heading(session: Session) -> None:
+    click.echo(styled(session.title, bold=True))
+    click.echo(styled(f"{session.id} · {session.facts()}", dim=True))
+
+
+def _print_outline(found: Outline) -> None:
+    _print_heading(found.session)
+    say(f"\n{found.describe()}")
+
+
 def _print_show(found: Page, full: bool, at: int | None) -> None:
-    click.echo(styled(found.session.title, bold=True))
-    click.echo(styled(f"{found.session.id} · {found.session.facts()}", dim=True))
+    _print_heading(found.session)
     for message in found.messages:
         time = styled(f"  {message.time:%H:%M}", dim=True) if message.time else ""
         click.echo(f"\n{styled(message.label(), _COLOURS.get(message.role), bold=True)}{time}")

@@ -1,22 +1,181 @@
-"""Cutting a session's entries into episodes."""
+"""Grouping a session's turns into episodes, and telling each."""
 
-from collections.abc import Iterable
+import re
+from collections import Counter
+from operator import attrgetter
 
-from backstory.agents.base.records import Entry
-from backstory.core.redaction import redact
 from backstory.core.text import one_line
-from backstory.history.episodes.records import Claim, Episode
+from backstory.core.times import HOUR
+from backstory.history.episodes.open_work import failing_checks, is_cut_short, only_waits, open_work
+from backstory.history.episodes.records import Claim, Episode, Outcome
+from backstory.history.episodes.requests import GOAL_CHARS, QUOTE_CHARS, Request
+from backstory.history.episodes.reverts import does_work, mark_reverts
+from backstory.history.episodes.turns import Turn
+from backstory.history.episodes.wording import gist, masked, share_in, topic_words
+
+_LONG_PAUSE = 2 * HOUR
+_SAME_SUBJECT = 0.35  # of a request's words, in the exchange before it
+_MOST_CHECKS = 6
+_GAVE_UP = re.compile(
+    r"(?i)\b(?:I|we) (?:couldn['’]t|could not|can['’]t|cannot|(?:was|were|am) (?:unable|not able) to|failed to) "
+    r"(?:fix|finish|get|implement|resolve|complete|make|reproduce)|(?:[无無]法|[没沒未]能)(?:修|解[决決]|完成|[实實])"
+)
 
 
-def cut_episodes(entries: Iterable[Entry]) -> list[Episode]:
-    episodes: list[Episode] = []
-    for entry in entries:
-        if entry.role == "user" and (len(entry.text) > 30 or not episodes):
-            request = Claim(one_line(redact(entry.text), 600), entry.number)
-            goal = one_line(request.text, 120)
-            episodes.append(Episode(first=entry.number, last=0, goal=goal, outcome="unknown", request=request))
-        if episodes:
-            episodes[-1].last, episodes[-1].ended = entry.number, entry.time
-            if entry.role == "assistant":
-                episodes[-1].result = Claim(one_line(redact(entry.text), 600), entry.number)
+def cut_episodes(turns: list[Turn], to_do: list[Claim]) -> list[Episode]:
+    mark_reverts(turns)
+    still_open = open_work(turns, to_do)
+    episodes = [_episode(group) for group in _groups(turns)]
+    for episode in episodes:
+        episode.open = [item for item in still_open if episode.first <= item.message <= episode.last]
     return episodes
+
+
+def _groups(turns: list[Turn]) -> list[list[Turn]]:
+    groups: list[list[Turn]] = []
+    for turn in turns:
+        if not groups or _begins_work(turn, groups[-1]):
+            groups.append([])
+        groups[-1].append(turn)
+    joined: list[list[Turn]] = []
+    for group in groups:
+        if joined and _is_aside(group, joined[-1]):
+            joined[-1] += group
+        else:
+            joined.append(group)
+    return joined
+
+
+def _begins_work(turn: Turn, before: list[Turn]) -> bool:
+    """Whether a turn begins a piece of work, rather than carrying on the one before."""
+    request, previous = turn.request, before[-1]
+    changed = {path for earlier in before for path in earlier.files}
+    if request.kind in ("chore", "undo"):
+        return False
+    if all(earlier.request.kind == "chore" for earlier in before) and not changed:
+        return False
+    if request.is_plan or (previous.ended and turn.started - previous.ended > _LONG_PAUSE and request.kind == "work"):
+        return True
+    if previous.is_interrupted or not (previous.is_finished or previous.is_shipped):  # the user stepped in
+        return False
+    is_same_files = share_in(set(turn.files), changed) >= 0.5
+    if request.kind == "reaction":
+        return previous.is_shipped and bool(turn.files) and not is_same_files
+    is_same_subject = share_in(request.topic, _subject(previous)) >= _SAME_SUBJECT
+    if not changed:
+        return not is_same_subject
+    if is_same_files and request.is_clear and request.is_instruction:
+        return previous.is_shipped or not is_same_subject
+    return not is_same_files
+
+
+def _is_aside(group: list[Turn], before: list[Turn]) -> bool:
+    """Whether these turns only ask about the work before them, or go on to commit it."""
+    if any(turn.edits or turn.plan for turn in group) or not any(turn.files for turn in before):
+        return False
+    if any(turn.commits or turn.pull_requests or turn.request.kind == "undo" for turn in group):
+        return True
+    return len(group) == 1 and share_in(group[0].request.topic, _subject(before[-1])) >= _SAME_SUBJECT
+
+
+def _subject(turn: Turn) -> set[str]:
+    return turn.request.topic | topic_words(turn.report.text[:3000] if turn.report else "")
+
+
+def _episode(turns: list[Turn]) -> Episode:
+    request = _main_request(turns)
+    standing = [turn for turn in turns if not turn.is_reverted]
+    commits = {commit.subject: commit for turn in standing for commit in turn.commits}  # an amended one counts once
+    checks = {check.command: check for turn in turns for check in turn.checks}
+    failing = failing_checks(turns)
+    result, other_results = _results(turns)
+    episode = Episode(
+        first=turns[0].request.message,
+        last=turns[-1].last,
+        goal=request.goal,
+        outcome=_outcome(turns),
+        ended=turns[-1].ended,
+        request=Claim(request.text, request.message) if request.text else None,
+        corrections=_corrections(turns, request),
+        result=result,
+        other_results=other_results,
+        undone=next((turn.undone for turn in reversed(turns) if turn.undone), None),
+        checks=sorted(
+            (check for check in checks.values() if check.passed or check in failing), key=attrgetter("message")
+        )[-_MOST_CHECKS:],
+        files=[path for path, _ in sum((turn.files for turn in turns), Counter[str]()).most_common()],
+        commits=list(commits.values()),
+        pull_requests=[opened for turn in turns for opened in turn.pull_requests],
+    )
+    if not request.is_clear or (request.is_question and episode.files):
+        written = [opened.title for opened in episode.pull_requests] + list(commits)
+        episode.goal = next(filter(None, written), request.goal)
+    if not episode.goal:
+        episode.goal = gist(result.text, GOAL_CHARS) if result else "(no prompt)"
+    return episode
+
+
+def _main_request(turns: list[Turn]) -> Request:
+    """The request that the work answers: a plan, or the last instruction before the first change."""
+    first_change = next((at for at, turn in enumerate(turns) if turn.edits), None)
+    leading = turns if first_change is None else turns[: first_change + 1]
+    plans = [plan for turn in leading for plan in (turn.request, turn.plan) if plan and plan.is_plan]
+    if plans:
+        return plans[-1]
+    asked = [turn.request for turn in leading if turn.request.kind == "work"]
+    instructions = [request for request in asked if request.is_clear and request.is_instruction]
+    if instructions and first_change is not None and asked[0].is_question:
+        return instructions[-1]
+    others = [turn.request for turn in turns if turn.request.kind != "chore"]
+    return next(iter(asked or others), turns[0].request)
+
+
+def _corrections(turns: list[Turn], main: Request) -> list[Claim]:
+    later = [turn.request for turn in turns if turn.request.message not in (main.message, turns[0].request.message)]
+    asked = [Claim(each.text, each.message) for each in later if _corrects(each)]
+    feedback = [Claim(one_line(said.text, QUOTE_CHARS), said.message) for turn in turns for said in turn.feedback]
+    return sorted([*asked, *feedback], key=attrgetter("message"))
+
+
+def _corrects(request: Request) -> bool:
+    return request.kind != "chore" and not (request.is_question or request.is_pasted or request.is_command)
+
+
+def _results(turns: list[Turn]) -> tuple[Claim | None, list[Claim]]:
+    """The agent's account of the main step, and those of the others that still stand. With no change, its answers."""
+    working = [turn for turn in turns if does_work(turn)]
+    if working:
+        telling = [turn for turn in working if not turn.is_reverted]
+    else:
+        telling = [turn for turn in turns if turn.request.kind != "chore"] or turns
+    accounts = [(turn, account) for turn in telling if (account := _account(turn))]
+    if not accounts:
+        return None, []
+    # A command that follows the work only polishes it. Of two steps of like size, the later one stands.
+    steps = [accounts[0], *((turn, account) for turn, account in accounts[1:] if not turn.request.is_command)]
+    most_edits = max(turn.edits for turn, _ in steps)
+    main = next(account for turn, account in reversed(steps) if 2 * turn.edits >= most_edits)
+    return main, [account for _, account in accounts if account is not main]
+
+
+def _account(turn: Turn) -> Claim | None:
+    """What the agent reported or, if it made no report, last said in mid-work."""
+    said = turn.report if turn.report and not only_waits(turn.report) else turn.remark
+    if said is None or said.text.endswith((":", "：")):
+        return None
+    return Claim(gist(masked(said.text), QUOTE_CHARS), said.message)
+
+
+def _outcome(turns: list[Turn]) -> Outcome:
+    working = [turn for turn in turns if does_work(turn)]
+    if working and all(turn.is_reverted for turn in working):
+        return "reverted"
+    last = next((turn for turn in reversed(turns) if turn.files or turn.request.kind != "chore"), turns[-1])
+    is_shipped_since = any(turn.is_shipped for turn in turns if turn.last >= last.last)
+    if is_cut_short(last) and not is_shipped_since and (last is turns[-1] or not turns[-1].is_finished):
+        return "interrupted"
+    if (working and failing_checks(turns)) or (last.report and _GAVE_UP.search(last.report.text[:400])):
+        return "failed"
+    if last.plan and not last.is_plan_begun and not is_shipped_since:
+        return "unknown"
+    return "done" if last.report or is_shipped_since else "unknown"

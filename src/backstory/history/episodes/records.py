@@ -4,8 +4,10 @@ from typing import Literal
 
 from msgspec import Struct
 
+from backstory.core.text import one_line
+
 # Raise it when the same session would be told differently. Stored episodes are then worked out again.
-VERSION = 1
+VERSION = 2
 
 Outcome = Literal["done", "failed", "reverted", "interrupted", "unknown"]
 
@@ -13,6 +15,9 @@ Outcome = Literal["done", "failed", "reverted", "interrupted", "unknown"]
 class Claim(Struct, frozen=True):
     text: str
     message: int
+
+    def cited(self, limit: int = 600) -> str:
+        return f"{one_line(self.text, limit)} (#{self.message})"
 
 
 class Check(Struct, frozen=True):
@@ -48,10 +53,14 @@ class Episode(Struct, kw_only=True):
     ended: int = 0  # milliseconds; 0 if unknown
     request: Claim | None = None  # the goal at more length: the prompt, or the purpose that its plan states
     corrections: list[Claim] = []  # what else the user asked for on the way, without chores and approvals
-    result: Claim | None = None  # the agent's own account of the work, or its answer
+    result: Claim | None = None  # the agent's own account of the main step, or its answer
+    other_results: list[Claim] = []  # its accounts of smaller steps that still stand, in order
     undone: Claim | None = None  # the user's words, if they had some or all of the work taken back
     checks: list[Check] = []
     files: list[str] = []  # changed in the project, and relative to it; the most often changed first
     commits: list[Commit] = []
     pull_requests: list[PullRequest] = []
     open: list[Claim] = []  # still open when the session ended
+
+    def heading(self) -> str:
+        return f"#{self.first}-{self.last} {self.goal} ({self.outcome})"

@@ -12,6 +12,7 @@ from backstory.core.database import Database, column, transaction, value
 from backstory.core.home import Home
 from backstory.core.progress import Progress
 from backstory.history.chunks import chunk_entries, chunk_keywords
+from backstory.history.episodes.titles import name_archived_sessions
 from backstory.history.ingest.ledger import Ledger
 from backstory.history.ingest.moving import follow_moves
 from backstory.history.ingest.prepare import Outcome, index_terms, read_log
@@ -56,6 +57,7 @@ def bring_up_to_date(home: Home, db: Database, changes: Changes | None, progress
             ledger.writer.flush()
             write_meta(db, "rules", repr(rules))
     _reindex_archived(ledger, progress)
+    name_archived_sessions(db)
     return read
 
 

@@ -4,6 +4,7 @@ import msgspec
 
 from backstory.core.database import Database, as_json, rows, value
 from backstory.history.chunks import POSITION_BITS, Blobs, chunk_keys
+from backstory.history.episodes.titles import update_title
 from backstory.history.ingest.lineage import settle_usage, sharing_with
 from backstory.history.ingest.prepare import Chunk, Prepared, Terms
 
@@ -53,6 +54,7 @@ class Writer:
         self._replace_chunks(session, prepared.position, prepared.chunks)
         self._add_usage(session, prepared)
         self._summarise(session, prepared)
+        update_title(db, session, prepared.position)
         self._recount.add(session)
         return int(session)
 

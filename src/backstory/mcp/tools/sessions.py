@@ -7,6 +7,7 @@ from backstory.mcp.request import api
 from backstory.mcp.tool import MAX_ANSWER_CHARS, Unmasked, fitting, tool
 
 _MOST_SESSIONS = 100
+_OUTLINE_CHARS = 4000
 _ROOM = MAX_ANSWER_CHARS - 1200  # the rest is for headings and notes
 
 
@@ -47,23 +48,36 @@ def get_session(
     size = 50 if at is None else 8
     found = api().show(id, roles=roles or (), page=page, at=at, page_size=size, raw=include_raw, include_hidden=False)
     count_hits(len(found.messages))
-    session, shares = found.session, list(zip(found.messages, _shares(found.messages, at), strict=True))
+    session = found.session
+    outline = _outline(id) if found.page == 1 and found.pages > 1 else []
+    room = _ROOM - sum(len(line) + 1 for line in outline)
+    shares = list(zip(found.messages, _shares(found.messages, at, room), strict=True))
     notes = [f"Page {found.page} of {found.pages}." if found.page else f"Around #{at} of {session.entries}."]
     if found.masked:
         notes.append("Secrets are masked.")
     if any(len(message.body()) > share for message, share in shares):
         notes.append("Long messages are cut: read one with at=#.")
-    lines = [QUOTED_HISTORY, f"[{session.id}] {session.title}", session.facts(), " ".join(notes)]
+    lines = [QUOTED_HISTORY, f"[{session.id}] {session.title}", session.facts(), " ".join(notes), *outline]
     lines += [f"\n{message.label()}: {message.body(share)}" for message, share in shares]
     text = "\n".join(lines)
     return Unmasked(text) if include_raw else text
 
 
-def _shares(messages: list[Message], favoured: int | None) -> list[int]:
+def _outline(session_id: str) -> list[str]:
+    """Where each piece of work begins in a long session, so that an agent need not page through it."""
+    episodes = api().outline(session_id, include_hidden=False).episodes
+    if len(episodes) < 2:
+        return []
+    lines = fitting((episode.heading() for episode in episodes), _OUTLINE_CHARS)
+    more = [f"and {len(episodes) - len(lines)} more"] if len(lines) < len(episodes) else []
+    return ["\nOutline (read one with at=#):", *lines, *more]
+
+
+def _shares(messages: list[Message], favoured: int | None, room: int) -> list[int]:
     """How many characters each message may take: short ones stay whole, and the long ones share the rest."""
     sizes = [2 * max(len(m.text), len(m.output) + 2) if m.output else len(m.text) for m in messages]
     weights = [20 if message.number == favoured else 1 for message in messages]
-    room, weight, shares = _ROOM - 110 * len(messages), sum(weights), [1] * len(messages)
+    room, weight, shares = room - 110 * len(messages), sum(weights), [1] * len(messages)
     for at in sorted(range(len(messages)), key=lambda at: sizes[at] / weights[at]):
         shares[at] = max(2, min(sizes[at], room * weights[at] // weight))
         room, weight = room - shares[at], weight - weights[at]

@@ -18,7 +18,7 @@ def today(visit: Visit) -> Response:
         day=date.today(),
         today=visit.api.today(),
         week=visit.api.costs(since="7d").total,
-        recent=visit.api.digests(limit=_RECENT),
+        recent=visit.api.outlines(limit=_RECENT),
         sessions=visit.api.sessions(since="today", limit=12),
         live=visit.api.session.live().sessions,
         follow_ups=visit.api.session.follow_ups().follow_ups,

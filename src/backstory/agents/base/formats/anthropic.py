@@ -32,7 +32,7 @@ _FROM_AN_AGENT = re.compile(
 )
 _SLASH_COMMAND = ("<command-name>", "<command-message>", "<command-args>")
 # These work the program itself, so what follows them is no request.
-_PROGRAM_COMMANDS = names(
+PROGRAM_COMMANDS = names(
     """add-dir advisor agents branch clear color compact config context copy cost effort exit export fast help hooks
     ide login logout mcp memory model output-style permissions plugin plugins remote-control rename resume rewind
     sandbox status theme usage"""
@@ -123,7 +123,7 @@ def add_typed(transcript: Transcript, texts: list[str], time: int) -> None:
         dispatches = transcript.head.relation == "child" and not transcript.length and _FROM_AN_AGENT.match(text)
         if text.startswith(_SLASH_COMMAND):
             name, request = inside_tag(text, "command-name") or "", inside_tag(text, "command-args") or ""
-            if request and name.removeprefix("/") not in _PROGRAM_COMMANDS:
+            if request and name.removeprefix("/") not in PROGRAM_COMMANDS:
                 typed.append(f"{name} {request}")
             else:
                 transcript.note(f"{name} {request}", time)

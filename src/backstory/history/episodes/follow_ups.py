@@ -1,0 +1,36 @@
+"""Recent sessions that left something open."""
+
+from msgspec import Struct
+
+from backstory.core.home import Home
+from backstory.core.times import HOUR, now
+from backstory.history.episodes.store import episodes_of
+from backstory.history.filters import SessionFilter
+from backstory.history.sessions import TOP_LEVEL, Session, select_sessions
+
+MOST_FOLLOW_UPS = 8
+_RECENT = 72 * HOUR
+
+
+class FollowUp(Struct):
+    session: Session
+    message: int  # of the latest thing that is open
+    snippet: str
+
+
+class FollowUps(Struct):
+    follow_ups: list[FollowUp]
+
+
+def follow_ups(home: Home, filters: SessionFilter) -> FollowUps:
+    """Top-level sessions begun in the last 72 hours and not marked handled, newest first."""
+    found = []
+    where, values = filters.where(home)
+    where += f" AND {TOP_LEVEL} AND min(started, ended) >= ? AND mark.handled IS NOT 1 ORDER BY ended DESC"
+    for session in select_sessions(home, where, *values, now() - _RECENT):
+        still_open = [item for episode in reversed(episodes_of(home, session)) for item in episode.open]
+        if still_open:
+            found.append(FollowUp(session, still_open[0].message, still_open[0].text))
+        if len(found) == MOST_FOLLOW_UPS:
+            break
+    return FollowUps(found)
