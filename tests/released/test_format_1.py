@@ -309,8 +309,8 @@ def test_what_the_release_synced_is_sent_again_only_if_its_log_now_reads_otherwi
 
     before = edits()
     laptop("remote", "restore", "--all")
-    assert laptop("remote", "status")["unpushed"] == 3  # their logs are still here, and their calls now have kinds
-    assert laptop("remote", "push")["sessions"] == 3
+    assert laptop("remote", "status")["unpushed"] == 7  # their logs are still here, and were read again
+    assert laptop("remote", "push")["sessions"] == 7
     assert laptop("remote", "push")["sessions"] == 0
     assert pick(laptop("remote", "pull"), "sessions", "cards", "marks") == {"sessions": 0, "cards": 0, "marks": 0}
     assert edits() == before

@@ -12,7 +12,7 @@ def provider_rules() -> list[Rule]:
     rules = list(_OWN)
     for known in json.loads(Path(__file__).with_name("gitleaks.json").read_bytes())["formats"]:
         start = START if known["whole_word"] else ""
-        rules.append(Rule("|".join(known["keywords"]), start + known["pattern"], values.is_varied))
+        rules.append(Rule("|".join(known["keywords"]), start + known["pattern"], values.is_not_a_name))
     return rules
 
 

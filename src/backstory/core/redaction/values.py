@@ -45,10 +45,9 @@ def is_literal(found: Found) -> bool:
     return not re.match(_STAND_IN, _value(found))
 
 
-def is_varied(found: Found) -> bool:
-    """Neither a placeholder such as `ghp_xxxx…`, nor a name that happens to begin like a token."""
-    text = _value(found)
-    return len(set(text[-20:])) > 6 and not re.fullmatch(rb"[a-z]{1,16}(?:[_.-][a-z]{1,16})+|[A-Z_]+", text)
+def is_not_a_name(found: Found) -> bool:
+    """Not a name that happens to begin like a token."""
+    return not re.fullmatch(rb"[a-z]{1,16}(?:[_.-][a-z]{1,16})+|[A-Z_]+", _value(found))
 
 
 def is_generated(found: Found) -> bool:
