@@ -46,6 +46,7 @@ def test_the_same_check_under_another_spelling(failed, later):
         ("npm test", "npm install vitest"),
         ("npm run test:e2e", "npm test"),
         ("cd api && npm test", "cd web && npx jest"),
+        ("cd /srv/api && npx tsc", "cd /srv/web && npx tsc"),
         ("pnpm --filter api test", "pnpm --filter web test"),
         ("./load.sh a.csv", "./load.sh b.csv"),
     ],

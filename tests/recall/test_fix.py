@@ -173,6 +173,54 @@ def test_the_hook_hears_only_of_a_certain_fix(backstory, cli, home):
     assert "with no edit or command in between" in cli.text("fix", "Error: flaky socket")
 
 
+@pytest.mark.parametrize(
+    "form", ["--- FAIL: {0} (0.00s)\n    cart_test.go:12: {1}\nFAIL", "error: {1}\n(fail) cart > {0} [1ms]\n 1 fail"]
+)
+def test_the_error_is_matched_and_not_the_name_of_the_test(cli, home, form):
+    log = fixed(home, form.format("TestCheckout", "open db: connection refused"))
+    assert cli.json("fix", input=form.format("TestCheckout", "total = 9, want 10"))["fixes"] == []
+    (fix,) = cli.json("fix", input=form.format("TestRefund", "open db: connection refused"))["fixes"]
+    assert fix["session"] == log.id
+
+
+@pytest.mark.parametrize(
+    ("line", "whole"),
+    [
+        ("AssertionError: total is wrong", traceback("{}", "/ci", 9, "check", "assert total(3, 2) == 6")),
+        ("psql: connection refused", "{}\nError: the migration stopped"),
+        ("a.go:1:1: undefined: tax", "".join(f"a.go:1:1: undefined: x{n}\n" + "{}\n" * (n == 6) for n in range(12))),
+        ("a_test.go:1: got " + "Plan:{Name:main} " * 50, "--- FAIL: TestPlan (0.1s)\n    {}\nFAIL"),
+    ],
+)
+def test_more_detail_finds_no_less(cli, home, line, whole):
+    log = fixed(home, traceback(line) if "Assert" in line else line)
+    for asked in (line, whole.replace("{}", line)):
+        assert [fix["session"] for fix in cli.json("fix", input=asked)["fixes"]] == [log.id]
+
+
+def test_leads_with_the_edit_that_ended_the_error(cli, home):
+    error = "cart/cart.go:9:2: undefined: roundCents"
+    log = ClaudeLog(home).prompt("Go").run("go test ./cart", error, ok=False).edit("README.md", "a", "b")
+    log.edit("cart/cart.go", "roundCents(x)", "round(x)").run("git add -A && git commit -m wip").run("./bench.sh")
+    log.run("go test ./cart", "tax.go:1:1: missing return", ok=False).edit("cart/tax.go", "}", "return 0 }")
+    log.run("mise run test", "ok").reply("Now let me commit.")
+    (fix,) = cli.json("fix", error)["fixes"]
+    assert [change["path"] for change in fix["changes"]] == ["cart/cart.go"]
+    assert (fix["files"][0], fix["commands"], fix["summary"]) == ("cart/cart.go", [], "")
+
+
+def test_the_hook_keeps_quiet_about_another_file_and_about_trouble_that_ended_by_itself(backstory, cli, home):
+    unused, sandboxed = 'app/config.py:6:2: "strings" imported and not used', "panic: bind: operation not permitted"
+    for error in (unused, sandboxed):
+        fixed(home, error)
+    refused = "Error: connect ECONNREFUSED 127.0.0.1:5432"
+    ClaudeLog(home).prompt("Go").run("npm test", refused, ok=False).run("docker compose up -d db").run("npx vitest")
+    cli.text("index")
+    assert known_fix(backstory.home, unused.replace("config", "cart"), "/srv/shop") == ""
+    assert known_fix(backstory.home, sandboxed, "/srv/shop") == ""
+    assert "Ran: docker compose up -d db" in known_fix(backstory.home, refused, "/srv/shop")
+
+
 def test_cards_on_the_same_error_come_too(cli):
     for title, body in [("Install pyyaml", "ModuleNotFoundError for yaml"), ("Other", "No module named 'requests'")]:
         cli.text("cards", "add", "--title", title, "--body", body)

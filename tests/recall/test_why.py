@@ -254,3 +254,50 @@ def test_what_is_left_of_a_very_long_file_is_traced():
     text = "\n".join([f"other_{number} = by_hand({number})" for number in range(11_000)] + written[11_000:])
     hunk = Hunk(PastEdit(1, 1, 1, Edit("a.py", new="\n".join(written), kind="write")))
     assert trace(text, range(1, 12_001), [hunk]).keys() == set(range(11_001, 12_001))
+
+
+@pytest.mark.parametrize(
+    "diagnosis",
+    [
+        "The gateway rejects a refund above the total, because it rounds each amount down.",
+        "退款失败的原因是网关会向下取整。",
+    ],
+)
+def test_the_reason_is_the_diagnosis_that_was_agreed_to(cli, shop, session, diagnosis):
+    shop.write("billing.py", REFUND)
+    log = session(prompt="Some customers get no money back").reply(f"Let me look.\n\n{diagnosis}").prompt("yes")
+    log.reply("Now apply the fix:").write("billing.py", REFUND).reply("All tests pass.")
+    (found,) = cli.json("why", "refund")["sessions"]
+    assert [motive["text"] for motive in found["motives"]] == [diagnosis]
+
+
+def test_the_reason_is_the_part_of_a_plan_that_bears_on_the_code(cli, shop, session):
+    shop.write("billing.py", REFUND)
+    plan = """Implement the following plan:
+
+# Mend the shop
+
+## Changes
+- The logo is missing on phones, because its path is wrong.
+- A refund fails, because the gateway is sent no payment.
+
+## Verification
+Check that a refund never fails, because the gateway is slow."""
+    session(prompt=plan).write("billing.py", REFUND)
+    (found,) = cli.json("why", "refund")["sessions"]
+    assert found["asked"] == "Mend the shop"
+    assert [motive["text"] for motive in found["motives"]] == [
+        "A refund fails, because the gateway is sent no payment."
+    ]
+
+
+def test_without_a_motive_none_is_given(cli, shop, session):
+    shop.write("billing.py", REFUND)
+    session().reply("Now I'll add the missing refund function:").write("billing.py", REFUND).reply("Added `refund`.")
+    assert "Reason" not in cli.text("why", "refund")
+
+
+def test_a_commit_gives_its_reason_where_no_session_was_recorded(cli, shop):
+    shop.write("billing.py", REFUND)
+    shop.commit("Add refunds\n\nCustomers could not get their\nmoney back.\n\nSigned-off-by: Tester")
+    assert cli.json("why", "refund")["commits"][0]["reason"] == "Customers could not get their money back."

@@ -77,6 +77,7 @@ _FAILED = re.compile(
     r"(?m)^\s*FAIL(?:ED)?\b|\b[1-9]\d* (?:fail(?:ed|ing|ures?)?|errors?)\b|^\S+\.go:\d+:\d+: |^error\[E\d+\]: "
     r"|could not compile|BUILD FAILED|ELIFECYCLE"
 )
+_BUILD_ERROR = re.compile(r"(?m)^\S+:\d+:\d+: |^error\b|BUILD FAILED")
 _PASSED = re.compile(r"(?m)^(?:ok\s|PASS\b|OK\b)|\b[1-9]\d* pass(?:ed|ing)?\b|test result: ok|^0 issues")
 _ERROR = re.compile(r"(?<![\w./-])(?:\w*(?:Error|Exception)(?: \[\w+\])?:|(?i:error|fatal):)|command not found")
 _OUTPUT_END_CHARS = 20_000
@@ -128,11 +129,9 @@ def checks_in(command: str) -> tuple[Check, ...]:
 
 def runs_again(command: str, failed: str, output: str = "") -> bool:
     """Whether a command repeats what failed in another, which printed `output`: the same check, or the same steps."""
-    if checks_of(failed) <= set(steps_of(command)):
-        return True
-    later = checks_in(command)
-    if not (later and checks_in(failed)):
-        return False
+    earlier, later = checks_in(failed), checks_in(command)
+    if not (earlier and later):
+        return checks_of(failed) <= set(steps_of(command))
     blamed, failed_in = _what_failed(failed, output)
     return all(any(each.covers(check, failed_in) for each in later) for check in blamed)
 
@@ -142,6 +141,8 @@ def _what_failed(command: str, output: str) -> tuple[list[Check], str]:
     """The checks that may have failed, which of `lint && test` is often just one, and the lines that say so."""
     checks, text = checks_in(command), _plain_ends(output)
     blamed = [check for check in checks if check.purpose in _SIGNS and _SIGNS[check.purpose].search(text)]
+    if not blamed and not _BUILD_ERROR.search(text):
+        blamed = [check for check in checks if check.purpose != "build"]
     return blamed or list(checks), "\n".join(line for line in text.split("\n") if reports_failure(line))
 
 

@@ -58,7 +58,7 @@ class Edits:
 
     def of_paths(self, paths: Collection[str]) -> list[PastEdit]:
         """The edits that visible sessions made to these paths, spelled as they were logged."""
-        where, values = SessionFilter().where(self._home)
+        where, values = SessionFilter(whose="anyone").where(self._home)
         sql = f"""SELECT DISTINCT chunk.key FROM touch INDEXED BY edits_by_file
                   CROSS JOIN session ON session.key = touch.session {_ITS_CHUNK}
                   WHERE file IN (SELECT key FROM file WHERE path IN (SELECT value FROM json_each(?)))
@@ -68,7 +68,7 @@ class Edits:
 
     def where_first_seen(self, queries: Iterable[str], project: str) -> list[PastEdit]:
         """The edits in the earliest chunks of a project that match each full-text query."""
-        where, values = SessionFilter(project=project).where(self._home)
+        where, values = SessionFilter(project=project, whose="anyone").where(self._home)
         sql = f"""SELECT chunk.key FROM work CROSS JOIN session ON session.key = work.rowid >> {POSITION_BITS}
                   CROSS JOIN chunk ON chunk.key = work.rowid
                   WHERE work MATCH ? AND {where} AND EXISTS (

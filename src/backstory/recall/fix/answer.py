@@ -1,6 +1,8 @@
 """The answer of `fix`, and its wording: short plain text for a terminal, an agent or a hook."""
 
 from datetime import datetime
+from itertools import groupby
+from operator import attrgetter
 
 from msgspec import Struct
 
@@ -44,9 +46,11 @@ class Fix(Struct, kw_only=True):
         ]
         if not self.passed_at:
             return "\n".join([*lines, "It never passed again in that session."])
-        for change in self.changes:
-            lines += [f"Edited {change.path} (#{change.message})", *(f"  - {line}" for line in change.removed)]
-            lines += [f"  + {line}" for line in change.added]
+        for (path, message), changes in groupby(self.changes, attrgetter("path", "message")):
+            lines.append(f"Edited {path} (#{message})")
+            for change in changes:
+                lines += [f"  - {line}" for line in change.removed]
+                lines += [f"  + {line}" for line in change.added]
         lines += [f"Ran: {command}" for command in self.commands]
         others = [path for path in self.files if path not in {change.path for change in self.changes}]
         if others:

@@ -181,7 +181,7 @@ def _add_passing(fix: Fix, entries: Entries, failure: Failure, passed: Entry) ->
     fix.passed_at = passed.number
     reply = next(entries.onwards(failure.session, passed.number, "talk"), None)
     if reply and reply.role == "assistant" and reply.number - passed.number <= 4:
-        fix.summary = _shown(without_narration(reply.text[:20_000]))
+        fix.summary = _shown(without_narration(reply.text))
 
 
 def _only_in(lines: list[str], others: list[str], names: list[str]) -> list[str]:

@@ -18,6 +18,7 @@ from backstory.recall.fix.failures import Failure, Outcome
 
 _MOST_EDITS_READ = 60
 _DOCUMENTS = (".md", ".mdx", ".rst", ".adoc")
+_PATH = re.compile(r"(?<![\w./-])[\w-]+(?:[./][\w-]+)+")  # of a package, a file or a member
 _RECORDS_WORK = re.compile(
     r"(?:git (?:-C \S+ )?(?:add|commit|push|fetch|branch|tag|remote|rev-\w+|ls-\w+|config .*--(?:get|list))|gh|glab)\b"
 )
@@ -48,7 +49,8 @@ class Remedy(Struct):
 
 def remedy_of(entries: Entries, session: Session, failure: Failure, outcome: Outcome) -> Remedy:
     steps = steps_between(entries.db, session, failure.entry, outcome.passed)
-    names = [name for message in failure.messages for name in message.names if len(name) > 2]
+    names = [name for message in failure.messages for name in [*message.names, *_PATH.findall(message.line)]]
+    names = [name for name in names if len(name) > 2]
     edits = sorted(
         _edits(entries, steps, failure, outcome, names), key=lambda ranked: (-ranked.weight, -ranked.message)
     )

@@ -72,7 +72,8 @@ def _commit(commit: Commit) -> str:
 
 
 def _author(author: Author, *, is_first: bool) -> str:
-    about = f"{author.source}, {ago(author.time)}, wrote {line_numbers(author.lines)}"
+    source = f"{author.source}, run by {author.person}" if author.person else author.source
+    about = f"{source}, {ago(author.time)}, wrote {line_numbers(author.lines)}"
     lines = [f"[{author.short_id}] #{author.message} ({about})", f"  Asked: {author.asked}"]
     motives = author.motives if is_first else author.motives[:1]
     lines += [f"  Reason: {_motive(motive)}" for motive in motives]

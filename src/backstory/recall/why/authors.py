@@ -35,6 +35,7 @@ class Author(Struct, kw_only=True):
     id: str
     source: str
     title: str
+    person: str  # whose session it is; empty for the user's own
     time: datetime
     message: int  # of the edit that wrote most of them
     lines: list[int]
@@ -67,6 +68,7 @@ def authors_of(home: Home, credits: dict[int, list[PastEdit]], subject: Subject)
                 id=session.id,
                 source=session.source,
                 title=session.title,
+                person="" if session.own else session.author or "someone else",
                 time=local(time),
                 message=message,
                 lines=sorted(set().union(*lines[key].values())),

@@ -2,8 +2,9 @@
 
 import math
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
+from itertools import compress
 
 from msgspec import Struct
 
@@ -15,10 +16,11 @@ from backstory.recall.why.wording import Passage, passages_of
 
 _PASSAGE_CHARS = 380
 _CODE_CHARS = 20_000
-_LEAST_SCORE = 0.15
+_LEAST_SCORE = 0.11  # a cause and its trouble reach this, in the same work, even with no word of the code
 _SHARE_OF_BEST = 0.45  # a further motive must be nearly as good as the first
 _SAME_WORDS = 0.6  # the share of its words at which a passage only repeats another
-_UNRELATED = 0.15  # the bearing of what shares no word with the code, as prose in another language may not
+_LEAST_BEARING = 0.15
+_NO_WORDS_SHARED = 0.5  # the bearing of all prose when words tell nothing, as where it is in another language
 
 _CAUSE = re.compile(
     r"(?i)\b(?:because|otherwise|caus(?:e[sd]?|ing)|due to|to (?:avoid|prevent)|which (?:means|meant|is why)"
@@ -72,12 +74,17 @@ class Subject:
 
 
 class _Candidate(Struct):
-    text: str
-    is_where_motives_stand: bool
+    passage: Passage
     prose: Prose
+    place: int  # of the prose, among all that is weighed
     nearness: float
-    section: tuple[int, str]  # the place of its prose, and its heading
     terms: frozenset[str]
+
+    @property
+    def is_where_motives_stand(self) -> bool:
+        passage = self.passage
+        opens_account = passage.is_opening and not passage.is_listed and self.prose.kind in ("commit", "pull_request")
+        return opens_account or _MOTIVE_HEADING.search(passage.heading) is not None
 
 
 def motives_in(written: Sequence[tuple[Prose, float]], subject: Subject, told: str, limit: int) -> list[Motive]:
@@ -85,79 +92,80 @@ def motives_in(written: Sequence[tuple[Prose, float]], subject: Subject, told: s
 
     Each piece of prose comes with its nearness to the edit, from 0 to 1. What is already `told` is not repeated.
     """
-    passages = [
-        _Candidate(
-            each.text, _is_where_motives_stand(each, prose), prose, nearness, (place, each.heading), _terms(each.text)
-        )
+    candidates = [
+        _Candidate(passage, prose, place, nearness, _terms(passage.text))
         for place, (prose, nearness) in enumerate(written)
-        for each in passages_of(prose)
-        if _MOTIVE_HEADING.search(each.heading) or not _ROUTINE_HEADING.search(each.heading)
+        for passage in passages_of(prose)
+        if _MOTIVE_HEADING.search(passage.heading) or not _ROUTINE_HEADING.search(passage.heading)
     ]
     scores = [
-        _explains(passage) * bearing * passage.nearness
-        for passage, bearing in zip(passages, _bearings(passages, subject), strict=True)
+        _explains(candidate) * bearing * candidate.nearness
+        for candidate, bearing in zip(candidates, _bearings(candidates, subject), strict=True)
     ]
     least = max(_LEAST_SCORE, _SHARE_OF_BEST * max(scores, default=0))
     motives: list[Motive] = []
     said = [_terms(told)]
-    for score, passage in sorted(zip(scores, passages, strict=True), key=lambda pair: -pair[0]):
+    for score, best in sorted(zip(scores, candidates, strict=True), key=lambda pair: -pair[0]):
         if score < least or len(motives) == limit:
             break
-        if all(len(passage.terms & terms) < _SAME_WORDS * len(passage.terms) for terms in said):
-            said.append(passage.terms)
-            prose = passage.prose
-            motives.append(Motive(one_line(passage.text, _PASSAGE_CHARS), prose.kind, prose.speaker, prose.message))
+        if all(len(best.terms & terms) < _SAME_WORDS * len(best.terms) for terms in said):
+            said.append(best.terms)
+            text = one_line(best.passage.text, _PASSAGE_CHARS)
+            motives.append(Motive(text, best.prose.kind, best.prose.speaker, best.prose.message))
     return motives
 
 
-def _is_where_motives_stand(passage: Passage, prose: Prose) -> bool:
-    opens_account = passage.is_opening and prose.kind in ("commit", "pull_request")
-    return opens_account or _MOTIVE_HEADING.search(passage.heading) is not None
-
-
-def _explains(passage: _Candidate) -> float:
+def _explains(candidate: _Candidate) -> float:
     """How surely it gives a reason, from 0 to 1. The best ones say what went wrong, and what caused it."""
-    troubles = {found.lower() for found in _TROUBLE.findall(passage.text)}
+    text = candidate.passage.text
+    troubles = {found.lower() for found in _TROUBLE.findall(text)}
     signs = [
-        (_CAUSE.search(passage.text) is not None, 0.45),
-        (_PURPOSE.search(passage.text) is not None, 0.3),
+        (_CAUSE.search(text) is not None, 0.45),
+        (_PURPOSE.search(text) is not None, 0.3),
         (len(troubles) > 0, 0.3),
         (len(troubles) > 1, 0.2),
-        (passage.is_where_motives_stand, 0.5),
+        (candidate.is_where_motives_stand, 0.5),
     ]
     return min(sum(points for holds, points in signs if holds), 1)
 
 
-def _bearings(passages: list[_Candidate], subject: Subject) -> list[float]:
-    """How much each is about the code: by the rare words that it, and the section around it, share with the code."""
+def _bearings(candidates: list[_Candidate], subject: Subject) -> list[float]:
+    """How much each is about the code, from 0 to 1: by its own words, and by those of its section and its message."""
+    own = _overlaps(candidates, subject)
+    if not any(own):
+        return [_NO_WORDS_SHARED] * len(candidates)
+    in_message: dict[int, float] = defaultdict(float)
+    in_section: dict[tuple[int, str], float] = defaultdict(float)
+    for each, overlap in zip(candidates, own, strict=True):
+        section = each.place, each.passage.heading
+        in_message[each.place] = max(in_message[each.place], overlap)
+        in_section[section] = max(in_section[section], overlap)
+    bearings = []
+    for each, overlap in zip(candidates, own, strict=True):
+        if each.passage.is_listed and not each.is_where_motives_stand:
+            bearing = overlap**2  # the items of a list are often about different things
+        else:
+            bearing = 0.6 * overlap + 0.2 * in_section[each.place, each.passage.heading] + 0.2 * in_message[each.place]
+        bearings.append(_LEAST_BEARING + (1 - _LEAST_BEARING) * bearing)
+    return bearings
+
+
+def _overlaps(candidates: list[_Candidate], subject: Subject) -> list[float]:
+    """The rare words that each shares with the code, as a share of the most that any does. Naming the code gives 1."""
+    naming = [subject.is_named_in(each.passage.text) for each in candidates]
     # What is said where the code is named describes it too, and in the words of the conversation.
-    described = frozenset().union(*(passage.terms for passage in passages if subject.is_named_in(passage.text)))
-    terms = subject.terms | described
-    holders = Counter(term for passage in passages for term in passage.terms & terms)
+    terms = subject.terms.union(*(each.terms for each in compress(candidates, naming)))
+    holders = Counter(term for each in candidates for term in each.terms & terms)
 
     def weight(term: str) -> float:
-        rarity = math.log(1 + len(passages) / holders[term])
+        rarity = math.log(1 + len(candidates) / holders[term])
         if term in subject.name_terms:
             return 2 * rarity
         return rarity if term in subject.terms else rarity / 2
 
-    shared = [sum(weight(term) for term in passage.terms & terms) for passage in passages]
-    # One that names the code shares all its words with itself, so it is no measure for the others.
-    others = [total for passage, total in zip(passages, shared, strict=True) if not subject.is_named_in(passage.text)]
-    most = max(others, default=0) or 1
-    own = [
-        1 if subject.is_named_in(passage.text) else total / most
-        for passage, total in zip(passages, shared, strict=True)
-    ]
-    around: dict[object, float] = {}
-    for passage, bearing in zip(passages, own, strict=True):
-        for key in (passage.section, passage.section[0]):
-            around[key] = max(around.get(key, 0), bearing)
-    mixed = [
-        0.6 * bearing + 0.2 * around[passage.section] + 0.2 * around[passage.section[0]]
-        for passage, bearing in zip(passages, own, strict=True)
-    ]
-    return [_UNRELATED + (1 - _UNRELATED) * bearing for bearing in mixed] if holders else [0.5] * len(passages)
+    shared = [sum(weight(term) for term in each.terms & terms) for each in candidates]
+    most = max((total for total, names in zip(shared, naming, strict=True) if not names), default=0) or 1
+    return [1 if names else total / most for total, names in zip(shared, naming, strict=True)]
 
 
 def _terms(text: str) -> frozenset[str]:
