@@ -8,7 +8,18 @@ from pathlib import Path
 
 import apsw
 import pytest
-from support.damage import PAGE_BYTES, contents, data_folder, furnish, noise, overwrite, put_back, store_file, write_session
+from support.damage import (
+    PAGE_BYTES,
+    contents,
+    data_folder,
+    furnish,
+    noise,
+    overwrite,
+    put_back,
+    store_file,
+    write_session,
+)
+from support.logs import ClaudeLog
 
 from backstory import Backstory
 from backstory.core.database import schema_of
@@ -53,7 +64,7 @@ def test_the_command_names_the_store_and_keeps_the_damaged_file(home, cli):
 
 def test_without_a_copy_the_rest_is_saved_and_the_loss_is_named(home, cli, write_settings):
     write_settings("[backup]\nsessions = false")
-    log = write_session(home, "long")
+    log = ClaudeLog(home, session="long")
     for number in range(12):
         log.prompt(noise(number, 2000))
     cli.text("index")

@@ -2,14 +2,18 @@
 
 import json
 import os
+import shutil
 import subprocess
 import sys
 import time
+from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
 from support.cards import add
-from support.damage import contents, data_folder, furnish, noise, store_file, write_session
+from support.damage import contents, data_folder, furnish, noise, put_back, store_file, write_session
+from support.mcp_client import McpClient
+from support.web_app import App
 
 from backstory import Backstory
 
@@ -66,18 +70,23 @@ def test_a_store_that_was_started_anew_rotates_no_backup_away(cli, write_setting
     assert cli.json("doctor")["ok"]
 
 
-def run_confined(*args, file_bytes=None):
-    """Run a command that permissions bind even if we are root, and whose files cannot outgrow a size."""
-    program = f"""
-import ctypes, os, resource, signal, sys
-if os.getuid() == 0:  # give up every capability
+CONFINED = """
+import ctypes, os, resource, sys
+if os.getuid() == 0:  # give up every capability, so that permissions bind
     assert ctypes.CDLL(None).capset((ctypes.c_uint32 * 2)(0x20080522, 0), (ctypes.c_uint32 * 6)()) == 0
-if {file_bytes}:
-    resource.setrlimit(resource.RLIMIT_FSIZE, ({file_bytes}, {file_bytes}))
-from backstory.cli.main import main
-main()
+if limit := int(os.environ["FILE_BYTES"]):
+    resource.setrlimit(resource.RLIMIT_FSIZE, (limit, limit))
 """
-    done = subprocess.run([sys.executable, "-c", program, *args], capture_output=True, text=True, check=False)
+COMMAND = "from backstory.__main__ import main; main()"
+
+
+def run_confined(*args, file_bytes=0, program=COMMAND, input=""):
+    """Run a command that permissions bind even if we are root, and whose files cannot outgrow a size."""
+    command, environment = (
+        [sys.executable, "-c", CONFINED + program, *args],
+        {**os.environ, "FILE_BYTES": str(file_bytes)},
+    )
+    done = subprocess.run(command, input=input, env=environment, capture_output=True, text=True, check=False)
     assert "Traceback" not in done.stderr, done.stderr
     return done
 
@@ -111,3 +120,98 @@ def test_a_full_disk_gives_a_message_and_loses_nothing(home):
     with Backstory() as backstory:
         assert backstory.doctor(repair=True, wiring=False).ok
         assert contents(backstory) == before
+
+
+@contextmanager
+def read_only(folder):
+    modes = {path: path.stat().st_mode for path in (folder, *folder.rglob("*"))}
+    for path, mode in modes.items():
+        path.chmod(mode & 0o555)
+    try:
+        yield
+    finally:
+        for path, mode in modes.items():
+            path.chmod(mode)
+
+
+COMMANDS = """
+import json
+from click.testing import CliRunner
+from backstory.cli.main import backstory
+for command in json.loads(sys.argv[1]):
+    done = CliRunner().invoke(backstory, command, catch_exceptions=False)
+    print(json.dumps([done.exit_code, done.output]))
+"""
+
+
+@posix_only
+def test_a_read_only_home_can_be_read(home):
+    card = next(iter(furnish(home)["cards"]))
+    write_session(home, "not-indexed-yet")
+    (home / "shop/.git").mkdir(parents=True)
+    (home / "shop/cart.py").write_text("def total():\n    return 1\n")
+    expected = {
+        "search walrus": "session-",
+        "sessions": "session-",
+        "show session-00": "walrus",
+        "show session-00 --outline": "walrus",
+        "handoff session-00": "walrus",
+        "context --project /srv/shop": "walrus",
+        "context --project /srv/shop --task walrus": "",
+        "why shop/cart.py": "cart.py",
+        "fix TypeError": "",
+        "costs": "$",
+        "stats": "",
+        "status": "read-only",
+        "doctor": "history.db: Intact",
+        "audit": "",
+        "cards list": "Lesson",
+        f"cards get {card}": "Lesson",
+        "code search total --project shop": "cart.py",
+        "backup --history --to elsewhere": "history-",
+    }
+    commands = json.dumps([command.split() for command in expected])
+    with read_only(data_folder()):
+        answers = map(json.loads, run_confined(commands, program=COMMANDS).stdout.splitlines())
+        refusal = run_confined("cards", "add", "--title", "New", "--body", "It cannot be saved.")
+        start = {"hook_event_name": "SessionStart", "session_id": "new", "cwd": "/srv/shop", "source": "startup"}
+        briefing = run_confined("hook", input=json.dumps(start))
+    wrong = {
+        command: output
+        for (command, part), (code, output) in zip(expected.items(), answers, strict=True)
+        if code or part not in output
+    }
+    assert wrong == {}
+    assert refusal.returncode == 1 and "read-only" in refusal.stderr
+    assert "walrus" in briefing.stdout, briefing.stderr
+
+
+@posix_only
+def test_the_servers_read_a_read_only_home(home, monkeypatch):
+    furnish(home)
+    write_session(home, "not-indexed-yet")
+    (home / "sitecustomize.py").write_text(CONFINED)
+    monkeypatch.setenv("PYTHONPATH", str(home))
+    monkeypatch.setenv("FILE_BYTES", "0")
+    with read_only(data_folder()), McpClient() as client:
+        found = client.call("search", query="walrus")
+        assert "session-" in found and "not-indexed-yet" not in found
+        app = App()
+        try:
+            pages = [app.request(path) for path in ("/", "/search?q=walrus", "/sessions", "/cards", "/health")]
+        finally:
+            app.stop()
+    assert [page.status for page in pages] == [200] * 5
+    assert "walrus" in pages[2].text
+
+
+@posix_only
+def test_a_read_only_home_is_read_with_its_write_ahead_log(home, tmp_path):
+    with Backstory() as server:
+        server.index()
+        write_session(home, "latest")
+        server.index()
+        shutil.copytree(data_folder(), tmp_path / "copied", ignore=shutil.ignore_patterns("*-shm"))
+    put_back(tmp_path / "copied")
+    with read_only(data_folder()):
+        assert "walrus" in run_confined("sessions").stdout

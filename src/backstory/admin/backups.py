@@ -39,6 +39,7 @@ from backstory.core.database import (
     explain,
     format_of,
     schema_of,
+    store_stamp,
 )
 from backstory.core.errors import BackstoryError
 from backstory.core.home import Home
@@ -245,12 +246,6 @@ def _is_due(home: Home) -> bool:
         return bool(stamp)
     age = time.time() - dailies[0].time.timestamp()
     return stamp != read_journal(home).stamp and not -_SKEW_SECONDS < age < _DAY_SECONDS
-
-
-def store_stamp(path: Path) -> str:
-    """Text that changes whenever a store is written to."""
-    files = [file.stat() for file in (path, Path(f"{path}-wal")) if file.exists()]
-    return " ".join(f"{file.st_size}:{file.st_mtime_ns}" for file in files if file.st_size)
 
 
 def _dailies(home: Home) -> list[Backup]:

@@ -97,7 +97,7 @@ def text_key(model: str, text: str) -> bytes:
 
 
 def _open_vector_cache(home: Home) -> closing[Database]:
-    return closing(open_cache(home.cache / "code-vectors.db", schema_of("code-vectors")))
+    return closing(open_cache(home.writable_cache / "code-vectors.db", schema_of("code-vectors")))
 
 
 def _keep(cache: Database, keyed_vectors: list[tuple[bytes, bytes]]) -> None:

@@ -5,7 +5,7 @@ import os
 import sys
 import time
 from collections.abc import Iterable, Iterator
-from contextlib import closing, contextmanager
+from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -42,7 +42,10 @@ def open_store(path: Path, schema: Iterable[Path], *, page_size: int = 4096) -> 
     `schema` holds `<version>-<subject>.sql` files. Those above the store's version run in name order, in one
     transaction. A released file never changes: a later format adds files under the next number.
     """
+    is_read_only = not is_writable(path)
     if not path.exists():
+        if is_read_only:
+            path = _writable_copy(path, "")
         path.touch(mode=0o600)  # SQLite gives its side files the same mode
     db = connect(path)
     steps = sorted(schema, key=lambda file: file.name)
@@ -50,7 +53,7 @@ def open_store(path: Path, schema: Iterable[Path], *, page_size: int = 4096) -> 
     try:
         if _format_version(db, newest) < newest and db.readonly("main"):
             db.close()
-            db = connect(_writable_copy(path, path.stat().st_mtime_ns))
+            db = connect(_writable_copy(path, store_stamp(path)))
         if _format_version(db, newest) < newest:
             _use_wal(db, page_size)
             with transaction(db):
@@ -61,6 +64,8 @@ def open_store(path: Path, schema: Iterable[Path], *, page_size: int = 4096) -> 
                 db.pragma("user_version", newest)
         db.execute(f"PRAGMA foreign_keys = ON; PRAGMA journal_size_limit = {WAL_LIMIT_BYTES}").fetchall()
         db.execute("PRAGMA checkpoint_fullfsync = ON")  # on macOS a plain fsync may reorder writes in a power cut
+        if is_read_only:  # what was written to a copy would be lost
+            db.pragma("query_only", True)
     except DAMAGE as error:
         db.close()
         raise BackstoryError("damaged_store", f"{path} is damaged ({error}).", REPAIR) from None
@@ -81,8 +86,11 @@ def address_of(path: Path) -> str:
     """What to open or attach. To read a store SQLite makes side files, unless it is told that nobody writes."""
     if is_writable(path):
         return str(path)
-    is_in_use = os.path.exists(f"{path}-wal") and os.path.exists(f"{path}-shm")
-    return f"{path.absolute().as_uri()}?{'mode=ro' if is_in_use else 'immutable=1'}"
+    if not os.path.exists(f"{path}-wal"):
+        return f"{path.absolute().as_uri()}?immutable=1"
+    if os.path.exists(f"{path}-shm"):
+        return f"{path.absolute().as_uri()}?mode=ro"
+    return f"{_writable_copy(path, store_stamp(path)).as_uri()}?mode=ro"
 
 
 def is_writable(path: Path) -> bool:
@@ -90,12 +98,21 @@ def is_writable(path: Path) -> bool:
     return os.access(path.parent, os.W_OK) and (os.access(path, os.W_OK) or not path.exists())
 
 
+def store_stamp(path: Path) -> str:
+    """Text that changes whenever a store is written to."""
+    files = [file.stat() for file in (path, Path(f"{path}-wal")) if file.exists()]
+    return " ".join(f"{file.st_size}:{file.st_mtime_ns}" for file in files if file.st_size)
+
+
 @cache
-def _writable_copy(path: Path, modified: int) -> Path:
-    """A copy of a read-only store in an earlier format, which this process can upgrade."""
-    copy = temporary_folder() / f"{modified}-{path.name}"
-    with closing(connect(path)) as db, closing(Database(str(copy))) as new, new.backup("main", db, "main") as copying:
-        copying.step()
+def _writable_copy(path: Path, stamp: str) -> Path:
+    """A copy of a read-only store that cannot be read as it is: it needs an upgrade, or its log replayed."""
+    import shutil
+
+    copy = temporary_folder() / f"{os.urandom(8).hex()}-{path.name}"
+    for suffix in ("", "-wal"):
+        with suppress(FileNotFoundError):
+            shutil.copyfile(f"{path}{suffix}", f"{copy}{suffix}")
     return copy
 
 

@@ -3,10 +3,12 @@
 import os
 import threading
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
 from backstory.core.database import is_writable
+from backstory.core.files import temporary_folder
 from backstory.core.settings import Settings
 
 T = TypeVar("T")
@@ -38,7 +40,14 @@ class Home:
 
     @property
     def cache(self) -> Path:
-        return _private(self._cache)
+        with suppress(OSError):  # a read-only home may have none
+            _private(self._cache)
+        return self._cache
+
+    @property
+    def writable_cache(self) -> Path:
+        """For what a read cannot do without writing: the cache folder, or a passing one if that is read-only."""
+        return self.cache if os.access(self.cache, os.W_OK) else temporary_folder()
 
     @property
     def is_read_only(self) -> bool:

@@ -8,7 +8,7 @@ from pathlib import Path
 from weakref import WeakSet
 
 from backstory.core.backups import note_if_lost
-from backstory.core.database import Database, address_of, open_store, schema_of, value
+from backstory.core.database import Database, address_of, open_store, schema_of, store_stamp, value
 from backstory.core.errors import BackstoryError
 from backstory.core.home import Home
 from backstory.core.locks import exclusive
@@ -47,7 +47,10 @@ def open_archive(path: Path) -> Database:
     if read_meta(db, "format_1_offloads"):
         from backstory.history.migrations import convert_offloads
 
+        query_only = db.pragma("query_only")
+        db.pragma("query_only", False)  # a read-only store is upgraded in a copy
         convert_offloads(db)
+        db.pragma("query_only", query_only)
     return db
 
 
@@ -78,10 +81,12 @@ class _Readers:
         for db in list(self._all):
             db.close()
 
-    def _files(self) -> list[int]:
+    def _files(self) -> list[object]:
         """The stores' inodes: a restore or a deletion puts another file under the same name."""
         folder = self._home.data
         paths = (folder / "history.db", folder / "memory.db")
+        if self._home.is_read_only:  # such a connection would not notice another user's writes
+            return [store_stamp(path) for path in paths]
         return [path.stat().st_ino for path in paths if path.exists()]
 
 

@@ -65,7 +65,7 @@ def _is_our_turn(home: Home, event: Event, agent: str) -> bool:
     """Claim a new session's briefing, so that it gets one. Cursor and VS Code run other agents' hooks too."""
     if not (event.session and event.is_first_start):
         return True
-    claims = home.cache / "briefed"
+    claims = home.writable_cache / "briefed"
     claims.mkdir(exist_ok=True)
     name = event.session.encode(errors="replace")
     suffix = f"-{event.compactions}" if event.compactions else ""

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from backstory.admin.backups import emptied_backup, finish_copy, new_name, restore, store_stamp
+from backstory.admin.backups import emptied_backup, finish_copy, new_name, restore
 from backstory.admin.repair.checks import damaged_stores, store_name
 from backstory.admin.repair.pages import logged_pages
 from backstory.admin.repair.salvage import Salvaged, drop_orphans, fill_in, salvage
@@ -23,7 +23,16 @@ from backstory.core.backups import (
     restorable_backups,
     store_path,
 )
-from backstory.core.database import BUSY_SECONDS, DAMAGE, Database, connect, open_store, schema_of, transaction
+from backstory.core.database import (
+    BUSY_SECONDS,
+    DAMAGE,
+    Database,
+    connect,
+    open_store,
+    schema_of,
+    store_stamp,
+    transaction,
+)
 from backstory.core.errors import BackstoryError
 from backstory.core.home import Home
 from backstory.core.integrity import find_damage

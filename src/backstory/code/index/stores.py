@@ -23,11 +23,11 @@ _ORPHAN_SECONDS = 7 * 24 * 3600  # time for a drive to be plugged in again
 
 
 def store_path(home: Home, root: Path) -> Path:
-    return home.cache / "code" / f"{sha256(os.fsencode(root)).hexdigest()[:20]}.db"
+    return home.writable_cache / "code" / f"{sha256(os.fsencode(root)).hexdigest()[:20]}.db"
 
 
 def all_stores(home: Home) -> list[Path]:
-    return sorted((home.cache / "code").glob("*.db"))
+    return sorted((home.writable_cache / "code").glob("*.db"))
 
 
 def open_index(store: Path) -> Database:
