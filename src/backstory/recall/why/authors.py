@@ -15,6 +15,8 @@ from backstory.core.redaction import redact
 from backstory.core.text import estimate_tokens, one_line, short_id
 from backstory.core.times import local
 from backstory.history.edits import PastEdit
+from backstory.history.episodes.requests import is_routine
+from backstory.history.episodes.store import episodes_of
 from backstory.history.prose import session_prose
 from backstory.history.sessions import Session, sessions_by_key
 from backstory.history.store import reader
@@ -23,7 +25,7 @@ from backstory.recall.why.motives import Motive, Subject, motives_in
 _QUOTED_CHARS = 240
 _MOST_MOTIVES = 3
 _MESSAGES_BEFORE, _MESSAGES_AFTER = 1500, 300
-_GO_AHEAD_TOKENS = 6  # "yes, do that" is explained only by the request before it
+_GO_AHEAD_TOKENS = 6
 # How much prose counts, by the number of requests between it and the edit.
 _NEARNESS_BEFORE = (1, 0.85, 0.7, 0.55, 0.45, 0.4)
 _NEARNESS_AFTER = (0.85, 0.5, 0.35)
@@ -42,7 +44,7 @@ class Author(Struct, kw_only=True):
     asked: str
     reason: str  # the text of the first motive; empty if none was given
     motives: list[Motive]
-    offloaded: bool  # then `asked` is its first prompt, and the reason is not on this machine
+    offloaded: bool  # then `asked` is the goal of the work, and the reason is not on this machine
 
     @property
     def short_id(self) -> str:
@@ -61,7 +63,7 @@ def authors_of(home: Home, credits: dict[int, list[PastEdit]], subject: Subject)
         first = min(number for number, _ in lines[key])  # later edits often only tidy up
         edits = {first, message}
         prose = _prose_around(reader(home), session, edits)
-        asked = _asked(prose, first) or one_line(session.first_user_text or "", _QUOTED_CHARS)
+        asked = _asked(prose, first) or _goal(home, session, first)
         motives = motives_in(_with_nearness(prose, edits), subject, asked, _MOST_MOTIVES)
         authors.append(
             Author(
@@ -88,7 +90,10 @@ def _prose_around(db: Database, session: Session, edits: Collection[int]) -> lis
 
 
 def _is_request(piece: Prose) -> bool:
-    return piece.kind == "prompt" and estimate_tokens(piece.text) > _GO_AHEAD_TOKENS
+    """Whether it is a prompt that brings a subject of its own, unlike "yes, do that" or "commit and push"."""
+    if piece.kind != "prompt":
+        return False
+    return estimate_tokens(piece.text) > _GO_AHEAD_TOKENS and not is_routine(piece.text[:2000])
 
 
 def _asked(prose: list[Prose], message: int) -> str:
@@ -100,7 +105,13 @@ def _asked(prose: list[Prose], message: int) -> str:
         if _is_request(piece):
             return " … ".join(prompts)
     titles = [_quoted(piece.text.partition("\n")[0].lstrip("# ")) for piece in earlier if piece.kind == "plan"]
-    return " … ".join([*titles[-1:], *prompts])
+    return " … ".join([titles[-1], *prompts]) if titles else ""
+
+
+def _goal(home: Home, session: Session, message: int) -> str:
+    """That of the piece of work around a message. It outlasts offloading."""
+    goals = (episode.goal for episode in episodes_of(home, session) if episode.first <= message <= episode.last)
+    return next(goals, "") or one_line(session.first_user_text or "", _QUOTED_CHARS)
 
 
 def _with_nearness(prose: list[Prose], edits: Collection[int]) -> list[tuple[Prose, float]]:

@@ -9,7 +9,7 @@ from backstory.core.text import estimate_tokens
 from backstory.history.episodes.wording import is_listed, masked, prose_lines, sentences, unmarked
 
 _PASSAGE_TOKENS = 75
-_HEADING_TOKENS = 25
+_LEAD_IN_TOKENS = 25
 
 # The agent telling what it is about to do.
 _NARRATION = re.compile(
@@ -38,7 +38,7 @@ def passages_of(prose: Prose) -> Iterator[Passage]:
     for place, (heading, paragraph) in enumerate(_paragraphs(text, is_wrapped=prose.kind == "commit")):
         runs: list[list[str]] = [[]]
         for sentence in sentences(paragraph):
-            if prose.kind == "reply" and _is_narration(sentence):
+            if _only_announces(sentence) or (prose.kind == "reply" and _is_narration(sentence)):
                 runs.append([])
             elif estimate_tokens(" ".join([*runs[-1], sentence])) > _PASSAGE_TOKENS:
                 runs.append([sentence])
@@ -55,10 +55,13 @@ def without_narration(reply: str) -> str:
 
 
 def _is_narration(sentence: str) -> bool:
-    if _OWN_REASON.search(sentence):
-        return False
-    only_announces = sentence.endswith((":", "：")) and len(sentence) < 80
-    return only_announces or _NARRATION.match(sentence) is not None
+    return _only_announces(sentence) or (_NARRATION.match(sentence) is not None and not _OWN_REASON.search(sentence))
+
+
+def _only_announces(sentence: str) -> bool:
+    """Whether it is a short line that leads to a list, or to a call."""
+    is_short = estimate_tokens(sentence) <= _LEAD_IN_TOKENS
+    return is_short and sentence.endswith((":", "：")) and not _OWN_REASON.search(sentence)
 
 
 def _paragraphs(text: str, *, is_wrapped: bool) -> list[tuple[str, str]]:
@@ -67,8 +70,7 @@ def _paragraphs(text: str, *, is_wrapped: bool) -> list[tuple[str, str]]:
         text = _WRAP.sub(" ", text)
     heading, paragraphs = "", []
     for line in prose_lines(text):
-        is_label = line.endswith((":", "：")) and estimate_tokens(line) <= _HEADING_TOKENS and not is_listed(line)
-        if line.startswith("#") or is_label:
+        if line.startswith("#") or (_only_announces(line) and len(sentences(line)) == 1 and not is_listed(line)):
             heading = unmarked(line)
         else:
             paragraphs.append((heading, line))
