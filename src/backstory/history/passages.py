@@ -24,6 +24,7 @@ _PROSE_CHARS = 40_000  # what goes on for longer is a pasted log or file
 _MASKING_MARGIN = 16_000  # wider than any secret
 
 _CODE_BLOCK = re.compile(r"(^[ \t]*```.*?(?:^[ \t]*```[ \t]*$|\Z))", re.DOTALL | re.MULTILINE)
+_WRAPPED_LINE = re.compile(r"\n(?<=[^\n]{50}[^\n|]\n) {0,4}(?=[a-z`(])")  # as in a commit message
 _SENTENCE_END = re.compile(r"(?<=[。！？])|(?<=[^\d.][.!?] )(?![a-z])")
 _NARRATION = re.compile(
     r"(?i)(?:^|[.!—] )(?:(?:now|next|first|then),? )?(?:let me|let['’]s|i['’]ll|i['’]m (?:now )?\w+ing|i need to)\b"
@@ -61,7 +62,7 @@ def chunk_passages(db: Database, chunk: int) -> list[Passage]:
     for prose in _chunk_prose(db, chunk):
         if prose.message != message:
             message, start = prose.message, 0
-        for text, is_code in _cut(_whole_text(prose)):
+        for text, is_code in cut_text(_whole_text(prose)):
             passages.append(Passage(prose, start, text, is_code))
             start += len(text)
     return passages
@@ -84,15 +85,16 @@ def _whole_text(prose: Prose) -> str:
 def _masked_pieces(text: str) -> list[str] | None:
     """The passages of a text once it is masked, or None if it has no secret."""
     masked = redact(text)
-    return None if masked == text else [piece for piece, _ in _cut(masked)]
+    return None if masked == text else [piece for piece, _ in cut_text(masked)]
 
 
-def _cut(text: str) -> Iterator[tuple[str, bool]]:
+def cut_text(text: str) -> Iterator[tuple[str, bool]]:
     """The text's passages, each with whether it lies in a code block."""
     for place, section in enumerate(_CODE_BLOCK.split(text[:_PROSE_CHARS])):
-        for piece in _pack(section):
-            if piece := piece.strip():
-                yield piece, place % 2 == 1
+        is_code = place % 2 == 1
+        for piece in _pack(section if is_code else _WRAPPED_LINE.sub(" ", section)):
+            if piece.strip():
+                yield piece.strip(), is_code
 
 
 def _pack(text: str) -> Iterator[str]:

@@ -114,7 +114,7 @@ def _add_sessions(
     home: Home, results: Results, query_vector: QueryVector, filters: SessionFilter, limit: int, *, alone: bool
 ) -> None:
     if query_vector.mode != "keyword":
-        coverage = history_coverage(home)
+        coverage = history_coverage(home, filters)
         if missing := coverage.sessions - coverage.embedded:
             note = f"{plural(missing, 'session')} of {coverage.sessions:,} cannot be searched by meaning yet."
             if query_vector.mode != "auto" and not has_vectors(home) and (alone or not results.modes):

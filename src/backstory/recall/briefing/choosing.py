@@ -19,6 +19,7 @@ from backstory.history.episodes.records import Episode
 from backstory.history.episodes.store import episodes_of
 from backstory.history.episodes.wording import joined, prose_lines, sentences, share_in, topic_words
 from backstory.history.filters import SessionFilter
+from backstory.history.passage_ranking import Match
 from backstory.history.passages import NO_MESSAGE
 from backstory.history.sessions import Session, sessions_by_key
 from backstory.history.store import reader
@@ -30,13 +31,16 @@ _MOST_SESSIONS = 6
 _WITHIN_BEST = 0.55  # the share of the best score that a fact needs
 _WORK_WITHIN_BEST = 0.7
 _REPEATED = 0.6  # a fact says nothing new if this share of its words is in a better one
+_LIKENESS_COST, _SAME_MESSAGE_COST = 0.3, 0.1
 _DECISION_BONUS = 0.6
 _FACT_CHARS = 420
-EXCERPT_BYTES = 200
+_EXCERPT_BYTES = 200
+_TELLING_SENTENCE = 0.3
 # Most tasks have such words, and so have most sessions and repositories.
 _FILLER = re.compile(
     r"(?i)(?<!\S)(?:add|change|fix|get|help|implement|make|new|please|remove|set|update|use|write)(?!\S)"
 )
+_ANNOUNCEMENT = re.compile(r"(?i)(?:now,? )?(?:let me|let['’]s|i['’]ll (?:check|look|read|run))\b|.{0,3}[让讓]我")
 _SOURCES = {
     "plan": "Plan",
     "commit": "Commit",
@@ -142,35 +146,30 @@ def _decided(home: Home, session: Session, passages: list[Weighed], evidence: Ev
 def _said(session: Session, episodes: list[Episode], passages: list[Weighed], evidence: Evidence) -> Iterator[Fact]:
     for each in passages:
         prose = each.match.passage.prose
-        text = _excerpt(each, evidence)
+        text = _excerpt(each.match, evidence)
         if text and prose.message != NO_MESSAGE:
             label = _label(prose, episodes)
             yield Fact(label=label, text=text, session=session, message=prose.message, score=each.worth)
 
 
-def _excerpt(each: Weighed, evidence: Evidence) -> str:
-    """A passage on one line, without the sentences at its ends that say nothing of the task."""
-    said = [sentence for line in prose_lines(each.match.passage.masked()) for sentence in sentences(line)]
-    asked = {word for term in each.match.terms for word in topic_words(term.text)}
-
-    def worth(sentence: str) -> float:
-        return (
-            decisiveness(sentence)
-            + 2 * _share_of_vocabulary(sentence, evidence)
-            + 0.2 * bool(asked & topic_words(sentence))
-        )
-
-    while (
-        len(said) > 1 and len(" ".join(said).encode()) > EXCERPT_BYTES and each.match.passage.prose.speaker == "agent"
-    ):
-        first, last = worth(said[0]), worth(said[-1])
-        if min(first, last) >= TRIM:
+def _excerpt(match: Match, evidence: Evidence) -> str:
+    """A passage on one line. An agent's loses the sentences at its ends that say little of the task."""
+    said = [sentence for line in prose_lines(match.passage.masked()) for sentence in sentences(line)]
+    if match.passage.prose.speaker == "user":
+        return joined(said, _FACT_CHARS)
+    asked = {word for term in match.terms for word in topic_words(term.text)}
+    said = [sentence for sentence in said if not _ANNOUNCEMENT.match(sentence)]
+    while len(said) > 1 and len(" ".join(said).encode()) > _EXCERPT_BYTES:
+        first, last = (_worth(sentence, asked, evidence) for sentence in (said[0], said[-1]))
+        if min(first, last) >= _TELLING_SENTENCE:
             break
         del said[0 if first < last else -1]
     return joined(said, _FACT_CHARS)
 
 
-TRIM = 0.3
+def _worth(sentence: str, asked: set[str], evidence: Evidence) -> float:
+    worth = decisiveness(sentence) + 2 * _share_of_vocabulary(sentence, evidence)
+    return worth + 0.2 if asked & topic_words(sentence) else worth
 
 
 def _label(prose: Prose, episodes: list[Episode]) -> str:
@@ -186,12 +185,17 @@ def _label(prose: Prose, episodes: list[Episode]) -> str:
 
 
 def _distinct(facts: list[Fact]) -> list[Fact]:
-    """The facts that come near the best, less those that repeat a better one."""
-    kept: list[tuple[Fact, set[str]]] = []
-    for fact in sorted(facts, key=attrgetter("score"), reverse=True):
-        if kept and fact.score < _WITHIN_BEST * kept[0][0].score:
-            break
-        words = topic_words(fact.text)
-        if words and all(share_in(words, better) < _REPEATED for _, better in kept):
-            kept.append((fact, words))
-    return [fact for fact, _ in kept]
+    """The facts that come near the best, in order. Each lowers the score of those that are like it or in its message."""
+    least = _WITHIN_BEST * max((fact.score for fact in facts), default=0)
+    waiting = [(fact, words) for fact in facts if fact.score >= least and (words := topic_words(fact.text))]
+    kept = []
+    while waiting:
+        waiting.sort(key=lambda each: each[0].score)
+        best, told = waiting.pop()
+        kept.append(best)
+        waiting = [(fact, words) for fact, words in waiting if share_in(words, told) < _REPEATED]
+        for fact, words in waiting:
+            fact.score -= _LIKENESS_COST * share_in(words, told)
+            if (fact.session.key, fact.message) == (best.session.key, best.message):
+                fact.score -= _SAME_MESSAGE_COST
+    return kept

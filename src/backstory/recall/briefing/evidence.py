@@ -6,7 +6,7 @@ that discussion, and it refuses, chooses or explains something.
 
 import math
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from heapq import nlargest
 from itertools import groupby
 from operator import attrgetter
@@ -15,7 +15,7 @@ from typing import Literal
 from msgspec import Struct
 
 from backstory.core.embedding.queries import QueryVector
-from backstory.core.query import Query
+from backstory.core.query import Query, Term
 from backstory.history.clues import Clue, Scope, piece_clues
 from backstory.history.episodes.wording import topic_words
 from backstory.history.hybrid import Meaning
@@ -23,7 +23,7 @@ from backstory.history.passage_ranking import Match, by_session, likeliest_chunk
 
 Relevance = Literal["none", "loose", "close"]
 
-_CHUNKS_BY_WORDS, _NEAREST_PASSAGES = 12, 20
+_CHUNKS_BY_WORDS, _CHUNKS_BY_VOCABULARY, _NEAREST_PASSAGES = 20, 8, 20
 _SESSIONS_READ_ON = 3  # in the best sessions, the chunks before and after a match are read too
 _WEIGHED = 250
 _FEEDBACK_PASSAGES, _FEEDBACK_WORDS = 10, 20
@@ -31,7 +31,7 @@ _FEEDBACK_PASSAGES, _FEEDBACK_WORDS = 10, 20
 _FADING_AFTER, _FADING_BEFORE = 0.97, 0.9
 
 # Each signal runs from 0 to 1.
-_OWN, _NEARBY, _SESSION, _VOCABULARY, _CHOICE, _CAUSE, _SYMBOLS = 0.3, 0.7, 0.8, 1.0, 0.5, 0.3, -0.3
+_OWN, _NEARBY, _SESSION, _VOCABULARY, _CHOICE, _CAUSE, _SYMBOLS = 0.4, 0.7, 0.8, 1.0, 0.6, 0.3, -0.3
 _BY_KIND = {"answer": 0.3, "feedback": 0.3, "commit": 0.3, "pull_request": 0.3, "plan": -0.4, "summary": -0.3}
 
 _CHOICE_WORDS = re.compile(
@@ -70,8 +70,7 @@ def gather_evidence(scope: Scope, query: Query, query_vector: QueryVector | None
     """What earlier sessions said on the subject of a query, and how closely they relate to it at all."""
     clues = [Clue(scope, term) for term in query.terms] + piece_clues(scope, query)
     meaning = Meaning.of(scope, query_vector)
-    likely = likeliest_chunks(clues)
-    chunks = set(nlargest(_CHUNKS_BY_WORDS, likely, key=likely.__getitem__))
+    chunks = _likeliest(clues, _CHUNKS_BY_WORDS)
     if meaning:
         chunks.update(meaning.nearest_chunks(_NEAREST_PASSAGES, _SESSIONS_READ_ON))
     matches = score_passages(scope, chunks, clues, meaning)
@@ -81,10 +80,24 @@ def gather_evidence(scope: Scope, query: Query, query_vector: QueryVector | None
 
     strengths = {session: weighted_best(found) for session, found in by_session(matches).items()}
     best_sessions = nlargest(_SESSIONS_READ_ON, strengths, key=strengths.__getitem__)
-    adjacent = {match.chunk + step for match in matches if match.session in best_sessions for step in (-1, 1)}
-    matches += score_passages(scope, filter(scope.holds, adjacent - chunks), clues, meaning)
+    # What became of a thing is told further on, or in a later session that shares its vocabulary.
+    further = {match.chunk + step for match in matches if match.session in best_sessions for step in (-1, 1)}
+    vocabulary = _vocabulary(matches, strengths)
+    further.update(_likeliest([Clue(scope, _term_for(word)) for word in vocabulary], _CHUNKS_BY_VOCABULARY))
+    matches += score_passages(scope, filter(scope.holds, further - chunks), clues, meaning)
     matches = sorted((match for match in matches if not match.passage.is_code), key=attrgetter("chunk"))
-    return _weigh(relevance, matches, strengths)
+    strengths = {session: weighted_best(found) for session, found in by_session(matches).items()}
+    return Evidence(relevance, _weigh(matches, strengths, vocabulary), vocabulary)
+
+
+def _likeliest(clues: list[Clue], count: int) -> set[int]:
+    scores = likeliest_chunks(clues)
+    return set(nlargest(count, scores, key=scores.__getitem__))
+
+
+def _term_for(topic_word: str) -> Term:
+    """Chinese is indexed a character at a time."""
+    return Term(((topic_word,) if topic_word.isascii() else tuple(topic_word),), topic_word)
 
 
 def _relevance(scope: Scope, matches: list[Match], clues: list[Clue]) -> Relevance:
@@ -110,10 +123,9 @@ def _grade(evidence: float, loose: float, close: float) -> Relevance:
     return "loose" if evidence >= loose else "none"
 
 
-def _weigh(relevance: Relevance, matches: list[Match], strengths: dict[int, float]) -> Evidence:
-    best, strongest = max(match.score for match in matches), max(strengths.values())
-    if not best:
-        return Evidence("none")
+def _weigh(matches: list[Match], strengths: dict[int, float], vocabulary: dict[str, float]) -> list[Weighed]:
+    """The passages that are on the topic, the worthiest first."""
+    best, strongest = max(match.score for match in matches) or 1, max(strengths.values()) or 1
     weighed = []
     for session, found in groupby(matches, attrgetter("session")):
         in_session = list(found)
@@ -122,7 +134,6 @@ def _weigh(relevance: Relevance, matches: list[Match], strengths: dict[int, floa
             if not match.passage.is_narration:
                 weighed.append(Weighed(match, _OWN * match.score / best + _NEARBY * nearby + strength, 0))
     words = {each.match.passage.text: topic_words(each.match.passage.text) for each in weighed}
-    vocabulary = _vocabulary(weighed, words, best)
     shared = {text: sum(vocabulary[word] for word in held & vocabulary.keys()) for text, held in words.items()}
     most_shared = max(shared.values(), default=0) or 1
     on_topic = [each for each in weighed if shared[each.match.passage.text] or _matches_itself(each.match)]
@@ -132,7 +143,7 @@ def _weigh(relevance: Relevance, matches: list[Match], strengths: dict[int, floa
     for each in kept:
         passage = each.match.passage
         each.worth = each.topic + decisiveness(passage.text) + _BY_KIND.get(passage.prose.kind, 0)
-    return Evidence(relevance, sorted(kept, key=attrgetter("worth"), reverse=True), vocabulary)
+    return sorted(kept, key=attrgetter("worth"), reverse=True)
 
 
 def _matches_itself(match: Match) -> bool:
@@ -149,14 +160,21 @@ def _faded(scores: list[float]) -> list[float]:
     return faded
 
 
-def _vocabulary(weighed: list[Weighed], words: dict[str, set[str]], best: float) -> dict[str, float]:
+def _vocabulary(matches: list[Match], strengths: dict[int, float]) -> dict[str, float]:
     """The words that several of the best passages share and the others lack (pseudo-relevance feedback)."""
+    said = {match.passage.text: match for match in matches if not match.passage.is_code}
+    words = {text: topic_words(text) for text in said}
     holders = Counter(word for held in words.values() for word in held)
-    leading = nlargest(_FEEDBACK_PASSAGES, weighed, key=lambda each: each.match.score / best + each.topic / 2)
-    support: dict[str, float] = {}
-    for text, score in {each.match.passage.text: each.match.score / best for each in leading}.items():
-        for word in words[text]:
-            support[word] = support.get(word, 0) + score
+    best, strongest = max(match.score for match in matches) or 1, max(strengths.values()) or 1
+    leading = nlargest(
+        _FEEDBACK_PASSAGES,
+        said.values(),
+        key=lambda match: match.score / best + strengths[match.session] / strongest / 2,
+    )
+    support: dict[str, float] = defaultdict(float)
+    for match in leading:
+        for word in words[match.passage.text]:
+            support[word] += match.score / best
     weights = {word: total * math.log(len(words) / holders[word]) for word, total in support.items() if total > 1}
     return {word: weights[word] for word in nlargest(_FEEDBACK_WORDS, sorted(weights), key=weights.__getitem__)}
 

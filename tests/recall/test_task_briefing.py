@@ -1,0 +1,97 @@
+"""The briefing with a task: the deciding facts first, and silence when nothing is related."""
+
+import os
+import time
+
+import pytest
+from support.logs import ClaudeLog
+
+CHORES = ("footer", "header", "logo", "menu", "banner")
+
+
+def brief(backstory, task, **options):
+    return backstory.context(task, include_environment=False, **options).text
+
+
+def tidy(log):
+    for part in CHORES:
+        log.prompt(f"Now restyle the {part} of the landing page").edit(f"{part}.css", "a", "b").reply(
+            f"The {part} is blue."
+        )
+    return log.prompt("commit").run("git commit -m 'Restyle the landing page'").reply("Committed.")
+
+
+@pytest.mark.parametrize(
+    ("asked", "built", "objection", "task"),
+    [
+        (
+            "Invoices load slowly for big accounts",
+            "Invoice totals are now cached in Redis for an hour.",
+            "No, stale totals are worse, revert that",
+            "cache invoice totals in Redis",
+        ),
+        (
+            "大客户的发票加载太慢",
+            "发票总额现在缓存一个小时。",
+            "不要这样，过期的数字更糟，改回去",
+            "给发票总额加上缓存",
+        ),
+    ],
+)
+def test_reverted_work_is_told_with_the_objection_and_never_as_done(
+    backstory, home, shop, asked, built, objection, task
+):
+    log = ClaudeLog(home, shop.root).prompt(asked).edit("totals.py", "a", "b").reply(built)
+    tidy(log.prompt(objection).edit("totals.py", "b", "a").reply("Reverted."))
+    text = brief(backstory, task)
+    assert objection in text
+    assert "Done:" not in text and f"Agent: {built}" not in text
+    assert not any(word in text for word in (*CHORES, "Committed"))
+
+
+def test_a_reason_in_the_middle_of_a_long_session_is_cited_before_the_work(backstory, home, shop):
+    log = tidy(ClaudeLog(home, shop.root)).prompt("Send the webhook retries through a queue").edit("hooks.py", "a", "b")
+    log.reply("Webhook retries cannot go beyond five, because the provider bans the sender after that.")
+    tidy(log)
+    text = brief(backstory, "raise the number of webhook retries")
+    (line,) = [line for line in text.splitlines() if "provider bans" in line]
+    assert line.startswith("- #21 ")
+    assert text.index(log.id[:8]) < text.index(line) < text.index("## Work on this")
+
+
+def test_a_plan_that_was_sent_back_says_so(backstory, home, shop):
+    declined = "The user doesn't want to proceed with this tool use. The tool use was rejected."
+    log = ClaudeLog(home, shop.root).prompt("Think about exports")
+    log.tool("ExitPlanMode", {"plan": "Stream the nightly export through Kafka."}, declined, ok=False)
+    lines = brief(backstory, "stream the nightly export through Kafka").splitlines()
+    assert all("not accepted" in line or "Rejected" in line for line in lines if "Kafka" in line)
+    assert any("Kafka" in line for line in lines)
+
+
+def test_files_are_the_projects_own_and_say_if_they_changed_since(backstory, home, shop):
+    log = ClaudeLog(home, shop.root).prompt("Round the invoice totals once")
+    for name in ("same.py", "later.py", "gone.py"):
+        log.write(name, "x = 1")
+    log.tool("Write", {"file_path": "/tmp/scratch.py", "content": "x"}, "Created.").reply("Totals are rounded once.")
+    shop.write("same.py", "x = 1")
+    shop.write("later.py", "x = 2")
+    os.utime(shop.root / "same.py", (time.time(), log.now.timestamp()))
+    (line,) = [line for line in brief(backstory, "round invoice totals").splitlines() if "Changed:" in line]
+    named = set(line.partition("Changed: ")[2].split(", "))
+    assert named == {"same.py", "later.py (modified since)", "gone.py (gone since)"}
+
+
+@pytest.mark.parametrize("task", ["add a Kafka consumer", "translate the privacy page into Korean", "加上深色模式"])
+def test_an_unrelated_task_gets_a_line(backstory, home, shop, task):
+    tidy(ClaudeLog(home, shop.root).prompt("Begin").run("pytest"))
+    assert brief(backstory, task).splitlines()[2:] == [
+        "",
+        "No earlier session bears on this task. Without a task, the briefing tells the latest work.",
+    ]
+
+
+def test_a_forgotten_session_is_no_longer_quoted(backstory, home, shop):
+    log = ClaudeLog(home, shop.root).prompt("Round the invoice totals once").reply("Totals are rounded once.")
+    assert "invoice totals" in brief(backstory, "round invoice totals")
+    backstory.forget(log.id)
+    assert "invoice" not in brief(backstory, "round invoice totals")
