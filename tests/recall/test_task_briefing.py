@@ -64,8 +64,8 @@ def test_a_plan_that_was_sent_back_says_so(backstory, home, shop):
     log = ClaudeLog(home, shop.root).prompt("Think about exports")
     log.tool("ExitPlanMode", {"plan": "Stream the nightly export through Kafka."}, declined, ok=False)
     lines = brief(backstory, "stream the nightly export through Kafka").splitlines()
-    assert all("not accepted" in line or "Rejected" in line for line in lines if "Kafka" in line)
-    assert any("Kafka" in line for line in lines)
+    (line,) = [line for line in lines if line.startswith("- #2 ")]
+    assert line.startswith(("- #2 Plan, not accepted: Stream", "- #2 Rejected"))
 
 
 def test_files_are_the_projects_own_and_say_if_they_changed_since(backstory, home, shop):

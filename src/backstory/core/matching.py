@@ -13,7 +13,7 @@ from msgspec import Struct
 
 from backstory.core.query import Phrase, Term
 from backstory.core.redaction import redact
-from backstory.core.terms import GAP_WORD, fold, stem
+from backstory.core.terms import CJK_PAUSES, GAP_WORD, fold, stem
 from backstory.core.text import printable
 
 Span = tuple[int, int]
@@ -82,7 +82,8 @@ def _fold_in_place(found: re.Match[str]) -> str:
 def _pattern(phrase: Phrase) -> re.Pattern[str]:
     *leading, last = (_forms(word) for word in phrase if word != GAP_WORD)
     lazily = [f"{word}?" if word.endswith("}") else word for word in leading]  # so that an ending leaves the next word
-    return re.compile("".join(rf"{word}[\W_]*+" for word in lazily) + f"({last})")
+    between = r"[\W_]*+" if GAP_WORD in phrase else rf"(?:[^\w{CJK_PAUSES}]|_)*+"  # as in the index
+    return re.compile("".join(word + between for word in lazily) + f"({last})")
 
 
 def _forms(word: str) -> str:

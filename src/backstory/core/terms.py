@@ -23,7 +23,7 @@ _CJK = (
     (0xF900, 0xFAFF),
     (0x20000, 0x323AF),
 )
-_CJK_PAUSES = "、。，；：！？"
+CJK_PAUSES = "、。，；：！？"
 _LONGEST_IDENTIFIER = 80  # anything longer is encoded data
 
 _NON_ASCII = re.compile(r"[^\x00-\x7f]+")
@@ -46,7 +46,7 @@ class _Folding(dict[int, str]):
     def __missing__(self, point: int) -> str:
         character = chr(point)
         kind = unicodedata.category(character)[0]
-        if character in _CJK_PAUSES:
+        if character in CJK_PAUSES:
             folded = GAP
         elif kind == "M":
             folded = "" if point < 0x370 or 0xFE00 <= point <= 0xFE0F else character  # accents, variation selectors

@@ -20,6 +20,7 @@ _PIECE_SHARE = 0.5  # what `retry` or `policy` is worth, where `retry_policy` wa
 
 class SessionFacts(NamedTuple):
     talk_size: int
+    messages: int
     minor: bool
     started: int
     ended: int
@@ -31,10 +32,11 @@ class Scope:
     def __init__(self, home: Home, filters: SessionFilter) -> None:
         self.db = reader(home)
         where, values = filters.where(home)
-        sql = f"SELECT key, talk_size, minor, started, ended FROM session WHERE {where}"
+        sql = f"SELECT key, talk_size, prompts + replies, minor, started, ended FROM session WHERE {where}"
         self.sessions = {key: SessionFacts(*facts) for key, *facts in rows(self.db, sql, *values)}
         self.talk_size = sum(facts.talk_size for facts in self.sessions.values())
-        self.passages = len(self.sessions) + self.talk_size // _USUAL_PASSAGE_CHARS  # an estimate
+        messages = sum(facts.messages for facts in self.sessions.values())
+        self.passages = max(messages, self.talk_size // _USUAL_PASSAGE_CHARS)  # an estimate
 
     def holds(self, chunk: int) -> bool:
         return chunk >> POSITION_BITS in self.sessions

@@ -43,6 +43,8 @@ CHUNKS_READ = 16  # besides one for each session that may be shown
 _KEYWORDS = 3  # up to this many terms are a list of keywords, all of which are wanted; more are a description
 _LINE_CHARS = 300  # terms this close together in tool text belong to one message
 _IDENTIFIER = re.compile(r"[A-Za-z]\w*[_/.:]+\w*[A-Za-z_]\w|\w_\w|[a-z]{2}[A-Z][a-z]+[A-Z]|[A-Za-z]\d{3}|\d[a-f]+\d")
+_MACHINE_TEXT = re.compile(r"\w: |[\[{=]|\w\(|(?i:\b(?:error|failed|cannot|exception)\b)")  # it may be a pasted error
+_MOST_OF_A_LINE = 0.75  # of its terms; paths and numbers differ from one run to the next
 
 # Higher comes first.
 LOOSE, EVERY_KEYWORD, PHRASE = range(3)
@@ -102,7 +104,7 @@ class _Ranking:
         finalists = {found.session: found for found in likely} | {key: ranked[key] for key in passages if key in ranked}
         for session, found in finalists.items():
             self._add_passages(found, passages.get(session, []))
-            if found.tier > LOOSE or not found.partial:
+            if found.tier > LOOSE or _MACHINE_TEXT.search(self.query.text):
                 self._look_at_tool_text(found)
         best = nlargest(limit, finalists.values(), key=Ranked.order)
         for found in best:
@@ -211,13 +213,12 @@ class _Ranking:
 
     def _look_at_tool_text(self, found: Ranked) -> None:
         """Show a tool's text where it matches better than any passage, and reward terms that stand together in it."""
-        clues = sorted(self.clues, key=lambda clue: -clue.work_weight)
+        clues = sorted((clue for clue in self.clues if clue.holders), key=lambda clue: -clue.work_weight)
         if self.phrase and found.tier == PHRASE:
-            if self.phrase.term in found.terms:
-                return
             clues = [self.phrase]
         whole = sum(clue.work_weight for clue in clues)
-        to_beat = sum(clue.work_weight for clue in clues if clue.term in found.terms)
+        needed = _MOST_OF_A_LINE * whole if found.match else 0
+        to_beat = max(needed, sum(clue.work_weight for clue in clues if clue.term in found.terms))
         held: dict[int, float] = defaultdict(float)
         for clue in clues:
             for chunk in clue.chunks_of(found.session):
@@ -226,9 +227,10 @@ class _Ranking:
             return
         entries = chunk_entries(self.scope.db, max(held, key=held.__getitem__))
         weight, entry, terms = _closest_terms(entries, clues)
-        if entry and weight > to_beat and (not found.match or found.tier > LOOSE or weight >= whole):
+        if weight > to_beat:
             found.match, found.entry, found.terms = None, entry, terms
-            found.parts["passage"] = max(found.parts.get("passage", 0), weight / whole * TOOL_LINE_WEIGHT)
+            if weight >= _MOST_OF_A_LINE * whole:
+                found.parts["passage"] = max(found.parts.get("passage", 0), TOOL_LINE_WEIGHT * weight / whole)
 
 
 def _closest_terms(entries: list[Entry], clues: Sequence[Clue]) -> tuple[float, Entry | None, list[Term]]:

@@ -185,7 +185,7 @@ def _label(prose: Prose, episodes: list[Episode]) -> str:
 
 
 def _distinct(facts: list[Fact]) -> list[Fact]:
-    """The facts that come near the best, in order. Each lowers the score of those that are like it or in its message."""
+    """The facts that come near the best, in order. Each lowers those that are like it or in its message."""
     least = _WITHIN_BEST * max((fact.score for fact in facts), default=0)
     waiting = [(fact, words) for fact in facts if fact.score >= least and (words := topic_words(fact.text))]
     kept = []

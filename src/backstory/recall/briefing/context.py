@@ -84,9 +84,11 @@ def get_context(
     if include_environment:
         now.add_list("## Now", _surroundings(home, folder, project, own_sessions), _ENVIRONMENT_SHARE)
         budget.left = now.left
+    is_close = False
     if subject:
         choice = choose_for_task(home, task, filters)
-        if choice.relevance == "close" or not wants_latest:
+        is_close = choice.relevance == "close"
+        if is_close or not wants_latest:
             briefing.sessions = add_choice(budget, choice, project.tree or project.root)
         if not (briefing.sessions or wants_latest) and list_sessions(home, filters, limit=1).total:
             budget.add(_NOTHING_RELATED)
@@ -95,7 +97,7 @@ def get_context(
 
         briefing.code = add_code(home, budget, folder, subject, progress)
     commands = Budget(budget.left)
-    if wants_latest or briefing.sessions:
+    if wants_latest or is_close:
         passed = [f"- {one_line(command, 200)}" for command in working_commands(home, filters, _MOST_COMMANDS)]
         commands.add_list("## Commands that passed here", passed, _COMMANDS_SHARE)
         budget.left = commands.left

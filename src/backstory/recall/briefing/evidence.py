@@ -172,7 +172,7 @@ def _vocabulary(matches: list[Match], strengths: dict[int, float]) -> dict[str, 
         key=lambda match: match.score / best + strengths[match.session] / strongest / 2,
     )
     support: dict[str, float] = defaultdict(float)
-    for match in leading:
+    for match in filter(_matches_itself, leading):
         for word in words[match.passage.text]:
             support[word] += match.score / best
     weights = {word: total * math.log(len(words) / holders[word]) for word, total in support.items() if total > 1}

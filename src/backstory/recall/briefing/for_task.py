@@ -15,7 +15,7 @@ _HEADINGS = {
     "loose": "## Nothing closely related; this may be",
 }
 _MOST_FACTS, _MOST_WORK = 18, 3
-_LOOSE_TOKENS = 220
+_LOOSE_TOKENS = 240
 _WORK_SHARE = 0.1  # of the room, kept from the facts
 _FILES_NAMED = 4
 _OPEN_NAMED = 2
@@ -33,10 +33,11 @@ def add_choice(budget: Budget, choice: Choice, folder: str) -> list[str]:
     """Add the facts, then the work. Returns the ids of the sessions that were cited, the most relevant first."""
     if choice.relevance == "none":
         return []
-    is_close = choice.relevance == "close"
-    room = int(budget.left * (1 - _WORK_SHARE)) if is_close else min(budget.left, _LOOSE_TOKENS)
-    facts = _add_facts(budget, _HEADINGS[choice.relevance], choice.facts, room)
-    work = _add_work(budget, choice.work[:_MOST_WORK], facts, folder) if is_close or not facts else []
+    held_back = max(budget.left - _LOOSE_TOKENS, 0) if choice.relevance == "loose" else 0
+    budget.left -= held_back
+    facts = _add_facts(budget, _HEADINGS[choice.relevance], choice.facts, int(budget.left * (1 - _WORK_SHARE)))
+    work = _add_work(budget, choice.work[:_MOST_WORK], facts, folder)
+    budget.left += held_back
     return list(dict.fromkeys([*(fact.session.id for fact in facts), *(each.session.id for each in work)]))
 
 
