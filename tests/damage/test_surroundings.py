@@ -145,11 +145,12 @@ for command in json.loads(sys.argv[1]):
 
 
 @posix_only
-def test_a_read_only_home_can_be_read(home):
+def test_a_read_only_home_can_be_read(home, monkeypatch):
     card = next(iter(furnish(home)["cards"]))
     write_session(home, "not-indexed-yet")
     (home / "shop/.git").mkdir(parents=True)
     (home / "shop/cart.py").write_text("def total():\n    return 1\n")
+    monkeypatch.chdir(home / "shop")
     expected = {
         "search walrus": "session-",
         "sessions": "session-",
@@ -158,7 +159,7 @@ def test_a_read_only_home_can_be_read(home):
         "handoff session-00": "walrus",
         "context --project /srv/shop": "walrus",
         "context --project /srv/shop --task walrus": "",
-        "why shop/cart.py": "cart.py",
+        "why cart.py": "cart.py",
         "fix TypeError": "",
         "costs": "$",
         "stats": "",
@@ -167,7 +168,7 @@ def test_a_read_only_home_can_be_read(home):
         "audit": "",
         "cards list": "Lesson",
         f"cards get {card}": "Lesson",
-        "code search total --project shop": "cart.py",
+        "code search total": "cart.py",
         "backup --history --to elsewhere": "history-",
     }
     commands = json.dumps([command.split() for command in expected])
