@@ -293,7 +293,9 @@ Check that a refund never fails, because the gateway is slow."""
 
 def test_without_a_motive_none_is_given(cli, shop, session):
     shop.write("billing.py", REFUND)
-    session().reply("Now I'll add the missing refund function:").write("billing.py", REFUND).reply("Added `refund`.")
+    shop.commit("Refunds\n\nAdd a refund function.\n\nCo-authored-by: Tester")
+    log = session().reply("I'm checking the gateway first, because the refund can't work without it.")
+    log.reply("Now I'll add the missing refund function:").write("billing.py", REFUND).reply("Added `refund`.")
     assert "Reason" not in cli.text("why", "refund")
 
 

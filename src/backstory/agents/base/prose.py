@@ -59,7 +59,7 @@ _MAY_PUBLISH = re.compile(r"\bcommit\b|\b[pm]r (?:create|edit)\b")
 _COMMIT_OPTION = re.compile(r"-[a-z]*m|--message")
 _PULL_REQUEST_OPTION = re.compile(r"-[tbd]|--(?:title|body|description)")
 _LONG_TEXT = re.compile(r"\$\(cat <<[^\n]*\n(.*)\n\s*\w+\s*\)", re.DOTALL)
-_TRAILER = re.compile(r"(?m)^(?:[A-Z][a-z]+(?:-[A-Za-z]+)+: .*|\W*Generated with .*)$")
+TRAILER = re.compile(r"(?m)^(?:[A-Z][a-z]+(?:-[A-Za-z]+)+: .*|\W*Generated with .*)$")
 
 
 class Prose(Struct, frozen=True, gc=False):
@@ -181,4 +181,4 @@ def _message(step: shell.Step, option: re.Pattern[str]) -> str:
     if step.heredoc:
         paragraphs.append(step.heredoc)
     subject, newline, body = "\n\n".join(paragraphs).strip().partition("\n")
-    return subject + newline + _TRAILER.sub("", body)
+    return subject + newline + TRAILER.sub("", body)

@@ -33,6 +33,7 @@ _NOTES = (
     "<goal_context>",
     "<codex_internal_context",
 )
+_IDE_CONTEXT = ("# Context from my IDE", "# Files mentioned by the user")
 _IDE_REQUEST = "## My request for Codex:"
 _CALLS = ("function_call", "custom_tool_call", "local_shell_call", "web_search_call", "tool_search_call")
 _IGNORED_RECORDS = ("compacted", "world_state", "inter_agent_communication_metadata")
@@ -233,7 +234,7 @@ def _user_message(transcript: Transcript, item: Payload, time: int) -> None:
         elif text.startswith("<environment_context>"):
             transcript.head.cwd = transcript.head.cwd or inside_tag(text, "cwd") or ""
         elif kind == "user.text" or (kind in (None, "unknown") and not text.startswith(_INJECTED)):
-            request = text.partition(_IDE_REQUEST)[2] if text.startswith("# Context from my IDE") else ""
+            request = text.partition(_IDE_REQUEST)[2] if text.startswith(_IDE_CONTEXT) else ""
             typed.append(request or text)
     transcript.prompt("\n".join(typed), time)
 

@@ -11,12 +11,12 @@ from msgspec import Struct
 from backstory.agents.base.prose import Prose
 from backstory.core.database import Database
 from backstory.core.home import Home
-from backstory.core.redaction import redact
 from backstory.core.text import estimate_tokens, one_line, short_id
 from backstory.core.times import local
 from backstory.history.edits import PastEdit
 from backstory.history.episodes.requests import is_routine
 from backstory.history.episodes.store import episodes_of
+from backstory.history.episodes.wording import masked, prose_lines
 from backstory.history.prose import session_prose
 from backstory.history.sessions import Session, sessions_by_key
 from backstory.history.store import reader
@@ -134,9 +134,15 @@ def _with_nearness(prose: list[Prose], edits: Collection[int]) -> list[tuple[Pro
                 own = max(own, _NEARNESS_BEFORE[1])
             elif piece.kind == "commit" and piece.message < edit:
                 own /= 2  # it closed earlier work
+            elif piece.message > edit and _is_in_mid_turn(prose, place):
+                own /= 2  # by now the agent speaks of what it meets on the way
             nearness[place] = max(nearness[place], own)
     return [(piece, near) for piece, near in zip(prose, nearness, strict=True) if near]
 
 
+def _is_in_mid_turn(prose: list[Prose], place: int) -> bool:
+    return [piece.kind for piece in prose[place : place + 2]] == ["reply", "reply"]
+
+
 def _quoted(text: str) -> str:
-    return one_line(redact(text[:20_000]), _QUOTED_CHARS)
+    return one_line(" ".join(prose_lines(masked(text))), _QUOTED_CHARS)

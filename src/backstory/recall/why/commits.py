@@ -5,7 +5,7 @@ from datetime import datetime
 
 from msgspec import Struct
 
-from backstory.agents.base.prose import Prose
+from backstory.agents.base.prose import TRAILER, Prose
 from backstory.core.git import ask_git
 from backstory.core.redaction import redact
 from backstory.core.text import one_line
@@ -46,7 +46,8 @@ def add_reasons(tree: str, commits: list[Commit], subject: Subject, told: str) -
     options = ("--no-walk=unsorted", "--no-show-signature", "-z", "--format=%B")
     messages = ask_git(tree, "log", *options, *ids, "--", seconds=_SECONDS) or ""
     for commit, message in zip(commits, messages.split("\0"), strict=False):
-        body = Prose(0, 0, "user", "commit", message)
+        subject_line, newline, rest = message.partition("\n")
+        body = Prose(0, 0, "user", "commit", subject_line + newline + TRAILER.sub("", rest))
         is_sweeping = len(list(passages_of(body))) > _MOST_PASSAGES
         for motive in motives_in([(body, 1)], subject, told, limit=1):
             if not is_sweeping or subject.is_spoken_of_in(motive.text):

@@ -38,6 +38,9 @@ _TROUBLE = re.compile(
     r"|attacker|unsafe|insecure|unbounded|unchecked|unvalidated|inconsistent|confusing|misleading|flaky|errors? out)\b"
     r"|[无無]法|不能|失[败敗]|[错錯][误誤]|崩[溃潰]|[丢遺遗]失|缺少|[没沒]有|不[会會]|太[慢多大]|卡住|目前|重[复複]"
 )
+_SAYS_WHAT = re.compile(
+    r"(?:Add|Bump|Create|Extract|Implement|Introduce|Move|Remove|Rename|Replace|Update)(?:e?[sd])? "
+)
 _MOTIVE_HEADING = re.compile(
     r"(?i)\b(?:context|problem|why|motivation|cause|background|rationale|goal|diagnosis|bug|issue)s?\b"
     r"|背景|[问問][题題]|原因|根因|目[标標的]|[动動][机機]"
@@ -84,7 +87,9 @@ class _Candidate(Struct):
     def is_where_motives_stand(self) -> bool:
         passage = self.passage
         opens_account = passage.is_opening and not passage.is_listed and self.prose.kind in ("commit", "pull_request")
-        return opens_account or _MOTIVE_HEADING.search(passage.heading) is not None
+        if opens_account and not _SAYS_WHAT.match(passage.text):
+            return True
+        return _MOTIVE_HEADING.search(passage.heading) is not None
 
 
 def motives_in(written: Sequence[tuple[Prose, float]], subject: Subject, told: str, limit: int) -> list[Motive]:

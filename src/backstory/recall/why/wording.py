@@ -19,6 +19,12 @@ _NARRATION = re.compile(
     r"|.*\b(?:now let me|let me (?:check|see|look)|still running)\b|(?:now|next)\b.*[:.]$"
     r"|(?:好的?[，,]?)?(?:[现現]在|接下[来來]|[让讓]我|我[来來先])"
 )
+# How the work itself goes. Its causes and troubles are not those of the code.
+_ABOUT_THE_WORK = re.compile(
+    r"(?i)\bI(?:[’']ll| will|[’']m| am| need| did)?(?: not| to| also| now| just)* (?:re-?)?(?:inspect|check|read|look"
+    r"|run|verif|wait|search|review|trac|one more)|\b(?:unrelated|pre-existing)\b.{0,40}\b(?:test|failure|error)s?\b"
+    r"|\b(?:patch|edit|replace_all)\W* (?:did ?n.t|failed)|\b\d+(?:/\d+)? (?:tests? )?pass(?:ing|ed)?\b"
+)
 _OWN_REASON = re.compile(r"(?i)\b(?:because|otherwise)\b|因[为為]|否[则則]")  # an announcement may still give one
 _WRAP = re.compile(r"(?<=\S)\n[ \t]*(?![-*•] |\d+[.)] )(?=\S)")  # a line break within a paragraph
 
@@ -55,7 +61,9 @@ def without_narration(reply: str) -> str:
 
 
 def _is_narration(sentence: str) -> bool:
-    return _only_announces(sentence) or (_NARRATION.match(sentence) is not None and not _OWN_REASON.search(sentence))
+    if _only_announces(sentence) or _ABOUT_THE_WORK.search(sentence):
+        return True
+    return _NARRATION.match(sentence) is not None and not _OWN_REASON.search(sentence)
 
 
 def _only_announces(sentence: str) -> bool:
