@@ -48,7 +48,7 @@ from backstory.core.locks import exclusive
 from backstory.core.progress import Progress, silent
 from backstory.history import store as history
 from backstory.history.forget import record_forgotten
-from backstory.history.traces import forgotten_in
+from backstory.history.tombstones import forgotten_in
 from backstory.learn.forgetting import finish_forgetting
 
 _TELLING_TABLES: dict[str, Store] = {"card": "memory", "chunk_text": "history"}

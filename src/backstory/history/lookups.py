@@ -17,6 +17,7 @@ def finished_sessions(home: Home, project: str | None, since: int, until: int) -
     where, values = SessionFilter(project=project).where(home)
     where += f"""
         AND {TOP_LEVEL} AND session.log NOT NULL AND session.entries > session.inherited AND replies + calls > 0
+        AND (session.agent, session.id) NOT IN (SELECT agent, id FROM memory.forgotten_session)
         AND session.ended BETWEEN ? AND ?
         AND NOT EXISTS (
             SELECT 1 FROM session AS child WHERE child.parent = session.id AND child.parent != ''
@@ -61,7 +62,7 @@ def last_request_tokens(home: Home, session: Session) -> int:
 def refuse_if_forgotten(memory: Database, session: Session) -> None:
     """Raise if the session has been forgotten since it was found, as it may be while a model thinks."""
     if row(memory, "SELECT 1 FROM forgotten_session WHERE agent = ? AND id = ?", session.agent, session.id):
-        raise BackstoryError("unknown_session", "The session has been erased.")
+        raise BackstoryError("unknown_session", "The session was forgotten, so nothing is made from it.")
 
 
 def known_logs(home: Home) -> list[tuple[str, str]]:

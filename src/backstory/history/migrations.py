@@ -16,7 +16,9 @@ def convert_offloads(db: Database) -> None:
             blobs = rows(db, "SELECT talk FROM chunk_text WHERE key BETWEEN ? AND ?", *chunk_keys(session))
             entries = [entry for (blob,) in blobs for entry in unpack(blob)]
             keywords = "".join(entry.text for entry in entries if entry.number == 0)
-            db.execute("INSERT INTO offloaded_session (session, keywords) VALUES (?, ?)", (session, keywords))
+            sql = """INSERT INTO offloaded_session (session, keywords, entries)
+                     SELECT key, ?, entries FROM session WHERE key = ?"""
+            db.execute(sql, (keywords, session))
             db.executemany(
                 "INSERT INTO offloaded_message (session, entry, role, time) VALUES (?, ?, ?, ?)",
                 [(session, -entry.number, entry.role, entry.time) for entry in entries if entry.number < 0],

@@ -74,13 +74,19 @@ def offloaded_keys(db: Database) -> list[int]:
     return column(db, "SELECT session FROM offloaded_session ORDER BY session")
 
 
+def outdated_keys(db: Database) -> list[int]:
+    """The offloaded sessions whose text is needed for a merge."""
+    return column(db, "SELECT session FROM offloaded_session WHERE outdated ORDER BY session")
+
+
 def purge_text(writer: Writer, session: int, keywords: str) -> int:
     """Offload a session, inside the caller's transaction. Returns the compressed size of the text that it had."""
     db, stored = writer.db, stored_blobs(writer.db, session)
     lowest, highest = chunk_keys(session)
     keep_episodes(db, session)
     db.execute("UPDATE session SET offloaded = 1 WHERE key = ?", (session,))
-    db.execute("INSERT INTO offloaded_session (session, keywords) VALUES (?, ?)", (session, keywords))
+    sql = "INSERT INTO offloaded_session (session, keywords, entries) SELECT key, ?, entries FROM session WHERE key = ?"
+    db.execute(sql, (keywords, session))
     for chunk, (talk, work) in enumerate(stored, lowest):
         db.executemany(
             "INSERT INTO offloaded_message (session, entry, role, time) VALUES (?, ?, ?, ?)",

@@ -71,7 +71,7 @@ def source_counts(home: Home) -> list[SourceCount]:
 
 def count_excluded_but_stored(home: Home) -> int:
     """How many excluded sessions the archive keeps, because no log is left to read them from again."""
-    sql = "SELECT count(*) FROM session JOIN folder ON folder.key = session.folder WHERE excluded AND log IS NULL"
+    sql = "SELECT count(*) FROM session JOIN folder ON folder.key = session.folder WHERE excluded"
     return int(value(reader(home), sql))
 
 

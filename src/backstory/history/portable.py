@@ -6,16 +6,19 @@ field, and add none to the records that are stored by position.
 """
 
 import hashlib
-from typing import Any
+from typing import Any, NamedTuple
 
 import msgspec
 from msgspec import Struct
+from msgspec.structs import replace
 
 from backstory.agents.base.records import Head
 from backstory.core.database import Database, as_json, row, rows, value
 from backstory.core.home import Home
 from backstory.history.chunks import POSITION_BITS, Blobs, stored_blobs
-from backstory.history.ingest.ledger import Ledger
+from backstory.history.exclusions import HistorySettings
+from backstory.history.ingest.intake import Intake, entries_in, prepare_version, stored_usage
+from backstory.history.ingest.merge import Version
 from backstory.history.ingest.prepare import Prepared, Response, Surcharge, chunk_from_blobs
 from backstory.history.ingest.writer import CHUNKS_A_FLUSH
 
@@ -59,15 +62,15 @@ class SessionState(Struct):
     entries: int
     folder: Folder
     child_of: str
-    has_log: bool
+    has_log: bool  # that holds all of it
     excluded: bool
     offloaded: bool
     stamp: bytes  # changes when anything that travels does
 
 
 _STATES = f"""
-    SELECT session.key, agent, id, ended, entries, iif(relation = 'child', parent, ''), log NOT NULL, excluded,
-           offloaded, head, created,
+    SELECT session.key, agent, id, ended, entries, iif(relation = 'child', parent, ''), log NOT NULL AND NOT merged,
+           excluded, offloaded, head, created,
            (SELECT group_concat(digest) FROM chunk
             WHERE key BETWEEN session.key << {POSITION_BITS} AND (session.key + 1 << {POSITION_BITS}) - 1),
            (SELECT count(*) || ' ' || total(input + output + cache_read + cache_write) || ' ' || total(reported_cost)
@@ -114,13 +117,17 @@ def export_session(db: Database, session: int) -> PortableSession:
     """The whole of a session that is not offloaded. Use within one snapshot."""
     sql = "SELECT agent, id, head, created, ended, first_prompt FROM session WHERE key = ?"
     agent, session_id, head, created, ended, first_prompt = row(db, sql, session)
-    sql = """SELECT response, time, model, input, output, cache_read, cache_write, cache_write_1h, reported_cost, entry
-             FROM usage WHERE session = ?"""
-    usage = [Response(*cells) for cells in rows(db, sql, session)]
-    sql = "SELECT response, tier, web_searches FROM usage WHERE session = ? AND (tier != '' OR web_searches)"
-    surcharges = [Surcharge(*cells) for cells in rows(db, sql, session)]
+    usage, surcharges = stored_usage(db, session)
     facts = Facts(head, created, ended, first_prompt, usage, surcharges)
     return PortableSession((agent, session_id), facts, stored_blobs(db, session))
+
+
+class Imported(NamedTuple):
+    """What became of a session that came from elsewhere."""
+
+    is_new: bool  # the archive gained something by it
+    is_as_sent: bool  # the archive now has just this version
+    waits: bool = False  # for offloaded text to come back, so it has to be imported again
 
 
 class Importer:
@@ -128,30 +135,55 @@ class Importer:
 
     def __init__(self, home: Home, db: Database) -> None:
         self._db = db
-        self._ledger = Ledger(home, db)
-        self._writer = self._ledger.writer
+        self._rules = home.settings.load(HistorySettings)
+        self._intake = Intake(home, db)
 
-    def is_forgotten(self, identity: Identity) -> bool:
-        return identity in self._ledger.forgotten
+    def store(self, session: PortableSession, folder: Folder, *, supersedes_offloaded: bool = False) -> Imported:
+        """Merge it, without its forgotten turns, with the stored session.
 
-    def store(self, session: PortableSession, folder: Folder) -> None:
-        """Put it in place of the stored session's chunks from its position on. A log of it here is set aside."""
-        agent, facts = session.identity[0], session.facts
+        With `supersedes_offloaded` it is the successor of the version that was offloaded, which cannot be had any more.
+        """
+        intake, agent, facts = self._intake, session.identity[0], session.facts
+        head = msgspec.msgpack.decode(facts.head, type=Head)
+        stored, chunks = intake.find(*session.identity), session.chunks
+        if stored and session.position:
+            chunks = stored_blobs(self._db, stored.key)[: session.position] + chunks
+        if not stored and not intake.forgotten.may_be_in(agent, head, chunks[0] if chunks else None):
+            self._store_as_sent(agent, facts, chunks, folder)
+            return Imported(is_new=True, is_as_sent=True)
+        sent = Version(head, entries_in(chunks), facts.usage, facts.surcharges, facts.ended)
+        arrival = intake.forgotten.taken_from(agent, sent, pulled=True)
+        if not arrival:
+            return Imported(is_new=False, is_as_sent=False)
+        if not supersedes_offloaded and intake.waits_for_text(agent, stored, arrival):
+            return Imported(is_new=False, is_as_sent=False, waits=True)
+        is_pulled = stored and value(self._db, "SELECT machine FROM folder WHERE key = ?", stored.folder)
+        merged = intake.merge(stored, arrival, wins_ties=bool(is_pulled))
+        if merged.is_stored and not merged.leads:
+            return Imported(is_new=False, is_as_sent=False)
+        if stored:
+            intake.pass_over(stored.log, head.id, "copy")
+        is_as_sent = merged.leads and merged.is_arrival and merged.version.has_content_of(sent)
+        if is_as_sent:
+            facts = replace(facts, head=msgspec.msgpack.encode(merged.version.head))
+            self._store_as_sent(agent, facts, chunks, folder)
+        elif stored and not merged.leads:
+            intake.mark_merged(intake.write(agent, stored.log, stored.folder, prepare_version(merged.version)))
+        else:
+            intake.write(agent, None, self._folder_key(folder), prepare_version(merged.version))
+        return Imported(is_new=True, is_as_sent=is_as_sent)
+
+    def _store_as_sent(self, agent: str, facts: Facts, chunks: list[Blobs], folder: Folder) -> None:
         head = msgspec.msgpack.decode(facts.head, type=Head)
         folder_key = self._folder_key(folder)
-        self._ledger.set_log_aside(*session.identity)
-        for start in range(0, len(session.chunks) or 1, CHUNKS_A_FLUSH):
+        for start in range(0, len(chunks) or 1, CHUNKS_A_FLUSH):
             continues = start > 0
             if continues:
                 self.flush()
-            position = session.position + start
-            blobs = session.chunks[start : start + CHUNKS_A_FLUSH]
-            chunks = [chunk_from_blobs(place, pair) for place, pair in enumerate(blobs, position)]
+            part = [chunk_from_blobs(*placed) for placed in enumerate(chunks[start : start + CHUNKS_A_FLUSH], start)]
             usage = [] if continues else facts.usage
-            prepared = Prepared(
-                head, continues, position, chunks, usage, facts.first_prompt, facts.ended, facts.surcharges
-            )
-            key = self._writer.store(agent, None, folder_key, prepared)
+            prepared = Prepared(head, continues, start, part, usage, facts.first_prompt, facts.ended, facts.surcharges)
+            key = self._intake.writer.store(agent, None, folder_key, prepared)
         self._db.execute("UPDATE session SET created = ? WHERE key = ?", (facts.created, key))
 
     def set_folder(self, identity: Identity, folder: Folder) -> None:
@@ -160,11 +192,11 @@ class Importer:
         self._db.execute(sql, (self._folder_key(folder), *identity))
 
     def flush(self) -> None:
-        self._writer.flush()
+        self._intake.writer.flush()
 
     def _folder_key(self, folder: Folder) -> int:
         sql = """INSERT INTO folder (path, project, name, root, machine, excluded) VALUES (?, ?, ?, ?, ?, ?)
                  ON CONFLICT DO UPDATE SET project = excluded.project, name = excluded.name, root = excluded.root
                  RETURNING key"""
-        is_excluded = not self._ledger.rules.keeps(folder.path, folder.root)
+        is_excluded = not self._rules.keeps(folder.path, folder.root)
         return int(value(self._db, sql, *msgspec.structs.astuple(folder), is_excluded))

@@ -129,7 +129,7 @@ def _has_work(home: Home, db: Database, changes: Changes) -> bool:
 
 def _is_erasing(db: Database) -> bool:
     """Whether a `forget` was interrupted, or came from another machine."""
-    sql = "SELECT 1 FROM memory.forgotten_session JOIN session USING (id, agent) LIMIT 1"
+    sql = "SELECT agent, id, time FROM memory.forgotten_session EXCEPT SELECT agent, id, time FROM applied_tombstone"
     return bool(value(db, sql) or read_meta(db, "unscrubbed"))
 
 

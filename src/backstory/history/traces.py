@@ -9,7 +9,7 @@ from backstory.core.backups import amending, damaged_files, list_backups, remove
 from backstory.core.database import EXPECTED_ERRORS, Database, rows, transaction
 from backstory.core.home import Home
 from backstory.core.memory import open_memory
-from backstory.core.times import now
+from backstory.history.tombstones import Tombstone, save_tombstones
 
 _MENTIONS = (
     ("session_mark", "agent, id"),
@@ -46,21 +46,14 @@ def remove_files(memory: Database, agent: str, session_id: str) -> list[str]:
     return left
 
 
-def forgotten_in(memory: Database) -> list[tuple[str, str]]:
-    return rows(memory, "SELECT agent, id FROM forgotten_session")
-
-
-def erase_mentions(memory: Database, sessions: list[tuple[str, str]]) -> None:
-    """Delete all about these sessions but their agent and id, which keep their logs from being read again."""
-    memory.executemany(
-        "INSERT OR IGNORE INTO forgotten_session (agent, id, time) VALUES (?, ?, ?)",
-        [(agent, session_id, now()) for agent, session_id in sessions],
-    )
+def erase_mentions(memory: Database, tombstones: list[Tombstone]) -> None:
+    """Delete all about these sessions but their tombstones."""
+    sessions = [tombstone.identity for tombstone in tombstones]
     for table, columns in _MENTIONS:
         memory.executemany(f"DELETE FROM {table} WHERE ({columns}) = (?, ?)", sessions)
 
 
-def scrub_backups(home: Home, forgotten: list[tuple[str, str]], new_ids: list[str]) -> list[str]:
+def scrub_backups(home: Home, forgotten: list[Tombstone], new_ids: list[str]) -> list[str]:
     """Erase mentions from the backups of `memory.db`. Returns the backups that may still hold the new sessions.
 
     A backup of `history.db` was asked for, so it is left as it is.
@@ -71,12 +64,22 @@ def scrub_backups(home: Home, forgotten: list[tuple[str, str]], new_ids: list[st
         try:
             if backup.store == "memory":
                 with amending(backup) as memory:
-                    erase_mentions(memory, forgotten)
-            elif _holds_any(backup.path, new_ids):
-                left.append(backup.path)
+                    erase_mentions(memory, save_tombstones(memory, forgotten))
         except EXPECTED_ERRORS:
             left.append(backup.path)
-    return left
+    return left + backups_holding(home, new_ids)
+
+
+def backups_holding(home: Home, session_ids: list[str]) -> list[str]:
+    """The backups of `history.db` that may hold any of these sessions."""
+    found = []
+    for backup in list_backups(home):
+        try:
+            if backup.store != "memory" and _holds_any(backup.path, session_ids):
+                found.append(backup.path)
+        except EXPECTED_ERRORS:
+            found.append(backup.path)
+    return found
 
 
 def _holds_any(archive: str, session_ids: list[str]) -> bool:

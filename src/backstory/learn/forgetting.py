@@ -11,7 +11,7 @@ from backstory.cards.model import Card
 from backstory.core.backups import amending, list_backups
 from backstory.core.database import EXPECTED_ERRORS, Database, row, rows, transaction
 from backstory.core.home import Home
-from backstory.history.traces import forgotten_in
+from backstory.history.tombstones import forgotten_in
 
 
 class Derived(Struct):
@@ -61,7 +61,7 @@ def erase_derived(home: Home) -> list[str]:
 
 def _forgotten_but_distilled(db: Database) -> list[tuple[str, str]]:
     sql = "SELECT 1 FROM distilled WHERE agent = ? AND id = ?"
-    return [session for session in forgotten_in(db) if row(db, sql, *session)]
+    return [tombstone.identity for tombstone in forgotten_in(db) if row(db, sql, *tombstone.identity)]
 
 
 def _erase(db: Database) -> None:

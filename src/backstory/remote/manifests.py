@@ -8,7 +8,9 @@ from msgspec import Struct
 
 from backstory.core.errors import BackstoryError
 from backstory.core.text import plural
+from backstory.core.times import now
 from backstory.history.portable import Folder, Identity
+from backstory.history.tombstones import Tombstone, by_identity
 from backstory.remote.locks import side_by_side
 from backstory.remote.vault import Damaged, Vault
 
@@ -29,15 +31,34 @@ class Listing(Struct, frozen=True, array_like=True):
     def order(self) -> tuple[Version, tuple[str, ...]]:
         return self.version, self.bundles
 
+    @property
+    def writer(self) -> str:
+        return self.bundles[0].split("/")[1]
+
 
 class Manifest(Struct):
     machine: str = ""
     sessions: list[Listing] = []
     forgotten: list[Identity] = []
     records: list[str] = []  # bundles
+    tombstones: list[Tombstone] = []  # of the forgotten; earlier programs write none
+    # What forgotten sessions have gained since those tombstones. Earlier programs would erase it, and do not see it.
+    resumed: list[Listing] = []
+
+    def listings(self) -> list[Listing]:
+        return self.sessions + self.resumed
+
+    def live_listings(self, tombstones: dict[Identity, Tombstone]) -> list[Listing]:
+        """The listings that were not made before their sessions were last forgotten."""
+        known = {tombstone.identity: tombstone.time for tombstone in self.tombstones}
+        return [
+            listing
+            for listing in self.listings()
+            if listing.identity not in tombstones or known.get(listing.identity) == tombstones[listing.identity].time
+        ]
 
     def bundles(self) -> set[str]:
-        return {path for listing in self.sessions for path in listing.bundles}.union(self.records)
+        return {path for listing in self.listings() for path in listing.bundles}.union(self.records)
 
 
 class Published(Struct):
@@ -45,14 +66,21 @@ class Published(Struct):
     damaged: dict[str, Damaged]
 
     def listings(self) -> Iterator[Listing]:
-        return (listing for manifest in self.manifests.values() for listing in manifest.sessions)
+        return (listing for manifest in self.manifests.values() for listing in manifest.listings())
 
-    def forgotten(self, here: Iterable[Identity]) -> set[Identity]:
+    def live_listings(self, tombstones: dict[Identity, Tombstone]) -> list[Listing]:
+        return [listing for manifest in self.manifests.values() for listing in manifest.live_listings(tombstones)]
+
+    def tombstones(self, here: Iterable[Tombstone]) -> dict[Identity, Tombstone]:
         """What any machine has forgotten, with the children that it may not have known."""
-        found = set(here).union(*(manifest.forgotten for manifest in self.manifests.values()))
-        children = {each.identity: (each.identity[0], each.child_of) for each in self.listings() if each.child_of}
-        while more := {child for child, parent in children.items() if parent in found} - found:
-            found |= more
+        manifests = self.manifests.values()
+        found = by_identity([*here, *(tombstone for manifest in manifests for tombstone in manifest.tombstones)])
+        for identity in {identity for manifest in manifests for identity in manifest.forgotten} - found.keys():
+            found[identity] = Tombstone(*identity, now())
+        listings = [listing for manifest in manifests for listing in manifest.sessions if listing.child_of]
+        parents = {listing.identity: (listing.identity[0], listing.child_of) for listing in listings}
+        while children := [child for child, parent in parents.items() if parent in found and child not in found]:
+            found |= {child: found[parents[child]].for_child(child[1]) for child in children}
         return found
 
 

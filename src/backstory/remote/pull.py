@@ -14,14 +14,14 @@ from backstory.core.times import now
 from backstory.history.chunks import compressed_size
 from backstory.history.exclusions import HistorySettings
 from backstory.history.forget import forget_as_told, forgotten_sessions
-from backstory.history.portable import Importer, session_state
+from backstory.history.portable import Identity, Imported, Importer, SessionState, session_state
 from backstory.history.store import open_history, reader, write_meta
 from backstory.history.sync import sync
 from backstory.remote import records
 from backstory.remote.bundles import Bundle, from_bundles
 from backstory.remote.locks import one_at_a_time, side_by_side, writing_history
-from backstory.remote.manifests import Listing, Published, newest, read_manifests, refuse_if_any
-from backstory.remote.state import Held, held_session, held_sessions, note_synced
+from backstory.remote.manifests import Listing, Published, read_manifests, refuse_if_any
+from backstory.remote.state import UNSENT, Held, held_session, held_sessions, note_merged, note_synced, note_unsent
 from backstory.remote.vault import Damaged, Vault, open_vault
 
 _BATCH_BYTES = 4 << 20  # compressed; the archive's lock is held for a second or so
@@ -48,7 +48,7 @@ class _Fetched(Struct):
 
 
 def pull(home: Home, kinds: Sequence[RecordKind], progress: Progress = silent) -> Pulled:
-    """Merge the other machines' records, forget what they have forgotten, and take their newer sessions."""
+    """Merge the other machines' records, forget what they have forgotten, and merge in their sessions."""
     with one_at_a_time(home):
         vault, pulled = open_vault(home), Pulled()
         sync(home=home, progress=progress)
@@ -79,33 +79,30 @@ def _pull_records(
 
 
 def _pull_sessions(home: Home, vault: Vault, published: Published, pulled: Pulled, progress: Progress) -> list[Damaged]:
-    forgotten_here = forgotten_sessions(home)
-    forgotten = published.forgotten(forgotten_here)
-    pulled.forgotten += forget_as_told(home, forgotten - forgotten_here, progress)
+    tombstones = published.tombstones(forgotten_sessions(home))
+    pulled.forgotten += forget_as_told(home, tombstones.values(), progress)
     rules = home.settings.load(HistorySettings)
     held = {each.identity: each for each in held_sessions(reader(home))}
-    due = [each for each in newest(published.listings()).values() if each.identity not in forgotten]
-    due = [each for each in reversed(due) if _replaces(each, held.get(each.identity))]
+    listings = sorted(published.live_listings(tombstones), key=lambda listing: listing.order, reverse=True)
+    due = [each for each in listings if _is_due(each, held.get(each.identity))]
     kept = [each for each in due if not each.folder.path or rules.keeps(each.folder.path, each.folder.root)]
-    pulled.excluded = len(due) - len(kept)
+    pulled.excluded = len({each.identity for each in due} - {each.identity for each in kept})
     stored, problems = take_sessions(home, vault, [(each, held.get(each.identity)) for each in kept], progress)
     pulled.sessions += stored
     return problems
 
 
-def _replaces(listing: Listing, held: Held | None) -> bool:
-    """Whether to take this version. A session of this machine gives way only to a copy that went on elsewhere."""
-    if not held:
-        return True
-    if not held.folder.machine:
-        return listing.version[0] > max(held.ended, held.synced.version[0] if held.synced else 0)
-    return not held.synced or listing.order > held.synced.order
+def _is_due(listing: Listing, held: Held | None) -> bool:
+    """Whether to take this version. An offloaded session is left in peace, unless it has gone on."""
+    if held and held.offloaded and held.synced and listing.writer != held.synced.writer:
+        return listing.version[0] > held.ended
+    return not (held and held.has_merged(listing))
 
 
 def take_sessions(
     home: Home, vault: Vault, wanted: list[tuple[Listing, Held | None]], progress: Progress
 ) -> tuple[int, list[Damaged]]:
-    """Store these versions in place of what is held. Returns how many were stored, and what could not be read."""
+    """Merge these versions with what is held. Returns how many sessions changed, and what could not be read."""
 
     def fetch(pair: tuple[Listing, Held | None]) -> _Fetched | Damaged:
         listing, held = pair
@@ -115,7 +112,8 @@ def take_sessions(
             return error
 
     batch: list[_Fetched] = []
-    problems, stored, size = [], 0, 0
+    changed: set[Identity] = set()
+    problems, size = [], 0
     with closing(open_history(home)) as db:
         for done, fetched in enumerate(side_by_side(fetch, wanted), 1):
             progress("Pulling sessions", done, len(wanted))
@@ -125,18 +123,18 @@ def take_sessions(
                 batch.append(fetched)
                 size += sum(compressed_size(bundle.chunks) for bundle in fetched.bundles)
             if size > _BATCH_BYTES or done == len(wanted):
-                stored += _store(home, vault, db, batch)
+                changed |= _store(home, vault, db, batch)
                 batch, size = [], 0
-    return stored, problems
+    return len(changed), problems
 
 
 def _lacking(listing: Listing, held: Held | None) -> tuple[str, ...]:
     """The bundles to fetch: those from the first that differs from what was pulled before."""
-    if not (held and held.synced and held.folder.machine):
+    if not (held and held.synced and held.folder.machine) or held.synced_stamp == UNSENT:
         return listing.bundles
     if held.synced.bundles == listing.bundles:
         return ()
-    if held.offloaded:
+    if held.offloaded or held.stamp != held.synced_stamp:
         return listing.bundles
     shared = 0
     for new, old in zip(listing.bundles, held.synced.bundles, strict=False):
@@ -146,22 +144,40 @@ def _lacking(listing: Listing, held: Held | None) -> tuple[str, ...]:
     return listing.bundles[shared:]
 
 
-def _store(home: Home, vault: Vault, db: Database, batch: list[_Fetched]) -> int:
+def _store(home: Home, vault: Vault, db: Database, batch: list[_Fetched]) -> set[Identity]:
+    """Returns the sessions that changed."""
     with writing_history(home, db):
         importer = Importer(home, db)
-        # What was forgotten or indexed during the download is left for the next pull to judge.
-        batch = [each for each in batch if not importer.is_forgotten(each.listing.identity)]
-        batch = [each for each in batch if held_session(db, each.listing.identity) == each.before]
-        for fetched in batch:
-            listing, folder = fetched.listing, fetched.listing.folder
-            if vault.is_ours(listing.bundles[0]) and folder.machine == vault.machine:
-                folder = replace(folder, machine="")
-            if fetched.bundles:
-                importer.store(from_bundles(fetched.bundles), folder)
-            else:
-                importer.set_folder(listing.identity, folder)
+        done = [(fetched.listing, _import(vault, db, importer, fetched)) for fetched in batch]
         importer.flush()
-        for fetched in batch:
-            if stored := session_state(db, fetched.listing.identity):
-                note_synced(db, stored, fetched.listing)
-    return len(batch)
+        for listing, imported in done:
+            stored = session_state(db, listing.identity)
+            if stored and not imported.waits:
+                _note(db, stored, listing, imported)
+    return {listing.identity for listing, imported in done if imported.is_new}
+
+
+def _import(vault: Vault, db: Database, importer: Importer, fetched: _Fetched) -> Imported:
+    listing, folder, before = fetched.listing, fetched.listing.folder, fetched.before
+    if len(fetched.bundles) < len(listing.bundles) and held_session(db, listing.identity) != before:
+        return Imported(is_new=False, is_as_sent=False, waits=True)  # the part that was not fetched has changed here
+    if vault.is_ours(listing.bundles[0]) and folder.machine == vault.machine:
+        folder = replace(folder, machine="")
+    if not fetched.bundles:
+        importer.set_folder(listing.identity, folder)
+        return Imported(is_new=True, is_as_sent=True)
+    return importer.store(from_bundles(fetched.bundles), folder, supersedes_offloaded=_succeeds(listing, before))
+
+
+def _succeeds(listing: Listing, held: Held | None) -> bool:
+    """Whether it takes the place, in the storage, of the version that was last synced."""
+    return bool(held and held.synced and held.synced.writer == listing.writer)
+
+
+def _note(db: Database, stored: SessionState, listing: Listing, imported: Imported) -> None:
+    if imported.is_as_sent:
+        note_synced(db, stored, listing)
+        return
+    note_merged(db, stored.key, listing)
+    if imported.is_new or _succeeds(listing, held_session(db, listing.identity)):
+        note_unsent(db, stored.key)

@@ -14,7 +14,7 @@ from backstory.core.progress import Progress, silent
 from backstory.core.syncing import RecordKind
 from backstory.core.times import now
 from backstory.history.forget import forgotten_sessions
-from backstory.history.portable import Identity, export_session
+from backstory.history.portable import export_session
 from backstory.history.store import open_history, reader, write_meta
 from backstory.history.sync import sync
 from backstory.remote import records
@@ -28,7 +28,8 @@ from backstory.remote.manifests import (
     refuse_if_any,
     write_manifest,
 )
-from backstory.remote.state import Held, held_session, held_sessions, note_synced, still_held
+from backstory.remote.pull import take_sessions
+from backstory.remote.state import UNSENT, Held, held_session, held_sessions, note_synced, still_held
 from backstory.remote.vault import Damaged, Vault, open_vault
 
 
@@ -66,23 +67,22 @@ class _Push:
         self.altered = self._altered() if repair else set()
         self.intact = self.present - self.altered
         self.before = self.published.manifests.get(vault.writer, Manifest())
-        self.forgotten = self.published.forgotten(forgotten_sessions(home))
+        self.forgotten = self.published.tombstones(forgotten_sessions(home))
 
     def run(self) -> Pushed:
         vault = self.vault
         if vault.writer not in self.published.manifests:
             write_manifest(vault, self.before)
-        held = [each for each in held_sessions(reader(self.home)) if each.identity not in self.forgotten]
+        listed = self.before.live_listings(self.forgotten)
+        held = self._held_with(listed)
         # The manifest outlives a restored archive, and the archive a lost manifest.
         remembered = [each.synced for each in held if each.synced and vault.is_ours(each.synced.bundles[0])]
-        ours = newest(each for each in [*remembered, *self.before.sessions] if each.identity not in self.forgotten)
-        best = newest([*self.published.listings(), *ours.values()])
+        ours = newest([*remembered, *listed])
+        best = newest([*self.published.live_listings(self.forgotten), *ours.values()])
         due = [each for each in held if self._is_due(each, ours.get(each.identity), best.get(each.identity))]
         sent = self._send_sessions(due)
         ours |= {listing.identity: listing for _, listing in sent}
-        manifest = Manifest(
-            vault.machine, [ours[identity] for identity in sorted(ours)], sorted(self.forgotten), self._send_records()
-        )
+        manifest = self._manifest([ours[identity] for identity in sorted(ours)], self._send_records())
         if manifest != self.before:
             write_manifest(vault, manifest)
         if sent or manifest != self.before:
@@ -91,6 +91,32 @@ class _Push:
         self._remove_unneeded()
         self._report_losses(manifest, held)
         return self.pushed
+
+    def _held_with(self, listed: list[Listing]) -> list[Held]:
+        """The sessions to consider, once they have all that we published of them: a new version replaces that."""
+        held = self._held()
+        by_identity = {each.identity: each for each in held if not each.offloaded}
+        pairs = [(listing, by_identity.get(listing.identity)) for listing in listed]
+        behind = [(listing, session) for listing, session in pairs if session and not session.has_merged(listing)]
+        if not behind:
+            return held
+        take_sessions(self.home, self.vault, behind, self.progress)  # what is damaged is sent again from here
+        return self._held()
+
+    def _held(self) -> list[Held]:
+        """All but the sessions that were forgotten elsewhere, and which the next pull will erase here."""
+        erased = {tombstone.identity: tombstone.time for tombstone in forgotten_sessions(self.home)}
+        doomed = {identity for identity, tombstone in self.forgotten.items() if erased.get(identity) != tombstone.time}
+        return [each for each in held_sessions(reader(self.home)) if each.identity not in doomed]
+
+    def _manifest(self, listings: list[Listing], records: list[str]) -> Manifest:
+        forgotten = sorted(self.forgotten)
+        tombstones = [replace(self.forgotten[identity], made_here=False) for identity in forgotten]
+        manifest = Manifest(self.vault.machine, [], forgotten, records, tombstones)
+        for listing in listings:
+            is_resumed = listing.identity in self.forgotten or (listing.identity[0], listing.child_of) in self.forgotten
+            (manifest.resumed if is_resumed else manifest.sessions).append(listing)
+        return manifest
 
     def _note_sent(self, sent: list[tuple[Held, Listing]]) -> None:
         with closing(open_history(self.home)) as db, writing_history(self.home, db):
@@ -115,7 +141,7 @@ class _Push:
         synced = session.synced
         if session.offloaded or session.excluded:
             return False
-        if not synced:
+        if not synced or session.synced_stamp == UNSENT:
             return True
         is_renamed = synced.folder.machine != self.vault.machine
         if not session.folder.machine and (session.stamp != session.synced_stamp or is_renamed):
@@ -181,9 +207,8 @@ class _Push:
         """Delete our objects that nothing names, and anyone's of a forgotten session: they may never push again."""
         needed = self.published.manifests[self.vault.writer].bundles()
         doomed = {path for path in self.present if self.vault.is_ours(path)} - needed
-        for listing in self.published.listings():
-            if listing.identity in self.forgotten:
-                doomed |= self.present.intersection(listing.bundles)
+        for listing in set(self.published.listings()) - set(self.published.live_listings(self.forgotten)):
+            doomed |= self.present.intersection(listing.bundles)
         self.pushed.removed = len(list(side_by_side(self.vault.storage.delete, sorted(doomed))))
         if self.repair:
             self._give_up_on_damaged_writers()
@@ -195,8 +220,8 @@ class _Push:
 
     def _report_losses(self, manifest: Manifest, held: list[Held]) -> None:
         """Fail if the storage has lost something that this machine relies on it for, and cannot send again."""
-        relied_on = {each.identity for each in held if each.offloaded} | {each.identity for each in manifest.sessions}
-        best: dict[Identity, Listing] = newest(each for each in self.published.listings() if each.identity in relied_on)
+        relied_on = {each.identity for each in held if each.offloaded} | {each.identity for each in manifest.listings()}
+        best = newest(each for each in self.published.live_listings(self.forgotten) if each.identity in relied_on)
         lost = {path for listing in best.values() for path in listing.bundles} - self.intact
         if lost:  # another machine may have pushed since the objects were listed
             lost -= self.vault.paths("bundles") - self.altered

@@ -9,7 +9,7 @@ from backstory.core.database import Database, transaction
 from backstory.core.errors import BackstoryError
 from backstory.core.home import Home
 from backstory.core.progress import Progress, silent
-from backstory.history.offload import offloaded_keys, restore_text
+from backstory.history.offload import offloaded_keys, outdated_keys, restore_text
 from backstory.history.sessions import Session, find_session, sessions_by_key
 from backstory.history.store import open_history, reader
 from backstory.remote import state
@@ -49,8 +49,10 @@ def restore(home: Home, session_ids: Iterable[str] | None, progress: Progress = 
 
 
 def restore_queued(home: Home, progress: Progress = silent) -> RestoredSessions:
-    """Bring back the sessions that were opened while the storage was out of reach."""
+    """Bring back the sessions that were opened while the storage was out of reach, or that wait for a merge."""
     with closing(open_history(home)) as db:
+        with transaction(db):
+            state.enqueue(db, "restore", outdated_keys(db), afresh=False)
         return _work_off(home, db, state.queued(db, "restore"), progress)
 
 

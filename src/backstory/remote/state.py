@@ -19,13 +19,18 @@ from backstory.remote.manifests import Listing
 Direction = Literal["offload", "restore"]
 
 MOST_FAILURES = 5
+UNSENT = b""
 
 
 class Held(SessionState):
     """A session in the archive, with the version of it that was last pushed or pulled."""
 
     synced: Listing | None = None
-    synced_stamp: bytes | None = None
+    synced_stamp: bytes | None = None  # UNSENT after a merge that made a version which the storage lacks
+    merged: list[Listing] = []  # the latest of each writer
+
+    def has_merged(self, listing: Listing) -> bool:
+        return listing == self.synced or listing in self.merged
 
 
 class Transfer(Struct):
@@ -49,7 +54,9 @@ def held_session(db: Database, identity: Identity) -> Held | None:
 def _held(db: Database, state: SessionState) -> Held:
     stamp, listing = row(db, "SELECT stamp, listing FROM synced_session WHERE session = ?", state.key) or (None, None)
     synced = msgspec.msgpack.decode(listing, type=Listing) if listing else None
-    return Held(**asdict(state), synced=synced, synced_stamp=stamp)
+    listings = column(db, "SELECT listing FROM merged_listing WHERE session = ?", state.key)
+    merged = [msgspec.msgpack.decode(listing, type=Listing) for listing in listings]
+    return Held(**asdict(state), synced=synced, synced_stamp=stamp, merged=merged)
 
 
 def note_synced(db: Database, session: SessionState, listing: Listing) -> None:
@@ -57,6 +64,16 @@ def note_synced(db: Database, session: SessionState, listing: Listing) -> None:
     sql = """INSERT INTO synced_session (session, stamp, listing) VALUES (?, ?, ?)
              ON CONFLICT DO UPDATE SET stamp = excluded.stamp, listing = excluded.listing"""
     db.execute(sql, (session.key, session.stamp, msgspec.msgpack.encode(listing)))
+    note_merged(db, session.key, listing)
+
+
+def note_merged(db: Database, session: int, listing: Listing) -> None:
+    sql = "REPLACE INTO merged_listing (session, writer, listing) VALUES (?, ?, ?)"
+    db.execute(sql, (session, listing.writer, msgspec.msgpack.encode(listing)))
+
+
+def note_unsent(db: Database, session: int) -> None:
+    db.execute("UPDATE synced_session SET stamp = ? WHERE session = ?", (UNSENT, session))
 
 
 def note_restored(db: Database, session: int) -> None:

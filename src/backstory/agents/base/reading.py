@@ -79,6 +79,7 @@ class Reading:
         self.continued = False  # whether `transcripts` carry on from the last pass
         self.more = False  # whether another pass is needed
         self._previous, self._reopened = cursor, reopened
+        self.in_one_pass = False  # a log that is read from its start must then be read to its end
         self.line_limit = MAX_LINE_BYTES
         self._state: object = None
         self._kept: object = None
@@ -135,9 +136,10 @@ class Reading:
             return
         # Each pass over a compressed log unpacks it from the start, so those passes are longer.
         stop = cursor.offset + PASS_BYTES * (4 if _is_compressed(path) else 1)
+        is_limited = self.continued or not self.in_one_pass
         with _open(path, cursor.offset) as file:
-            end = self._handle_lines(file, record_type, handle, cursor.offset, stop)
-            self.more = end >= stop and bool(file.read(1))
+            end = self._handle_lines(file, record_type, handle, cursor.offset, stop if is_limited else None)
+            self.more = is_limited and end >= stop and bool(file.read(1))
         cursor.offset = 0 if _is_compressed(path) and not self.more else end  # it will not grow
         cursor.seal, cursor.state = _seal(path, cursor.offset), msgspec.msgpack.encode(self._state)
 

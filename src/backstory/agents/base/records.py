@@ -49,6 +49,7 @@ class Entry(Struct, array_like=True, gc=False):
     time: int  # milliseconds; 0 if unknown
     text: str  # for a tool, its input
     call: Call | None = None
+    rough: bool = False  # set by the archive: it was kept from a poorer reading than the rest of its session
 
 
 class Usage(Struct, array_like=True, gc=False):
@@ -82,7 +83,8 @@ class Head(Struct):
     created: int = 0  # of the session itself, which for a fork is later than the entries it copied
     updated: int = 0  # needed only where entries have no times
     inherited: int = 0  # how many opening entries are copies, if the reader can tell; else the store works it out
-    rank: int = 0  # when several logs hold the session, the highest rank wins, then the latest activity
+    rank: int = 0  # when several logs hold the session, the higher rank tells it better
     last_response: tuple[str, int] = ("", 0)  # the newest reply's response id and entry number
     own: bool = True  # false if it is not the user's: it came with a clone, or from a teammate
     author: str = ""  # the other person's name, if it is known
+    edition: int = 1  # of the readers, set by the archive; a later one tells a session better

@@ -214,9 +214,11 @@ def forget(session_ids: tuple[str, ...], yes: bool) -> None:
     lines = [f'Session {session.short_id} "{session.title}"' for session in plan.sessions[:_MOST_LISTED]]
     if len(plan.sessions) > _MOST_LISTED:
         lines.append(f"and {plural(len(plan.sessions) - _MOST_LISTED, 'more session')}")
+    lines += [f"Session {session_id}, which is excluded" for session_id in plan.excluded]
     lines += [f'Card {card.id} "{card.title}", which a model wrote' for card in plan.cards]
     lines += map(_stays, plan.kept_cards)
-    confirm("\n".join([*lines, f"Erase {_counted(plan.sessions, plan.cards)} for good?"]), yes)
+    lines += _what_stays(plan.logs, plan.backups, [fork.id for fork in plan.forks])
+    confirm("\n".join([*lines, f"Erase {_counted([*plan.sessions, *plan.excluded], plan.cards)} for good?"]), yes)
     present(api().forget(*session_ids), _print_forget)
 
 
@@ -232,14 +234,19 @@ def _print_forget(forgotten: ForgottenWithCards) -> None:
     say(f"Erased {_counted(forgotten.ids, forgotten.cards)}.")
     for card in forgotten.kept_cards:
         say(_stays(card))
-    for log in forgotten.logs:
-        say(f"The agent's own log is still at {log}")
     for export in forgotten.exports:
         say(f"This export was changed or is locked, and is left for you to delete: {export}")
-    for backup in forgotten.backups:
-        say(f"This backup may still hold it: {backup}")
-    for fork in forgotten.forks:
-        say(f"The fork {fork} still holds a copy of the earlier messages.")
+    for line in _what_stays(forgotten.logs, forgotten.backups, forgotten.forks):
+        say(line)
+
+
+def _what_stays(logs: list[str], backups: list[str], forks: list[str]) -> list[str]:
+    lines = [f"The agent's own log is still at {log}" for log in logs]
+    lines += [f"This backup may still hold it: {backup}" for backup in backups]
+    lines += [f"The fork {fork} stays, without the turns that it copied." for fork in forks]
+    if logs:
+        lines.append("If you resume the session, the new work is kept.")
+    return lines
 
 
 @command("resume 7b0fd96a --run")

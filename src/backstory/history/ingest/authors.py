@@ -49,7 +49,7 @@ def mark_authors(path: str, heads: Iterable[Head], sessions_in: Callable[[str], 
 
 def _commits(folder: str, name: str) -> list[_Commit]:
     """The commits that added or changed a file, oldest first. There are none outside a repository."""
-    options = ("--reverse", "--no-renames", "--no-show-signature", "--diff-filter=d", "--format=%H%x00%aN%x00%aE")
+    options = ("--reverse", "--no-renames", "--no-show-signature", "--diff-filter=AMT", "--format=%H%x00%aN%x00%aE")
     listed = ask_git(folder, "log", *options, "--no-patch", "--", f":(literal){name}", seconds=_GIT_SECONDS) or ""
     return [_Commit(*line.split("\0")) for line in listed.split("\n") if line]
 

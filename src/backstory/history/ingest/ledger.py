@@ -1,8 +1,6 @@
 """What is known of each log: where to read on from, and which of its sessions it speaks for."""
 
-import math
 import os
-from contextlib import closing
 
 import msgspec
 
@@ -10,20 +8,26 @@ from backstory.agents.base.agent import Log, Machine
 from backstory.agents.base.asking.own_runs import is_own_run
 from backstory.agents.base.reading import Cursor
 from backstory.agents.registry import agent_for
-from backstory.core.database import Database, as_json, row, rows, value
+from backstory.core.database import Database, as_json, column, row, rows, value
 from backstory.core.home import Home
-from backstory.core.memory import open_memory
 from backstory.core.paths import follow_all
 from backstory.core.projects import identify
 from backstory.history.chunks import chunk_keys
 from backstory.history.exclusions import HistorySettings
+from backstory.history.ingest.intake import Intake, Stored, prepare_version, version_of
 from backstory.history.ingest.prepare import Job, Outcome, Prepared, Tail
 from backstory.history.ingest.scan import stored_path
-from backstory.history.ingest.writer import Writer
 from backstory.history.moves import moves_of
-from backstory.history.traces import forgotten_in
 
 _REOPENED_CHUNKS = 8  # a call that is unanswered further back than this was abandoned
+
+# The reasons to pass over a session after which the log's new lines cannot simply be added to what is stored.
+# A "copy" is a log that has been merged into a session, but is not the whole of it or not the one that it goes by.
+_NOT_CONTINUED = ("copy", "forgotten")
+
+
+class _NeedsWholeLog(Exception):
+    """A pass gave part of a session that has to be merged."""
 
 
 class Ledger:
@@ -32,23 +36,22 @@ class Ledger:
     def __init__(self, home: Home, db: Database) -> None:
         self.home, self.db = home, db
         self.rules = home.settings.load(HistorySettings)
-        with closing(open_memory(home)) as memory:
-            self.forgotten = set(forgotten_in(memory))
-        self.writer = Writer(db)
+        self.intake = Intake(home, db)
+        self.writer = self.intake.writer
 
-    def job(self, agent: str, log: Log, machine: Machine, *, next_pass: bool = False) -> Job:
+    def job(self, agent: str, log: Log, machine: Machine) -> Job:
         """The next pass over a log: from where the last one stopped, unless it must be read whole."""
         sql = "SELECT key, cursor, passed_over FROM log WHERE agent = ? AND path = ?"
         key, saved, passed_over = row(self.db, sql, agent, stored_path(log.path)) or (None, None, "")
         cursor = msgspec.msgpack.decode(saved, type=Cursor) if saved else Cursor()
-        if not next_pass and '"copy"' in passed_over:
-            cursor.offset = 0  # it has changed, so it may now be the better copy
-        if not next_pass and value(self.db, "SELECT 1 FROM session WHERE log = ? AND offloaded", key):
-            cursor.offset = 0  # the messages that new lines would continue are not here
-        sql = "SELECT id, key, head, prompts > 0 FROM session WHERE log = ? AND NOT offloaded"
+        offloaded = column(self.db, "SELECT DISTINCT offloaded FROM session WHERE log = ?", key)
+        is_passed_over = any(f'"{reason}"' in passed_over for reason in _NOT_CONTINUED)
+        if is_passed_over or any(offloaded):
+            cursor.offset = 0  # the messages that new lines would continue are not the ones that are stored
+        sql = "SELECT id, key, head, prompts > 0 FROM session WHERE log = ?"
         sessions = rows(self.db, sql, key) if cursor.offset else []
         tails = {session_id: self._tail(*stored) for session_id, *stored in sessions}
-        return Job(agent, log, machine.project_folders, cursor, tails)
+        return Job(agent, log, machine.project_folders, cursor, tails, in_one_pass=is_passed_over or bool(offloaded))
 
     def _tail(self, session: int, head: bytes, has_prompt: bool) -> Tail:
         lowest, highest = chunk_keys(session)
@@ -71,10 +74,16 @@ class Ledger:
         passed_over: dict[str, str] = msgspec.json.decode(saved)
         for prepared in outcome.sessions:
             session_id = prepared.head.id
-            if not (outcome.continued and session_id in passed_over):
-                passed_over.pop(session_id, None)
-                if reason := self._store(outcome, log, prepared):
-                    passed_over[session_id] = reason
+            earlier = passed_over.pop(session_id, None)
+            try:
+                reason = self._store(outcome, log, prepared, earlier)
+            except _NeedsWholeLog:
+                outcome.more = True
+                sql = "UPDATE log SET stamp = '', cursor = NULL, passed_over = ? WHERE key = ?"
+                db.execute(sql, (as_json(passed_over | {session_id: "copy"}), log))
+                return
+            if reason:
+                passed_over[session_id] = reason
         if outcome.present is not None and not outcome.more:
             sql = "UPDATE session SET log = NULL WHERE log = ? AND id NOT IN (SELECT value FROM json_each(?))"
             db.execute(sql, (log, as_json(outcome.present)))
@@ -84,33 +93,62 @@ class Ledger:
             (stamp, skipped, as_json(passed_over), msgspec.msgpack.encode(cursor), log),
         )
 
-    def _store(self, outcome: Outcome, log: int, prepared: Prepared) -> str | None:
-        """Store a session, or return why it is passed over."""
+    def _store(self, outcome: Outcome, log: int, prepared: Prepared, earlier: str | None) -> str | None:
+        """Store a session, and return why it is passed over, if it is. `earlier` is why it was the last time."""
         agent, head = outcome.agent, prepared.head
-        is_child = head.relation == "child"
-        if (agent, head.id) in self.forgotten or (is_child and (agent, head.parent) in self.forgotten):
-            return "forgotten"
+        if outcome.continued and earlier:
+            if earlier in _NOT_CONTINUED:
+                raise _NeedsWholeLog
+            return earlier
         if is_own_run(self.home, agent_for(agent), head):
             return "own run"
-        cwd = head.cwd
-        if moves := moves_of(self.db, agent, head.id):
-            cwd = follow_all(cwd, moves)
-            for chunk in prepared.chunks:
-                touches = {(entry, follow_all(path, moves)): edited for entry, path, edited in chunk.touches}
-                chunk.touches = [(*touch, edited) for touch, edited in touches.items()]
+        cwd = follow_all(head.cwd, moves_of(self.db, agent, head.id))
         if cwd and not self._keeps(cwd):
             return "excluded"
-        sql = "SELECT log, rank, ended, entries FROM session WHERE id = ? AND agent = ?"
-        if stored := row(self.db, sql, head.id, agent):
-            owner, rank, ended, entries = stored
-            if entries and not prepared.chunks:
-                return "copy"  # an emptied log takes nothing from the archive
-            if owner != log:
-                if not _is_better_copy(outcome, prepared, rank, ended, has_log=owner is not None):
-                    return "copy"
-                self._pass_over(owner, head.id, "copy")
-        self.writer.store(agent, log, folder_key(self.db, cwd, self.rules), prepared)
-        return None
+        stored = self.intake.find(agent, head.id)
+        opening = prepared.chunks[0].blobs if prepared.chunks and not prepared.position else None
+        has_forgotten = self.intake.forgotten.may_be_in(agent, head, opening)
+        if not has_forgotten and (not stored or prepared.continues):
+            self.intake.write(agent, log, folder_key(self.db, cwd, self.rules), prepared)
+            return None
+        if outcome.continued or (outcome.more and outcome.cursor and outcome.cursor.offset):
+            raise _NeedsWholeLog
+        return self._merge(agent, log, cwd, prepared, stored, has_forgotten=has_forgotten)
+
+    def _merge(
+        self, agent: str, log: int, cwd: str, prepared: Prepared, stored: Stored | None, *, has_forgotten: bool
+    ) -> str | None:
+        """Merge the whole of a log's session into the archive. The log that leads is the one the session goes by."""
+        intake, logged = self.intake, version_of(prepared)
+        arrival = intake.forgotten.taken_from(agent, logged) if has_forgotten else logged
+        if not arrival:
+            return "forgotten"
+        is_emptied = bool(stored and stored.entries and not arrival.entries)
+        if stored and (is_emptied or intake.waits_for_text(agent, stored, arrival)):
+            if stored.log == log:
+                intake.mark_merged(stored.key)
+            return "copy"
+        merged = intake.merge(stored, arrival, wins_ties=not stored or stored.log in (log, None))
+        is_as_logged = merged.is_arrival and arrival is logged
+        if merged.leads or not stored:
+            owner, folder = log, folder_key(self.db, cwd, self.rules)
+        else:
+            owner, folder = stored.log or self._unless_pulled(log, stored.folder), stored.folder
+        if stored and merged.is_stored and not merged.leads:
+            session = stored.key
+            self.db.execute("UPDATE session SET log = ? WHERE key = ?", (owner, session))
+        else:
+            version = prepare_version(merged.version, prepared.chunks if is_as_logged else None)
+            session = intake.write(agent, owner, folder, version)
+            if stored and stored.log != log:
+                intake.pass_over(stored.log, arrival.head.id, "copy")
+        if owner == log or not merged.is_stored:
+            intake.mark_merged(session, is_merged=not (owner == log and merged.is_arrival))
+        return None if is_as_logged and merged.leads and not has_forgotten else "copy"
+
+    def _unless_pulled(self, log: int, folder: int) -> int | None:
+        """A session that went on at another machine goes by no log here."""
+        return None if value(self.db, "SELECT machine FROM folder WHERE key = ?", folder) else log
 
     def _keeps(self, cwd: str) -> bool:
         if not (self.rules.include or self.rules.exclude):
@@ -119,16 +157,14 @@ class Ledger:
 
     def mark_gone(self, gone: list[tuple[str, str]]) -> None:
         """Drop logs that no longer exist. Their sessions stay, and copies that were passed over are read again."""
-        db = self.db
+        db, orphans = self.db, set()
         for agent, path in gone:
             log = value(db, "SELECT key FROM log WHERE agent = ? AND path = ?", agent, path)
-            db.execute(
-                """UPDATE log SET stamp = '', cursor = NULL WHERE agent = ? AND passed_over != '{}' AND EXISTS (
-                       SELECT 1 FROM json_each(passed_over) AS other JOIN session ON session.id = other.key
-                       WHERE session.log = ?)""",
-                (agent, log),
-            )
+            orphans.update(column(db, "SELECT id FROM session WHERE log = ?", log))
             db.execute("DELETE FROM log WHERE key = ?", (log,))
+        passed_over = rows(db, "SELECT log.key, other.key FROM log, json_each(passed_over) AS other")
+        copies = [(log,) for log, session_id in passed_over if session_id in orphans]
+        db.executemany("UPDATE log SET stamp = '', cursor = NULL WHERE key = ?", copies)
 
     def hide_excluded(self) -> None:
         """Judge every folder by globs that have changed. The logs that were kept out are read again."""
@@ -139,31 +175,12 @@ class Ledger:
     def drop_excluded(self) -> None:
         """Remove excluded sessions that could be read back from their logs. The rest stay stored, and hidden."""
         sql = """SELECT session.key, id, log, log.path FROM session JOIN log ON log.key = session.log
-                 JOIN folder ON folder.key = session.folder WHERE excluded AND folder.path != '' AND error = ''"""
+                 JOIN folder ON folder.key = session.folder
+                 WHERE excluded AND folder.path != '' AND error = '' AND NOT merged"""
         for session, session_id, log, path in rows(self.db, sql):
             if os.path.exists(path):
                 self.writer.remove(session)
-                self._pass_over(log, session_id, "excluded")
-
-    def set_log_aside(self, agent: str, session_id: str) -> None:
-        """Make a session's log a mere copy, before a fuller one from another machine takes its place."""
-        log = value(self.db, "SELECT log FROM session WHERE agent = ? AND id = ?", agent, session_id)
-        self._pass_over(log, session_id, "copy")
-
-    def _pass_over(self, log: int | None, session_id: str, reason: str) -> None:
-        sql = "UPDATE log SET passed_over = json_patch(passed_over, json_object(?, ?)) WHERE key = ?"
-        self.db.execute(sql, (session_id, reason, log))
-
-
-def _is_better_copy(outcome: Outcome, prepared: Prepared, rank: int, ended: int, *, has_log: bool) -> bool:
-    """Whether this log's copy of a session should replace the stored one, which has that rank and last activity."""
-    if prepared.continues:
-        return False
-    is_partly_read = outcome.more and outcome.cursor and outcome.cursor.offset
-    latest = math.inf if is_partly_read else prepared.ended
-    if has_log:
-        return (prepared.head.rank, latest) > (rank, ended)
-    return (latest, prepared.head.rank) >= (ended, rank)
+                self.intake.pass_over(log, session_id, "excluded")
 
 
 def folder_key(db: Database, path: str, rules: HistorySettings) -> int:

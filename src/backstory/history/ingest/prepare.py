@@ -26,6 +26,8 @@ from backstory.core.text import END_OF_NOTE, QUOTED_HISTORY, one_line
 from backstory.history.chunks import TALK_ROLES, Blobs, chunk_digest, full_text, unpack
 from backstory.history.ingest.authors import mark_authors
 
+# Raise it when the readers come to tell the same records differently, so that their new telling replaces the old.
+EDITION = 2
 CHUNK_CHARS = 128_000
 MAX_LISTED_COMMAND = 300
 MAX_FIRST_PROMPT = 1000
@@ -81,6 +83,7 @@ class Job(Struct):
     project_folders: Sequence[str]
     cursor: Cursor
     tails: dict[str, Tail]
+    in_one_pass: bool = False  # its sessions are to be merged with stored ones, which takes the whole of them
 
 
 class Chunk(Struct):
@@ -151,6 +154,7 @@ def read_log(job: Job) -> Outcome:
 
 def _read(job: Job, log: Log, cursor: Cursor, reopened: dict[str, Transcript]) -> Reading:
     reading = Reading(log, job.agent, Machine.here(job.project_folders), cursor, reopened, tools_of(job.agent))
+    reading.in_one_pass = job.in_one_pass
     reader_of(agent_for(job.agent)).read(reading)
     return reading
 
@@ -169,6 +173,7 @@ def _prepare(job: Job, transcript: Transcript, tail: Tail | None) -> Prepared:
     for name in ("cwd", "title", "branch", "model", "parent", "originator"):
         if not isinstance(getattr(head, name), str):
             setattr(head, name, "")
+    head.edition = EDITION
     head.title = one_line(redact(head.title), 200)
     for entry in entries:
         if entry.call and END_OF_NOTE in entry.call.output[-400:]:  # our hook added a known fix to a command's output
@@ -180,9 +185,10 @@ def _prepare(job: Job, transcript: Transcript, tail: Tail | None) -> Prepared:
         for response, used in zip(usage, transcript.usage.values(), strict=True)
         if used.tier or used.web_searches
     ]
-    chunks = [prepare_chunk(number, part) for number, part in enumerate(_split(entries), position)]
-    first_prompt = "" if tail and tail.has_prompt else _first_prompt(entries)
-    return Prepared(head, tail is not None, position, chunks, usage, first_prompt, ended, surcharges)
+    prompt = "" if tail and tail.has_prompt else first_prompt(entries)
+    return Prepared(
+        head, tail is not None, position, prepare_chunks(entries, position), usage, prompt, ended, surcharges
+    )
 
 
 def _ended(transcript: Transcript, log: Log) -> int:
@@ -195,7 +201,7 @@ def _ended(transcript: Transcript, log: Log) -> int:
     return log.modified // 1_000_000
 
 
-def _first_prompt(entries: list[Entry]) -> str:
+def first_prompt(entries: list[Entry]) -> str:
     prompt = next((entry.text for entry in entries if entry.role == "user"), "")
     return redact(prompt[: 20 * MAX_FIRST_PROMPT])[:MAX_FIRST_PROMPT]
 
@@ -213,6 +219,10 @@ def _response(agent: str, name: str, used: Usage, ended: int) -> Response:
         reported_cost=used.reported_cost,
         entry=used.entry,
     )
+
+
+def prepare_chunks(entries: list[Entry], position: int) -> list[Chunk]:
+    return [prepare_chunk(number, part) for number, part in enumerate(_split(entries), position)]
 
 
 def _split(entries: list[Entry]) -> Iterator[list[Entry]]:

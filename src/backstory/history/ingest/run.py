@@ -102,7 +102,7 @@ def _in_turn(ledger: Ledger, changes: Changes) -> Generator[Outcome, None, None]
         outcome = read_log(ledger.job(agent, log, changes.machine))
         yield outcome
         while outcome.more:
-            outcome = read_log(ledger.job(agent, log, changes.machine, next_pass=True))
+            outcome = read_log(ledger.job(agent, log, changes.machine))
             yield outcome
 
 
@@ -110,20 +110,22 @@ def _in_workers(ledger: Ledger, changes: Changes) -> Generator[Outcome, None, No
     """Read the logs in worker processes, with a limit on how much waits in memory."""
     from backstory.core.parallel import worker_pool  # multiprocessing is slow to import, and a hook never needs it
 
-    waiting = deque((agent, log, False) for agent, log in changes.logs)
-    running: deque[Future[Outcome]] = deque()
+    waiting = deque(changes.logs)
+    running: deque[tuple[Future[Outcome], int]] = deque()
     in_flight = 0
     with worker_pool(min(os.cpu_count() or 1, _MOST_WORKERS)) as pool:
         while waiting or running:
             while waiting and in_flight < _IN_FLIGHT_BYTES:
-                agent, log, next_pass = waiting.popleft()
-                running.append(pool.submit(read_log, ledger.job(agent, log, changes.machine, next_pass=next_pass)))
-                in_flight += min(log.size, PASS_BYTES)
-            outcome = running.popleft().result()
+                job = ledger.job(*waiting.popleft(), changes.machine)
+                size = job.log.size if job.in_one_pass and not job.cursor.offset else min(job.log.size, PASS_BYTES)
+                running.append((pool.submit(read_log, job), size))
+                in_flight += size
+            future, size = running.popleft()
+            outcome = future.result()
             yield outcome
-            in_flight -= min(outcome.log.size, PASS_BYTES)
+            in_flight -= size
             if outcome.more:
-                waiting.appendleft((outcome.agent, outcome.log, True))
+                waiting.appendleft((outcome.agent, outcome.log))
 
 
 def _reindex_archived(ledger: Ledger, progress: Progress) -> None:

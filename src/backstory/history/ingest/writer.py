@@ -44,8 +44,8 @@ class Writer:
         names, marks = ", ".join(known), ", ".join("?" * len(known))
         if session := value(db, "SELECT key FROM session WHERE id = ? AND agent = ?", head.id, agent):
             db.execute(f"UPDATE session SET ({names}) = ({marks}) WHERE key = ?", (*known.values(), session))
-            self.mark_local(session)
             if not prepared.continues:
+                self.mark_local(session)
                 self._recount.update(sharing_with(db, session))
                 db.execute("DELETE FROM usage WHERE session = ?", (session,))
         else:
@@ -64,9 +64,12 @@ class Writer:
         self.db.execute("DELETE FROM session WHERE key = ?", (session,))
 
     def mark_local(self, session: int) -> None:
-        """Note that a session's text is here, so that it is no longer offloaded."""
-        self.db.execute("UPDATE session SET offloaded = 0 WHERE key = ? AND offloaded", (session,))
-        self.db.execute("DELETE FROM offloaded_session WHERE session = ?", (session,))
+        """Note that a session's text is here, so that it is no longer offloaded. Logs that waited are read again."""
+        db = self.db
+        session_id = value(db, "UPDATE session SET offloaded = 0 WHERE key = ? AND offloaded RETURNING id", session)
+        if session_id:
+            db.execute("DELETE FROM offloaded_session WHERE session = ?", (session,))
+            db.execute("UPDATE log SET stamp = '', cursor = NULL WHERE instr(passed_over, ?)", (as_json(session_id),))
 
     def swap_text(self, chunk: int, blobs: Blobs, terms: Terms, digest: int) -> None:
         """Change what a chunk holds and is found by. Its counts, calls and touches stay."""

@@ -2,7 +2,9 @@
 -- A session has a row here exactly while `session.offloaded` is set.
 CREATE TABLE offloaded_session (
     session INTEGER PRIMARY KEY REFERENCES session ON DELETE CASCADE,
-    keywords TEXT NOT NULL  -- masked; indexed in `talk` under the key of the session's first chunk
+    keywords TEXT NOT NULL,   -- masked; indexed in `talk` under the key of the session's first chunk
+    entries INTEGER NOT NULL, -- how many were offloaded; any later ones are here in full
+    outdated INTEGER NOT NULL DEFAULT 0  -- a later version waits to be merged with the text
 );
 
 -- When each prompt and reply was written, for counting by day.
