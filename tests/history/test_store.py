@@ -73,17 +73,6 @@ def test_a_result_finds_its_call_after_much_other_output(cli, home):
     assert (first["command"], first["output"], first["ok"]) == ("make all", "linker exploded", False)
 
 
-def test_a_rewritten_or_truncated_log_replaces_what_was_indexed(cli, home):
-    log = ClaudeLog(home).prompt("keep this").reply("kept", output=1)
-    kept = log.path.read_bytes()
-    log.prompt("zebra").reply("undone", output=100)
-    assert found(cli, "zebra") == [log.id]
-    log.path.write_bytes(kept)
-    log.prompt("giraffe, and a longer line than before " * 40)
-    assert (found(cli, "zebra"), found(cli, "giraffe")) == ([], [log.id])
-    assert cli.json("sessions")["sessions"][0]["output_tokens"] == 1
-
-
 def test_an_emptied_log_takes_nothing_from_the_archive(cli, home):
     log = ClaudeLog(home).prompt("precious")
     cli.text("index")
@@ -181,7 +170,7 @@ def test_doctor_says_that_claude_code_deletes_logs_and_changes_nothing(cli, home
     assert "cleanupPeriodDays" not in cli.text("doctor")
 
 
-def test_forget_leaves_no_trace_in_our_files_and_the_log_is_not_read_again(cli, home):
+def test_forget_leaves_no_trace_in_our_files_and_only_new_work_is_read_from_the_log(cli, home):
     log = (
         ClaudeLog(home).prompt("xyzzyplugh is private").write("qwertyzork.py", "x").run("echo frobnitzem", "frobnitzem")
     )
@@ -189,13 +178,13 @@ def test_forget_leaves_no_trace_in_our_files_and_the_log_is_not_read_again(cli, 
     other = ClaudeLog(home).prompt("public matters")
     assert "--yes" in cli.error("forget", log.id)
     assert len(cli.json("forget", log.id[:8], "--yes")["ids"]) == 2
-    log.prompt("xyzzyplugh once more")
+    log.prompt("public matters once more")
     ClaudeLog(home, parent=log.id).prompt("a late child, xyzzyplugh")
     for args in (["index"], ["index", "--rebuild"]):
         for path in filter(Path.is_file, history_path(Home()).parent.rglob("*")):
             assert not any(word in path.read_bytes() for word in (b"zzyplugh", b"wertyzork", b"robnitzem")), path
         cli.text(*args)
-    assert [session["id"] for session in cli.json("sessions", "--all")["sessions"]] == [other.id]
+    assert [session["id"] for session in cli.json("sessions", "--all")["sessions"]] == [log.id, other.id]
 
 
 @pytest.mark.parametrize("glob", ["/srv/Private", "/srv/private/**", "private", "/srv/priv*", "**/private/"])

@@ -302,7 +302,7 @@ def test_syncing_goes_on_with_the_same_storage(laptop, home, tmp_path, monkeypat
     laptop.check_everything()
 
 
-def test_what_the_release_synced_is_sent_again_only_if_its_log_now_reads_otherwise(laptop):
+def test_what_the_release_synced_is_sent_again_only_if_its_log_was_read_again(laptop):
     def edits():
         with closing(sqlite3.connect(laptop.folder / "laptop/data/memory.db")) as store:
             return store.execute("SELECT kind, key, digest, edits FROM synced_record").fetchall()

@@ -91,14 +91,14 @@ def test_a_long_session_sends_only_its_end_again(laptop, desktop, folder, monkey
     assert desktop.found("ending") == desktop.found("start") == [log.id]
 
 
-def test_a_rewound_log_is_followed(laptop, desktop):
+def test_a_rewound_log_takes_nothing_from_either_machine(laptop, desktop):
     log = laptop.log().prompt("keep").reply("kept")
     size = log.path.stat().st_size
     log.prompt("undo me").reply("undone")
     exchange(laptop, desktop)
     os.truncate(log.path, size)
     exchange(laptop, desktop)
-    assert desktop.said(log.id) == laptop.said(log.id) == ["keep", "kept"]
+    assert desktop.said(log.id) == laptop.said(log.id) == ["keep", "kept", "undo me", "undone"]
 
 
 def test_a_response_counts_once_across_machines(laptop, desktop):

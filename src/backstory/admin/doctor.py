@@ -25,6 +25,7 @@ from backstory.core.home import Home
 from backstory.core.paths import tidy_path
 from backstory.core.progress import Progress, silent
 from backstory.core.text import one_line, plural
+from backstory.history.exclusions import idle_globs
 from backstory.history.freshness import catch_up
 from backstory.history.ingest.scan import find_changes
 from backstory.history.overview import AgentReport, agent_reports, count_excluded_but_stored
@@ -97,8 +98,10 @@ def _check_index(home: Home, caught_up: IndexState) -> Iterator[Finding]:
         remedy = "Its sessions are kept as they were. Make it readable to index what is new there."
         yield Finding("warning", agent_for(agent).label, f"Could not read {folder}: {reason}.", remedy)
     if kept := count_excluded_but_stored(home):
-        message = f"{plural(kept, 'excluded session')} with no log left: hidden, but still stored."
-        yield Finding("info", "Index", message, "Lift the exclusion and `backstory forget` them to erase them.")
+        message = f"{plural(kept, 'excluded session')} that no log could bring back: hidden, but still stored."
+        yield Finding("info", "Index", message, "`backstory forget` erases them.")
+    for sentence in idle_globs(home, reader(home)):
+        yield Finding("warning", "Settings", sentence, "Check its spelling, and that its variables are set.")
 
 
 def _agent_findings(report: AgentReport) -> Iterator[Finding]:

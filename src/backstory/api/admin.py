@@ -139,6 +139,8 @@ class AdminMethods(Methods):
         from backstory.admin.preferences import set_preference
 
         set_preference(self.home, name, text)
+        if name.startswith("history."):
+            self._warn_of_idle_globs()
 
     def switch_source(self, source: str, *, on: bool) -> None:
         """Start or stop reading an agent's logs. While it is off, its sessions are kept out of sight."""

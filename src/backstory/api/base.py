@@ -54,6 +54,13 @@ class Methods:
             self._on_index(state)
         return state
 
+    def _warn_of_idle_globs(self) -> None:
+        from backstory.history.exclusions import idle_globs
+        from backstory.history.store import reader
+
+        for sentence in idle_globs(self.home, reader(self.home)):
+            self._warn(sentence)
+
     def _find(self, session_id: str, *, include_hidden: bool = True) -> "Session":
         """The session with this id, once history has caught up."""
         from backstory.history.sessions import find_session, visible_session

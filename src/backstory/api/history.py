@@ -33,7 +33,9 @@ class HistoryMethods(Methods):
 
     def index(self, *, rebuild: bool = False) -> Synced:
         """Index new and changed logs, or with `rebuild` all of them. Other methods do this by themselves."""
-        return sync(home=self.home, rebuild=rebuild, progress=self._progress)
+        synced = sync(home=self.home, rebuild=rebuild, progress=self._progress)
+        self._warn_of_idle_globs()
+        return synced
 
     def search(
         self,

@@ -1,4 +1,4 @@
-"""Erasing sessions from our files for good. The agent's own log is not touched, and only what it gains later is read."""
+"""Erasing sessions from our files for good. The agent's own log is not touched; what it gains later is kept."""
 
 from collections.abc import Iterable
 from contextlib import closing

@@ -14,7 +14,7 @@ from backstory.core.progress import Progress
 from backstory.core.text import plural
 from backstory.history.chunks import POSITION_BITS, Blobs, chunk_keys, digest_of, stored_blobs, unpack
 from backstory.history.copies import Copy, read_copy, survey_copies, take_copy
-from backstory.history.exclusions import HistorySettings
+from backstory.history.exclusions import folder_rules
 from backstory.history.ingest.ledger import folder_key
 from backstory.history.ingest.run import bring_up_to_date, discard_indexes
 from backstory.history.ingest.writer import Writer
@@ -67,7 +67,7 @@ class Mender:
 
     def adopt_orphans(self, names: Iterable[list[Any]]) -> None:
         """Give a stand-in to each lost row of a session or folder. `names` holds each session's id, agent and key."""
-        db, rules = self._db, self._home.settings.load(HistorySettings)
+        db, rules = self._db, folder_rules(self._home, self._db)
         with transaction(db):
             for session_id, agent, key in names:
                 sql = """INSERT OR IGNORE INTO session (key, agent, id, source, folder, head, offloaded)
@@ -183,7 +183,9 @@ class Mender:
 
     def _sort_offloaded(self, session: int, is_whole: bool) -> None:
         if is_whole:
-            self._db.execute("INSERT OR IGNORE INTO offloaded_session (session, keywords) VALUES (?, '')", (session,))
+            sql = """INSERT OR IGNORE INTO offloaded_session (session, keywords, entries)
+                     SELECT key, '', entries FROM session WHERE key = ?"""
+            self._db.execute(sql, (session,))
         else:
             session_id, title = row(self._db, "SELECT id, title FROM session WHERE key = ?", session)
             self._lost.append(LostSession(session_id, title, _IN_REMOTE))
@@ -212,9 +214,8 @@ class Mender:
 
     def _store(self, copy: Copy) -> None:
         importer = Importer(self._home, self._db)
-        if not importer.is_forgotten(copy.session.identity):
-            importer.store(copy.session, copy.folder)
-            importer.flush()
+        importer.store(copy.session, copy.folder)
+        importer.flush()
 
 
 def _numbers(chunks: Iterable[Blobs]) -> list[int]:

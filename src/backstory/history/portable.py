@@ -16,7 +16,7 @@ from backstory.agents.base.records import Head
 from backstory.core.database import Database, as_json, row, rows, value
 from backstory.core.home import Home
 from backstory.history.chunks import POSITION_BITS, Blobs, stored_blobs
-from backstory.history.exclusions import HistorySettings
+from backstory.history.exclusions import folder_rules
 from backstory.history.ingest.intake import Intake, entries_in, prepare_version, stored_usage
 from backstory.history.ingest.merge import Version
 from backstory.history.ingest.prepare import Prepared, Response, Surcharge, chunk_from_blobs
@@ -135,7 +135,7 @@ class Importer:
 
     def __init__(self, home: Home, db: Database) -> None:
         self._db = db
-        self._rules = home.settings.load(HistorySettings)
+        self._rules = folder_rules(home, db)
         self._intake = Intake(home, db)
 
     def store(self, session: PortableSession, folder: Folder, *, supersedes_offloaded: bool = False) -> Imported:

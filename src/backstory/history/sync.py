@@ -12,7 +12,7 @@ from backstory.core.home import Home
 from backstory.core.locks import exclusive
 from backstory.core.progress import Progress, silent
 from backstory.core.text import plural
-from backstory.history.exclusions import HistorySettings
+from backstory.history.exclusions import applied_rules, folder_rules
 from backstory.history.ingest.scan import Changes, find_changes
 from backstory.history.moves import is_behind
 from backstory.history.store import lock_path, open_history, read_count, read_meta, reader
@@ -123,7 +123,7 @@ def _is_backlog(db: Database, changes: Changes) -> bool:
 def _has_work(home: Home, db: Database, changes: Changes) -> bool:
     if changes.logs or changes.gone or changes.new_roots:
         return True
-    rules_changed = read_meta(db, "rules") != repr(home.settings.load(HistorySettings))
+    rules_changed = folder_rules(home, db) != applied_rules(db)
     return rules_changed or index_state(home).state != "ready" or _is_erasing(db) or is_behind(db)
 
 

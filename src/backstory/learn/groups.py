@@ -20,7 +20,8 @@ from backstory.core.progress import Progress
 from backstory.core.projects import Project, with_aliases
 from backstory.core.ranking import rarity
 from backstory.core.times import DAY, now
-from backstory.history.exclusions import HistorySettings
+from backstory.history.exclusions import folder_rules
+from backstory.history.store import reader
 from backstory.learn.dream_log import open_contradictions
 
 LARGEST_GROUP = 5
@@ -130,7 +131,7 @@ def due_groups(
 def _pools(home: Home, db: Database, project: Project | None) -> Iterator[dict[int, Card]]:
     """Each project's active cards. A stale card stays out: a rule made from it would lose the warning."""
     by_key: defaultdict[str, dict[int, Card]] = defaultdict(dict)
-    rules = home.settings.load(HistorySettings)
+    rules = folder_rules(home, reader(home))
     for number, card in store.active_cards(db):
         if not card.stale and (not card.project_root or rules.keeps(card.project_root)):
             by_key[card.project][number] = card

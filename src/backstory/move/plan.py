@@ -21,7 +21,7 @@ from backstory.core.errors import BackstoryError
 from backstory.core.home import Home
 from backstory.core.memory import open_memory
 from backstory.core.paths import Moved, as_on_disk, follow_all, is_within
-from backstory.history.exclusions import HistorySettings
+from backstory.history.exclusions import folder_rules
 from backstory.history.ingest.scan import agent_roots, this_machine
 from backstory.history.moves import moves_of
 from backstory.history.places import SessionPlace, offspring, sessions_editing, sessions_in
@@ -155,7 +155,7 @@ def _folder_groups(moved: Moved) -> list[Group]:
 
 def _check_rules(home: Home, moved: Moved) -> list[str]:
     """Refuse to move an excluded project into history, and return a note if the move takes one out of it."""
-    rules = home.settings.load(HistorySettings)
+    rules = folder_rules(home, reader(home))
     if rules.keeps(moved.new) and not rules.keeps(moved.old):
         message = f"The [history] settings keep {moved.old} out of Backstory, but would let {moved.new} in."
         raise BackstoryError("would_be_indexed", message, "Exclude the new path too, or stop excluding the old one.")

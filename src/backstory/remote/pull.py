@@ -12,7 +12,7 @@ from backstory.core.progress import Progress, silent
 from backstory.core.syncing import RecordKind
 from backstory.core.times import now
 from backstory.history.chunks import compressed_size
-from backstory.history.exclusions import HistorySettings
+from backstory.history.exclusions import folder_rules
 from backstory.history.forget import forget_as_told, forgotten_sessions
 from backstory.history.portable import Identity, Imported, Importer, SessionState, session_state
 from backstory.history.store import open_history, reader, write_meta
@@ -81,7 +81,7 @@ def _pull_records(
 def _pull_sessions(home: Home, vault: Vault, published: Published, pulled: Pulled, progress: Progress) -> list[Damaged]:
     tombstones = published.tombstones(forgotten_sessions(home))
     pulled.forgotten += forget_as_told(home, tombstones.values(), progress)
-    rules = home.settings.load(HistorySettings)
+    rules = folder_rules(home, reader(home))
     held = {each.identity: each for each in held_sessions(reader(home))}
     listings = sorted(published.live_listings(tombstones), key=lambda listing: listing.order, reverse=True)
     due = [each for each in listings if _is_due(each, held.get(each.identity))]
@@ -100,7 +100,7 @@ def _is_due(listing: Listing, held: Held | None) -> bool:
 
 
 def take_sessions(
-    home: Home, vault: Vault, wanted: list[tuple[Listing, Held | None]], progress: Progress
+    home: Home, vault: Vault, wanted: Sequence[tuple[Listing, Held | None]], progress: Progress
 ) -> tuple[int, list[Damaged]]:
     """Merge these versions with what is held. Returns how many sessions changed, and what could not be read."""
 

@@ -8,11 +8,15 @@ A reader takes one of three ways through its log:
 """
 
 import os
+import re
+from array import array
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
+from functools import partial
+from hashlib import sha1
 from io import BufferedReader
-from typing import IO, Any, TypeVar
+from typing import IO, Any, Generic, TypeVar
 from zlib import crc32
 
 import msgspec
@@ -21,6 +25,7 @@ from msgspec import Struct, field
 
 from backstory.agents.base.agent import Log, Machine
 from backstory.agents.base.records import Head
+from backstory.agents.base.saved_output import whole_output
 from backstory.agents.base.tool_names import ToolNames
 from backstory.agents.base.transcript import Transcript
 from backstory.agents.base.values import Json, decode
@@ -34,6 +39,8 @@ PASS_BYTES = 8 << 20  # a longer log takes several passes, so that memory does n
 _SEAL_BYTES = 4096
 _NEWLINE = ord("\n")
 _MOST_UNKNOWN_KINDS = 50
+# A field that no two records share: an id of the record's own, or a time to the millisecond.
+_UNIQUE_FIELD = re.compile(rb'"uuid": ?"[^"]|"(?:timestamp|time|ts)": ?(?:"[^"]*:\d\d\.\d|\d{13}|\d{10}\.\d)')
 
 # What a record of the wrong shape raises, in a decoder or in a reader.
 BAD_RECORD = (ValueError, TypeError, AttributeError, LookupError, OverflowError, RecursionError)
@@ -56,10 +63,30 @@ class Cursor(Struct):
     skipped: Skipped = field(default_factory=Skipped)
     stamp: str = ""  # the log's, when `waiting` was drawn up
     rows: dict[str, int] = {}  # the highest rowid of each table
+    records: bytes = b""  # a 64-bit hash of each record that `follow` has handled
 
 
 class NoState(Struct):
     """The state to `resume` with where each line stands alone."""
+
+
+class _Seen(Generic[T]):
+    """The records of a log so far."""
+
+    def __init__(self, packed: bytes, identify: Callable[[T], str] | None) -> None:
+        self._hashes, self._identify = set(array("Q", packed)), identify
+
+    def is_repeat(self, line: bytes, record: T) -> bool:
+        """Note a record. Without an id or an exact time, one that is like an earlier one may well be new."""
+        identity = self._identify(record).encode(errors="replace") if self._identify else b""
+        hashed = int.from_bytes(sha1(identity or line.rstrip(), usedforsecurity=False).digest()[:8])
+        if hashed in self._hashes:
+            return bool(identity or _UNIQUE_FIELD.search(line))
+        self._hashes.add(hashed)
+        return False
+
+    def packed(self) -> bytes:
+        return array("Q", self._hashes).tobytes()
 
 
 class Reading:
@@ -95,7 +122,7 @@ class Reading:
             transcript = self._reopened[session_id]
         else:
             transcript = Transcript(Head(session_id, self.source))
-        transcript.tools = self.tools
+        transcript.tools, transcript.whole_output = self.tools, partial(whole_output, self.log)
         self.transcripts[session_id] = transcript
         return transcript
 
@@ -128,25 +155,33 @@ class Reading:
         self._state = state
         return state
 
-    def follow(self, record_type: type[T], handle: Callable[[T], object]) -> None:
-        """After `resume`, handle the lines that are new."""
+    def follow(
+        self, record_type: type[T], handle: Callable[[T], object], identify: Callable[[T], str] | None = None
+    ) -> None:
+        """After `resume`, handle the lines that are new, and a record that the log repeats only once.
+
+        A repeat has the same bytes or, if `identify` says something of it, the same identity.
+        """
         path, cursor = self.log.path, self.cursor
+        seen = _Seen(cursor.records, identify)
         if self.log.companions:
-            self.lines(path, record_type, handle)
+            with _open(path) as file:
+                self._handle_lines(file, record_type, handle, 0, None, seen)
             return
         # Each pass over a compressed log unpacks it from the start, so those passes are longer.
         stop = cursor.offset + PASS_BYTES * (4 if _is_compressed(path) else 1)
         is_limited = self.continued or not self.in_one_pass
         with _open(path, cursor.offset) as file:
-            end = self._handle_lines(file, record_type, handle, cursor.offset, stop if is_limited else None)
+            end = self._handle_lines(file, record_type, handle, cursor.offset, stop if is_limited else None, seen)
             self.more = is_limited and end >= stop and bool(file.read(1))
         cursor.offset = 0 if _is_compressed(path) and not self.more else end  # it will not grow
         cursor.seal, cursor.state = _seal(path, cursor.offset), msgspec.msgpack.encode(self._state)
+        cursor.records = seen.packed()
 
-    def lines(self, path: str, record_type: type[T], handle: Callable[[T], object]) -> None:
-        """Handle every line of a JSON Lines file."""
+    def lines(self, path: str, record_type: type[T], handle: Callable[[T], object], *, once: bool = False) -> None:
+        """Handle every line of a JSON Lines file; with `once`, as `follow` does."""
         with _open(path) as file:
-            self._handle_lines(file, record_type, handle, 0, None)
+            self._handle_lines(file, record_type, handle, 0, None, _Seen(b"", None) if once else None)
 
     def document(self, path: str, record_type: type[T]) -> T:
         """A whole JSON file. If it does not parse, as when caught mid-write, the earlier result stays."""
@@ -219,7 +254,13 @@ class Reading:
         return self.cursor
 
     def _handle_lines(
-        self, file: IO[bytes], record_type: type[T], handle: Callable[[T], object], offset: int, stop: int | None
+        self,
+        file: IO[bytes],
+        record_type: type[T],
+        handle: Callable[[T], object],
+        offset: int,
+        stop: int | None,
+        seen: _Seen[T] | None,
     ) -> int:
         decoder = _decoder(record_type)
         while (stop is None or offset < stop) and (line := file.readline(self.line_limit)):
@@ -238,7 +279,9 @@ class Reading:
                     break  # still being written
             offset += size
             try:
-                handle(decode(line, decoder))
+                record = decode(line, decoder)
+                if not (seen and seen.is_repeat(line, record)):
+                    handle(record)
             except BAD_RECORD as error:
                 if line.decode("utf-8-sig", "replace").strip():
                     self.skip(error)

@@ -1,5 +1,6 @@
 """A session as a reader builds it."""
 
+from collections.abc import Callable
 from typing import Any
 
 from backstory.agents.base.records import Call, Edit, Entry, Head, Role, Usage
@@ -20,6 +21,7 @@ class Transcript:
     def __init__(self, head: Head, entries: list[Entry] | None = None) -> None:
         self.head = head
         self.tools = COMMON_TOOLS  # `Reading` puts the agent's own here
+        self.whole_output: Callable[[str], str] = str  # and here, what finds output that was saved beside the log
         self.entries = entries or []
         self.usage: dict[str, Usage] = {}
         self.unknown_blocks: list[object] = []  # types of content that the reader has never met
@@ -39,8 +41,11 @@ class Transcript:
         last_response, number = self.head.last_response
         back = self.length - number + 1
         if response and response == last_response and back <= len(self.entries):
-            if text := text.strip():
-                self.entries[-back].text += "\n\n" + text
+            reply, text = self.entries[-back], text.strip()
+            if text.startswith(reply.text):  # it was logged again as it grew
+                reply.text = text
+            elif text:
+                reply.text += "\n\n" + text
         elif self._say("assistant", text, time):
             self.head.last_response = (str(response), self.length)
 
@@ -66,7 +71,7 @@ class Transcript:
 
     def result(self, call_id: str, output: Any, ok: bool | None, time: int) -> None:
         """Answer an earlier call. `ok` is false for a command that exits non-zero, whatever the agent calls it."""
-        text = readable(output)
+        text = self.whole_output(readable(output))
         ok = None if ok is None else bool(ok)
         if call := self.awaiting(call_id):
             del self._awaiting[call.awaiting]
@@ -82,7 +87,7 @@ class Transcript:
     def completed(self, name: str, given: Any, output: Any, ok: bool | None, time: int) -> Call:
         """Add a call that the log holds together with its result."""
         call = self.call("", name, given, time)
-        call.output, call.ok = readable(output), None if ok is None else bool(ok)
+        call.output, call.ok = self.whole_output(readable(output)), None if ok is None else bool(ok)
         return call
 
     def edited(self, name: str, edits: list[Edit], time: int) -> None:

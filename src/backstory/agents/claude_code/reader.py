@@ -106,7 +106,13 @@ class State(Struct):
 
 
 def read(reading: Reading) -> None:
-    reading.follow(Record, _Reader(reading).handle)
+    reading.follow(Record, _Reader(reading).handle, _identify)
+
+
+def _identify(record: Record) -> str:
+    """A record that is written again keeps its id and time, but may get another parent. One that grew is no repeat."""
+    tokens = record.message.usage if isinstance(record.message, Message) else None
+    return f"{record.uuid} {record.timestamp} {tokens.output_tokens if tokens else 0}" if record.uuid else ""
 
 
 class _Reader:

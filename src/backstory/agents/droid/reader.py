@@ -39,7 +39,7 @@ class Record(Struct, gc=False, rename="camel"):
 
 def read(reading: Reading) -> None:
     path = Path(reading.log.path)
-    reading.lines(str(path), Record, lambda record: _record(reading, reading.transcript(path.stem), record))
+    reading.lines(str(path), Record, lambda record: _record(reading, reading.transcript(path.stem), record), once=True)
     for transcript in reading.transcripts.values():
         head, settings = transcript.head, reading.sidecar(path.with_suffix(".settings.json"))
         head.model = text_at(settings, "model") or head.model

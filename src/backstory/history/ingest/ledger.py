@@ -13,7 +13,7 @@ from backstory.core.home import Home
 from backstory.core.paths import follow_all
 from backstory.core.projects import identify
 from backstory.history.chunks import chunk_keys
-from backstory.history.exclusions import HistorySettings
+from backstory.history.exclusions import FolderRules, folder_rules
 from backstory.history.ingest.intake import Intake, Stored, prepare_version, version_of
 from backstory.history.ingest.prepare import Job, Outcome, Prepared, Tail
 from backstory.history.ingest.scan import stored_path
@@ -35,7 +35,7 @@ class Ledger:
 
     def __init__(self, home: Home, db: Database) -> None:
         self.home, self.db = home, db
-        self.rules = home.settings.load(HistorySettings)
+        self.rules = folder_rules(home, db)
         self.intake = Intake(home, db)
         self.writer = self.intake.writer
 
@@ -130,10 +130,10 @@ class Ledger:
             return "copy"
         merged = intake.merge(stored, arrival, wins_ties=not stored or stored.log in (log, None))
         is_as_logged = merged.is_arrival and arrival is logged
-        if merged.leads or not stored:
-            owner, folder = log, folder_key(self.db, cwd, self.rules)
-        else:
+        if stored and not merged.leads:
             owner, folder = stored.log or self._unless_pulled(log, stored.folder), stored.folder
+        else:
+            owner, folder = log, folder_key(self.db, cwd, self.rules)
         if stored and merged.is_stored and not merged.leads:
             session = stored.key
             self.db.execute("UPDATE session SET log = ? WHERE key = ?", (owner, session))
@@ -183,7 +183,7 @@ class Ledger:
                 self.intake.pass_over(log, session_id, "excluded")
 
 
-def folder_key(db: Database, path: str, rules: HistorySettings) -> int:
+def folder_key(db: Database, path: str, rules: FolderRules) -> int:
     """The key of a folder of this machine, with its project brought up to date unless the folder is gone."""
     known = row(db, "SELECT key, project, name, root FROM folder WHERE path = ? AND machine = ''", path)
     if known and not os.path.isdir(path):

@@ -8,13 +8,13 @@ from backstory.core.memory import open_memory
 from backstory.core.moves import committed_ids, committed_move
 from backstory.core.paths import Moved
 from backstory.core.projects import identify
-from backstory.history.exclusions import HistorySettings
+from backstory.history.exclusions import FolderRules
 from backstory.history.ingest.ledger import folder_key
 
 _TAKEN = "SELECT key FROM followed_session JOIN session USING (id, agent) WHERE move = ?1"
 
 
-def follow_moves(home: Home, db: Database, rules: HistorySettings) -> bool:
+def follow_moves(home: Home, db: Database, rules: FolderRules) -> bool:
     """Returns whether there were any."""
     followed = set(column(db, "SELECT id FROM followed_move"))
     with closing(open_memory(home)) as memory:
@@ -33,7 +33,7 @@ def follow_moves(home: Home, db: Database, rules: HistorySettings) -> bool:
     return bool(waiting)
 
 
-def _follow_folders(db: Database, number: int, moved: Moved, rules: HistorySettings) -> None:
+def _follow_folders(db: Database, number: int, moved: Moved, rules: FolderRules) -> None:
     for key, path, root in rows(db, "SELECT key, path, root FROM folder WHERE path != '' AND machine = ''"):
         if moved.holds(path):
             sql = f"UPDATE session SET folder = ?3 WHERE folder = ?2 AND key IN ({_TAKEN})"

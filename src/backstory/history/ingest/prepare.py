@@ -25,6 +25,7 @@ from backstory.core.terms import searchable
 from backstory.core.text import END_OF_NOTE, QUOTED_HISTORY, one_line
 from backstory.history.chunks import TALK_ROLES, Blobs, chunk_digest, full_text, unpack
 from backstory.history.ingest.authors import mark_authors
+from backstory.history.ingest.encoded import without_encoded
 
 # Raise it when the readers come to tell the same records differently, so that their new telling replaces the old.
 EDITION = 2
@@ -290,7 +291,7 @@ def index_terms(said: list[str], work: list[Entry]) -> Terms:
     """What to put in the two full-text indexes for a chunk. Prose within calls, such as a plan, counts as said."""
     said = said + [f"{prose.question} {prose.text}" for prose in prose_in(work, COMMON_TOOLS)]
     texts = dict.fromkeys(_without_line_numbers(entry) for entry in work if not is_echo(entry))
-    return searchable(*said), searchable(*texts)
+    return searchable(*map(without_encoded, said)), searchable(*map(without_encoded, texts))
 
 
 def _without_line_numbers(entry: Entry) -> str:

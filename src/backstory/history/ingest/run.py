@@ -13,12 +13,13 @@ from backstory.core.home import Home
 from backstory.core.progress import Progress
 from backstory.history.chunks import chunk_entries, chunk_keywords
 from backstory.history.episodes.titles import name_archived_sessions
+from backstory.history.exclusions import applied_rules, folder_rules, note_applied
 from backstory.history.ingest.ledger import Ledger
 from backstory.history.ingest.moving import follow_moves
 from backstory.history.ingest.prepare import Outcome, index_terms, read_log
 from backstory.history.ingest.scan import Changes, find_changes, stored_path
 from backstory.history.ingest.writer import UNKNOWN_DIGEST
-from backstory.history.store import read_meta, write_meta
+from backstory.history.store import write_meta
 
 _BACKLOG_BYTES = 24 << 20
 _USUAL_GROWTH_BYTES = PASS_BYTES // 32  # a guess at what is new in a log that was read before
@@ -32,11 +33,10 @@ _REINDEXED_CHUNKS = 200
 def bring_up_to_date(home: Home, db: Database, changes: Changes | None, progress: Progress) -> int:
     """Index every log that has changed, and return their number. `changes` saves a scan, if it is still true."""
     ledger = Ledger(home, db)
-    rules = ledger.rules
     db.execute("PRAGMA cache_size = -16000")
-    if follow_moves(home, db, rules):
-        changes = None
-    rules_changed = read_meta(db, "rules") != repr(rules)
+    if follow_moves(home, db, ledger.rules):
+        ledger.rules, changes = folder_rules(home, db), None
+    rules_changed = ledger.rules != applied_rules(db)
     if rules_changed:
         with transaction(db):
             ledger.hide_excluded()
@@ -55,7 +55,7 @@ def bring_up_to_date(home: Home, db: Database, changes: Changes | None, progress
         with transaction(db):
             ledger.drop_excluded()
             ledger.writer.flush()
-            write_meta(db, "rules", repr(rules))
+            note_applied(db, ledger.rules)
     _reindex_archived(ledger, progress)
     name_archived_sessions(db)
     return read

@@ -95,4 +95,4 @@ def hide_empty(visit: Visit) -> Done:
 @action("/do/set")
 def change_setting(visit: Visit) -> Done:
     visit.api.set_preference(visit.text("name"), visit.text("value"))
-    return Done(visit.say("Saved."))
+    return Done(" ".join([visit.say("Saved."), *map(visit.say.reported, visit.warnings)]))
