@@ -2,6 +2,7 @@
 
 import pytest
 from support.logs import ClaudeLog, CodexLog
+from support.mcp_client import McpClient
 
 PLAN = "# Plan: Cache exchange rates\n\n## Context\nEach order fetches the rate again.\n\n## Steps\n1. Add a cache."
 DECLINED = "The user doesn't want to proceed with this tool use. The tool use was rejected."
@@ -147,6 +148,32 @@ def test_a_handoff_leads_with_what_the_next_agent_needs(backstory, home):
     assert brief.goal == "Cache exchange rates."
     for needed in ("Cache exchange rates", "They expire", "Warm the cache at start", "never keep them over an hour"):
         assert needed in brief.text[:1600]
+
+
+def test_a_handoff_keeps_the_users_constraints_from_earlier_work(backstory, home):
+    log = work(ClaudeLog(home), "Add order exports", "export.py", "Orders export as CSV.")
+    work(log, "Looks fine. Addresses must stay out of the file.", "export.py", "They are left out.")
+    work(log, "Make the footer smaller", "footer.css", "Halved.")
+    assert "- Addresses must stay out of the file. (#4)" in backstory.handoff(log.id).text[:1600]
+
+
+def test_a_commit_that_failed_is_open(backstory, home):
+    log = work(ClaudeLog(home), "Add order exports", "export.py", "Orders export as CSV.").prompt("commit")
+    log.run("git commit -m Export", "fatal: failed to write commit object", ok=False).reply("Signing is locked.")
+    assert backstory.outline(log.id).episodes[0].commits == []
+    assert backstory.handoff(log.id).open == [
+        "Not committed, since the commit failed: fatal: failed to write commit object (#5)"
+    ]
+
+
+def test_get_session_outlines_a_long_session(home):
+    log = ClaudeLog(home)
+    for number in range(30):
+        work(log, f"Add report{number} to page{number}", f"report{number}.py", "It is there.")
+    with McpClient() as agent:
+        agent.wait_until_indexed()
+        assert "#88-90 Add report29 to page29 (done)" in agent.call("get_session", id=log.id)
+        assert "Outline" not in agent.call("get_session", id=log.id, page=2)
 
 
 def test_forget_erases_them(backstory, home):

@@ -188,6 +188,14 @@ def test_a_pulled_session_comes_back_in_its_newest_version(laptop, cold, desktop
     assert desktop.said(cold.id)[-2:] == ["later", "words"]
 
 
+def test_episodes_outlast_the_text_on_every_machine(laptop, cold, desktop):
+    laptop.push(), desktop.pull()
+    assert offload(desktop)["ids"] == [cold.id]
+    outline = desktop("show", cold.id, "--outline")
+    assert outline["session"]["offloaded"] and outline["episodes"][0]["files"] == ["pay/gateway.py"]
+    assert outline["episodes"] == laptop("show", cold.id, "--outline")["episodes"]
+
+
 def test_other_storage_is_refused_while_sessions_are_offloaded(laptop, cold, tmp_path):
     offload(laptop)
     laptop.environment["BACKSTORY_REMOTE_URL"] = str(tmp_path / "other")

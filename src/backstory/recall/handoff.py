@@ -23,7 +23,7 @@ Sections = dict[str, list[str]]  # each heading's items
 
 # A reader may take in no more than this, so it holds the goal, where the work stands, what is open, and the rules.
 _LEAD_CHARS = 1600
-_OPEN_CHARS, _RULE_CHARS = 480, 320
+_OPEN_CHARS, _RULE_CHARS = 480, 380
 _SHORTEST_ITEM = 70
 _SESSIONS = 10
 _EPISODES = 12
@@ -120,7 +120,7 @@ def _standing(outline: Outline, summary: Summary | None) -> list[str]:
         return []
     items = [f"A model's summary: {one_line(summary.summary, 700)}"] if summary and not summary.outdated else []
     state = "Done, but for what is left open" if latest.outcome == "done" and latest.open else _OUTCOMES[latest.outcome]
-    items.append(f"{state}. The agent said: {latest.result.cited(330)}" if latest.result else f"{state}.")
+    items.append(f"{state}. The agent said: {latest.result.cited(300)}" if latest.result else f"{state}.")
     items += _taken_back(latest) + what_shipped(latest)
     before = [episode for episode in outline.episodes if episode.last < latest.first]
     after = [episode for episode in outline.episodes if episode.first > latest.last]
@@ -158,19 +158,24 @@ def _taken_back(episode: Episode) -> list[str]:
 
 
 def _users_words(outline: Outline, decisions: list[Decision]) -> list[str]:
-    """The user's rules, then their corrections to the latest work and their other decisions, the latest first."""
+    """The user's rules, then their constraints, last corrections and other decisions, the latest first."""
     own = [decision for decision in reversed(decisions) if decision.speaker == "user"]
     claims = [Claim(decision.text, decision.message) for decision in own if decision.kind == "rule"]
-    if outline.latest and outline.latest.outcome != "reverted":
-        claims += reversed(outline.latest.corrections[-3:])
+    standing = [episode for episode in reversed(outline.episodes) if episode.outcome != "reverted"]
+    claims += [claim for episode in standing for claim in reversed(episode.constraints)]
+    claims += [claim for episode in standing[:2] for claim in reversed(episode.corrections[-2:])]
     claims += [Claim(decision.text, decision.message) for decision in own if decision.kind != "rule"]
     told_elsewhere = {episode.undone.message for episode in outline.episodes if episode.undone}
+    goals = " ".join(_goals(outline))
     said: dict[int, list[str]] = {}
     for claim in claims:
         earlier = said.setdefault(claim.message, [])
-        if claim.message not in told_elsewhere and not any(text[:30] in claim.text for text in earlier):
+        is_told = claim.text[:60] in goals or any(
+            text[:30] in claim.text or claim.text[:30] in text for text in earlier
+        )
+        if claim.message not in told_elsewhere and not is_told:
             earlier.append(claim.text)
-    return [Claim(text, message).cited(150) for message, texts in said.items() for text in texts][:8]
+    return [Claim(text, message).cited(130) for message, texts in said.items() for text in texts][:8]
 
 
 def _episodes(outline: Outline) -> list[str]:

@@ -54,6 +54,7 @@ class ToDoList:
 
     def __init__(self) -> None:
         self._unfinished: dict[str, tuple[str, int]] = {}
+        self.is_kept_up = False  # some step was ticked off
 
     def follow(self, entry: Entry) -> None:
         """Take in an entry, which may have nothing to do with the list."""
@@ -66,10 +67,12 @@ class ToDoList:
             status = _STATUS.search(entry.text)
             if status and status[1] not in _UNFINISHED:
                 self._unfinished.pop(updated[1], None)
+                self.is_kept_up = True
         elif call.kind == "plan":
-            steps = [step for step, status in _STEP.findall(entry.text) if status in _UNFINISHED]
-            steps += [step for mark, step in _CHECKBOX.findall(entry.text) if mark in " -"]
-            self._unfinished = {step: (step, entry.number) for step in steps}
+            steps = [(step, status in _UNFINISHED) for step, status in _STEP.findall(entry.text)]
+            steps += [(step, mark in " -") for mark, step in _CHECKBOX.findall(entry.text)]
+            self._unfinished = {step: (step, entry.number) for step, is_unfinished in steps if is_unfinished}
+            self.is_kept_up = not all(is_unfinished for _, is_unfinished in steps)
 
     def unfinished(self) -> list[tuple[str, int]]:
         """Each step that is not finished, with the number of the message that lists it."""

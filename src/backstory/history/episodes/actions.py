@@ -9,12 +9,13 @@ from backstory.core import shell
 from backstory.core.text import one_line
 from backstory.history.checks import checks_in, passed, reports_failure
 from backstory.history.commands import steps_of
-from backstory.history.episodes.records import Check, Commit, PullRequest
+from backstory.history.episodes.records import Check, Claim, Commit, PullRequest
 from backstory.history.episodes.wording import masked
 
 _LINE_CHARS = 160
 _COULD_NOT_START = re.compile(r"(?i)command not found|missing script|no such file or directory|operation not permitted")
 _COMMITTED = re.compile(r"(?m)^\[[^\]\n]{1,200} ([0-9a-f]{7,40})\] (.+)")
+_REFUSED_COMMIT = re.compile(r"(?m)^.*(?:failed to write commit|pre-commit (?:script|hook) failed|Aborting commit).*")
 _PULL_REQUEST = re.compile(r"https://\S+/(?:pull|merge_requests)/\d+")
 _SHIPS = re.compile(r"\bgit\b[^|;&\n]*\b(?:commit|push)\b|\b(?:pr|mr) create\b")
 
@@ -41,6 +42,12 @@ def commits_in(call: Call, prose: list[Prose]) -> list[Commit]:
     if reported := _COMMITTED.findall(call.output):
         return [Commit(short_hash, _line(subject), stated[0].message) for short_hash, subject in reported]
     return [Commit("", _line(piece.text.partition("\n")[0]), piece.message) for piece in stated]
+
+
+def failed_commit_in(call: Call, message: int) -> Claim | None:
+    """Why a commit failed, if git or one of its hooks refused it."""
+    refusal = _REFUSED_COMMIT.search(call.output[-4000:]) if call.ok is False and "commit" in call.command else None
+    return Claim(_line(refusal[0]), message) if refusal else None
 
 
 def pull_requests_in(call: Call, prose: list[Prose]) -> list[PullRequest]:

@@ -8,7 +8,7 @@ from backstory.core.text import one_line
 from backstory.core.times import HOUR
 from backstory.history.episodes.open_work import failing_checks, is_cut_short, only_waits, open_work
 from backstory.history.episodes.records import Claim, Episode, Outcome
-from backstory.history.episodes.requests import GOAL_CHARS, QUOTE_CHARS, Request
+from backstory.history.episodes.requests import GOAL_CHARS, QUOTE_CHARS, Request, constraints_in
 from backstory.history.episodes.reverts import does_work, mark_reverts
 from backstory.history.episodes.turns import Turn
 from backstory.history.episodes.wording import gist, masked, share_in, topic_words
@@ -16,6 +16,9 @@ from backstory.history.episodes.wording import gist, masked, share_in, topic_wor
 _LONG_PAUSE = 2 * HOUR
 _SAME_SUBJECT = 0.35  # of a request's words, in the exchange before it
 _MOST_CHECKS = 6
+_NARRATES = re.compile(
+    r"(?i)(?:now (?!retry|you|it|the)|let me|I['’]ll|I['’]m (?:going|now)|next,|[现現]在[让讓]|接下[来來])"
+)
 _GAVE_UP = re.compile(
     r"(?i)\b(?:I|we) (?:couldn['’]t|could not|can['’]t|cannot|(?:was|were|am) (?:unable|not able) to|failed to) "
     r"(?:fix|finish|get|implement|resolve|complete|make|reproduce)|(?:[无無]法|[没沒未]能)(?:修|解[决決]|完成|[实實])"
@@ -97,6 +100,7 @@ def _episode(turns: list[Turn]) -> Episode:
         ended=turns[-1].ended,
         request=Claim(request.text, request.message) if request.text else None,
         corrections=_corrections(turns, request),
+        constraints=_constraints(turns),
         result=result,
         other_results=other_results,
         undone=next((turn.undone for turn in reversed(turns) if turn.undone), None),
@@ -107,7 +111,7 @@ def _episode(turns: list[Turn]) -> Episode:
         commits=list(commits.values()),
         pull_requests=[opened for turn in turns for opened in turn.pull_requests],
     )
-    if not request.is_clear or (request.is_question and episode.files):
+    if not (request.is_clear and (request.is_instruction or request.is_plan)):
         written = [opened.title for opened in episode.pull_requests] + list(commits)
         episode.goal = next(filter(None, written), request.goal)
     if not episode.goal:
@@ -137,6 +141,14 @@ def _corrections(turns: list[Turn], main: Request) -> list[Claim]:
     return sorted([*asked, *feedback], key=attrgetter("message"))
 
 
+def _constraints(turns: list[Turn]) -> list[Claim]:
+    requests = [turn.request for turn in turns if not turn.is_reverted]
+    said = [Claim(each.text, each.message) for each in requests if not (each.is_plan or each.is_pasted)]
+    said += [claim for turn in turns for claim in turn.feedback]
+    found = [Claim(one_line(text, QUOTE_CHARS), each.message) for each in said for text in constraints_in(each.text)]
+    return sorted(found, key=attrgetter("message"))
+
+
 def _corrects(request: Request) -> bool:
     return request.kind != "chore" and not (request.is_question or request.is_pasted or request.is_command)
 
@@ -161,7 +173,7 @@ def _results(turns: list[Turn]) -> tuple[Claim | None, list[Claim]]:
 def _account(turn: Turn) -> Claim | None:
     """What the agent reported or, if it made no report, last said in mid-work."""
     said = turn.report if turn.report and not only_waits(turn.report) else turn.remark
-    if said is None or said.text.endswith((":", "：")):
+    if said is None or said.text.endswith((":", "：")) or _NARRATES.match(said.text):
         return None
     return Claim(gist(masked(said.text), QUOTE_CHARS), said.message)
 

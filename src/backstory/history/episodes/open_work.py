@@ -11,6 +11,7 @@ from backstory.history.episodes.turns import Turn
 from backstory.history.episodes.wording import (
     is_listed,
     joined,
+    last_words,
     masked,
     prose_lines,
     sentences,
@@ -25,29 +26,37 @@ _TAKEN_UP = 0.4  # of an item's words, in a later turn that changed something
 
 # Work that is put off stays open for the rest of the session.
 _PUT_OFF = re.compile(
-    r"(?i)\b(?:(?:as|in|for|to) an? (?:\w+ )?follow-?up|(?:is|are|was|were|been|I|we|I've|we've) deferred"
-    r"|deferred (?:to|until|for)|(?:left|leave|leaving|save|saved)\b[^.]{0,60}\bfor (?:later|another"
-    r"|a (?:later|future|separate))"
-    r"|in a (?:later|future) (?:pr|session|change|pass)|worth \w+ing (?:\w+ )?(?:separately|later)"
-    r"|out.of.scope (?:piece|item|part))\b"
-    r"|\bfollow-?ups?:|延[后後](?:[处處]理|到|再|吧|了)|先延[后後]"
-    r"|(?:留[到待给給]|等)(?:之[后後]|以[后後]|下次|[后後][续續])"
-    r"|(?:之[后後]|以[后後]|下次|[后後][续續]|稍[后後])再|[后後][续續]跟[进進]"
+    r"""(?ix)
+    \b(?:as|in|for|to)\ an?\ (?:\w+\ )?follow-?up\b | ^\W*(?:\w+\ )?follow-?ups?:
+    | \b(?:is|are|was|were|been|I|we|I've|we've)\ deferred\b | \bdeferred\ (?:to|until|for)\b
+    | \b(?:left|leave|leaving|saved?)\b[^.]{0,60}\bfor\ (?:later|another|a\ (?:later|future|separate))\b
+    | \b(?:I|we)(?:['’]ll|\ will)\b[^.]{0,80}\b(?:later|next\ time|tomorrow)\b
+    | \bin\ a\ (?:later|future)\ (?:pr|session|change|pass)\b
+    | \bworth\ \w+ing\ (?:\w+\ )?(?:separately|later)\b | \bout.of.scope\ (?:piece|item|part)\b
+    | \b(?:added|created|filed|captured|logged)\ (?:\w+\ ){0,2}(?:todos?|tickets?)\ (?:for|to|about)\b
+    | ^\W*todos?\b[^.]{0,50}\b(?:added|created|committed|captured)\b
+    | 延[后後](?:[处處]理|[到再吧了]) | 先延[后後] | [后後][续續]跟[进進]
+    | 留[到待给給](?:之[后後]|以[后後]|下次|[后後][续續]) | (?:之[后後]|以[后後]|下次|[后後][续續]|稍[后後])再
+    """
 )
-# These are common in mid-work, so they count only in the last report.
+# These are common in mid-work, so they count only in the last reports.
 _UNFINISHED = re.compile(
-    r"(?i)\b(?:still (?:needs?|fail(?:s|ing)?|open|to (?:do|be)|missing|broken|pending|outstanding|has to|have to)"
-    r"|(?:is|are|has|have|was|were)(?: not|n['’]t) (?:been )?(?:yet )?(?:implemented|done|wired|started|addressed"
-    r"|fixed|finished|handled)"
-    r"|not yet|(?:not|n['’]t)\b[^.;]{0,60}\byet(?=[.,;)]|$)"
-    r"|remains? (?:to (?:do|be)|open|unfinished|unresolved|broken)|left to do"
-    r"|(?:the )?next (?:\w+ )?steps? (?:is|are|would be|will be)|what(?:['’]s| is) left|what remains"
-    r"|(?:I|we) (?:couldn['’]t|could not|(?:was|were) (?:unable|not able) to|haven['’]t|have not|did not"
-    r"|didn['’]t) (?:yet )?"
-    r"(?:fix|finish|get|implement|resolve|complete|reproduce|address|add|updat|migrat)\w*|blocked (?:on|by)"
-    r"|(?:you(?:['’]ll| will)|you still) need to|remaining (?:work|steps?|tasks?) (?:is|are))\b|\bTODO:"
-    r"|[还還仍]需要?|(?:尚未|[还還][没沒]有?)(?:做|支[持援]|[验驗][证證]|[测測]|[实實]|完成|修|[处處]理|[开開]始"
-    r"|[写寫]|加)|未完成|未[实實][现現作]|[还還]剩|仍然?失[败敗]|下一步(?:是|要|：)"
+    r"""(?ix)
+    \bstill\ (?:needs?|fail(?:s|ing)?|open|to\ (?:do|be)|missing|broken|pending|outstanding|ha(?:s|ve)\ to
+        | (?:does|do|can|will)(?:\ not|n['’]t|not) | ha(?:s|ve)\b[^.]{0,70}\b(?:failures?|errors?) | aborts|crashes)\b
+    | \b(?:is|are|has|have|was|were)(?:\ not|n['’]t)\ (?:been\ )?(?:yet\ )?
+        (?:implemented|done|wired|started|addressed|fixed|finished|tested|verified|run)\b
+    | \bnot\ yet\b | (?:\bnot|n['’]t)\b[^.;]{0,60}\byet(?=[.,;)]|$)
+    | \b(?:is|are|remains?)\ un(?:tested|verified)\b
+    | \bremains?\ (?:to\ (?:do|be)|open|unfinished|unresolved|broken)\b | \bleft\ to\ do\b | \bwhat\ remains\b
+    | \bnext\ (?:\w+\ )?steps?\ (?:is|are|would\ be|will\ be)\b | \bwhat(?:['’]s|\ is)\ left\b
+    | \bremaining\ (?:work|steps?|tasks?|gaps?|issues?)\ (?:is|are)\b | \bblocked\ (?:on|by)\b | ^TODO:
+    | \b(?:I|we)\ (?:couldn['’]t|could\ not|(?:was|were)\ (?:unable|not\ able)\ to)\ (?!find|see)
+    | \b(?:I|we)\ (?:haven['’]t|have\ not)\ (?:fix|finish|implement|resolv|address|add|updat|migrat|test|verif)
+    | \byou(?:['’]ll|\ will|\ still|\ may)\ need\ to\b
+    | [还還仍]需要? | (?:尚未|[还還][没沒]有?)(?:[做修写寫加跑]|[实實]|完成|[处處]理|[开開]始|支[持援]|[验驗][证證]|[测測])
+    | 未完成 | 未[实實][现現作] | [还還]剩 | 仍然?失[败敗] | 下一步[是要：] | 需要你 | [无無]法[验驗][证證]
+    """
 )
 _HEADING = re.compile(
     r"(?i)\W*(?:(?:suggested |recommended |possible |known )?(?:next steps?|follow-?ups?(?: work| items)?)|to-?dos?"
@@ -72,6 +81,7 @@ _WAITS = re.compile(
     r"(?i)\b(?:waiting (?:on|for)(?! you)|standby|standing by|(?:is|are) (?:still )?running in)\b|等待"
     r"|等.{0,12}(?:回[来來报報]|[结結]果)"
 )
+_LABEL = re.compile(r"^\[[^\]]*\]")
 _SHIPPING = re.compile(r"(?i)\b(?:commit|committing|amend|force-push|push (?:it|the|to))\b|提交")
 _SUPPOSES = re.compile(r"(?i)\b(?:if|unless|could|might)\b(?! not)|如果|若|可以")
 _ALL_WELL = re.compile(
@@ -85,7 +95,8 @@ def open_work(turns: list[Turn], to_do: list[Claim]) -> list[Claim]:
     if not turns:
         return []
     failing = [Claim(f"`{check.command}` failed when last run.", check.message) for check in failing_checks(turns)]
-    found = [*_cut_short(turns[-1]), *failing, *_unbegun_plan(turns), *_steps(turns, to_do), *_stated(turns)]
+    stopped = list(_unbegun_plan(turns)) or _cut_short(turns[-1])
+    found = [*stopped, *failing, *_failed_commit(turns[-1]), *_steps(turns, to_do), *_stated(turns)]
     return list({item.text: Claim(one_line(item.text, _ITEM_CHARS), item.message) for item in found}.values())
 
 
@@ -126,11 +137,16 @@ def _cut_short(turn: Turn) -> Iterator[Claim]:
         return
     how = "Interrupted" if turn.is_interrupted else "Stopped"
     if said := turn.remark or turn.report:
-        yield Claim(f'{how} in mid-work, after: "{one_line(masked(said.text), 200)}"', said.message)
+        yield Claim(f'{how} in mid-work, after: "{last_words(masked(said.text), 200)}"', said.message)
     elif turn.edits:
         yield Claim(f"{how} in mid-work on: {request.goal}", turn.last)
     elif request.text:
         yield Claim(f'The last request has no reply: "{one_line(request.goal, 200)}"', request.message)
+
+
+def _failed_commit(turn: Turn) -> Iterator[Claim]:
+    if commit := turn.failed_commit:
+        yield Claim(f"Not committed, since the commit failed: {commit.text}", commit.message)
 
 
 def _unbegun_plan(turns: list[Turn]) -> Iterator[Claim]:
@@ -142,8 +158,9 @@ def _unbegun_plan(turns: list[Turn]) -> Iterator[Claim]:
 
 
 def _steps(turns: list[Turn], to_do: list[Claim]) -> list[Claim]:
-    """The to-do list's steps. Agents forget to tick them off, so those that later work took up are dropped."""
-    steps = [step for step in to_do if not is_routine(step.text) and not _is_taken_up(step, turns)]
+    """The to-do list's steps, without chores and those that later work took up."""
+    steps = [step for step in to_do if not is_routine(_LABEL.sub("", step.text))]
+    steps = [step for step in steps if not _is_taken_up(step, turns)]
     return [Claim(f"To do: {step.text}", step.message) for step in steps[:_MOST_STEPS]]
 
 
@@ -199,9 +216,12 @@ def _is_taken_up(item: Claim, turns: list[Turn]) -> bool:
     """Whether later work dealt with it: work that speaks of the same things, or that a bare "yes" to it began."""
     words = topic_words(item.text)
     for before, turn in zip([None, *turns], turns, strict=False):
-        if turn.last <= item.message or not (turn.files or turn.commits) or not turn.is_finished or not turn.report:
-            continue
-        if turn.report.message == item.message or turn.request.message == item.message:
+        if (
+            turn.request.message <= item.message
+            or not (turn.files or turn.commits)
+            or not turn.is_finished
+            or not turn.report
+        ):
             continue
         is_answer = before and before.report and before.report.message == item.message
         if is_answer and turn.files and turn.request.kind == "chore" and not turn.commits:

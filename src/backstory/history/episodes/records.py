@@ -7,7 +7,7 @@ from msgspec import Struct
 from backstory.core.text import one_line
 
 # Raise it when the same session would be told differently. Stored episodes are then worked out again.
-VERSION = 2
+VERSION = 3
 
 Outcome = Literal["done", "failed", "reverted", "interrupted", "unknown"]
 
@@ -53,6 +53,7 @@ class Episode(Struct, kw_only=True):
     ended: int = 0  # milliseconds; 0 if unknown
     request: Claim | None = None  # the goal at more length: the prompt, or the purpose that its plan states
     corrections: list[Claim] = []  # what else the user asked for on the way, without chores and approvals
+    constraints: list[Claim] = []  # the sentences in which they said how it must or must not be done
     result: Claim | None = None  # the agent's own account of the main step, or its answer
     other_results: list[Claim] = []  # its accounts of smaller steps that still stand, in order
     undone: Claim | None = None  # the user's words, if they had some or all of the work taken back

@@ -23,17 +23,17 @@ Kind = Literal[
     "chore",  # an approval, or the routine around any work: commit, lint, open a pull request
 ]
 
-_FILLER = """again ahead all already alright anything awesome both cheers continue cool correct done else everything
-exactly exit fine first get go going good got great hello hey hi hmm just keep kindly last lets let lgtm like ll look
-looks lot makes make maybe more need needs next nice no nope not now off ok okay one option out over perfect please
-pls plz proceed quit re really right same see sense sounds start stuff sure take thank thanks thing things think thx
-too try up use ve want way well works yea yeah yep yes yet yup"""
-_ROUTINE = """add address amend apply auto branch branches build change changes check checkout checks ci clean cleanup
-code comment comments commit commits committed conflict conflicts create current diff draft execute feedback fix fixes
-fmt force format formatting git gh implement implementation issue issues latest lint linter linting main master
-meaningful merge merged message new open origin plan pr prs pull push pushed quick rebase remote repo request rerun
-resolve review run separate ship simplify split squash stage staged state status step steps task tasks test tests
-typecheck update work"""
+_FILLER = """back resume sorry again ahead all already alright anything awesome both cheers continue cool correct done
+else everything exactly exit fine first get go going good got great hello hey hi hmm just keep kindly last lets let
+lgtm like ll look looks lot makes make maybe more need needs next nice no nope not now off ok okay one option out over
+perfect please pls plz proceed quit re really right same see sense sounds start stuff sure take thank thanks thing
+things think thx too try up use ve want way well works yea yeah yep yes yet yup"""
+_ROUTINE = """finalize verify add address amend apply auto branch branches build change changes check checkout checks
+ci clean cleanup code comment comments commit commits committed conflict conflicts create current diff draft execute
+feedback fix fixes fmt force format formatting git gh implement implementation issue issues latest lint linter linting
+main master meaningful merge merged message new open origin plan pr prs pull push pushed quick rebase remote repo
+request rerun resolve review run separate ship simplify split squash stage staged state status step steps task tasks
+test tests typecheck update work"""
 _NO_TOPIC = frozenset([*STOP_WORDS, *_FILLER.split(), *_ROUTINE.split()])
 _NO_TOPIC_IN_CHINESE = re.compile(
     "[继繼][续續]|可以|[没沒][问問][题題]|[谢謝]+|同意|确认|確認|[开開]始|[执執]行|提交|推送|合[并併]|分支|格式化"
@@ -77,7 +77,7 @@ _UNDO = re.compile(
     r"|[逻邏][辑輯]|机制|機制|操作)"
 )
 _ASKS = re.compile(
-    r"(?i)(?:what|why|how|where|when|which|who|is|are|does|did|do (?:we|you|i)|should|would|isn|aren)\b"
+    r"(?i)(?:whats?|why|how|where|when|which|who|is|are|does|did|do (?:we|you|i)|should|would|isn|aren)\b"
     r"|.*(?:[为為]什[么麼]|是什[么麼]|怎[么麼]|如何|是否)"
 )
 _INSTRUCTS = re.compile(
@@ -92,6 +92,14 @@ _OPENS_WITH_CHORE = re.compile(
     r"(?i)(?:git |gh )|(?:commit|push|pull|rebase|amend|squash)\b(?! (?:hook|notif|request|message))"
     r"|(?:create|open|make|raise|do) (?:a|the) (?:new |draft )?(?:pr|pull request|commit)\b|提交(?:一下|代|并|並|到)"
     r"|推送到"
+)
+_CONSTRAINS = re.compile(
+    r"(?i)\b(?:never|always|must|shouldn['’]?t|should (?:not|only|have no)|no need|rather (?:not|than)|prefer"
+    r"|instead of"
+    r"|without|only (?:if|when|the|use|do)|after each|make sure)\b"
+    r"|(?<!\bi )\b(?:don['’]?t|do not)\b(?! (?:know|see|think))"
+    r"|^(?:only|keep|use|no) |不要|不能|不用|不准|[别別][用改动動加]|必[须須]|一定要|只[要用能需做改]|就好|保持|一律"
+    r"|每次"
 )
 _PROMPT_LINE = re.compile(
     r"[❯➜%] |\$|\w+=\S|\S+@\S+ |\[|\{|at \S+[:(]|File \"|\d+[-:/]\d+|--?\w|\w+: ?(?:error|warning)\b"
@@ -204,6 +212,12 @@ def _kind(text: str, *, opens_with_output: bool) -> Kind:
     if opens_with_output or _REACTS.match(text) or (size <= 3 and _POINTS_BACK.search(text)):
         return "reaction"
     return "work"
+
+
+def constraints_in(said: str) -> list[str]:
+    """The sentences in which the user says how the work must or must not be done."""
+    parts = [part for sentence in sentences(said) for part in sentence.split("; ")]
+    return [part for part in parts if _CONSTRAINS.search(part) and not _ASKS.match(part) and not is_routine(part)]
 
 
 def is_routine(text: str) -> bool:

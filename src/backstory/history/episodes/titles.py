@@ -21,7 +21,7 @@ class Clarity(IntEnum):
     NONE = 0
     CHORE = 1
     VAGUE = 2  # a request that points at its subject, or buries it
-    LATER = 3  # a clear instruction, which may be no more than a step of the vague one before it
+    INSTRUCTION = 3  # a long one, or a later one, which may be no more than a step of the work
     CLEAR = 4
 
 
@@ -68,8 +68,8 @@ def _goals_in(entry: Entry, prose: list[Prose], *, is_opening: bool) -> Iterator
     if request := request_in(entry, prose) or plan_in(prose):
         if request.is_clear and (request.is_plan or is_opening):
             yield request.goal, Clarity.CLEAR
-        elif request.is_clear and request.is_instruction:
-            yield request.goal, Clarity.LATER
+        elif request.is_instruction and request.kind == "work" and (request.is_clear or is_opening):
+            yield request.goal, Clarity.INSTRUCTION
         else:
             yield request.goal, Clarity.CHORE if request.kind == "chore" else Clarity.VAGUE
     elif entry.call and prose:

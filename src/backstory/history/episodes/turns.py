@@ -12,7 +12,7 @@ from backstory.agents.base.records import Call, Entry
 from backstory.agents.base.tool_names import ToolNames
 from backstory.agents.base.tools import edits_made
 from backstory.core.text import one_line
-from backstory.history.episodes.actions import check_run_by, commits_in, pull_requests_in, ships
+from backstory.history.episodes.actions import check_run_by, commits_in, failed_commit_in, pull_requests_in, ships
 from backstory.history.episodes.records import Check, Claim, Commit, PullRequest
 from backstory.history.episodes.requests import Request, plan_in, request_in
 from backstory.history.episodes.wording import masked
@@ -42,6 +42,7 @@ class Turn(Struct, kw_only=True):
     files: Counter[str] = field(default_factory=Counter)
     checks: list[Check] = []
     commits: list[Commit] = []
+    failed_commit: Claim | None = None  # the error, if no commit succeeded after it
     pull_requests: list[PullRequest] = []
     undone: Claim | None = None  # the later prompt that had its work, or some of it, taken back
     is_reverted: bool = False  # all of it was
@@ -77,7 +78,14 @@ def read_turns(entries: Iterable[Entry], tools: ToolNames, in_project: InProject
             turn.is_interrupted = not turn.is_finished
     if reply:
         _add_reply(turns[-1], reply, hands_back=True)
-    return turns, [Claim(masked(step), message) for step, message in to_do.unfinished()]
+    return turns, _steps_left(to_do, turns)
+
+
+def _steps_left(to_do: ToDoList, turns: list[Turn]) -> list[Claim]:
+    """Agents often write a list, do the work and never tick it off. Then the list says nothing."""
+    last_work = max((turn.last for turn in turns if turn.files and turn.is_finished), default=0)
+    steps = [Claim(masked(step), message) for step, message in to_do.unfinished()]
+    return [step for step in steps if to_do.is_kept_up or step.message > last_work]
 
 
 def _as_claim(said: Prose) -> Claim:
@@ -109,7 +117,11 @@ def _add_call(turn: Turn, call: Call, message: int, prose: list[Prose], in_proje
     if call.command:
         if check := check_run_by(call, message):
             turn.checks.append(check)
-        turn.commits += commits_in(call, prose)
+        if commits := commits_in(call, prose):
+            turn.commits += commits
+            turn.failed_commit = None
+        elif failure := failed_commit_in(call, message):
+            turn.failed_commit = failure
         turn.pull_requests += pull_requests_in(call, prose)
         turn.is_shipped = turn.is_shipped or (call.ok is not False and ships(call))
         turn.restores = turn.restores or (call.ok is not False and _RESTORES.search(call.command) is not None)

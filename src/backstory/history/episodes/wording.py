@@ -12,7 +12,7 @@ _READ_CHARS = 20_000  # far more than is ever quoted, so a secret that this cuts
 
 _CODE_BLOCK = re.compile(r"```.*?(?:```|\Z)", re.DOTALL)
 _LINK = re.compile(r"!?\[([^\]\n]{1,200})\]\([^)\n]{1,400}\)")
-_MARKUP = re.compile(r"(?i)\*\*|\[image(?: ?#?\d+|:[^\]\n]*)?\]|</?(?:image|proposed_plan)\b[^>\n]*>|\\$")
+_MARKUP = re.compile(r"(?i)\*\*|\[image(?: ?#?\d+|:[^\]\n]*)?\]|</?(?:image|proposed_plan)\b[^>\n]*>|\\$|^::[\w-]+\{.*")
 _LINE_START = re.compile(r"^(?:#{1,6} |[-*•>] |\d{1,2}[.)、] ?(?=\D))+")
 _RULE = re.compile(r"[\W_]*")
 _TABLE_RULE = re.compile(r"\|[-:| ]+\|")
@@ -71,6 +71,11 @@ def gist(reply: str, limit: int) -> str:
     said = [sentence for line in prose_lines(reply) for sentence in sentences(line)][:40]
     telling = [sentence for sentence in said if not _STOCK.fullmatch(sentence) and not _EXCLAIMS.fullmatch(sentence)]
     return joined(telling or said, limit)
+
+
+def last_words(reply: str, limit: int) -> str:
+    """The last two sentences of a reply, which say what the agent was about to do."""
+    return joined([sentence for line in prose_lines(reply) for sentence in sentences(line)][-2:], limit)
 
 
 def topic_words(text: str) -> set[str]:
