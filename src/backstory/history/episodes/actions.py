@@ -13,6 +13,7 @@ from backstory.history.episodes.records import Check, Claim, Commit, PullRequest
 from backstory.history.episodes.wording import masked
 
 _LINE_CHARS = 160
+_SCRIPT_CHARS = 1000  # a longer command is a script, whose status may be any of its steps'
 _COULD_NOT_START = re.compile(r"(?i)command not found|missing script|no such file or directory|operation not permitted")
 _COMMITTED = re.compile(r"(?m)^\[[^\]\n]{1,200} ([0-9a-f]{7,40})\] (.+)")
 _REFUSED_COMMIT = re.compile(r"(?m)^.*(?:failed to write commit|pre-commit (?:script|hook) failed|Aborting commit).*")
@@ -22,7 +23,8 @@ _SHIPS = re.compile(r"\bgit\b[^|;&\n]*\b(?:commit|push)\b|\b(?:pr|mr) create\b")
 
 def check_run_by(call: Call, message: int) -> Check | None:
     """The tests, builds and linters that a call ran, if it is known how they went."""
-    if not checks_in(call.command) or never_ran(call) or call.awaiting or (call.ok is None and not call.output):
+    has_result = not call.awaiting and (call.ok is not None or bool(call.output))
+    if not has_result or len(call.command) > _SCRIPT_CHARS or not checks_in(call.command) or never_ran(call):
         return None
     steps = steps_of(call.command)
     checks = [step for step in steps if checks_in(step)]

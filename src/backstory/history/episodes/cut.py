@@ -11,7 +11,7 @@ from backstory.history.episodes.records import Claim, Episode, Outcome
 from backstory.history.episodes.requests import GOAL_CHARS, QUOTE_CHARS, Request, constraints_in
 from backstory.history.episodes.reverts import does_work, mark_reverts
 from backstory.history.episodes.turns import Turn
-from backstory.history.episodes.wording import gist, masked, share_in, topic_words
+from backstory.history.episodes.wording import gist, share_in, topic_words
 
 _LONG_PAUSE = 2 * HOUR
 _SAME_SUBJECT = 0.35  # of a request's words, in the exchange before it
@@ -175,7 +175,7 @@ def _account(turn: Turn) -> Claim | None:
     said = turn.report if turn.report and not only_waits(turn.report) else turn.remark
     if said is None or said.text.endswith((":", "：")) or _NARRATES.match(said.text):
         return None
-    return Claim(gist(masked(said.text), QUOTE_CHARS), said.message)
+    return Claim(gist(said.text, QUOTE_CHARS), said.message)
 
 
 def _outcome(turns: list[Turn]) -> Outcome:

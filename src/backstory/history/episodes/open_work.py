@@ -12,7 +12,6 @@ from backstory.history.episodes.wording import (
     is_listed,
     joined,
     last_words,
-    masked,
     prose_lines,
     sentences,
     share_in,
@@ -54,7 +53,8 @@ _UNFINISHED = re.compile(
     | \b(?:I|we)\ (?:couldn['’]t|could\ not|(?:was|were)\ (?:unable|not\ able)\ to)\ (?!find|see)
     | \b(?:I|we)\ (?:haven['’]t|have\ not)\ (?:fix|finish|implement|resolv|address|add|updat|migrat|test|verif)
     | \byou(?:['’]ll|\ will|\ still|\ may)\ need\ to\b
-    | [还還仍]需要? | (?:尚未|[还還][没沒]有?)(?:[做修写寫加跑]|[实實]|完成|[处處]理|[开開]始|支[持援]|[验驗][证證]|[测測])
+    | [还還仍]需要? | (?:尚未|[还還][没沒]有?)(?:[做修写寫加跑]|[实實]|完成
+        |[处處]理|[开開]始|支[持援]|[验驗][证證]|[测測])
     | 未完成 | 未[实實][现現作] | [还還]剩 | 仍然?失[败敗] | 下一步[是要：] | 需要你 | [无無]法[验驗][证證]
     """
 )
@@ -137,7 +137,7 @@ def _cut_short(turn: Turn) -> Iterator[Claim]:
         return
     how = "Interrupted" if turn.is_interrupted else "Stopped"
     if said := turn.remark or turn.report:
-        yield Claim(f'{how} in mid-work, after: "{last_words(masked(said.text), 200)}"', said.message)
+        yield Claim(f'{how} in mid-work, after: "{last_words(said.text, 200)}"', said.message)
     elif turn.edits:
         yield Claim(f"{how} in mid-work on: {request.goal}", turn.last)
     elif request.text:
@@ -192,14 +192,16 @@ def _in_report(report: str, *, is_latest: bool) -> Iterator[str]:
             continue
         said = sentences(line)
         for place, sentence in enumerate(said):
-            if _NOTHING.search(sentence) or _OFFER.search(sentence):
-                continue
-            is_unfinished = _UNFINISHED.search(sentence) and not _ROUTINE.search(sentence)
-            if _is_put_off(sentence) or (is_latest and is_unfinished):
+            if _states_open_work(sentence, is_latest=is_latest):
                 points_back = re.match(r"(?i)(?:this|that|it|these|they)\b|[这這]", sentence)
                 before = said[place - 1 : place] if points_back else []
                 after = _items_under(lines[at + 1 :]) if sentence.endswith((":", "：")) else []
                 yield joined([*(one_line(text, 130) for text in before), sentence, *after], _ITEM_CHARS)
+
+
+def _states_open_work(sentence: str, *, is_latest: bool) -> bool:
+    is_unfinished = is_latest and _UNFINISHED.search(sentence) and not _ROUTINE.search(sentence)
+    return bool(is_unfinished or _is_put_off(sentence)) and not (_NOTHING.search(sentence) or _OFFER.search(sentence))
 
 
 def _is_put_off(sentence: str) -> bool:

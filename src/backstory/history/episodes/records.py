@@ -1,5 +1,6 @@
 """What is known of one piece of work. All text is masked, and each claim has the number of its message."""
 
+from enum import IntEnum
 from typing import Literal
 
 from msgspec import Struct
@@ -10,6 +11,16 @@ from backstory.core.text import one_line
 VERSION = 3
 
 Outcome = Literal["done", "failed", "reverted", "interrupted", "unknown"]
+
+
+class Clarity(IntEnum):
+    """How well a line says what a session is about."""
+
+    NONE = 0
+    CHORE = 1
+    VAGUE = 2  # a request that points at its subject, or buries it
+    INSTRUCTION = 3  # a long one, or a later one, which may be no more than a step of the work
+    CLEAR = 4
 
 
 class Claim(Struct, frozen=True):

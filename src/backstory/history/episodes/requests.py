@@ -44,7 +44,8 @@ _NO_TOPIC_IN_CHINESE = re.compile(
     "|建立|下一步"
     "|[好的了吧嗯啊哦呢吗嗎请請先再就都也把做跑对對是行并並和你我来來去看到第一二三个個]"
 )
-_WORD = re.compile(r"[^\W\d_][\w'’]*")
+_WORD = re.compile(rf"[^\W\d_{HAN}][^\W{HAN}]+")
+_NOT_PROSE = re.compile(r"[\d_]|[^\w ，。]")
 _HAN = re.compile(f"[{HAN}]")
 
 _PLEASANTRY = re.compile(
@@ -236,14 +237,15 @@ def _is_clear(goal: str) -> bool:
 
 def _topic_size(text: str) -> int:
     """About how many words say what the text is about."""
-    words = _WORD.findall(_HAN.sub(" ", text.lower()))
-    named = [word for word in words if len(word) > 1 and re.split("['’]", word)[0] not in _NO_TOPIC]
-    return len(named) + (len(_HAN.findall(_NO_TOPIC_IN_CHINESE.sub("", text))) + 1) // 2
+    named = sum(word not in _NO_TOPIC for word in _WORD.findall(text.lower()))
+    if text.isascii():
+        return named
+    return named + (len(_HAN.findall(_NO_TOPIC_IN_CHINESE.sub("", text))) + 1) // 2
 
 
 def _is_output(line: str) -> bool:
     """Whether a line was pasted from a terminal or a log."""
     if _PROMPT_LINE.match(line) or _ADDRESS.fullmatch(line):
         return True
-    letters = sum(character.isalpha() or character in " ，。" for character in line[:200])
-    return letters < 0.6 * len(line[:200]) and len(line) > 20
+    start = line[:200]
+    return len(start) > 20 and len(_NOT_PROSE.findall(start)) > 0.4 * len(start)

@@ -78,6 +78,9 @@ def read_turns(entries: Iterable[Entry], tools: ToolNames, in_project: InProject
             turn.is_interrupted = not turn.is_finished
     if reply:
         _add_reply(turns[-1], reply, hands_back=True)
+    for turn in turns:  # only now, since most remarks give way to a later one
+        if turn.remark:
+            turn.remark = Claim(masked(turn.remark.text), turn.remark.message)
     return turns, _steps_left(to_do, turns)
 
 

@@ -1,0 +1,41 @@
+"""The clearest statement of a session's work, among its requests, plans, commits and pull requests."""
+
+from collections.abc import Iterable, Iterator
+
+from backstory.agents.base.prose import Prose, prose_in
+from backstory.agents.base.records import Entry
+from backstory.agents.base.tool_names import ToolNames
+from backstory.history.episodes.actions import commits_in, pull_requests_in
+from backstory.history.episodes.records import Clarity
+from backstory.history.episodes.requests import plan_in, request_in
+
+_LONGEST_LATER_PROMPT = 400  # longer ones are seldom clear, and take the most time to read
+
+
+def clearest_goal(entries: Iterable[Entry], tools: ToolNames, goal: str, clarity: Clarity) -> tuple[str, Clarity]:
+    """The first of the clearest goals, among the one so far and those that the entries state."""
+    for entry in entries:
+        prose, is_opening = list(prose_in([entry], tools)), clarity <= Clarity.CHORE
+        if not is_opening and any(
+            piece.kind == "prompt" and len(piece.text) > _LONGEST_LATER_PROMPT for piece in prose
+        ):
+            continue
+        for text, offered in _goals_in(entry, prose, is_opening=is_opening):
+            if text and offered > clarity:
+                goal, clarity = text, offered
+        if clarity == Clarity.CLEAR:
+            break
+    return goal, clarity
+
+
+def _goals_in(entry: Entry, prose: list[Prose], *, is_opening: bool) -> Iterator[tuple[str, Clarity]]:
+    if request := request_in(entry, prose) or plan_in(prose):
+        if request.is_clear and (request.is_plan or is_opening):
+            yield request.goal, Clarity.CLEAR
+        elif request.is_instruction and request.kind == "work" and (request.is_clear or is_opening):
+            yield request.goal, Clarity.INSTRUCTION
+        else:
+            yield request.goal, Clarity.CHORE if request.kind == "chore" else Clarity.VAGUE
+    elif entry.call and prose:
+        yield from ((opened.title, Clarity.CLEAR) for opened in pull_requests_in(entry.call, prose))
+        yield from ((commit.subject, Clarity.CLEAR) for commit in commits_in(entry.call, prose))
