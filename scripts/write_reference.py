@@ -42,11 +42,10 @@ raises `BackstoryError`, which has a `code`, a `message` and a `remedy`.
 ```python
 from backstory import Backstory
 
-if __name__ == "__main__":  # a large first index starts worker processes
-    with Backstory() as memory:
-        for hit in memory.search("token refresh", since="7d").hits:
-            print(hit.id, hit.snippet)
-        print(memory.why("total", project="shop").describe())
+with Backstory() as memory:
+    for hit in memory.search("token refresh", since="7d").hits:
+        print(hit.id, hit.snippet)
+    print(memory.why("total", project="shop").describe())
 ```
 
 Answers are fresh: new logs are indexed, and cards and the code index are compared with the files, before they are read.

@@ -22,6 +22,7 @@ jobs:
       - run: uv run ruff format --check
       - run: uv run lint-imports
       - run: for platform in linux darwin win32; do uv run mypy --platform "$platform"; done
+      - run: uv run python scripts/check_wheels.py
 
   test:
     strategy:
@@ -32,6 +33,10 @@ jobs:
         resolution: [highest]
         include:
           - { os: ubuntu-latest, python: "3.11", resolution: lowest-direct }
+          # The other processor of each system.
+          - { os: ubuntu-24.04-arm, python: "3.13", resolution: highest }
+          - { os: macos-15-intel, python: "3.13", resolution: highest }
+          - { os: windows-11-arm, python: "3.13", resolution: highest }
     runs-on: ${{ matrix.os }}
     timeout-minutes: 40
     env:

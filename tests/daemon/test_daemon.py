@@ -1,3 +1,4 @@
+import os
 import plistlib
 import sys
 import time
@@ -153,3 +154,13 @@ def test_a_service_finds_every_agent_where_the_shell_does(backstory, home, monke
         monkeypatch.setenv(name, path)
     job = plistlib.loads(install_service(backstory.home, dry_run=True, platform="darwin").text.encode())
     assert "GOOSE_PATH_ROOT" in variables and variables.items() <= job["EnvironmentVariables"].items()
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="the stand-in for launchctl is a shell script")
+def test_launchd_is_asked_again_while_it_unloads_the_old_job(backstory, home, monkeypatch):
+    launchctl, calls = home / "launchctl", home / "calls"
+    launchctl.write_text(f'#!/bin/sh\necho $1 >> "{calls}"\n[ -e "{calls}.$1" ] && exit 0\n: > "{calls}.$1"\nexit 5\n')
+    launchctl.chmod(0o700)
+    monkeypatch.setenv("PATH", f"{home}{os.pathsep}{os.environ['PATH']}")
+    assert install_service(backstory.home, platform="darwin").done
+    assert calls.read_text().split() == ["bootout", "bootstrap", "bootstrap"]

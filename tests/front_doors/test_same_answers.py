@@ -3,6 +3,8 @@
 import html
 import json
 import re
+import subprocess
+import sys
 from contextlib import ExitStack
 from datetime import date, timedelta
 from types import SimpleNamespace
@@ -151,3 +153,17 @@ def test_one_process_opens_two_homes(home, tmp_path):
         assert len(private.search("round", store="history").hits) == 2
         assert (len(work.cards.list().cards), len(private.cards.list().cards)) == (1, 0)
     assert not (tmp_path / "backstory").exists()
+
+
+def test_a_plain_script_can_start_worker_processes(home):
+    for number in range(4):
+        ClaudeLog(home).prompt(f"Round total {number}")
+    script = home / "count.py"
+    lines = (
+        "from backstory import Backstory",
+        "from backstory.history.ingest import run",
+        "run._BACKLOG_BYTES = 10",
+        "print(len(Backstory().sessions().sessions))",
+    )
+    script.write_text("\n".join(lines), encoding="utf-8")
+    assert subprocess.check_output([sys.executable, script], text=True, timeout=120) == "4\n"

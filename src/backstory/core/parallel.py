@@ -9,14 +9,33 @@ import threading
 from collections.abc import Iterator
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import contextmanager
+from multiprocessing.context import SpawnContext, SpawnProcess
+from types import ModuleType
 
 _GIVING_WAY = 3  # to the parent, which stores every result and so sets the pace
+_starting = threading.Lock()
+
+
+class _Worker(SpawnProcess):
+    """A process that does not run its parent's main script again, so a script that uses the API needs no guard."""
+
+    def start(self) -> None:
+        with _starting:
+            main, sys.modules["__main__"] = sys.modules["__main__"], ModuleType("__main__")
+            try:
+                super().start()
+            finally:
+                sys.modules["__main__"] = main
+
+
+class _Workers(SpawnContext):
+    Process = _Worker
 
 
 @contextmanager
 def worker_pool(workers: int) -> Iterator[ProcessPoolExecutor]:
-    # "spawn" behaves alike everywhere, and a forked child must not inherit open SQLite connections.
-    pool = ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), _follow_parent)
+    # Spawning behaves alike everywhere, and a forked child must not inherit open SQLite connections.
+    pool = ProcessPoolExecutor(workers, _Workers(), _follow_parent)
     try:
         yield pool
     finally:

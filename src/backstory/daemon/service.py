@@ -6,6 +6,7 @@ import re
 import shutil
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 from msgspec import Struct
@@ -18,6 +19,7 @@ from backstory.core.text import one_line
 from backstory.daemon.control import foreground_command, stop_daemon
 
 _LABEL, _UNIT = "local.backstory.daemon", "backstory.service"
+_BOOTSTRAP_RETRIES = 25  # a second apart; launchd gives a job 20 seconds to end
 # A service starts with a bare environment. It gets the variables that say where things are, and none that holds a key.
 _PLACES = re.compile(r"PATH|LANG|HF_HOME|(FLATPAK_)?XDG_(CONFIG|DATA|CACHE)_HOME")
 
@@ -45,7 +47,7 @@ def install_service(
     for command in service.commands:
         if command == service.commands[-1] and not remove:
             stop_daemon(home)  # one that was started by hand would keep the service out
-        done = subprocess.run(command, capture_output=True, text=True, errors="replace", stdin=subprocess.DEVNULL)
+        done = _run(command)
         if done.returncode and command[1] != "bootout":  # which fails when the service is not loaded
             message = f"`{' '.join(command)}` failed: {one_line(done.stderr, 300)}"
             raise BackstoryError("service_failed", message, f"The service's file is {path}.")
@@ -53,6 +55,17 @@ def install_service(
         path.unlink()
     service.done = True
     return service
+
+
+def _run(command: list[str]) -> subprocess.CompletedProcess[str]:
+    """Run a service manager's command. `bootout` returns before the job is gone, and until then `bootstrap` fails."""
+    retries = _BOOTSTRAP_RETRIES if command[1] == "bootstrap" else 0
+    while True:
+        done = subprocess.run(command, capture_output=True, text=True, errors="replace", stdin=subprocess.DEVNULL)
+        if not done.returncode or not retries:
+            return done
+        retries -= 1
+        time.sleep(1)
 
 
 def _plan(home: Home, platform: str, ui: bool, remove: bool) -> Service:
