@@ -1,5 +1,8 @@
 """Episodes, and the titles, outlines and handoffs that are told from them."""
 
+import random
+from itertools import pairwise
+
 import pytest
 from support.logs import ClaudeLog, CodexLog
 from support.mcp_client import McpClient
@@ -119,6 +122,7 @@ def test_titles_name_the_work(backstory, home):
         "Cache exchange rates": ClaudeLog(home).prompt(f"Implement the following plan:\n\n{PLAN}"),
         "move billing to the new tax service": ClaudeLog(home).prompt(command).prompt("skip the vendor folder"),
         "Add a logo": CodexLog(home).prompt("# Files\n\n## My request for Codex:\nAdd a logo"),
+        "Implement: gift-cards": ClaudeLog(home).prompt("/implement plans/2026-01-02-gift-cards.md"),
         "Fix the login page": ClaudeLog(home).prompt("git pull").reply("Pulled.").prompt("please fix the login page"),
         "Take a look at this": vague,
     }
@@ -181,3 +185,37 @@ def test_forget_erases_them(backstory, home):
     assert told(backstory, log) == [("Add the quokka report", "done")]
     backstory.forget(log.id)
     assert not [path for path in backstory.home.data.rglob("*.db*") if b"quokka" in path.read_bytes()]
+
+
+def test_any_wording_gives_episodes_that_cover_the_session(backstory, home):
+    pieces = [
+        "|",
+        "| 1 |",
+        "|-|",
+        "# ",
+        "# Plan: ",
+        "- ",
+        "1.",
+        "```",
+        "/",
+        "/a ",
+        "\n",
+        " ",
+        ":",
+        "。",
+        "undo ",
+        "yes",
+    ]
+    pieces += ["Next steps:", "still fails", "[Image #1]", "延后", "**", "<proposed_plan>", "https://a/b", "cart ", "?"]
+    pick = random.Random(7)
+    for _ in range(12):
+        log = ClaudeLog(home)
+        for _ in range(25):
+            log.prompt("".join(pick.choices(pieces, k=pick.randint(1, 9))))
+            if pick.random() < 0.5:
+                log.edit(f"{pick.randint(1, 3)}.py", "a", "b")
+            log.reply("".join(pick.choices(pieces, k=pick.randint(1, 12))))
+        outline = backstory.outline(log.id)
+        assert all(one.last + 1 == other.first for one, other in pairwise(outline.episodes))
+        assert outline.episodes[-1].last == outline.session.entries
+        assert backstory.handoff(log.id).goal

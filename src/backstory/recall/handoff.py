@@ -73,7 +73,7 @@ def _lead(
     """The sections that come first, and the items for which they have no room."""
     open_items, more_open = _fitted(still_open, _OPEN_CHARS)
     rules, more_rules = _fitted(said, _RULE_CHARS)
-    lead = {"Goal": _goals(outline), _STANDS: ["…"], "Left open": open_items, "The user said": rules}
+    lead = {"Goal": _goals(outline), _STANDS: ["…"], "Left open": open_items, "The user said on the way": rules}
     room = _LEAD_CHARS - len(QUOTED_HISTORY) - len(_page(outline.session, lead, "markdown"))
     lead[_STANDS], more = _fitted(_standing(outline, summary), room)
     return lead, [*(f"Open: {item}" for item in more_open), *(f"The user: {rule}" for rule in more_rules), *more[:8]]

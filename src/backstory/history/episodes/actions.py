@@ -37,9 +37,12 @@ def check_run_by(call: Call, message: int) -> Check | None:
 
 
 def commits_in(call: Call, prose: list[Prose]) -> list[Commit]:
-    """The commits that a call with this prose made, as git reported them or else as the command states them."""
+    """The commits that a call with this prose made, as git reported them or else as the command states them.
+
+    One in a repository that the same command makes is only a trial.
+    """
     stated = [piece for piece in prose if piece.kind == "commit"]
-    if not stated or never_ran(call) or "nothing to commit" in call.output[:200]:
+    if not stated or never_ran(call) or "nothing to commit" in call.output[:200] or "git init" in call.command:
         return []
     if reported := _COMMITTED.findall(call.output):
         return [Commit(short_hash, _line(subject), stated[0].message) for short_hash, subject in reported]

@@ -59,7 +59,9 @@ def _begins_work(turn: Turn, before: list[Turn]) -> bool:
         return False
     if request.is_plan or (previous.ended and turn.started - previous.ended > _LONG_PAUSE and request.kind == "work"):
         return True
-    if previous.is_interrupted or not (previous.is_finished or previous.is_shipped):  # the user stepped in
+    if previous.is_interrupted or is_cut_short(previous):  # the user stepped in
+        return False
+    if request.is_command and changed and not previous.is_shipped:  # it reviews or polishes the work
         return False
     is_same_files = share_in(set(turn.files), changed) >= 0.5
     if request.kind == "reaction":
@@ -160,7 +162,7 @@ def _results(turns: list[Turn]) -> tuple[Claim | None, list[Claim]]:
         telling = [turn for turn in working if not turn.is_reverted]
     else:
         telling = [turn for turn in turns if turn.request.kind != "chore"] or turns
-    accounts = [(turn, account) for turn in telling if (account := _account(turn))]
+    accounts = [(turn, account) for turn in telling if (account := _account(turn, is_last=turn is telling[-1]))]
     if not accounts:
         return None, []
     # A command that follows the work only polishes it. Of two steps of like size, the later one stands.
@@ -170,9 +172,11 @@ def _results(turns: list[Turn]) -> tuple[Claim | None, list[Claim]]:
     return main, [account for _, account in accounts if account is not main]
 
 
-def _account(turn: Turn) -> Claim | None:
-    """What the agent reported or, if it made no report, last said in mid-work."""
-    said = turn.report if turn.report and not only_waits(turn.report) else turn.remark
+def _account(turn: Turn, *, is_last: bool) -> Claim | None:
+    """What the agent reported or, if the last turn has no report, said last in mid-work."""
+    said = turn.remark if is_last else None
+    if turn.report and not only_waits(turn.report):
+        said = turn.report
     if said is None or said.text.endswith((":", "：")) or _NARRATES.match(said.text):
         return None
     return Claim(gist(said.text, QUOTE_CHARS), said.message)

@@ -42,6 +42,7 @@ _PUT_OFF = re.compile(
 _UNFINISHED = re.compile(
     r"""(?ix)
     \bstill\ (?:needs?|fail(?:s|ing)?|open|to\ (?:do|be)|missing|broken|pending|outstanding|ha(?:s|ve)\ to
+        | un(?:checked|tested|verified|done|resolved)
         | (?:does|do|can|will)(?:\ not|n['’]t|not) | ha(?:s|ve)\b[^.]{0,70}\b(?:failures?|errors?) | aborts|crashes)\b
     | \b(?:is|are|has|have|was|were)(?:\ not|n['’]t)\ (?:been\ )?(?:yet\ )?
         (?:implemented|done|wired|started|addressed|fixed|finished|tested|verified|run)\b
@@ -50,6 +51,7 @@ _UNFINISHED = re.compile(
     | \bremains?\ (?:to\ (?:do|be)|open|unfinished|unresolved|broken)\b | \bleft\ to\ do\b | \bwhat\ remains\b
     | \bnext\ (?:\w+\ )?steps?\ (?:is|are|would\ be|will\ be)\b | \bwhat(?:['’]s|\ is)\ left\b
     | \bremaining\ (?:work|steps?|tasks?|gaps?|issues?)\ (?:is|are)\b | \bblocked\ (?:on|by)\b | ^TODO:
+    | \b(?:items?|issues?|findings?)\ (?:left\ )?to\ (?:address|fix|resolve)\b | \bnot\ tested\b
     | \b(?:I|we)\ (?:couldn['’]t|could\ not|(?:was|were)\ (?:unable|not\ able)\ to)\ (?!find|see)
     | \b(?:I|we)\ (?:haven['’]t|have\ not)\ (?:fix|finish|implement|resolv|address|add|updat|migrat|test|verif)
     | \byou(?:['’]ll|\ will|\ still|\ may)\ need\ to\b
@@ -78,12 +80,13 @@ _OFFER = re.compile(
 )
 _ROUTINE = re.compile(r"(?i)\b(?:(?:un)?commit(?:ted)?|push(?:ed)?|(?:un)?staged|untracked|merged?)\b|提交|推送")
 _WAITS = re.compile(
-    r"(?i)\b(?:waiting (?:on|for)(?! you)|standby|standing by|(?:is|are) (?:still )?running in)\b|等待"
+    r"(?i)\b(?:waiting (?:on|for)(?! you)|standby|standing by|will (?:\w+ )?(?:continue|report)"
+    r"|(?:is|are) (?:still )?running in)\b|等待"
     r"|等.{0,12}(?:回[来來报報]|[结結]果)"
 )
 _LABEL = re.compile(r"^\[[^\]]*\]")
 _SHIPPING = re.compile(r"(?i)\b(?:commit|committing|amend|force-push|push (?:it|the|to))\b|提交")
-_SUPPOSES = re.compile(r"(?i)\b(?:if|unless|could|might)\b(?! not)|如果|若|可以")
+_SUPPOSES = re.compile(r"(?i)\b(?:if|unless|could|might)\b(?! not)|[?？]$|如果|若|可以")
 _ALL_WELL = re.compile(
     r"(?i)\b(?:pass(?:es|ed|ing)?|green|clean(?:ly)?|pre-?existing|unrelated|as expected)\b|通[过過]|全[绿綠]|既有"
     r"|[无無][关關]"

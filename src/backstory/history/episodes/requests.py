@@ -110,6 +110,9 @@ _PURPOSE = re.compile(
     r"(?i)#+ (?:context|summary|goals?|problem|overview|background|背景|目[标標的]|[问問][题題]|概述)"
 )
 _HEADING_OF_ANY_PLAN = re.compile(r"(?i)(?:implementation )?(?:plan|tasks?|steps|instructions|requirements)\W*")
+_DOCUMENT = re.compile(r"@?(?:\S*[/\\])?[\d_-]*(?P<name>[^\s/\\]+?)(?:\.\w{1,4})?")  # without its folders and date
+_FOLDERS = re.compile(r"(?<!\S)@?[~.\w-]*/(?:[\w.-]+/){2,}(?=\w)")
+_SHIPS = re.compile(r"(?i)\bcommit (?:\w+ ){0,3}(?:and|&|then) push\b")
 _ADDRESS = re.compile(r"https?://\S+|(?<!\S)@?[~./\w-]*/[\w./-]+")
 
 
@@ -167,11 +170,14 @@ def _plan(text: str, message: int) -> Request | None:
 
 
 def _command_request(name: str, argument: str, message: int) -> Request:
-    """A slash command. A sentence after it is the request; else its name says the most."""
+    """A slash command. A sentence after it is the request; else its name and its document say the most."""
     if _topic_size(_ADDRESS.sub("", argument)) >= 3:
         return _request(argument, message)
     line = one_line(f"/{name} {argument}", QUOTE_CHARS)
     verb = re.sub(r"[-_]", " ", name.rpartition(":")[2])
+    if (document := _DOCUMENT.fullmatch(argument)) and _topic_size(document["name"]) >= 2:
+        goal = f"{verb.capitalize()}: {document['name']}"
+        return Request(message, "work", line, one_line(goal, GOAL_CHARS), is_clear=True, is_instruction=True)
     is_chore = not _topic_size(f"{verb} {argument}") or "commit" in verb
     return Request(message, "chore" if is_chore else "work", line, one_line(line, GOAL_CHARS), is_command=True)
 
@@ -188,6 +194,7 @@ def _request(typed: str, message: int) -> Request:
     start = next((at for at, sentence in enumerate(said) if _topic_size(sentence)), 0)
     first = _without_pleasantries(said[start])
     goal = first if _topic_size(first) >= 3 or start + 1 == len(said) else f"{first} {said[start + 1]}"
+    goal = _FOLDERS.sub("…/", goal)
     kind = _kind(text, opens_with_output=_is_output(lines[0]))
     is_question, instructs = _ASKS.match(first) is not None, _INSTRUCTS.match(first) is not None
     # A statement that opens a long prompt is mostly background, and the request comes after it.
@@ -210,7 +217,9 @@ def _kind(text: str, *, opens_with_output: bool) -> Kind:
         return "undo"
     if is_routine(text):
         return "chore"
-    if opens_with_output or _REACTS.match(text) or (size <= 3 and _POINTS_BACK.search(text)):
+    points_back = size <= 3 and _POINTS_BACK.search(text)
+    hands_in = _SHIPS.search(text) and not _INSTRUCTS.match(text)
+    if opens_with_output or _REACTS.match(text) or points_back or hands_in:
         return "reaction"
     return "work"
 

@@ -14,7 +14,7 @@ from backstory.agents.base.tools import edits_made
 from backstory.core.text import one_line
 from backstory.history.episodes.actions import check_run_by, commits_in, failed_commit_in, pull_requests_in, ships
 from backstory.history.episodes.records import Check, Claim, Commit, PullRequest
-from backstory.history.episodes.requests import Request, plan_in, request_in
+from backstory.history.episodes.requests import Request, is_routine, plan_in, request_in
 from backstory.history.episodes.wording import masked
 
 # A path as the project knows it, or None for one that lies outside.
@@ -68,7 +68,7 @@ def read_turns(entries: Iterable[Entry], tools: ToolNames, in_project: InProject
         turn.last, turn.ended = entry.number, entry.time or turn.ended
         if entry.role != "user" and (plan := plan_in(prose)):
             turn.plan, turn.is_plan_begun, turn.edits = plan, False, turn.files.total()
-        turn.feedback += [_as_claim(piece) for piece in prose if piece.kind in ("feedback", "answer")]
+        turn.feedback += [_as_claim(piece) for piece in prose if _is_feedback(piece)]
         if entry.role == "assistant":
             reply = entry
         elif entry.call:
@@ -89,6 +89,10 @@ def _steps_left(to_do: ToDoList, turns: list[Turn]) -> list[Claim]:
     last_work = max((turn.last for turn in turns if turn.files and turn.is_finished), default=0)
     steps = [Claim(masked(step), message) for step, message in to_do.unfinished()]
     return [step for step in steps if to_do.is_kept_up or step.message > last_work]
+
+
+def _is_feedback(said: Prose) -> bool:
+    return said.kind == "feedback" or (said.kind == "answer" and not is_routine(said.text))
 
 
 def _as_claim(said: Prose) -> Claim:

@@ -15,6 +15,7 @@ _LINK = re.compile(r"!?\[([^\]\n]{1,200})\]\([^)\n]{1,400}\)")
 _MARKUP = re.compile(r"(?i)\*\*|\[image(?: ?#?\d+|:[^\]\n]*)?\]|</?(?:image|proposed_plan)\b[^>\n]*>|\\$|^::[\w-]+\{.*")
 _LINE_START = re.compile(r"^(?:#{1,6} |[-*•>] |\d{1,2}[.)、] ?(?=\D))+")
 _RULE = re.compile(r"[\W_]*")
+_EMPTY_CELL = re.compile(r"\W*(?:\d{1,2}\W*)?")  # or a row's number
 _TABLE_RULE = re.compile(r"\|[-:| ]+\|")
 _SENTENCE_END = re.compile(r"(?<=[.!?])(?<!\b[a-z]\.[a-z]\.)(?<!\bvs\.)(?<! \.)\s+|(?<=[。！？～])\s*")
 _WORD = re.compile(rf"[a-z][a-z0-9]{{2,}}|[{HAN}]{{2,}}")
@@ -41,7 +42,8 @@ def prose_lines(text: str) -> list[str]:
         if _TABLE_RULE.fullmatch(line):
             del lines[-1:]
         elif line.startswith("|"):
-            lines.append("- " + ", ".join(cell.strip() for cell in line.split("|") if cell.strip()))
+            if cells := [cell.strip() for cell in line.split("|") if not _EMPTY_CELL.fullmatch(cell)]:
+                lines.append(f"- {', '.join(cells)}")
         elif not _RULE.fullmatch(line):
             lines.append(line)
     return lines
@@ -62,7 +64,7 @@ def sentences(line: str) -> list[str]:
 
 def joined(parts: list[str], limit: int) -> str:
     """Sentences and list items as one line, with a semicolon after each that has no stop of its own."""
-    ended = [part if part[-1] in ".!?:;,。！？：；，～" else f"{part};" for part in parts[:-1]]
+    ended = [part if part[-1] in ".!?:;,。！？：；，～" else f"{part};" for part in parts[:-1] if part]
     return one_line(" ".join([*ended, *parts[-1:]]), limit)
 
 
