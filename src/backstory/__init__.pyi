@@ -47,6 +47,8 @@ from .daemon.status import JobRuns as JobRuns
 from .daemon.status import JobState as JobState
 from .history.annotations import Details as Details
 from .history.choices import Choice as Choice
+from .history.decisions.project import Decisions as Decisions
+from .history.decisions.records import Decision as Decision
 from .history.dispatch import Suggestions as Suggestions
 from .history.episodes.follow_ups import FollowUps as FollowUps
 from .history.episodes.outline import Outline as Outline

@@ -7,6 +7,7 @@ imports the package that does its work. A command therefore loads only what it n
 from typing import TYPE_CHECKING, Self
 
 from backstory.api.admin import AdminMethods
+from backstory.api.decisions import DecisionMethods
 from backstory.api.history import HistoryMethods
 from backstory.api.learn import LearnMethods
 from backstory.api.recall import RecallMethods
@@ -23,7 +24,7 @@ if TYPE_CHECKING:
     from backstory.api.team import TeamMethods
 
 
-class Backstory(HistoryMethods, RecallMethods, UsageMethods, LearnMethods, AdminMethods):
+class Backstory(HistoryMethods, RecallMethods, DecisionMethods, UsageMethods, LearnMethods, AdminMethods):
     """One local memory. There is a method for each command, which returns the record that `--json` prints.
 
     Answers are fresh: new logs are indexed, and cards compared with their code, before they are read.

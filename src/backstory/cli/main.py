@@ -18,6 +18,7 @@ from backstory.core.text import printable
 _SECTIONS = {
     "Recall": {
         "context": "recall",
+        "decisions": "decisions",
         "fix": "recall",
         "search": "history",
         "ui": "servers",

@@ -43,6 +43,10 @@ class _Summary(_OfSession):
     time: int
 
 
+class _Dismissed(_OfSession):
+    decision: str
+
+
 def _mark(name: str, record: type[_OfSession], *, column: str, unset: str) -> RowKind:
     field = record.__struct_fields__[-1]
     return RowKind(
@@ -80,6 +84,14 @@ ANNOTATIONS = (
                   VALUES (:agent, :id, :other_agent, :other_id)""",
         delete="""DELETE FROM related_session
                   WHERE agent = :agent AND id = :id AND other_agent = :other_agent AND other_id = :other_id""",
+    ),
+    RowKind(
+        "dismissed_decision",
+        _Dismissed,
+        key=("agent", "id", "decision"),
+        select="SELECT agent, id, decision FROM dismissed_decision",
+        upsert="REPLACE INTO dismissed_decision (agent, id, decision) VALUES (:agent, :id, :decision)",
+        delete="DELETE FROM dismissed_decision WHERE agent = :agent AND id = :id AND decision = :decision",
     ),
 )
 

@@ -19,6 +19,7 @@ _MENTIONS = (
     ("related_session", "other_agent, other_id"),
     ("session_file", "agent, id"),
     ("session_summary", "agent, id"),
+    ("dismissed_decision", "agent, id"),
 )  # and `distilled`, which learn/forgetting.py needs first
 
 
