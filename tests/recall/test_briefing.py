@@ -57,7 +57,7 @@ def test_with_nothing_relevant_it_says_almost_nothing(cli, home, shop):
 
 
 def test_score_puts_substantial_sessions_first(cli, home, shop):
-    long = ClaudeLog(home, shop.root).prompt("Build it").run("make").run("make").reply("Built.")
+    long = ClaudeLog(home, shop.root).prompt("Build the invoice page").run("make").run("make").reply("Built.")
     short = ClaudeLog(home, shop.root, start=long.now).prompt("A question")
     assert cli.json("context")["sessions"] == [short.id, long.id]
     assert cli.json("context", "--sort-by", "score")["sessions"] == [long.id, short.id]

@@ -222,3 +222,14 @@ def test_the_daemon_offloads_only_when_told_to(laptop, cold):
     laptop.environment["BACKSTORY_REMOTE_OFFLOAD"] = "true"
     laptop.enter()
     assert job.run(Turn(Home(), threading.Event())) == "offloaded 1 session"
+
+
+def test_decisions_survive_offload_and_a_dismissal_is_synced(laptop, desktop):
+    log = laptop.log(start=days_ago(400)).prompt("Never use floats for money. Always use pnpm.").reply("Understood.")
+    offload(laptop)
+    assert laptop.sessions()[log.id]["offloaded"]
+    kept, dismissed = laptop("decisions", "--project", "shop")["decisions"]
+    laptop("decisions", "--project", "shop", "--dismiss", dismissed["id"])
+    laptop.push()
+    desktop.pull()
+    assert desktop("decisions", "--project", "shop")["decisions"] == [kept]

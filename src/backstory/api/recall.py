@@ -15,7 +15,7 @@ from backstory.history.freshness import Freshness
 if TYPE_CHECKING:
     from backstory.history.filters import Filters
     from backstory.recall.briefing.context import Context, Detail
-    from backstory.recall.briefing.past_work import Order
+    from backstory.recall.briefing.latest import Order
     from backstory.recall.fix.answer import Fixes
     from backstory.recall.handoff import Handoff, Style
     from backstory.recall.why.answer import Why

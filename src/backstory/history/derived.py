@@ -18,14 +18,18 @@ _ENTRIES_A_SECOND = 5000  # what a slow machine works through
 
 
 class Allowance:
-    """The time that a caller can spend on working things out, from now. None is as long as it takes."""
+    """The time that a caller can spend on working things out, from now."""
 
-    def __init__(self, seconds: float | None) -> None:
-        self._end = None if seconds is None else time.monotonic() + seconds
+    def __init__(self, seconds: float) -> None:
+        self._end = time.monotonic() + seconds
+        self.ran_out = False
 
     def covers(self, entries: int) -> bool:
         """Whether there is still time for a session of this length."""
-        return self._end is None or time.monotonic() + entries / _ENTRIES_A_SECOND < self._end
+        if time.monotonic() + entries / _ENTRIES_A_SECOND < self._end:
+            return True
+        self.ran_out = True
+        return False
 
 
 class Derived(Generic[T]):

@@ -31,8 +31,9 @@ from backstory.history.chunks import (
     unpack,
 )
 from backstory.history.commands import may_have_failed, only_looks
+from backstory.history.decisions.store import DECISIONS
 from backstory.history.episodes.outline import outline_of
-from backstory.history.episodes.store import keep_episodes
+from backstory.history.episodes.store import EPISODES
 from backstory.history.filters import SessionFilter
 from backstory.history.ingest.prepare import chunk_from_blobs, index_terms, is_echo
 from backstory.history.ingest.writer import CHUNKS_A_FLUSH, UNKNOWN_DIGEST, Writer
@@ -83,7 +84,8 @@ def purge_text(writer: Writer, session: int, keywords: str) -> int:
     """Offload a session, inside the caller's transaction. Returns the compressed size of the text that it had."""
     db, stored = writer.db, stored_blobs(writer.db, session)
     lowest, highest = chunk_keys(session)
-    keep_episodes(db, session)
+    EPISODES.keep(db, session)
+    DECISIONS.keep(db, session)
     db.execute("UPDATE session SET offloaded = 1 WHERE key = ?", (session,))
     sql = "INSERT INTO offloaded_session (session, keywords, entries) SELECT key, ?, entries FROM session WHERE key = ?"
     db.execute(sql, (keywords, session))

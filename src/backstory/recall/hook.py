@@ -19,6 +19,7 @@ from backstory.history.sync import index_state
 
 BRIEFING_TOKENS = 600
 _CATCH_UP_SECONDS = 1
+_READING_SECONDS = 0.4
 _LOCK_SECONDS = 0.5  # the agent's own MCP server may be indexing the same few logs just now
 _CLAIM_DAYS = 90
 
@@ -51,7 +52,7 @@ def _briefing(home: Home, event: Event) -> str:
     indexing.join(_CATCH_UP_SECONDS)
     tokens = BRIEFING_TOKENS - estimate_tokens(END_OF_NOTE) - 1
     own = (event.session,) if event.session else ()
-    return get_context(home, event.folder, max_tokens=tokens, own_sessions=own).text
+    return get_context(home, event.folder, max_tokens=tokens, own_sessions=own, seconds=_READING_SECONDS).text
 
 
 def _catch_up(home: Home) -> None:

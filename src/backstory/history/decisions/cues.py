@@ -12,6 +12,7 @@ _SMALL_WORDS = r"(?:(?:ok(?:ay)?|no|yes|yeah|so|and|but|also|then|now|just|pleas
 _OPENING = rf"^{_SMALL_WORDS}"
 _CLAUSE = rf"(?:^|[,;:.—] *| - ){_SMALL_WORDS}"
 _CHINESE_CLAUSE = r"(?:^|[，,；;：:\s])(?:[请請你也就那但]|另外|所以|我[们們])*"
+_EACH_STEP = r"\b(?:after|before) (?:each|every) (?:\w+ )?(?:step|phase|change|commit|push|edit|task|fix)"
 
 # What the user says
 
@@ -27,8 +28,7 @@ STANDING = _any(
     r"\b(?:make sure|remember|be sure) (?:to|you|we) (?:always|never)\b",
     rf"{_OPENING}(?:remember[:,]|next time,? (?!i\b|it\b)|stop (?:add|us|putt|writ|ask|creat|mak)ing\b)",
     rf"{_CLAUSE}(?:whenever|every time|any time) you\b",
-    r"\b(?:commit|run|review|test|update|check)\w*\b.*\b(?:after|before) (?:each|every) (?:\w+ )?"
-    r"(?:step|phase|change|commit|push|edit|task|fix)",
+    rf"{_OPENING}(?:commit|run|review|test|update|check)\b[^,]*{_EACH_STEP}",
     r"\bin this (?:repo|repository|project|codebase),? (?:we|always|never|use|don't)\b",
     r"\bwe (?:don't|do not|only) (?:use|allow|commit|push|merge)\b.*\b(?:here|in this (?:repo|project|codebase))",
     r"\b(?:i (?:already |have |keep )?(?:told|telling) you|how many times|(?:go|went|been) (?:through|over) this)\b",
@@ -76,6 +76,7 @@ CHOOSES = _any(
     r"\bi want \w+(?: \w+)? to (?:not|never|only)\b|\b(?:i|we) (?:don't|do not) want to \w+ any\b",
     r"改用|[换換]成|[决決]定(?:用|不|要|[采採])|[采採]用|就用|只支[援持]|[还還]是用|保留|不需要|不用[写寫做加]",
     r"不[应應][该該]|必[须須]|.{6}就好",
+    _EACH_STEP,
 )
 ALLOWS = _any(
     r"\b(?:you (?:can|may)|it's (?:ok|okay|fine) to|feel free to)\b.*\b(?:now|again|after all|from now on)\b",
@@ -136,8 +137,10 @@ RELAYS = _any(
 
 _BECAUSE = r"(?:\b(?:because|since|so|to avoid|to keep|to prevent|otherwise)\b| — |; )"
 DELIBERATE = _any(
-    rf"\b(?:intentional(?:ly)?|deliberately|on purpose|by design|(?:we|i) (?:decided|chose|opted))\b.*{_BECAUSE}.{{15}}",
-    r"^(?:design )?decision: |\bis the right trade|^[决決][定策][:：]|(?:刻意|故意|[决決]定(?:用|不|[采採]|保留)).*，.{8}",
+    rf"\b(?:intentional(?:ly)?|deliberately|on purpose|by design|(?:we|i) (?:decided|chose|opted))\b"
+    rf".*{_BECAUSE}.{{15}}",
+    r"^(?:design )?decision: |\bis the right trade|^[决決][定策][:：]",
+    r"(?:刻意|故意|[决決]定(?:用|不|[采採]|保留)).*，.{8}",
 )
 # In a reply such a sentence is mostly advice. In a plan, a commit or a pull request it is what was done.
 CONTRASTS = _any(

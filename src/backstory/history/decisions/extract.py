@@ -21,11 +21,12 @@ _WORDS_IN_ID = 12
 _FEWEST_AGENT_WORDS = 5
 _STANDS_ALONE = 3  # words of subject
 
-_POINTS_BACK = re.compile(r"(?i)\b(?:it|that(?! (?:is|are)\b)|this|them|these|those)\b|[这這那][个個些样樣]")
+_POINTS_BACK = re.compile(r"(?i)(?<!, )\b(?:it|that(?! (?:is|are)\b)|this|them|these|those)\b|[这這那][个個些样樣]")
 _GIVES_REASON = re.compile(r"(?i)(?:because|since|otherwise|it|they|that|we|i)\b|因[为為]|不然|否[则則]")
 _RECOMMENDED = re.compile(r"(?i)\s*[(（](?:recommended|推[荐薦]|建[议議])[)）]")
 _REJECTED_SECTION = re.compile(
-    r"(?i)#+ .*(?:rejected|alternatives? considered|considered alternatives|why not\b|non-goals|not doing|不[采採]用|否[决決]|[舍捨][弃棄])"
+    r"(?i)#+ .*(?:rejected|alternatives? considered|considered alternatives|why not\b|non-goals|not doing"
+    r"|不[采採]用|否[决決]|[舍捨][弃棄])"
 )
 _DECIDED_SECTION = re.compile(r"(?i)#+ (?:\w+ ){0,2}decisions?\b|#+ .{0,4}[决決][策定]")
 
@@ -100,7 +101,11 @@ class _Reading:
             attempt = None
         for place, sentence in enumerate(said[:4]):
             plain, stands_alone = without_quotations(sentence), len(subject_of(sentence)) > _STANDS_ALONE
-            if cues.REMOVES.search(plain) and (turn.files or turn.restores) and len(subject_of(sentence)) >= _STANDS_ALONE:
+            if (
+                cues.REMOVES.search(plain)
+                and (turn.files or turn.restores)
+                and len(subject_of(sentence)) >= _STANDS_ALONE
+            ):
                 return self._rejection(piece, "", said[place:], attempts=[turn])
             objects = cues.OBJECTS.search(plain) or (piece.kind == "feedback" and cues.FORBIDS.search(plain))
             if not objects or not attempt or cues.OPENS_A_QUESTION.search(plain) or cues.FOR_NOW.search(plain):
@@ -229,7 +234,7 @@ def _kind_of_statement(sentence: str) -> Kind | None:
         return None
     is_lasting = not cues.FOR_NOW.search(plain)
     is_vague = size < _STANDS_ALONE + 1 and _POINTS_BACK.search(plain) is not None
-    if cues.ALLOWS.search(plain) and not is_vague:
+    if cues.ALLOWS.search(plain) and size > 1:
         return "decided"
     if cues.STANDING.search(plain) and (size > 1 or not is_vague):
         return "rule"

@@ -33,14 +33,14 @@ class Decisions(Struct):
 
 
 def standing_decisions(
-    home: Home, filters: SessionFilter, *, seconds: float | None = None, progress: Progress = silent
+    home: Home, filters: SessionFilter, *, allowance: Allowance | None = None, progress: Progress = silent
 ) -> list[Decision]:
     """The decisions of these sessions that were neither overridden nor dismissed, newest first.
 
-    With `seconds`, sessions that have not been read by then are left for the next call.
+    Sessions that were never read, and for which the allowance has no time, are left for the next call.
     """
     dismissed = dismissed_ids(home)
-    standing = still_standing(_newest_first(home, filters, seconds, progress))
+    standing = still_standing(_newest_first(home, filters, allowance, progress))
     return [decision for decision in standing if decision.id not in dismissed]
 
 
@@ -115,17 +115,19 @@ def _matching(decisions: list[Decision], query: str) -> list[Decision]:
     return [decision for share, decision in shares if share >= _ENOUGH_OF_QUERY]
 
 
-def _newest_first(home: Home, filters: SessionFilter, seconds: float | None, progress: Progress) -> list[Decision]:
+def _newest_first(
+    home: Home, filters: SessionFilter, allowance: Allowance | None, progress: Progress
+) -> list[Decision]:
     found = [
-        decision for decisions in _by_session(home, filters, seconds, progress) for decision in reversed(decisions)
+        decision for decisions in _by_session(home, filters, allowance, progress) for decision in reversed(decisions)
     ]
     return sorted(found, key=lambda decision: -decision.time)
 
 
 def _by_session(
-    home: Home, filters: SessionFilter, seconds: float | None, progress: Progress
+    home: Home, filters: SessionFilter, allowance: Allowance | None, progress: Progress
 ) -> Iterator[list[Decision]]:
-    db, allowance = reader(home), Allowance(seconds)
+    db = reader(home)
     where, values = filters.where(home)
     sql = f"SELECT key, entries FROM session WHERE {where} AND session.own AND {TOP_LEVEL} ORDER BY ended DESC"
     sessions = rows(db, sql, *values)
@@ -133,6 +135,6 @@ def _by_session(
         stored = DECISIONS.stored(db, key)
         if stored is not None:
             yield stored
-        elif allowance.covers(entries):
+        elif allowance is None or allowance.covers(entries):
             progress("Reading decisions", done, len(sessions))
             yield DECISIONS.of(home, key)

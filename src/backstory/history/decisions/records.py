@@ -35,5 +35,9 @@ class Decision(Struct, frozen=True, kw_only=True):
         label = self.kind.capitalize()
         if self.speaker == "agent":
             label += ", said the agent"
+        return f"{label}: {self.cited(chars)}"
+
+    def cited(self, chars: int) -> str:
+        """Its text and reason in a line, and where it was said."""
         said = f"{self.text} Why: {self.reason}" if self.reason else self.text
-        return f"{label}: {one_line(said, chars)} [{short_id(self.session)} #{self.message}]"
+        return f"{one_line(said, chars)} [{short_id(self.session)} #{self.message}]"

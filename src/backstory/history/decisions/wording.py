@@ -16,7 +16,8 @@ _ROLE_PLAY = re.compile(r"(?i)\W*(?:you are (?:an?|the|reviewing|working|running
 _QUOTATION = re.compile(r"`[^`]*`|\"[^\"]*\"|“[^”]*”|「[^」]*」")
 _HUMP = re.compile(r"(?<=[a-z]{2})(?=[A-Z][a-z])")
 _CUE_WORDS = re.compile(
-    r"(?i)\b(?:always|never|ever|don['’]?t|not|please|use|using|instead|rather|going forward|from now on|now|future|let['’]?s"
+    r"(?i)\b(?:always|never|ever|don['’]?t|not|please|use|using|instead|rather|going forward|from now on|now"
+    r"|future|let['’]?s|get rid|one"
     r"|actually|okay|yeah|yes|want|like|need|think|just|make|sure|remember|rule|longer|anymore|again|user|also|all|any"
     r"|fine|prefer|should|must|keep|add)\b"
     r"|以[后後]|一律|永[远遠]|不要|不再|改用|[记記][得住]|每次|[现現]在|可以|使用|[都要请請的了吧用]"

@@ -184,7 +184,7 @@ def _command_request(name: str, argument: str, message: int) -> Request:
 
 def _request(typed: str, message: int) -> Request:
     lines = prose_lines(typed)
-    said = [sentence for line in lines if not _is_output(line) for sentence in sentences(line)][:40]
+    said = [sentence for line in lines if not is_output(line) for sentence in sentences(line)][:40]
     if not said:  # all of it was pasted
         text = one_line(typed.replace("```", " "), QUOTE_CHARS)
         return Request(
@@ -195,7 +195,7 @@ def _request(typed: str, message: int) -> Request:
     first = _without_pleasantries(said[start])
     goal = first if _topic_size(first) >= 3 or start + 1 == len(said) else f"{first} {said[start + 1]}"
     goal = _FOLDERS.sub("…/", goal)
-    kind = _kind(text, opens_with_output=_is_output(lines[0]))
+    kind = _kind(text, opens_with_output=is_output(lines[0]))
     is_question, instructs = _ASKS.match(first) is not None, _INSTRUCTS.match(first) is not None
     # A statement that opens a long prompt is mostly background, and the request comes after it.
     is_clear = kind == "work" and (instructs or is_question or len(said) <= 2) and _is_clear(goal)
@@ -252,7 +252,7 @@ def _topic_size(text: str) -> int:
     return named + (len(_HAN.findall(_NO_TOPIC_IN_CHINESE.sub("", text))) + 1) // 2
 
 
-def _is_output(line: str) -> bool:
+def is_output(line: str) -> bool:
     """Whether a line was pasted from a terminal or a log."""
     if _PROMPT_LINE.match(line) or _ADDRESS.fullmatch(line):
         return True

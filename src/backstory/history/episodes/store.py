@@ -1,31 +1,27 @@
 """A session's episodes: worked out when first asked for, and kept until the session changes."""
 
 from bisect import bisect_right
-from contextlib import closing, suppress
+from collections.abc import Iterable
 from functools import partial
 from typing import NamedTuple
 from zlib import crc32
 
-import apsw
-import msgspec
-
+from backstory.agents.base.records import Entry
 from backstory.agents.registry import tools_of
-from backstory.core.database import Database, as_json, row, rows, snapshot
+from backstory.core.database import Database, row, rows
 from backstory.core.home import Home
 from backstory.core.paths import is_windows_path, relative
 from backstory.core.redaction import redact
 from backstory.history.chunks import chunk_keys, session_entries
+from backstory.history.derived import Derived
 from backstory.history.episodes.cut import cut_episodes
-from backstory.history.episodes.records import VERSION, Episode
+from backstory.history.episodes.records import VERSION, Claim, Episode
 from backstory.history.episodes.turns import Turn, read_turns
 from backstory.history.sessions import Session
-from backstory.history.store import open_history, reader
 
 _CHILDREN = (
     "child.parent = session.id AND child.parent != '' AND child.agent = session.agent AND child.relation = 'child'"
 )
-
-_decode = msgspec.json.Decoder(list[Episode]).decode
 
 
 class _Source(NamedTuple):
@@ -39,34 +35,7 @@ class _Source(NamedTuple):
 
 def episodes_of(home: Home, session: Session) -> list[Episode]:
     """The session's pieces of work, in order. Of a fork, only those that it took part in."""
-    db = reader(home)
-    with snapshot(db):
-        episodes = _stored(db, session.key)
-        if episodes is None:
-            source = _source(db, session.key)
-            episodes = _work_out(db, session.key, source)
-            _try_to_store(home, session.key, source, episodes)
-    return [episode for episode in episodes if episode.last > session.inherited]
-
-
-def keep_episodes(db: Database, session: int) -> None:
-    """Store a session's episodes while its text is still here, inside the caller's transaction."""
-    if _stored(db, session) is None:
-        source = _source(db, session)
-        _store(db, session, source, _work_out(db, session, source))
-
-
-def _stored(db: Database, session: int) -> list[Episode] | None:
-    """The stored episodes, or None if they are to be worked out again."""
-    sql = """SELECT offloaded, version, stamp, episodes FROM session LEFT JOIN session_episodes ON session = key
-             WHERE key = ?"""
-    found = row(db, sql, session)
-    if not found:  # forgotten meanwhile
-        return []
-    offloaded, version, stamp, episodes = found
-    if offloaded:
-        return _decode(episodes or "[]")
-    return _decode(episodes) if version == VERSION and stamp == _stamp(_source(db, session)) else None
+    return [episode for episode in EPISODES.of(home, session.key) if episode.last > session.inherited]
 
 
 def _source(db: Database, session: int) -> _Source:
@@ -77,14 +46,21 @@ def _source(db: Database, session: int) -> _Source:
     return _Source(*row(db, sql, *chunk_keys(session), session))
 
 
-def _stamp(source: _Source) -> int:
-    return crc32(repr(source).encode())
+def source_stamp(db: Database, session: int) -> int:
+    """A number that changes whenever the session's turns may have."""
+    return crc32(repr(_source(db, session)).encode())
 
 
-def _work_out(db: Database, session: int, source: _Source) -> list[Episode]:
-    turns, to_do = read_turns(session_entries(db, session), tools_of(source.agent), partial(_in_project, source.folder))
+def turns_of(db: Database, session: int, entries: Iterable[Entry]) -> tuple[list[Turn], list[Claim]]:
+    """The turns in a session's entries, with its children's edits, and what its to-do list still holds."""
+    source = _source(db, session)
+    turns, to_do = read_turns(entries, tools_of(source.agent), partial(_in_project, source.folder))
     _add_edits_of_children(db, session, source.folder, turns)
-    return cut_episodes(turns, to_do)
+    return turns, to_do
+
+
+def _work_out(db: Database, session: int) -> list[Episode]:
+    return cut_episodes(*turns_of(db, session, session_entries(db, session)))
 
 
 def _in_project(folder: str, path: str) -> str | None:
@@ -110,14 +86,6 @@ def _add_edits_of_children(db: Database, session: int, folder: str, turns: list[
             turn.is_plan_begun = True
 
 
-def _try_to_store(home: Home, session: int, source: _Source, episodes: list[Episode]) -> None:
-    """An answer never waits for this: while another process is writing, they are worked out again next time."""
-    with suppress(apsw.BusyError, apsw.ReadOnlyError, apsw.FullError), closing(open_history(home)) as db:
-        db.set_busy_timeout(0)
-        _store(db, session, source, episodes)
-
-
-def _store(db: Database, session: int, source: _Source, episodes: list[Episode]) -> None:
-    sql = """REPLACE INTO session_episodes (session, version, stamp, episodes)
-             SELECT key, ?, ?, ? FROM session WHERE key = ? AND NOT offloaded"""
-    db.execute(sql, (VERSION, _stamp(source), as_json(episodes), session))
+EPISODES = Derived(
+    "session_episodes", "episodes", list[Episode], version=VERSION, stamp=source_stamp, work_out=_work_out
+)

@@ -18,8 +18,8 @@ from backstory.history.filters import SessionFilter
 from backstory.history.sessions import list_sessions
 from backstory.recall.briefing.choosing import choose_for_task, subject_of
 from backstory.recall.briefing.for_task import add_choice
+from backstory.recall.briefing.latest import Order, add_latest, choose_latest
 from backstory.recall.briefing.parts import Budget, add_cards, checkout_state
-from backstory.recall.briefing.past_work import Order, add_past_work, find_past_work
 from backstory.usage.today import environment_lines
 
 Detail = Literal["abstract", "overview", "full"]
@@ -29,6 +29,7 @@ MOST_TOKENS = 5000  # more would not reach every agent whole
 _DETAIL_TOKENS = {"abstract": 300, "overview": 2000, "full": MOST_TOKENS}
 _TASK_CHARS = 2000
 _MOST_COMMANDS = 4
+_READING_SECONDS = 10
 _COMMANDS_SHARE, _ENVIRONMENT_SHARE = 0.15, 0.3
 # Such a task has no subject: it asks for the latest work.
 _CARRY_ON = r"(?i)\W*(?:please )?(?:continue|carry on|resume|pick up|go on|keep going|where (?:were|did) we|继续|接着)"
@@ -55,11 +56,13 @@ def get_context(
     include_environment: bool = False,
     include_code: bool = True,
     own_sessions: tuple[str, ...] = (),
+    seconds: float = _READING_SECONDS,
     progress: Progress = silent,
 ) -> Context:
     """What there is to know about the project at `folder`, from any agent, less the caller's own sessions.
 
     Without a task or the environment, which is how a hook asks, it needs no code index, no model and no git.
+    It then spends about `seconds` on sessions that were never read before, and leaves the rest for the next call.
     """
     if max_tokens < FEWEST_TOKENS:
         raise BackstoryError(
@@ -102,7 +105,7 @@ def get_context(
         commands.add_list("## Commands that passed here", passed, _COMMANDS_SHARE)
         budget.left = commands.left
     if wants_latest:
-        latest = add_past_work(budget, find_past_work(home, filters, sort_by))
+        latest = add_latest(budget, choose_latest(home, filters, sort_by, seconds), project.tree or project.root)
         briefing.sessions = list(dict.fromkeys(briefing.sessions + latest))
     if len(budget.blocks) > 1:
         briefing.text = quoted("\n\n".join([*budget.blocks, *commands.blocks, *now.blocks]))

@@ -20,7 +20,7 @@ _WORK_SHARE = 0.1  # of the room, kept from the facts
 _FILES_NAMED = 4
 _OPEN_NAMED = 2
 _WRITING_SECONDS = 60  # a session's last edit may reach the disk after its last message
-_OUTCOMES = {
+OUTCOMES = {
     "done": "Done",
     "failed": "Failed",
     "reverted": "Reverted",
@@ -81,14 +81,14 @@ def _add_work(budget: Budget, work: list[Work], facts: list[Fact], folder: str) 
 
 def _told_work(work: Work, facts: list[Fact], folder: str, in_full: bool) -> str:
     session, episode = work.session, work.episode
-    lines = [f"- [{session.short_id} #{episode.first}] {_OUTCOMES[episode.outcome]}: {episode.goal}"]
+    lines = [f"- [{session.short_id} #{episode.first}] {OUTCOMES[episode.outcome]}: {episode.goal}"]
     is_standing = episode.outcome != "reverted"
     if episode.undone and _is_new(episode.undone.text, facts):
         lines.append(f"The user took work back (#{episode.undone.message}): {one_line(episode.undone.text, 200)}")
     if in_full and is_standing and episode.result and _is_new(episode.result.text, facts):
         lines.append(f"Result (#{episode.result.message}): {one_line(episode.result.text, 300)}")
     if is_standing and episode.files:
-        lines.append(_told_files(session, episode.files, folder, _FILES_NAMED if in_full else 2))
+        lines.append(told_files(session, episode.files, folder, _FILES_NAMED if in_full else 2))
     if in_full:
         lines += [f"Open (#{item.message}): {one_line(item.text, 200)}" for item in episode.open[:_OPEN_NAMED]]
     return "\n  ".join(lines)
@@ -99,7 +99,7 @@ def _is_new(text: str, facts: list[Fact]) -> bool:
     return all(share_in(words, topic_words(fact.text)) < 0.9 for fact in facts)
 
 
-def _told_files(session: Session, files: list[str], folder: str, count: int) -> str:
+def told_files(session: Session, files: list[str], folder: str, count: int) -> str:
     named = [one_line(path, 120) + _since(os.path.join(folder, path), session) for path in files[:count]]
     more = f" and {len(files) - count} more" if len(files) > count else ""
     return f"Changed: {', '.join(named)}{more}"
