@@ -92,6 +92,7 @@ def test_an_agent_gets_all_three_over_mcp(worked, shop):
 
 def test_a_failure_is_left_open_only_until_its_check_passes_in_any_form(cli, home, shop):
     log = ClaudeLog(home, shop.root).prompt("Mend it").run("cat > a.py <<'EOF'\nx = 1\nEOF\npytest -x", ok=False)
-    assert "Open: `cat > a.py <<… pytest -x` failed" in cli.text("context")
+    log.reply("I wrote the module.")
+    assert "Open: `pytest -x` failed" in cli.text("context")
     log.run("sed -i s/1/2/ a.py && pytest -q").reply("Mended.")
     assert "Open:" not in cli.text("context")

@@ -34,7 +34,7 @@ _FOR_THE_LAST_LINE = 30
 class Goal(Struct):
     session: Session
     episode: Episode | None  # None if only the session's title is known
-    is_carried_on: bool = False  # it was left unfinished, but a later session went on in its files
+    is_carried_on: bool = False
 
 
 class Latest(Struct):
@@ -52,7 +52,9 @@ def choose_latest(home: Home, filters: SessionFilter, sort_by: Order, seconds: f
     if sort_by == "score":
         sessions = sorted(sessions, key=lambda session: -session.quality)[:_MOST_SESSIONS]
     for_goals, for_rules = Allowance(seconds * 0.6), Allowance(seconds)
-    goals = _in_light_of_later_work([goal for session in sessions for goal in _goals_of(home, session, for_goals)])
+    goals = [goal for session in sessions for goal in _goals_of(home, session, for_goals)]
+    for goal in goals:
+        goal.is_carried_on = _is_carried_on(goal, goals)
     said = [each for each in standing_decisions(home, filters, allowance=for_rules) if each.speaker == "user"]
     return Latest(
         goals=goals or [Goal(session, None) for session in sessions[:1]],
@@ -76,18 +78,17 @@ def _goals_of(home: Home, session: Session, allowance: Allowance) -> list[Goal]:
     return [Goal(session, episode) for episode in reversed(chosen)]
 
 
-def _in_light_of_later_work(goals: list[Goal]) -> list[Goal]:
-    """Leave out a goal that a later session had too, and mark unfinished work that one went on with."""
-    kept = []
-    for goal in goals:
-        later = [other.episode for other in goals if other.episode and other.session.started >= goal.session.ended]
-        episode = goal.episode
-        if episode and any(other.goal == episode.goal for other in later if other is not episode):
-            continue
-        if episode and episode.outcome == "interrupted":
-            goal.is_carried_on = any(set(episode.files) & set(other.files) for other in later if other is not episode)
-        kept.append(goal)
-    return kept
+def _is_carried_on(goal: Goal, goals: list[Goal]) -> bool:
+    """Whether it was left unfinished, and a later session had the same goal or went on in its files."""
+    episode = goal.episode
+    if not episode or episode.outcome != "interrupted":
+        return False
+    later = [other for other in goals if other.session is not goal.session and other.session.ended > goal.session.ended]
+    return any(
+        other.episode.goal == episode.goal or not set(other.episode.files).isdisjoint(episode.files)
+        for other in later
+        if other.episode
+    )
 
 
 def add_latest(budget: Budget, latest: Latest, folder: str) -> list[str]:
