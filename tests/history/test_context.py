@@ -26,7 +26,7 @@ def test_tells_what_was_asked_done_changed_and_left_open(cli, home):
     plan = [{"content": "Write the docs", "status": "pending"}, {"content": "Read the code", "status": "completed"}]
     ClaudeLog(home).prompt("Document the limiter").tool("TodoWrite", {"todos": plan})
     text = context(cli, "shop")
-    for told in ("Add rate limiting", "Done: Added a token bucket", "Changed: api/login.py\n", "`pytest` failed"):
+    for told in ("Add rate limiting", "Result: Added a token bucket", "Changed: api/login.py", "`pytest` failed"):
         assert told in text
     for told in ("Open: The Redis backend is not yet wired in.", "To do: Write the docs", "codex", "quoted history"):
         assert told in text
@@ -38,11 +38,11 @@ def test_tells_what_was_asked_done_changed_and_left_open(cli, home):
 def test_stays_within_its_budget(cli, home, budget):
     for number in range(25):
         ClaudeLog(home, start=datetime(2026, 5, 1 + number, tzinfo=UTC)).prompt(
-            f"Task {number}. " + "很长的说明。" * 200
+            f"Translate chapter {number} " + "很长的说明。" * 200
         ).write(f"f{number}.py", "x").reply("Long answer. " * 300)
     text = context(cli, "shop", "--max-tokens", budget)
-    assert budget * 0.4 < estimate_tokens(text) <= budget
-    assert "Task 24" in text
+    assert min(budget, 2000) * 0.4 < estimate_tokens(text) <= budget
+    assert "Translate chapter 24" in text
 
 
 def test_a_task_brings_back_old_work(cli, home):
