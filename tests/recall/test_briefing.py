@@ -93,6 +93,6 @@ def test_an_agent_gets_all_three_over_mcp(worked, shop):
 def test_a_failure_is_left_open_only_until_its_check_passes_in_any_form(cli, home, shop):
     log = ClaudeLog(home, shop.root).prompt("Mend it")
     log.run("cat > a.py <<'EOF'\nx = 1\nEOF\npytest -x", "1 failed", ok=False).reply("I wrote the module.")
-    assert "pytest -x` failed" in cli.text("context")
+    assert "Open: `pytest` failed" in cli.text("context")
     log.run("sed -i s/1/2/ a.py && pytest -q").reply("Mended.")
     assert "Open:" not in cli.text("context")
