@@ -331,3 +331,19 @@ def test_a_vault_imports(new_machine):
 def test_a_vault_imports_over_its_own_cards_and_changes_none(laptop):
     laptop("cards", "import", laptop.folder / "vault")
     laptop.check_cards()
+
+
+@pytest.mark.parametrize(
+    "table", ["sqlite_schema", "session", "chunk", "chunk_text", "usage", "synced_session", "meta"]
+)
+def test_a_damaged_archive_is_repaired_and_upgraded(laptop, table):
+    """No copy has been made yet, so what has no log comes from the damaged file or from the storage."""
+    path = laptop.folder / "laptop/data/history.db"
+    with closing(sqlite3.connect(path)) as store:
+        roots = dict(store.execute("SELECT name, rootpage FROM sqlite_schema"), sqlite_schema=1)
+    with path.open("rb+") as file:
+        file.seek((roots[table] - 1) * 8192)
+        file.write(bytes(8192))
+    assert [repair["store"] for repair in laptop("doctor", "--repair")["repairs"]] == ["history.db"]
+    laptop("remote", "pull")
+    laptop.check_everything()

@@ -107,6 +107,12 @@ _CHECKS = (
     ),
     # Keeping these is what the archive is for, so they cost no points.
     _Check(
-        "gone", _gone, "info", 0, "Archived", "whose log is gone", "Ours is the only copy: `backstory backup --help`."
+        "gone",
+        _gone,
+        "info",
+        0,
+        "Archived",
+        "whose log is gone",
+        "Only Backstory has them: keep backups off this disk.",
     ),
 )

@@ -55,7 +55,7 @@ def _is_sound(blobs: Blobs, digest: int | None) -> bool:
 
 
 class Mender:
-    """Works on an archive that nothing else writes to. Call its public methods in their order here."""
+    """Works on an archive that nothing else writes to. Call its public methods in the order given here."""
 
     def __init__(self, home: Home, db: Database, progress: Progress) -> None:
         self._home, self._db, self._progress = home, db, progress
