@@ -82,20 +82,25 @@ class Mender:
             self._nameless = [(talk, work) for talk, work, _ in rows(db, sql)]
             db.execute(f"DELETE FROM chunk_text WHERE {is_orphan}; DELETE FROM chunk WHERE {is_orphan}")
 
-    def sort_out(self, damaged_tables: set[str]) -> None:
-        """Take out the sessions that are not whole, and have the rest indexed anew."""
+    def sort_out(self, damaged_tables: set[str], stranded: Iterable[int]) -> None:
+        """Take out the sessions that are not whole, and have the rest indexed anew.
+
+        `stranded` are the offloaded sessions of which it is no longer known where their text is.
+        """
         db = self._db
         keys = column(db, "SELECT key FROM session")
         spoilt = {key for key in keys if self._drop_unsound_text(key) or not self._has_its_usage(key)}
+        spoilt.update(stranded, self._unsure)
+        lacks_rows = bool(damaged_tables & _BESIDE_THE_TEXT)
         for number, key in enumerate(keys):
             self._progress("Checking sessions", number, len(keys))
-            is_whole = key not in spoilt and key not in self._unsure
+            is_whole = key not in spoilt
             with transaction(db):
                 if value(db, "SELECT offloaded FROM session WHERE key = ?", key):
-                    self._sort_offloaded(key, is_whole)
+                    self._sort_offloaded(key, is_whole and not lacks_rows)
                 elif not is_whole:
                     self._take_out(key)
-                elif damaged_tables & _BESIDE_THE_TEXT:
+                elif lacks_rows:
                     copy = take_copy(db, key)
                     self._remove(key)
                     self._store(copy)

@@ -43,6 +43,7 @@ from backstory.core.text import plural
 from backstory.history.copies import survey_copies
 from backstory.history.mending import Mender, find_damaged_text
 from backstory.history.store import PAGE_BYTES, history_lock, open_archive, open_history
+from backstory.remote.state import held_sessions
 
 _USUAL_PAGE_BYTES = 4096
 
@@ -145,7 +146,8 @@ def _repair_history(home: Home, progress: Progress) -> Repair:
             mender.adopt_orphans(salvaged.keys.get("session", ()))
             drop_orphans(db)
             db.pragma("foreign_keys", "on")
-            mender.sort_out(salvaged.damaged)
+            stranded = [session.key for session in held_sessions(db) if session.offloaded and not session.synced]
+            mender.sort_out(salvaged.damaged, stranded)
             repair.done.append(f"Saved {plural(mender.saved, 'session')} from the damaged file.")
             is_unsure = "session" in salvaged.damaged - salvaged.listed
             _fill_history(home, mender, repair, with_backup=is_unsure or is_lost(home, "history"))
