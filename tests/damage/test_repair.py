@@ -235,3 +235,28 @@ def test_repair_knows_how_to_refill_every_full_text_index():
     files = [Path(file).read_text("utf-8") for store in PAGE_BYTES for file in schema_of(store)]
     lines = [line for text in files if not text.startswith("-- Derived") for line in text.splitlines()]
     assert {line.split()[3] for line in lines if line.startswith("CREATE VIRTUAL")} == {"talk", "work", "card_text"}
+
+
+def test_turns_cut_from_a_log_have_a_copy(home, cli):
+    log = write_session(home, "cut")
+    start = log.path.read_bytes()
+    log.prompt("The second question.").reply("The second answer.")
+    cli.text("index")
+    log.path.write_bytes(start)
+    before = present()
+    store_file("history").write_bytes(b"rubbish" * 999)
+    repaired()
+    assert present() == before
+    assert "The second answer." in before["messages"]["cut"]
+
+
+def test_an_archive_that_is_set_back_never_shortens_a_copy(home, cli):
+    log = write_session(home, "grown")
+    cli.text("index")
+    early = cli.json("backup", "--history")["backups"][1]["path"]
+    log.prompt("The second question.").reply("The second answer.")
+    cli.text("index")
+    log.path.unlink()
+    before = present()
+    cli.text("restore", early, "--yes")
+    assert present() == before

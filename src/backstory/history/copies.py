@@ -6,23 +6,23 @@ purpose, never because the archive merely lacks it.
 
 import hashlib
 import os
-from collections.abc import Iterable
 from pathlib import Path
 
 import msgspec
 from msgspec import Struct
 
 from backstory.core.backups import BackupSettings, copies_folder, copies_stamp, copy_name
-from backstory.core.database import REPAIR, Database, rows, snapshot, transaction
+from backstory.core.database import REPAIR, Database, rows, snapshot, transaction, value
 from backstory.core.errors import BackstoryError
 from backstory.core.files import UNFINISHED
 from backstory.core.home import Home
 from backstory.core.integrity import is_torn
 from backstory.core.progress import Progress
-from backstory.history.portable import Folder, Identity, PortableSession, export_session, session_states
+from backstory.history.chunks import unpack
+from backstory.history.portable import Folder, Identity, Importer, PortableSession, export_session, session_states
 from backstory.history.store import read_meta, write_meta
 
-_ONLY_HERE = "log IS NULL AND entries > 0 AND NOT offloaded"
+_ONLY_HERE = "(log IS NULL OR merged) AND entries > 0 AND NOT offloaded"
 _HASH_BYTES = 32
 
 
@@ -34,35 +34,44 @@ class Copy(Struct):
 class Survey(Struct):
     sound: int  # copies of sessions that the archive has
     damaged: list[Path]
-    unmatched: list[Path]  # sound, but the archive lacks their sessions
+    unmatched: list[Path]  # sound, but the archive lacks their sessions, or their last turns
     uncopied: int  # sessions that should have a copy and do not
 
 
 def keep_copies(home: Home, db: Database, progress: Progress) -> None:
     """Write and remove the copies that are due. It needs the archive's lock."""
-    folder, wanted = copies_folder(home), _only_here(db)
+    folder = copies_folder(home)
     due: set[Identity] = set(rows(db, "SELECT agent, id FROM copy_due"))
     if read_meta(db, "copies") != copies_stamp(home):  # it is another folder, or files were taken from it
-        due |= _uncopied(folder, wanted)
+        due |= _uncopied(folder, db)
     is_on = home.settings.load(BackupSettings).sessions
     for number, identity in enumerate(due):
         progress("Copying archived sessions", number, len(due))
-        if identity not in wanted:
-            (folder / copy_name(*identity)).unlink(missing_ok=True)
+        path = folder / copy_name(*identity)
+        if (earlier := read_copy(path)) and _is_ahead(earlier, db):
+            with transaction(db):
+                store_copy(home, db, earlier)
+        session = value(db, f"SELECT key FROM session WHERE agent = ? AND id = ? AND {_ONLY_HERE}", *identity)
+        if not session:
+            path.unlink(missing_ok=True)
         elif is_on:
-            _write(folder, take_copy(db, wanted[identity]))
+            _write(path, take_copy(db, session))
     with transaction(db):
         db.execute("DELETE FROM copy_due")
         write_meta(db, "copies", copies_stamp(home))
 
 
-def _only_here(db: Database) -> dict[Identity, int]:
-    found = rows(db, f"SELECT agent, id, key FROM session WHERE {_ONLY_HERE}")
-    return {(agent, session_id): key for agent, session_id, key in found}
+def _is_ahead(copy: Copy, db: Database) -> bool:
+    """Whether a copy has more of a session than the archive, which a restore or a crash has set back."""
+    sql = "SELECT entries FROM session WHERE agent = ? AND id = ? AND NOT offloaded"
+    entries = value(db, sql, *copy.session.identity)
+    last_entries = (entry for blobs in copy.session.chunks[-1:] for entry in unpack(*blobs))
+    return entries is not None and any(entry.number > entries for entry in last_entries)
 
 
-def _uncopied(folder: Path, sessions: Iterable[Identity]) -> set[Identity]:
+def _uncopied(folder: Path, db: Database) -> set[Identity]:
     names = {path.name for path in _files(folder)}
+    sessions = rows(db, f"SELECT agent, id FROM session WHERE {_ONLY_HERE}")
     return {identity for identity in sessions if copy_name(*identity) not in names}
 
 
@@ -75,12 +84,19 @@ def take_copy(db: Database, session: int) -> Copy:
         return Copy(export_session(db, session), session_states(db, [session])[0].folder)
 
 
-def _write(folder: Path, copy: Copy) -> None:
+def store_copy(home: Home, db: Database, copy: Copy) -> None:
+    """Merge a copy into the archive, less what has been forgotten, inside the caller's transaction."""
+    importer = Importer(home, db)
+    importer.store(copy.session, copy.folder)
+    importer.flush()
+
+
+def _write(path: Path, copy: Copy) -> None:
     if any(is_torn(blob) for blobs in copy.session.chunks for blob in blobs):  # it must not replace a sound copy
         raise BackstoryError("damaged_store", "history.db is damaged.", REPAIR)
-    folder.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-    folder.mkdir(mode=0o700, exist_ok=True)
-    path, record = folder / copy_name(*copy.session.identity), msgspec.msgpack.encode(copy)
+    for folder in (path.parent.parent, path.parent):
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    record = msgspec.msgpack.encode(copy)
     # Thousands of logs may go at once, so no file waits for the disk. `doctor` finds one that a power cut has spoilt.
     unfinished = path.with_name(path.name + UNFINISHED)
     try:
@@ -106,12 +122,13 @@ def survey_copies(home: Home, db: Database) -> Survey:
     folder = copies_folder(home)
     sql = "SELECT agent, id FROM session UNION SELECT agent, id FROM copy_due"
     held = {copy_name(*identity) for identity in rows(db, sql)}
-    uncopied = _uncopied(folder, _only_here(db)) if home.settings.load(BackupSettings).sessions else ()
+    uncopied = _uncopied(folder, db) if home.settings.load(BackupSettings).sessions else ()
     survey = Survey(0, [], [], len(uncopied))
     for path in _files(folder):
-        if not read_copy(path):
+        copy = read_copy(path)
+        if not copy:
             survey.damaged.append(path)
-        elif path.name in held:
+        elif path.name in held and not _is_ahead(copy, db):
             survey.sound += 1
         else:
             survey.unmatched.append(path)

@@ -1,7 +1,7 @@
 """Erasing sessions from our files for good. The agent's own log is not touched; what it gains later is kept."""
 
 from collections.abc import Iterable
-from contextlib import closing
+from contextlib import closing, suppress
 
 from msgspec import Struct
 
@@ -12,6 +12,7 @@ from backstory.core.errors import BackstoryError
 from backstory.core.home import Home
 from backstory.core.memory import open_memory
 from backstory.core.progress import Progress, silent
+from backstory.history.copies import keep_copies
 from backstory.history.ingest.forgotten import tombstone_for
 from backstory.history.ingest.intake import Intake, prepare_version, stored_version, version_of
 from backstory.history.ingest.lineage import sharing_with
@@ -179,6 +180,8 @@ def erase_forgotten(home: Home, db: Database, progress: Progress) -> int:
             db.execute("DELETE FROM folder WHERE key NOT IN (SELECT folder FROM session)")
         compact(db, progress, "Erasing")
         write_meta(db, "unscrubbed", 0)
+        with suppress(OSError):  # the next sync tries again, and reports it
+            keep_copies(home, db, progress)
     return erased
 
 

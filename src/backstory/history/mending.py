@@ -13,12 +13,12 @@ from backstory.core.home import Home
 from backstory.core.progress import Progress
 from backstory.core.text import plural
 from backstory.history.chunks import POSITION_BITS, Blobs, chunk_keys, digest_of, stored_blobs, unpack
-from backstory.history.copies import Copy, read_copy, survey_copies, take_copy
+from backstory.history.copies import Copy, read_copy, store_copy, survey_copies, take_copy
 from backstory.history.exclusions import folder_rules
 from backstory.history.ingest.ledger import folder_key
 from backstory.history.ingest.run import bring_up_to_date, discard_indexes
 from backstory.history.ingest.writer import Writer
-from backstory.history.portable import Identity, Importer, session_state
+from backstory.history.portable import Identity, session_state
 
 # What is written along with a transcript. Once rows of these are lost, every session is stored afresh.
 _BESIDE_THE_TEXT = {"chunk", "call", "touch", "file", "spend"}
@@ -103,18 +103,18 @@ class Mender:
                 elif lacks_rows:
                     copy = take_copy(db, key)
                     self._remove(key)
-                    self._store(copy)
+                    store_copy(self._home, self._db, copy)
         db.execute("DELETE FROM copy_due; DELETE FROM meta WHERE name = 'copies'")
         discard_indexes(db)
         self.saved = value(db, "SELECT count(*) FROM session")
 
     def add_copies(self) -> None:
-        """Store each second copy whose session the archive lacks, and remove those that are of no more use."""
+        """Store each second copy that has more than the archive, and set the damaged ones aside."""
         survey = survey_copies(self._home, self._db)
         for number, path in enumerate(survey.unmatched):
             self._progress("Reading second copies", number, len(survey.unmatched))
-            if (copy := read_copy(path)) and not self._add(copy):
-                path.unlink()  # it was forgotten while the folder was out of reach
+            if copy := read_copy(path):
+                self._add(copy)
         known = {copy_name(*identity) for identity in (*self._broken, *rows(self._db, "SELECT agent, id FROM session"))}
         for path in survey.damaged:
             if path.name not in known:
@@ -141,7 +141,7 @@ class Mender:
         for identity, broken in self._still_broken().items():
             if broken.readable:
                 with transaction(self._db):
-                    self._store(broken.remains)
+                    store_copy(self._home, self._db, broken.remains)
             self._lost.append(LostSession(identity[1], broken.title, _what_is_lost(broken, self._count(identity))))
         if self._nameless:
             stored = {hash(blobs) for blobs in self._db.execute("SELECT talk, work FROM chunk_text")}
@@ -209,18 +209,13 @@ class Mender:
         writer.flush()
         self._db.execute("DELETE FROM chunk_text WHERE key BETWEEN ? AND ?", chunk_keys(session))
 
-    def _add(self, copy: Copy) -> bool:
-        """Store a session from a copy. Returns False if it has been forgotten."""
+    def _add(self, copy: Copy) -> None:
         with transaction(self._db):
-            self._store(copy)
-        is_stored = session_state(self._db, copy.session.identity) is not None
-        self.from_copies += is_stored
-        return is_stored
-
-    def _store(self, copy: Copy) -> None:
-        importer = Importer(self._home, self._db)
-        importer.store(copy.session, copy.folder)
-        importer.flush()
+            store_copy(self._home, self._db, copy)
+            # If turns of it were forgotten while the folder was out of reach, its file must follow suit.
+            self._db.execute("INSERT OR IGNORE INTO copy_due (agent, id) VALUES (?, ?)", copy.session.identity)
+        if session_state(self._db, copy.session.identity):
+            self.from_copies += 1
 
 
 def _numbers(chunks: Iterable[Blobs]) -> list[int]:
