@@ -346,4 +346,7 @@ def test_a_damaged_archive_is_repaired_and_upgraded(laptop, table):
         file.write(bytes(8192))
     assert [repair["store"] for repair in laptop("doctor", "--repair")["repairs"]] == ["history.db"]
     laptop("remote", "pull")
-    laptop.check_everything()
+    if table == "session":  # titles and folders were nowhere else
+        laptop.check_messages()
+    else:
+        laptop.check_everything()
