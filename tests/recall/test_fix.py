@@ -166,10 +166,12 @@ def test_a_child_s_edits_are_part_of_the_fix(cli, home):
 def test_the_hook_hears_only_of_a_certain_fix(backstory, cli, home):
     fixed(home, traceback(NO_YAML))
     ClaudeLog(home).prompt("Go").run("make", "Error: flaky socket", ok=False).run("make", "ok")
+    ClaudeLog(home).prompt("Go").run("make", "Error: lost race", ok=False).run("./bench.sh").run("make", "ok")
     cli.text("index")
     assert "app/config.py" in known_fix(backstory.home, traceback(NO_YAML, line=40), "/srv/shop")
     assert known_fix(backstory.home, traceback(NO_YAML), "/srv/another") == ""
     assert known_fix(backstory.home, "Error: flaky socket", "/srv/shop") == ""
+    assert known_fix(backstory.home, "Error: lost race", "/srv/shop") == ""
     assert "with no edit or command in between" in cli.text("fix", "Error: flaky socket")
 
 

@@ -133,13 +133,13 @@ def _moment(session: int, entry: Entry) -> tuple[int, int]:
 
 def _applies(failure: Failure, outcome: Outcome, remedy: Remedy, places: set[str], *, is_here: bool) -> bool:
     """Whether the remedy would mend the error now, whose output names the files in `places`."""
-    if outcome.passed.number - outcome.last_seen > _CLOSE_ENTRIES or any(
-        each.is_test_name for each in failure.messages
-    ):
+    took_long = outcome.passed.number - outcome.last_seen > _CLOSE_ENTRIES
+    if took_long or any(each.is_test_name for each in failure.messages):
         return False
     same_place = (failure.agreement or 0) >= SAME_PLACE
     if not remedy.edits:
-        return bool(remedy.commands) and (same_place or not all(each.is_vague for each in failure.messages))
+        # After any other command, a pass may be the luck of a flaky test.
+        return remedy.sets_something_up and (same_place or not all(each.is_vague for each in failure.messages))
     # Edits to one project's files are no remedy in another, and among many the one that helped is a guess.
     if not is_here or len(remedy.files) > _SHOWN_CHANGES or outcome.gone != outcome.passed.number:
         return False

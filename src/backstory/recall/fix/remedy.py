@@ -46,6 +46,10 @@ class Remedy(Struct):
     commands: list[str]
     names: list[str]  # those that the error mentions
 
+    @property
+    def sets_something_up(self) -> bool:
+        return any(_SETS_UP.match(part) for command in self.commands for part in steps_of(command))
+
 
 def remedy_of(entries: Entries, session: Session, failure: Failure, outcome: Outcome) -> Remedy:
     steps = steps_between(entries.db, session, failure.entry, outcome.passed)
