@@ -99,6 +99,9 @@ def cut_text(text: str) -> Iterator[tuple[str, bool]]:
 
 def _pack(text: str) -> Iterator[str]:
     """Whole sentences up to the size of a passage. A heading starts one, and stays with what follows it."""
+    if len(text.encode()) <= _PASSAGE_BYTES:
+        yield text
+        return
     current, size, has_body = "", 0, False
     for sentence in _sentences(text):
         length, is_heading = len(sentence.encode()), sentence.startswith("#")

@@ -40,7 +40,7 @@ LENGTH_WEIGHT = 0.75  # BM25's b
 TOOL_LINE_WEIGHT = 0.8  # of terms that stand together in tool text
 NEAREST_PASSAGES = 30
 CHUNKS_READ = 16  # besides one for each session that may be shown
-_KEYWORDS = 3  # up to this many terms are a list of keywords, all of which are wanted; more are a description
+_KEYWORDS = 3
 _LINE_CHARS = 300  # terms this close together in tool text belong to one message
 _IDENTIFIER = re.compile(r"[A-Za-z]\w*[_/.:]+\w*[A-Za-z_]\w|\w_\w|[a-z]{2}[A-Z][a-z]+[A-Z]|[A-Za-z]\d{3}|\d[a-f]+\d")
 _MACHINE_TEXT = re.compile(r"\w: |[\[{=]|\w\(|(?i:\b(?:error|failed|cannot|exception)\b)")  # it may be a pasted error
@@ -80,33 +80,36 @@ def rank_sessions(
     meaning = Meaning.of(scope, query_vector)
     if query_vector and query_vector.mode == "semantic":
         query = Query(query.text, ())
-    return _Ranking(scope, query, meaning).best(limit) if query.terms or meaning else []
+    return _Ranking(scope, query, meaning, limit).best() if query.terms or meaning else []
 
 
 class _Ranking:
-    def __init__(self, scope: Scope, query: Query, meaning: Meaning | None) -> None:
-        self.scope, self.query, self.meaning = scope, query, meaning
+    def __init__(self, scope: Scope, query: Query, meaning: Meaning | None, limit: int) -> None:
+        self.scope, self.query, self.meaning, self.limit = scope, query, meaning, limit
         self.wanted = [Clue(scope, term) for term in query.terms]
         self.phrase = Clue(scope, query.phrase) if query.phrase else None
+        # Tool text is slow to look up, and adds little where enough sessions have said every term.
+        said_all = set(scope.sessions).intersection(*(clue.in_talk for clue in self.wanted))
+        self.counts_tool_text = len(said_all) < limit
         self.titled = self._titled()
         self.whole = self._holding(self.wanted)
         is_found_as_typed = len(self.wanted) == 1 and self.whole
         self.clues = self.wanted + ([] if is_found_as_typed else piece_clues(scope, query))
         self.weight = sum(clue.session_weight for clue in self.clues)
 
-    def best(self, limit: int) -> list[Ranked]:
+    def best(self) -> list[Ranked]:
         ranked = {found.session: found for found in self._by_all_words(self._candidates())}
-        likely = nlargest(limit, ranked.values(), key=Ranked.order)
-        passages = self._passages(likely, limit)
-        for session, matches in passages.items():
-            if session not in ranked and any(map(self._is_related, matches)):
-                ranked[session] = self._unscored(session)
-        finalists = {found.session: found for found in likely} | {key: ranked[key] for key in passages if key in ranked}
-        for session, found in finalists.items():
-            self._add_passages(found, passages.get(session, []))
-            if found.tier > LOOSE or _MACHINE_TEXT.search(self.query.text):
+        likely = nlargest(self.limit, ranked.values(), key=Ranked.order)
+        finalists = {found.session: found for found in likely}
+        for session, matches in self._passages(likely).items():
+            if session in ranked or any(map(self._is_related, matches)):
+                finalists[session] = ranked.get(session) or self._unscored(session)
+                self._add_passages(finalists[session], matches)
+        may_be_pasted = _MACHINE_TEXT.search(self.query.text) is not None
+        for found in finalists.values():
+            if found.tier == PHRASE or (self.counts_tool_text and (found.tier > LOOSE or may_be_pasted)):
                 self._look_at_tool_text(found)
-        best = nlargest(limit, finalists.values(), key=Ranked.order)
+        best = nlargest(self.limit, finalists.values(), key=Ranked.order)
         for found in best:
             if not (found.match or found.entry):
                 self._look_at_tool_text(found)
@@ -120,7 +123,7 @@ class _Ranking:
         return {term: {keys[place] for place in texts.counts(term)} for term in terms}
 
     def _holders(self, clue: Clue) -> set[int]:
-        return clue.holders | self.titled[clue.term]
+        return self.titled[clue.term].union(clue.holders if self.counts_tool_text else clue.in_talk)
 
     def _holding(self, clues: Sequence[Clue]) -> set[int]:
         """The sessions that hold all of these terms, wherever."""
@@ -132,7 +135,7 @@ class _Ranking:
         if len(self.wanted) == 1 and pieces and self.query.text.isascii():  # "py" alone is no answer to a path
             return dict.fromkeys(self._holding(pieces), LOOSE)
         tiers = dict.fromkeys(set().union(*map(self._holders, self.clues)), LOOSE)
-        if len(self.wanted) <= _KEYWORDS and not self._is_sentence():
+        if self._is_keywords():
             tiers |= dict.fromkeys(self.whole, EVERY_KEYWORD)
         elif identifiers := [clue for clue in self.wanted if _IDENTIFIER.search(clue.term.text)]:
             tiers |= dict.fromkeys(self._holding(identifiers), EVERY_KEYWORD)
@@ -140,9 +143,10 @@ class _Ranking:
             tiers |= dict.fromkeys(self.phrase.holders, PHRASE)
         return tiers
 
-    def _is_sentence(self) -> bool:
-        """Whether it has small words between its terms."""
-        return len(self.wanted) > 1 and len(self.query.text.split()) > _KEYWORDS and '"' not in self.query.text
+    def _is_keywords(self) -> bool:
+        """Whether the query is a few keywords, all of which are wanted, rather than a description."""
+        is_short = len(self.query.text.split()) <= _KEYWORDS or '"' in self.query.text
+        return len(self.wanted) == 1 or (is_short and len(self.wanted) <= _KEYWORDS)
 
     def _unscored(self, session: int, tier: int = LOOSE) -> Ranked:
         facts = self.scope.sessions[session]
@@ -159,7 +163,7 @@ class _Ranking:
             for clue in self.clues:
                 if count := clue.in_talk.get(session):
                     words += clue.session_weight * count * (SATURATION + 1) / (count + damping)
-                elif count := clue.in_work.get(session):
+                elif self.counts_tool_text and (count := clue.in_work.get(session)):
                     words += clue.work_weight * WORK_WEIGHT * 2 * count / (count + 1 + damping / 4)
                 if session in self.titled[clue.term]:
                     title += clue.session_weight
@@ -174,7 +178,7 @@ class _Ranking:
         active = sum(facts.ended >= first and facts.started <= last for facts in self.scope.sessions.values())
         return DATE_WEIGHT * inverse_frequency(active, len(self.scope.sessions))
 
-    def _passages(self, likely: list[Ranked], limit: int) -> dict[int, list[Match]]:
+    def _passages(self, likely: list[Ranked]) -> dict[int, list[Match]]:
         """By session, the passages of the likeliest chunks, and of the best chunk of each likely session."""
         scores = likeliest_chunks(self.clues)
         for chunk in self.phrase.talk if self.phrase else ():
@@ -185,7 +189,7 @@ class _Ranking:
         if len(self.clues) > 1:
             chunks += by_score[:CHUNKS_READ]
         if self.meaning:
-            chunks += self.meaning.nearest_chunks(NEAREST_PASSAGES, limit)
+            chunks += self.meaning.nearest_chunks(NEAREST_PASSAGES, self.limit)
         return by_session(score_passages(self.scope, chunks, self.clues, self.meaning))
 
     def _is_related(self, match: Match) -> bool:
@@ -213,9 +217,8 @@ class _Ranking:
 
     def _look_at_tool_text(self, found: Ranked) -> None:
         """Show a tool's text where it matches better than any passage, and reward terms that stand together in it."""
-        clues = sorted((clue for clue in self.clues if clue.holders), key=lambda clue: -clue.work_weight)
-        if self.phrase and found.tier == PHRASE:
-            clues = [self.phrase]
+        exact = [self.phrase] if self.phrase and found.tier == PHRASE else []
+        clues = exact or sorted((clue for clue in self.clues if clue.holders), key=lambda clue: -clue.work_weight)
         whole = sum(clue.work_weight for clue in clues)
         needed = _MOST_OF_A_LINE * whole if found.match else 0
         to_beat = max(needed, sum(clue.work_weight for clue in clues if clue.term in found.terms))
