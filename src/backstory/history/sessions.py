@@ -182,7 +182,7 @@ def session_titles(db: Database) -> dict[int, tuple[str, str]]:
 
 def given_titles(db: Database) -> dict[int, str]:
     """By their keys, the titles of the sessions that have one from their agent, a model or a person."""
-    sql = f"""SELECT key, {_FIELDS["title"]} AS given
+    sql = f"""SELECT key, coalesce(mark.name, (SELECT written.title {_WRITTEN}), title) AS given
               FROM session LEFT JOIN memory.session_mark AS mark USING (agent, id) WHERE given != '' """
     return dict(rows(db, sql))
 

@@ -26,7 +26,7 @@ from backstory.history.store import reader
 from backstory.history.vectors import has_vectors
 from backstory.recall.briefing.evidence import Evidence, Relevance, Weighed, decisiveness, gather_evidence
 
-_CANDIDATES = 40
+_CANDIDATES = 50
 _MOST_SESSIONS = 6
 _WITHIN_BEST = 0.55  # the share of the best score that a fact needs
 _WORK_WITHIN_BEST = 0.7

@@ -20,30 +20,43 @@ from backstory.history.clues import Clue, Scope, piece_clues
 from backstory.history.episodes.wording import topic_words
 from backstory.history.hybrid import Meaning
 from backstory.history.passage_ranking import Match, by_session, likeliest_chunks, score_passages, weighted_best
+from backstory.history.passages import Passage
 
 Relevance = Literal["none", "loose", "close"]
 
 _CHUNKS_BY_WORDS, _CHUNKS_BY_VOCABULARY, _NEAREST_PASSAGES = 20, 8, 20
 _SESSIONS_READ_ON = 3  # in the best sessions, the chunks before and after a match are read too
 _WEIGHED = 250
+_OPENING_MESSAGES, _REMARK_CHARS = 2, 700
 _FEEDBACK_PASSAGES, _FEEDBACK_WORDS = 10, 20
 # What is left of a match's score one passage later, and one earlier. What became of a thing is told after it.
 _FADING_AFTER, _FADING_BEFORE = 0.97, 0.9
 
-# Each signal runs from 0 to 1.
-_OWN, _NEARBY, _SESSION, _VOCABULARY, _CHOICE, _CAUSE, _SYMBOLS = 0.4, 0.7, 0.8, 1.0, 0.6, 0.3, -0.3
+# The weights of signals that run from 0 to 1. First those that say whether a passage is on the topic:
+_OWN = 0.4  # its own score
+_NEARBY = 0.7  # the best score near it
+_SESSION = 0.8  # its session's score
+_VOCABULARY = 1.0  # the words that it shares with the best passages
+# Then those that say whether it decides anything:
+_CHOICE = 0.6
+_CAUSE = 0.3
+_PUSHBACK = 0.4  # a short objection of the user's, in mid-session
+_SYMBOLS = -0.3
 _BY_KIND = {"answer": 0.3, "feedback": 0.3, "commit": 0.3, "pull_request": 0.3, "plan": -0.4, "summary": -0.3}
 
 _CHOICE_WORDS = re.compile(
     r"(?i)\b(?:instead|rather than|revert\w*|undo|reject\w*|drop(?:ped)?|removed?|no longer|never|always|don['’]t"
     r"|do not|must|should(?:n['’]t| not)|not worth|decid\w+|decision|chose|deliberate\w*|intentional\w*|on purpose"
-    r"|out of scope|trade-?off|prefer\w*|keep|stay)\b"
-    r"|不要|不用|不需要|不再|改[用成為为]|[決决]定|放[棄弃]|移除|拿掉|去掉|回退|[還还]原|一律|必[須须]|保留|[維维]持"
+    r"|out of scope|trade-?off|prefer\w*|keep|stay|agreed|defer\w*|skip\w*|unnecessary|wrong|for now)\b"
+    r"|不[要用需該该]|[跳略][過过]|不再|改[用成為为]|[決决]定|放[棄弃]|移除|拿掉|去掉|回退|[還还]原|一律|必[須须]|保留|[維维]持"
 )
 _CAUSE_WORDS = re.compile(
     r"(?i)\b(?:because|root cause|the (?:real )?(?:problem|issue|cause|reason)|turns out|can['’]?t|cannot|doesn['’]t"
     r"|does not|won['’]t|isn['’]t|only|limit\w*|unsupported|not supported|silently|otherwise)\b"
     r"|因[為为]|根因|原因|[無无]法|不能|不支[援持]|只[支有能]|限制|[導导]致"
+)
+_PUSHBACK_WORDS = re.compile(
+    r"(?i)\b(?:no|not|\w+n['’]?t|should|must|never|always|only|instead|rather|let['’]?s|keep|wrong)\b|[不別别只]|[應应][該该]"
 )
 _SYMBOL = re.compile(r"[`|/(]")
 
@@ -141,9 +154,16 @@ def _weigh(matches: list[Match], strengths: dict[int, float], vocabulary: dict[s
         each.topic += _VOCABULARY * math.sqrt(shared[each.match.passage.text] / most_shared)
     kept = nlargest(_WEIGHED, on_topic, key=attrgetter("topic"))
     for each in kept:
-        passage = each.match.passage
-        each.worth = each.topic + decisiveness(passage.text) + _BY_KIND.get(passage.prose.kind, 0)
+        each.worth = each.topic + decisiveness(each.match.passage.text) + _authority(each.match.passage)
     return sorted(kept, key=attrgetter("worth"), reverse=True)
+
+
+def _authority(passage: Passage) -> float:
+    """What its source adds. A commit tells what came about, a plan only what was meant, and the user overrules both."""
+    prose = passage.prose
+    is_remark = prose.speaker == "user" and prose.message > _OPENING_MESSAGES and len(prose.text) < _REMARK_CHARS
+    pushback = _PUSHBACK if is_remark and _PUSHBACK_WORDS.search(passage.text) else 0
+    return _BY_KIND.get(prose.kind, 0) + pushback
 
 
 def _matches_itself(match: Match) -> bool:
