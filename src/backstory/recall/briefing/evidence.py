@@ -23,6 +23,7 @@ from backstory.history.passage_ranking import Match, by_session, likeliest_chunk
 from backstory.history.passages import Passage
 
 Relevance = Literal["none", "loose", "close"]
+_Words = dict[str, set[str]]  # the topic words of each passage, by its text
 
 _CHUNKS_BY_WORDS, _CHUNKS_BY_VOCABULARY, _NEAREST_PASSAGES = 20, 8, 20
 _SESSIONS_READ_ON = 3  # in the best sessions, the chunks before and after a match are read too
@@ -95,12 +96,18 @@ def gather_evidence(scope: Scope, query: Query, query_vector: QueryVector | None
     best_sessions = nlargest(_SESSIONS_READ_ON, strengths, key=strengths.__getitem__)
     # What became of a thing is told further on, or in a later session that shares its vocabulary.
     further = {match.chunk + step for match in matches if match.session in best_sessions for step in (-1, 1)}
-    vocabulary = _vocabulary(matches, strengths)
+    words = _words_by_text(matches)
+    vocabulary = _vocabulary(matches, strengths, words)
     further.update(_likeliest([Clue(scope, _term_for(word)) for word in vocabulary], _CHUNKS_BY_VOCABULARY))
-    matches += score_passages(scope, filter(scope.holds, further - chunks), clues, meaning)
-    matches = sorted((match for match in matches if not match.passage.is_code), key=attrgetter("chunk"))
+    more = score_passages(scope, filter(scope.holds, further - chunks), clues, meaning)
+    words |= _words_by_text(more)
+    matches = sorted((match for match in matches + more if not match.passage.is_code), key=attrgetter("chunk"))
     strengths = {session: weighted_best(found) for session, found in by_session(matches).items()}
-    return Evidence(relevance, _weigh(matches, strengths, vocabulary), vocabulary)
+    return Evidence(relevance, _weigh(matches, strengths, words, vocabulary), vocabulary)
+
+
+def _words_by_text(matches: list[Match]) -> _Words:
+    return {match.passage.text: topic_words(match.passage.text) for match in matches if not match.passage.is_code}
 
 
 def _likeliest(clues: list[Clue], count: int) -> set[int]:
@@ -136,7 +143,9 @@ def _grade(evidence: float, loose: float, close: float) -> Relevance:
     return "loose" if evidence >= loose else "none"
 
 
-def _weigh(matches: list[Match], strengths: dict[int, float], vocabulary: dict[str, float]) -> list[Weighed]:
+def _weigh(
+    matches: list[Match], strengths: dict[int, float], words: _Words, vocabulary: dict[str, float]
+) -> list[Weighed]:
     """The passages that are on the topic, the worthiest first."""
     best, strongest = max(match.score for match in matches) or 1, max(strengths.values()) or 1
     weighed = []
@@ -146,7 +155,6 @@ def _weigh(matches: list[Match], strengths: dict[int, float], vocabulary: dict[s
         for match, nearby in zip(in_session, _faded([match.score / best for match in in_session]), strict=True):
             if not match.passage.is_narration:
                 weighed.append(Weighed(match, _OWN * match.score / best + _NEARBY * nearby + strength, 0))
-    words = {each.match.passage.text: topic_words(each.match.passage.text) for each in weighed}
     shared = {text: sum(vocabulary[word] for word in held & vocabulary.keys()) for text, held in words.items()}
     most_shared = max(shared.values(), default=0) or 1
     on_topic = [each for each in weighed if shared[each.match.passage.text] or _matches_itself(each.match)]
@@ -180,10 +188,9 @@ def _faded(scores: list[float]) -> list[float]:
     return faded
 
 
-def _vocabulary(matches: list[Match], strengths: dict[int, float]) -> dict[str, float]:
+def _vocabulary(matches: list[Match], strengths: dict[int, float], words: _Words) -> dict[str, float]:
     """The words that several of the best passages share and the others lack (pseudo-relevance feedback)."""
     said = {match.passage.text: match for match in matches if not match.passage.is_code}
-    words = {text: topic_words(text) for text in said}
     holders = Counter(word for held in words.values() for word in held)
     best, strongest = max(match.score for match in matches) or 1, max(strengths.values()) or 1
     leading = nlargest(
