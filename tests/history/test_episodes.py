@@ -58,7 +58,7 @@ def test_reverted_work_is_never_told_as_done(backstory, home, undo):
     work(log, undo, "customers.py", "Undone.")
     assert told(backstory, log) == [("Merge duplicate customers", "reverted")]
     brief = backstory.handoff(log.id).text
-    assert "Reverted" in brief and undo in brief and "now merged" not in brief
+    assert "Reverted" in brief and undo in brief and "now merged" not in brief and "customers.py" not in brief
 
 
 def test_an_undo_finds_the_earlier_work_that_it_names(backstory, home):
@@ -113,6 +113,8 @@ def test_unfinished_steps_plans_and_turns_are_open(backstory, home):
         [],
     ]
     assert [told(backstory, log)[0][1] for log in (planned, stopped, committed)] == ["unknown", "interrupted", "done"]
+    ClaudeLog(home, start=planned.now).prompt(f"Implement the following plan:\n\n{PLAN}")
+    assert backstory.handoff(planned.id).open == []
 
 
 def test_titles_name_the_work(backstory, home):

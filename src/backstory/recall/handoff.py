@@ -53,7 +53,8 @@ def write_handoff(home: Home, folder: str, session: Session | None = None, style
     session, *earlier = sessions
     outline = outline_of(home, session)
     still_open = [item.cited() for episode in reversed(outline.episodes) for item in episode.open]
-    said = _users_words(outline, decisions_of(home, session))
+    is_users_own = session.own and session.relation != "child"  # else a teammate or an agent wrote its prompts
+    said = _users_words(outline, decisions_of(home, session)) if is_users_own else []
     lead, rest = _lead(outline, still_open, said, stored_summary(home, session))
     sections = lead | {
         "More of the work": rest,

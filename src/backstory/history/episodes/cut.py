@@ -7,7 +7,7 @@ from operator import attrgetter
 from backstory.core.text import one_line
 from backstory.core.times import HOUR
 from backstory.history.episodes.open_work import failing_checks, is_cut_short, only_waits, open_work
-from backstory.history.episodes.records import Claim, Episode, Outcome
+from backstory.history.episodes.records import Check, Claim, Episode, Outcome
 from backstory.history.episodes.requests import GOAL_CHARS, QUOTE_CHARS, Request, constraints_in
 from backstory.history.episodes.reverts import does_work, mark_reverts
 from backstory.history.episodes.turns import Turn
@@ -91,8 +91,6 @@ def _episode(turns: list[Turn]) -> Episode:
     request = _main_request(turns)
     standing = [turn for turn in turns if not turn.is_reverted]
     commits = {commit.subject: commit for turn in standing for commit in turn.commits}  # an amended one counts once
-    checks = {check.command: check for turn in turns for check in turn.checks}
-    failing = failing_checks(turns)
     result, other_results = _results(turns)
     episode = Episode(
         first=turns[0].request.message,
@@ -106,14 +104,12 @@ def _episode(turns: list[Turn]) -> Episode:
         result=result,
         other_results=other_results,
         undone=next((turn.undone for turn in reversed(turns) if turn.undone), None),
-        checks=sorted(
-            (check for check in checks.values() if check.passed or check in failing), key=attrgetter("message")
-        )[-_MOST_CHECKS:],
+        checks=_last_checks(standing),
         files=[path for path, _ in sum((turn.files for turn in turns), Counter[str]()).most_common()],
         commits=list(commits.values()),
         pull_requests=[opened for turn in turns for opened in turn.pull_requests],
     )
-    if not (request.is_clear and (request.is_instruction or request.is_plan)):
+    if not (request.is_clear and (request.is_instruction or request.is_plan)):  # a commit says it better
         written = [opened.title for opened in episode.pull_requests] + list(commits)
         episode.goal = next(filter(None, written), request.goal)
     if not episode.goal:
@@ -134,6 +130,14 @@ def _main_request(turns: list[Turn]) -> Request:
         return instructions[-1]
     others = [turn.request for turn in turns if turn.request.kind != "chore"]
     return next(iter(asked or others), turns[0].request)
+
+
+def _last_checks(turns: list[Turn]) -> list[Check]:
+    """The last run of each check, without failures that were mended under another spelling."""
+    failing = failing_checks(turns)
+    last_runs = {check.command: check for turn in turns for check in turn.checks}
+    kept = [check for check in last_runs.values() if check.passed or check in failing]
+    return sorted(kept, key=attrgetter("message"))[-_MOST_CHECKS:]
 
 
 def _corrections(turns: list[Turn], main: Request) -> list[Claim]:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from backstory.core.text import one_line
 from backstory.history.checks import runs_again
-from backstory.history.episodes.records import Check, Claim
+from backstory.history.episodes.records import UNBEGUN_PLAN, Check, Claim
 from backstory.history.episodes.requests import is_routine
 from backstory.history.episodes.turns import Turn
 from backstory.history.episodes.wording import (
@@ -144,7 +144,7 @@ def _cut_short(turn: Turn) -> Iterator[Claim]:
     elif turn.edits:
         yield Claim(f"{how} in mid-work on: {request.goal}", turn.last)
     elif request.text:
-        yield Claim(f'The last request has no reply: "{one_line(request.goal, 200)}"', request.message)
+        yield Claim(f'The last request has no reply: "{one_line(request.text, 200)}"', request.message)
 
 
 def _failed_commit(turn: Turn) -> Iterator[Claim]:
@@ -155,7 +155,7 @@ def _failed_commit(turn: Turn) -> Iterator[Claim]:
 def _unbegun_plan(turns: list[Turn]) -> Iterator[Claim]:
     for turn in reversed(turns):
         if turn.plan and not turn.is_plan_begun and not turn.commits:
-            yield Claim(f"Planned, not begun: {turn.plan.goal}", turn.plan.message)
+            yield Claim(f"{UNBEGUN_PLAN}{turn.plan.goal}", turn.plan.message)
         if turn.plan or turn.files or turn.commits or turn.request.kind == "work":
             return
 

@@ -18,8 +18,9 @@ class Outline(Struct):
 
     @property
     def files(self) -> list[str]:
-        """The project's files that it changed, those of its latest work first."""
-        return list(dict.fromkeys(path for episode in reversed(self.episodes) for path in episode.files))
+        """The project's files that it changed, those of its latest work first. Reverted work changed none."""
+        standing = [episode for episode in reversed(self.episodes) if episode.outcome != "reverted"]
+        return list(dict.fromkeys(path for episode in standing for path in episode.files))
 
     @property
     def latest(self) -> Episode | None:
@@ -38,6 +39,8 @@ def outline_of(home: Home, session: Session) -> Outline:
 
 def what_shipped(episode: Episode) -> list[str]:
     """Its pull requests and last commits, a line for each kind."""
+    if episode.outcome == "reverted":
+        return []
     lines = [f"Pull request: {opened.url} {opened.title} (#{opened.message})" for opened in episode.pull_requests[-2:]]
     if commits := episode.commits:
         named = "; ".join(f"{commit.hash[:8]} {commit.subject}".strip() for commit in commits[-_NAMED:])

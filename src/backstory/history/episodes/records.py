@@ -8,7 +8,9 @@ from msgspec import Struct
 from backstory.core.text import one_line
 
 # Raise it when the same session would be told differently. Stored episodes are then worked out again.
-VERSION = 4
+VERSION = 1
+
+UNBEGUN_PLAN = "Planned, not begun: "  # opens such an item in `Episode.open`
 
 Outcome = Literal["done", "failed", "reverted", "interrupted", "unknown"]
 
