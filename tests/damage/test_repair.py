@@ -260,3 +260,20 @@ def test_an_archive_that_is_set_back_never_shortens_a_copy(home, cli):
     before = present()
     cli.text("restore", early, "--yes")
     assert present() == before
+
+
+def test_a_damaged_audit_is_repaired(cli):
+    cli.text("audit")
+    wipe("audit", "name = 'call'")
+    assert "audit.db: Damaged" in cli.run("doctor").stdout
+    assert [(repair.store, len(repair.lost)) for repair in repaired()] == [("audit.db", 1)]
+    assert cli.json("audit")["calls"] == []
+
+
+def test_a_damaged_store_of_a_newer_format_is_left_alone(cli):
+    cli.text("index")
+    wipe("history", "name = 'root'")
+    overwrite("history", 60, (99).to_bytes(4))
+    damaged = store_file("history").read_bytes()
+    assert "newer format" in cli.error("doctor", "--repair")
+    assert store_file("history").read_bytes() == damaged

@@ -13,6 +13,7 @@ from msgspec import Struct
 
 from backstory.admin.repair.pages import Cell, Pages, Record
 from backstory.core.database import Database, column, format_of, open_store, rows, transaction
+from backstory.core.errors import BackstoryError
 from backstory.core.integrity import is_torn, ordinary_tables
 from backstory.core.progress import Progress
 
@@ -102,7 +103,9 @@ def _read_schema(pages: Pages) -> tuple[dict[str, int], set[int]]:
 def _files_of_format(schema: tuple[Path, ...], version: int | None, names: set[str]) -> tuple[Path, ...]:
     """The schema that the file was written with. Without its header, the newest table that it names tells."""
     formats = set(map(format_of, schema))
-    if version is None or version not in formats:
+    if version and version > max(formats):
+        raise BackstoryError("newer_store", "The damaged store is of a newer format.", "Upgrade, then repair it.")
+    if not version:
         born = {table: format_of(file) for file in sorted(schema, key=format_of)[::-1] for table in _tables_of(file)}
         version = max((born[name] for name in names if name in born), default=max(formats))
     return tuple(file for file in schema if format_of(file) <= version)
