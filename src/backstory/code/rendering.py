@@ -98,6 +98,8 @@ def _caller_lines(answer: Callers, *, guess: bool) -> list[str]:
             name += f" -> {site.callee}"
         if site.dispatch:
             name += " [via base]"
+        if site.kind != "call":
+            name += f" [as {site.kind}]"
         numbers.setdefault((site.path, name), []).append(str(site.line))
     return [f"  {path}:{','.join(listed)}  {name}" for (path, name), listed in numbers.items()]
 

@@ -13,6 +13,7 @@ from backstory.code.index.repository import repository
 from backstory.code.index.roles import is_test_path
 from backstory.code.index.snapshot import Snapshot
 from backstory.code.index.units import Definition
+from backstory.code.resolve.calls import Usage, usage
 from backstory.code.resolve.values import targets_of
 from backstory.code.source import Location
 from backstory.core.home import Home
@@ -26,6 +27,7 @@ class CallSite(Struct, frozen=True):
     callee: str
     guess: bool  # only the name, or an undecided overload, links them
     dispatch: bool  # the call names a method that the callee overrides or implements
+    kind: Usage = "call"  # or the callee is handed on as a `value`, or read as a `property`
 
 
 class Callers(Struct):
@@ -107,4 +109,5 @@ def _callees_of(graph: Graph, sources: list[Definition]) -> list[Callee]:
 def call_site(edge: Edge) -> CallSite:
     name = edge.call.route or name_of(edge.caller)
     is_guess, is_dispatch = edge.link == "guess", edge.link == "dispatch"
-    return CallSite(edge.unit.path, edge.call.line, name, name_of(edge.target), is_guess, is_dispatch)
+    kind = usage(edge.call, edge.target)
+    return CallSite(edge.unit.path, edge.call.line, name, name_of(edge.target), is_guess, is_dispatch, kind)

@@ -12,7 +12,7 @@ from backstory.code.index.snapshot import File, Snapshot
 from backstory.code.index.units import Definition, Unit
 from backstory.code.languages.layout import shared_depth
 from backstory.code.resolve import overloads
-from backstory.code.resolve.calls import UNRESOLVED, Reach
+from backstory.code.resolve.calls import UNRESOLVED, Reach, usage
 from backstory.code.resolve.resolver import Resolver
 from backstory.code.resolve.values import Use, targets_of
 from backstory.code.syntax.facts import CALLABLE_KINDS, Call
@@ -167,6 +167,8 @@ def _could_mean(unit: Unit, call: Call, target: Definition) -> bool:
     language = unit.language
     if call.route or (language.overloads and not overloads.takes(target.symbol, call)):
         return False
+    if usage(call, target) == "value":
+        return False  # far more often it is a field or a variable
     parent = target.parent
     if parent and parent.is_callable and not language.names_closures:
         return False  # a local function

@@ -26,7 +26,10 @@ _EXTENSIONS = {
 }
 _BY_EXTENSION = {extension: name for name, extensions in _EXTENSIONS.items() for extension in extensions.split()}
 HEADERS = (".h", ".hh", ".hpp", ".hxx", ".inl", ".ipp")
-_CPP_HEADER = r"(?m)^\s*(?:class \w+[^;]*$|namespace\b|template ?<|using )"
+_CPP_HEADER = (
+    r"(?m)^[ \t]*(?:class \w+[^;]*$|namespace\b|template ?<|using |(?:public|private|protected):|virtual |explicit "
+    r"|#\s*include <\w+>|struct \w+ *(?:final *)?: *\w|(?!//|/?\*)[^\n\"/]*(?:\w::[\w~]|\) const\b))"
+)
 
 # Not source, but they say where an import leads.
 MANIFESTS = frozenset({"go.mod", "Cargo.toml", "package.json", "tsconfig.json", "jsconfig.json", "tsconfig.base.json"})

@@ -22,3 +22,12 @@
 (preproc_def name: (_) @name value: (_)) @bind
 
 (call_expression function: (_) @callee) @call
+(argument_list (identifier) @reference)
+(initializer_list (identifier) @reference)
+(initializer_pair value: (identifier) @reference)
+(init_declarator value: (identifier) @reference)
+(assignment_expression right: (identifier) @reference)
+(cast_expression value: (identifier) @reference)
+(conditional_expression (identifier) @reference)
+(return_statement (identifier) @reference)
+(pointer_expression operator: "&" argument: (identifier) @reference)

@@ -24,6 +24,9 @@
 
 (new_expression type: (_) @callee) @call
 (declaration type: (_) @callee declarator: (init_declarator value: (argument_list)) @call)
+(pointer_expression operator: "&" argument: (qualified_identifier) @reference)
+(argument_list (qualified_identifier) @reference)
+(initializer_list (qualified_identifier) @reference)
 
 (using_declaration "namespace" @wildcard) @paths
 (using_declaration "using" . (qualified_identifier)) @paths

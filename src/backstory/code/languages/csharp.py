@@ -20,10 +20,14 @@ from backstory.code.syntax.facts import ELEMENT, Expression
 
 def _conditional_member(node: Node, reader: Reader) -> Expression:
     """In `a?.b()` the receiver is written outside the call."""
+    receiver: Expression = ()
     access = node.parent
-    while access and access.type != "conditional_access_expression":
+    while access:
+        condition = child(access, "condition") if access.type == "conditional_access_expression" else None
+        if condition and condition.end_byte <= node.start_byte:  # in `a?.b?.c`, `.b` is itself the inner condition
+            receiver = reader.read(condition)
+            break
         access = access.parent
-    receiver = reader.read(child(access, "condition")) if access else ()
     return (receiver or ("",)) + reader.read(child(node, "name"))
 
 

@@ -3,6 +3,9 @@
 (method_declaration returns: (_) @type name: (_) @name) @function
 (local_function_statement type: (_) @type name: (_) @name) @function
 (constructor_declaration name: (_) @name) @constructor
+(property_declaration type: (_) @type name: (_) @name @getter value: (arrow_expression_clause) @body) @function
+(property_declaration
+  type: (_) @type name: (_) @name @getter accessors: (accessor_list (accessor_declaration body: (_))) @body) @function
 (class_declaration name: (_) @name) @class
 (struct_declaration name: (_) @name) @class
 (record_declaration name: (_) @name) @class
@@ -26,6 +29,20 @@
 
 (invocation_expression function: (_) @callee) @call
 (object_creation_expression type: (_) @callee) @call
+[(member_access_expression) (member_binding_expression)] @reference
+(member_access_expression expression: (identifier) @read)
+(argument (identifier) @reference .)
+(assignment_expression right: (identifier) @reference)
+(variable_declarator "=" (identifier) @reference)
+(arrow_expression_clause (identifier) @reference)
+(return_statement (identifier) @reference)
+(binary_expression (identifier) @read)
+(prefix_unary_expression (identifier) @read)
+(conditional_expression (identifier) @read)
+(conditional_access_expression condition: (identifier) @read)
+(if_statement condition: (identifier) @read)
+(foreach_statement right: (identifier) @read)
+(interpolation (identifier) @read)
 
 (using_directive name: (_)) @paths
 (using_directive "global"? @global !name) @wildcard @paths

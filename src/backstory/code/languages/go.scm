@@ -40,6 +40,13 @@
 (range_clause left: (expression_list (_) . (identifier) @name) right: (_) @each) @bind
 
 (call_expression function: (_) @callee) @call
+(argument_list [(identifier) (selector_expression)] @reference)
+(keyed_element value: (literal_element [(identifier) (selector_expression)] @reference))
+(literal_value (literal_element [(identifier) (selector_expression)] @reference))
+(assignment_statement right: (expression_list [(identifier) (selector_expression)] @reference))
+(short_var_declaration right: (expression_list [(identifier) (selector_expression)] @reference))
+(var_spec value: (expression_list [(identifier) (selector_expression)] @reference))
+(return_statement (expression_list [(identifier) (selector_expression)] @reference))
 
 (import_spec !name path: (_) @module) @import
 (import_spec name: (package_identifier) @as path: (_) @module) @import

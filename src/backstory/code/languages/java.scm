@@ -35,5 +35,6 @@
 (method_invocation object: (_)? @receiver name: (_) @callee) @call
 (object_creation_expression type: (_) @callee) @call
 (explicit_constructor_invocation constructor: (_) @callee) @call
+(method_reference . (_) @receiver (identifier) @callee .) @reference
 
 (import_declaration) @paths

@@ -1,10 +1,19 @@
 """Kotlin."""
 
+import re
+
 from tree_sitter import Node
 
 from backstory.code.languages.language import Language
 from backstory.code.syntax.expressions import fixed, inner, literal, member, name, number, result, typed
 from backstory.code.syntax.facts import ELEMENT
+
+_ONE_LINE_BODY = re.compile(rb"\b(?:class|interface|object)\b[^\n{]*\{[^\n]*[^\s{;,] \}")
+
+
+def _end_members(source: bytes) -> bytes:
+    """Write `class A { fun f() }` as `class A { fun f();}`, since the grammar wants each member ended."""
+    return _ONE_LINE_BODY.sub(lambda found: found[0][:-2] + b";}", source)
 
 
 def _arguments(call: Node) -> list[Node]:
@@ -46,6 +55,7 @@ LANGUAGE = Language(
         "string_literal": literal("String"),
         **dict.fromkeys(("annotated_lambda", "lambda_literal"), literal("lambda")),
     },
+    prepare=_end_members,
     arguments=_arguments,
     definition_path=lambda node, text, kind: (text.strip("`"),),
     has_default=_has_default,

@@ -5,6 +5,9 @@
 (function_declaration
   name: (_) @name (function_value_parameters) . [(user_type) (nullable_type)] @type (function_body)? @body) @function
 (function_declaration name: (_) @name (function_body)? @body) @function
+(property_declaration
+  [(user_type (identifier) @owner) (nullable_type (user_type (identifier) @owner))]?
+  (variable_declaration (identifier) @name @getter [(user_type) (nullable_type)]? @type) (getter (function_body) @body)) @function
 (secondary_constructor "constructor" @name (block)? @body) @constructor
 (class_declaration "interface" name: (_) @name (class_body)? @body) @interface
 (class_declaration name: (_) @name [(class_body) (enum_class_body)]? @body) @class
@@ -26,5 +29,17 @@
 (function_body (call_expression) @return)
 
 (call_expression . [(identifier) (navigation_expression)] @callee) @call
+(callable_reference (identifier) @callee .) @reference
+(navigation_expression "::") @reference
+(navigation_expression) @read
+(navigation_expression . (identifier) @read)
+(value_argument (identifier) @read .)
+(binary_expression (identifier) @read)
+(unary_expression (identifier) @read)
+(if_expression (identifier) @read)
+(return_expression (identifier) @read)
+(function_body (identifier) @read)
+(interpolation (identifier) @read)
+(property_declaration (identifier) @read)
 
 (import (qualified_identifier)) @paths

@@ -18,7 +18,7 @@ LANGUAGE = Language(
     hidden_scope=True,
     grammar="tree_sitter_php:language_php",
     expressions={
-        **dict.fromkeys(("name", "variable_name", "relative_scope"), name),
+        **dict.fromkeys(("name", "variable_name", "relative_scope", "string_content"), name),
         "qualified_name": _qualified_name,
         **dict.fromkeys(("member_access_expression", "nullsafe_member_access_expression"), member("object", "name")),
         **dict.fromkeys(("function_call_expression", "member_call_expression", "scoped_call_expression"), result),

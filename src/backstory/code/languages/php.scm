@@ -26,5 +26,10 @@
 (nullsafe_member_call_expression object: (_) @receiver name: (name) @callee) @call
 (scoped_call_expression scope: (_) @receiver name: (name) @callee) @call
 (object_creation_expression . [(name) (qualified_name)] @callee) @call
+; Callables: `[$this, 'f']`, `[Job::class, 'f']`.
+(array_creation_expression
+  . (array_element_initializer . [(variable_name) @receiver (class_constant_access_expression . (_) @receiver)] .)
+  . (array_element_initializer . [(string . (string_content) @callee .) (encapsed_string . (string_content) @callee .)] .)
+  .) @reference
 
 (namespace_use_declaration) @paths

@@ -30,6 +30,15 @@
 
 (call function: (_) @callee) @call
 (decorator [(identifier) (attribute)] @callee @call)
+(attribute) @reference
+(argument_list (identifier) @reference)
+(keyword_argument value: (identifier) @reference)
+(list (identifier) @reference)
+(tuple (identifier) @reference)
+(pair value: (identifier) @reference)
+(assignment right: (identifier) @reference)
+(default_parameter value: (identifier) @reference)
+(return_statement (identifier) @reference)
 
 (import_statement name: (dotted_name) @module @import)
 (import_statement name: (aliased_import name: (_) @module alias: (_) @as) @import)

@@ -22,6 +22,7 @@ LANGUAGE = Language(
     grammar="tree_sitter_ruby",
     expressions={
         **dict.fromkeys(("identifier", "constant", "self"), name),
+        "simple_symbol": lambda node, reader: (reader.text(node).removeprefix(":"),),
         "instance_variable": _instance_variable,
         "scope_resolution": _constant_path,
         "call": result,

@@ -34,3 +34,12 @@
 (if condition: (identifier) @callee @call)
 (if_modifier (identifier) @callee @call)
 (unless_modifier (identifier) @callee @call)
+; A symbol that names a method: `before_action :f`, `validate :f, if: :g`, `method(:f)`.
+((call !receiver method: (_) @_hook arguments: (argument_list (simple_symbol) @reference))
+  (#match? @_hook "^((skip_|prepend_|append_)?(before|after|around)_[a-z_]+|validate|helper_method|layout|method|send|try)$"))
+((call receiver: (_) @receiver method: (_) @_send arguments: (argument_list . (simple_symbol) @callee @reference))
+  (#any-of? @_send "send" "public_send" "__send__" "try" "method"))
+((pair key: (_) @_key value: [(simple_symbol) @reference (array (simple_symbol) @reference)])
+  (#match? @_key "^:?(if|unless|with)$"))
+(alias alias: (_) @reference)
+((call !receiver method: (_) @_alias arguments: (argument_list (simple_symbol) @reference .)) (#eq? @_alias "alias_method"))

@@ -37,6 +37,14 @@
 
 (call_expression function: (_) @callee) @call
 (macro_invocation macro: (_) @callee) @call
+(arguments [(identifier) (scoped_identifier) (generic_function)] @reference)
+(array_expression [(identifier) (scoped_identifier)] @reference)
+(tuple_expression [(identifier) (scoped_identifier)] @reference)
+(field_initializer value: [(identifier) (scoped_identifier)] @reference)
+(let_declaration value: [(identifier) (scoped_identifier)] @reference)
+(match_arm value: [(identifier) (scoped_identifier)] @reference)
+(reference_expression value: [(identifier) (scoped_identifier)] @reference)
+(type_cast_expression value: [(identifier) (scoped_identifier)] @reference)
 
 (use_declaration) @paths
 (mod_item name: (_) @module !body) @import

@@ -34,5 +34,6 @@
 (arguments (field_expression) @callee @call)
 (val_definition value: (field_expression) @callee @call)
 (function_definition body: (field_expression) @callee @call)
+(arguments (identifier) @reference)
 
 (import_declaration) @paths

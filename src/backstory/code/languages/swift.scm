@@ -2,6 +2,8 @@
 (function_declaration "func" . name: (_) @name) @function
 (protocol_function_declaration "func" . name: (_) @name "->" . (_) @type) @function
 (protocol_function_declaration "func" . name: (_) @name) @function
+(property_declaration
+  name: (pattern (simple_identifier) @name @getter) (type_annotation (_) @type) computed_value: (_) @body) @function
 (init_declaration "init" @name) @constructor
 (class_declaration "extension" name: (_) @name @type) @extension
 (class_declaration name: (type_identifier) @name) @class
@@ -24,3 +26,6 @@
 
 (call_expression . (_) @callee (call_suffix)) @call
 (constructor_expression . (_) @callee) @call
+(value_argument value: [(simple_identifier) (navigation_expression)] @reference)
+(navigation_expression) @read
+(navigation_expression target: (simple_identifier) @read)

@@ -1,12 +1,14 @@
 """What a call reaches, what it gives, and what it passes to a function among its arguments."""
 
+from typing import Literal
+
 from msgspec import Struct
 
 from backstory.code.index.units import Definition, Unit
 from backstory.code.resolve import overloads
 from backstory.code.resolve.classes import Classes
 from backstory.code.resolve.context import Context
-from backstory.code.resolve.declarations import Declarations
+from backstory.code.resolve.declarations import Declarations, is_property
 from backstory.code.resolve.duck_typing import DuckTyping
 from backstory.code.resolve.members import Members
 from backstory.code.resolve.names import Names
@@ -32,6 +34,8 @@ from backstory.code.syntax.typenames import FUNCTION
 _FUNCTION_TYPES = frozenset(
     {FUNCTION, "Consumer", "BiConsumer", "Function", "BiFunction", "Predicate", "Action", "Func"}
 )
+
+Usage = Literal["call", "value", "property"]
 
 
 class Reach(Struct, frozen=True):
@@ -74,7 +78,7 @@ class Calls:
         self._duck_typing = DuckTyping(context, classes)
 
     def _evaluate(self, unit: Unit, call: Call, expression: Expression, use: Use = Use.VALUE) -> Values:
-        """What an expression is at the place of a call. A route's registration has its end negated."""
+        """What an expression is at the place of a call. A registration or reference has its end negated."""
         return self._context.evaluate(unit, call.scope, abs(call.end) - 1, expression, use)
 
     def _receivers(self, unit: Unit, call: Call) -> Values:
@@ -86,6 +90,12 @@ class Calls:
 
     def _reach(self, unit: Unit, call: Call) -> Reach:
         callee = self._member_callee(unit, call) if _names_a_member(call) else self._plain_callee(unit, call)
+        dispatching = tuple(value for value in callee.receivers if value.kind is Kind.INSTANCE and value.target)
+        if call.form != "call":
+            named = [each.target for each in callee.values if each.kind is Kind.DEFINITION and each.target]
+            used = [each for each in named if can_be_used(call, each)]
+            has_overloads = unit.language.overloads and len(set(map(overloads.shape, used))) > 1
+            return Reach(tuple(used), dispatching if used else (), has_overloads, callee.is_open)
         invoked: list[Definition] = []
         for value in self._members.with_defaults(unit, callee.values):
             invoked += self._invoked(unit, call, value)
@@ -95,7 +105,6 @@ class Calls:
         is_ambiguous = False
         if unit.language.overloads and functions and not call.route:
             functions, is_ambiguous = self._choose_overload(unit, call, functions)
-        dispatching = tuple(value for value in callee.receivers if value.kind is Kind.INSTANCE and value.target)
         return Reach((*others, *functions), dispatching, is_ambiguous, callee.is_open)
 
     def _member_callee(self, unit: Unit, call: Call) -> _Callee:
@@ -117,7 +126,7 @@ class Calls:
         values = self._evaluate(unit, call, call.callee, Use.CALL)
         is_open = False
         if not values and len(call.callee) == 1:
-            is_open = self._names.look_up(unit, call.scope, call.end, call.callee[0], Use.CALL) is None
+            is_open = self._names.look_up(unit, call.scope, abs(call.end), call.callee[0], Use.CALL) is None
         receivers: Values = ()
         if unit.language.implicit_self and all(value.target and value.target.is_member for value in values):
             owner = self._classes.enclosing(unit.around(call.scope))
@@ -255,6 +264,19 @@ class Calls:
                 if wanted.name in _FUNCTION_TYPES and parameter < len(wanted.arguments):
                     found.append(wanted.arguments[parameter])
         return _seen_on(receivers, merged(found))
+
+
+def can_be_used(reference: Call, definition: Definition) -> bool:
+    """Whether a name without a call uses the definition that it means."""
+    return definition.is_callable and (reference.form == "reference" or is_property(definition))
+
+
+def usage(call: Call, target: Definition) -> Usage:
+    """What a call or reference does with the definition that it reaches."""
+    if call.form == "call":
+        return "call"
+    is_read = is_property(target) and (call.form == "read" or not target.unit.language.calls_without_brackets)
+    return "property" if is_read else "value"
 
 
 def _names_a_member(call: Call) -> bool:

@@ -29,6 +29,8 @@ def visible(unit: Unit, bindings: list[Binding], at: int, use: Use) -> list[Bind
 def is_property(function: Definition) -> bool:
     """Whether naming a function is enough to run it."""
     symbol, language = function.symbol, function.unit.language
+    if symbol.is_getter:
+        return True
     if language.calls_without_brackets:
         return not symbol.required
     if any(name.endswith("property") for name in symbol.decorators):

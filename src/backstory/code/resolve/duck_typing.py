@@ -33,7 +33,7 @@ class DuckTyping:
 
     def _infer(self, around: Definition, receiver: Expression) -> Values:
         depth = len(receiver)
-        callees = (call.callee for call in around.calls)
+        callees = (call.callee for call in around.calls if call.form == "call")
         uses = [callee[depth:] for callee in callees if len(callee) > depth and callee[:depth] == receiver]
         members = {use[0] for use in uses}
         methods = {use[0] for use in uses if len(use) == 1}

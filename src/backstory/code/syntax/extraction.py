@@ -6,7 +6,7 @@ Every pattern has one capture that says what it found; `docs/code.md` lists them
 import re
 from bisect import bisect_left
 from collections.abc import Callable
-from contextlib import suppress
+from itertools import chain
 from operator import itemgetter
 
 from tree_sitter import Node
@@ -28,19 +28,21 @@ from backstory.code.syntax.facts import (
     Call,
     Expression,
     Facts,
+    Form,
     Outline,
     Scope,
     Symbol,
 )
 from backstory.code.syntax.imports import WILDCARD, imported_paths
 from backstory.code.syntax.markdown import markdown_outline
-from backstory.code.syntax.parsing import Captures, is_too_deep, matches, parse
+from backstory.code.syntax.parsing import Captures, has_lost_its_way, is_too_deep, matches, parse, parse_pieces
 from backstory.code.syntax.routes import REGISTRARS, decorated_route, registration
 
 _KINDS = ("function", "constructor", "macro", "class", "interface", "object", "extension", "namespace", "alias")
 _INFERRED_TYPES = ("var", "auto", "Final", "ClassVar", "TypeAlias")
 _MAX_NESTED_SYMBOLS = 100
 _MAX_SIGNATURE_LEAD = 40  # bytes before a definition on its line, such as `export default`
+_TOO_DEEP, _SYNTAX_ERRORS = "nested too deeply", "syntax errors"
 _LABEL = re.compile(rb"(\w+) ?[:=](?![:=>])")
 
 
@@ -49,13 +51,19 @@ def extract(text: str, language: Language) -> Facts:
     if not language.grammar:
         return Facts(markdown_outline(text))
     source = text.encode("utf-8", "replace") + b"\n"  # some grammars need a last line to be ended
-    root = parse(language.prepare(source) if language.prepare else source, language)
+    prepared = language.prepare(source) if language.prepare else source
+    root = parse(prepared, language)
     if root is None:
         return Facts(Outline(language.name), problem="too costly to parse")
-    with suppress(RecursionError):
-        if not is_too_deep(root):
-            return _Extraction(source, language).run(root)
-    return Facts(Outline(language.name), problem="nested too deeply")
+    if is_too_deep(root):
+        return Facts(Outline(language.name), problem=_TOO_DEEP)
+    facts = _Extraction(source, language).run([root])
+    if has_lost_its_way(root):
+        in_pieces = _Extraction(source, language).run(parse_pieces(prepared, language))
+        if len(in_pieces.outline.symbols) > len(facts.outline.symbols):
+            facts = in_pieces
+            facts.problem = _SYNTAX_ERRORS
+    return facts
 
 
 class _Extraction:
@@ -74,11 +82,13 @@ class _Extraction:
         self.decorators: list[Node] = []
         self.closures: dict[int, Node] = {}  # by their scopes
         self.returned_functions: dict[int, int] = {}  # where each starts, to the scope of the function that returns it
+        self.name_ends: set[int] = set()  # of the names that a call, reference or assignment already accounts for
 
-    def run(self, root: Node) -> Facts:
+    def run(self, roots: list[Node]) -> Facts:
+        """The facts of a file's tree, or of the trees of its pieces."""
         roles: dict[int, str] = {}
         events = []
-        for pattern, captures in matches(root, self.language):
+        for pattern, captures in chain.from_iterable(matches(root, self.language) for root in roots):
             if pattern not in roles:
                 roles[pattern] = next(key for key in captures if key in _HANDLERS)
             role = roles[pattern]
@@ -89,9 +99,13 @@ class _Extraction:
             while start >= self.scope_ends[-1]:
                 self.scope_ends.pop()
                 self.scope = self.scopes[self.scope].parent
-            _HANDLERS[role](self, node, captures)
+            try:
+                _HANDLERS[role](self, node, captures)
+            except RecursionError:  # which costs this match alone
+                self.facts.problem = _TOO_DEEP
         self._attach_decorators()
-        self.facts.problem = "syntax errors" if root.has_error else ""
+        if not self.facts.problem and any(root.has_error for root in roots):
+            self.facts.problem = _SYNTAX_ERRORS
         return self.facts
 
     def _captured(self, captures: Captures, key: str) -> str:
@@ -145,6 +159,7 @@ class _Extraction:
         index = len(self.symbols)
         symbol = self._add_symbol(kind, name, named, node, self._signature_end(node, captures, kind))
         symbol.owner, symbol.type = owner, self._captured(captures, "type")
+        symbol.is_getter = "getter" in captures
         if not owner and kind != "extension" and (kind == "method" or "property" not in captures):
             self._bind(name, Binding((), self.scope, 0, index))
         if node.start_byte in self.returned_functions:
@@ -205,6 +220,7 @@ class _Extraction:
             return
         call = Call(callee, named.end_point[0] + 1, self.scope, node.end_byte)
         self.calls.append(call)
+        self.name_ends.add(named.end_byte)
         if self.language.overloads:
             arguments = self.language.arguments(node)
             call.arguments = tuple(map(self.read, arguments))
@@ -212,9 +228,36 @@ class _Extraction:
                 labels = (_LABEL.match(self.source, argument.start_byte) for argument in arguments)
                 call.labels = tuple(label[1].decode() for label in labels if label)
         if callee[-1] in REGISTRARS:
-            registered = registration(call, self.language.arguments(node), self.reader)
+            arguments = self.language.arguments(node)
+            registered = registration(call, arguments, self.reader)
             if registered:
                 self.calls.append(registered)
+                self.name_ends.update(each.end_byte for each in arguments if self.read(each) == registered.callee)
+
+    def reference(self, node: Node, captures: Captures) -> None:
+        """A name without a call. It is a use of a function or a property if it turns out to mean one."""
+        end = node.end_byte
+        if end in self.name_ends:
+            return
+        self.name_ends.add(end)
+        path = self.read(captures["callee"][0] if "callee" in captures else node)
+        if "receiver" in captures and path:
+            path = (self.read(captures["receiver"][0]) or ("",)) + path
+        if not path or not path[-1].rstrip("?!").isidentifier() or (len(path) == 1 and self._is_local(path[0])):
+            return
+        form: Form = "read" if "read" in captures else "reference"
+        self.calls.append(Call(path, node.end_point[0] + 1, self.scope, -end, form=form))
+
+    def _is_local(self, name: str) -> bool:
+        """Whether a name is a parameter or a variable here. Most names that are passed are, and need no record."""
+        number = self.scope
+        while number > 0:
+            scope = self.scopes[number]
+            if name in scope.names:
+                nearest = scope.names[name][-1]
+                return nearest.at > 0 and not self.language.calls_skip_variables
+            number = scope.parent
+        return False
 
     def _value(self, captures: Captures) -> Expression:
         """What a binding's captures say that its name holds. A declared type counts before a value."""
@@ -272,6 +315,7 @@ class _Extraction:
 
     def attribute(self, node: Node, captures: Captures) -> None:
         """`self.name = value`: a member of the class around."""
+        self.name_ends.add(captures["name"][0].end_byte)
         if "holder" in captures and self.text(captures["holder"][0]) not in self.language.self_names:
             return
         index = self.scopes[self.scope].symbol
@@ -408,6 +452,7 @@ _HANDLERS: dict[str, Callable[[_Extraction, Node, Captures], None]] = {
     "block": _Extraction.block,
     "closure": _Extraction.closure,
     "call": _Extraction.call,
+    **dict.fromkeys(("reference", "read"), _Extraction.reference),
     "bind": _Extraction.bind,
     "attribute": _Extraction.attribute,
     "parameter": _Extraction.parameter,

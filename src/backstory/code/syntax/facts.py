@@ -1,5 +1,7 @@
 """What one file says, before any name in it is resolved."""
 
+from typing import Literal
+
 from msgspec import Struct, field
 
 # An expression is a head and then steps: `self.items[0].name` is ("self", "items", ELEMENT, "name").
@@ -30,6 +32,9 @@ INLINE_HANDLER: Expression = ("",)  # the callee of a route whose handler has no
 
 Alias = tuple[str, int, int]  # a name, its scope, and which of its bindings there
 
+# How a name is written: called; where a function may be handed on as a value; or where only a property would run.
+Form = Literal["call", "reference", "read"]
+
 CALLABLE_KINDS = frozenset({"function", "method", "constructor", "macro"})
 CLASS_KINDS = frozenset({"class", "interface", "object"})
 # An extension adds members to a type that is defined elsewhere, as Rust's `impl` does.
@@ -56,6 +61,7 @@ class Symbol(Struct, array_like=True, gc=False):
     decorators: tuple[str, ...] = ()
     returns: tuple["Binding", ...] = ()
     route: str = ""  # `GET /users`, if a decorator makes it a web handler
+    is_getter: bool = False  # its syntax makes it a property, which runs when it is named
 
 
 class Binding(Struct, array_like=True, gc=False):
@@ -83,10 +89,11 @@ class Call(Struct, array_like=True, gc=False):
     callee: Expression
     line: int
     scope: int
-    end: int  # the byte, which identifies the call; negated in a registration, to differ from the registering call
+    end: int  # the byte, which identifies the call; negated in a registration or reference, which has no result
     arguments: tuple[Expression, ...] = ()
     labels: tuple[str, ...] = ()  # of the arguments that have one
     route: str = ""  # set when this is no call, but the callee's registration as a web handler
+    form: Form = "call"
 
 
 class Outline(Struct, array_like=True, gc=False):

@@ -4,7 +4,7 @@ import re
 import time
 from functools import cache
 from importlib import import_module
-from itertools import count
+from itertools import count, pairwise
 from pathlib import Path
 
 import tree_sitter
@@ -22,6 +22,9 @@ _STEPS_BETWEEN_LOOKS = 16  # at the clock
 _READ_BYTES = 1 << 16
 _ALL_BUT_ANGLES_AND_ENDS = bytes(set(range(256)) - set(b"<>;{}"))
 _MANY_ANGLES = re.compile(rb"[<>]{200}")
+# A line at the margin that starts something, after a blank line or the end of something else.
+_PIECE_START = re.compile(rb"(?m)(?:^|[};]|^end)\r?\n(?=[A-Za-z@#\[])")
+_MAX_PIECES = 2000
 
 Captures = dict[str, list[tree_sitter.Node]]
 
@@ -56,7 +59,9 @@ def parse(source: bytes, language: Language) -> tree_sitter.Node | None:
     return root
 
 
-def _parse_briefly(source: bytes, grammar: tree_sitter.Language) -> tree_sitter.Node | None:
+def _parse_briefly(
+    source: bytes, grammar: tree_sitter.Language, within: list[tree_sitter.Range] | None = None
+) -> tree_sitter.Node | None:
     """The root of a text's tree; None if that takes longer than ordinary code does."""
     deadline, steps = time.thread_time() + _ORDINARY_CPU_SECONDS, count(1)
 
@@ -67,9 +72,29 @@ def _parse_briefly(source: bytes, grammar: tree_sitter.Language) -> tree_sitter.
         return source[start : start + _READ_BYTES]
 
     try:
-        return tree_sitter.Parser(grammar).parse(read, progress_callback=is_late).root_node
+        return tree_sitter.Parser(grammar, included_ranges=within).parse(read, progress_callback=is_late).root_node
     except ValueError:
         return None
+
+
+def has_lost_its_way(root: tree_sitter.Node) -> bool:
+    """Whether an error reaches the top of a tree, where it may have swallowed whole definitions."""
+    return root.has_error and (root.is_error or any(node.is_error for node in root.children))
+
+
+def parse_pieces(source: bytes, language: Language) -> list[tree_sitter.Node]:
+    """A tree for each top-level stretch of a text, so that an error spoils only its own. Offsets are the text's."""
+    starts = [0, *(found.end() for found in _PIECE_START.finditer(source))][:_MAX_PIECES]
+    roots, row = [], 0
+    for start, end in pairwise([*starts, len(source)]):
+        end_row = row + source.count(b"\n", start, end)
+        piece = tree_sitter.Range((row, 0), (end_row, 0), start, end)
+        root = _parse_briefly(source, _grammar(language.grammar), [piece])
+        if root is None:
+            break
+        roots.append(root)
+        row = end_row
+    return roots
 
 
 def _may_explode(source: bytes) -> bool:
