@@ -8,16 +8,17 @@ from zlib import crc32
 
 from backstory.agents.base.records import Entry
 from backstory.agents.registry import tools_of
-from backstory.core.database import Database, row, rows
+from backstory.core.database import Database, row, rows, value
 from backstory.core.home import Home
 from backstory.core.paths import is_windows_path, relative
 from backstory.core.redaction import redact
 from backstory.history.chunks import chunk_keys, session_entries
 from backstory.history.derived import Derived
 from backstory.history.episodes.cut import cut_episodes
-from backstory.history.episodes.records import VERSION, Claim, Episode
+from backstory.history.episodes.records import UNBEGUN_PLAN, VERSION, Claim, Episode
 from backstory.history.episodes.turns import Turn, read_turns
 from backstory.history.sessions import Session
+from backstory.history.store import reader
 
 _CHILDREN = (
     "child.parent = session.id AND child.parent != '' AND child.agent = session.agent AND child.relation = 'child'"
@@ -35,7 +36,19 @@ class _Source(NamedTuple):
 
 def episodes_of(home: Home, session: Session) -> list[Episode]:
     """The session's pieces of work, in order. Of a fork, only those that it took part in."""
-    return [episode for episode in EPISODES.of(home, session.key) if episode.last > session.inherited]
+    episodes = [episode for episode in EPISODES.of(home, session.key) if episode.last > session.inherited]
+    for episode in episodes:
+        episode.open = [item for item in episode.open if not _is_handed_on(home, session, item)]
+    return episodes
+
+
+def _is_handed_on(home: Home, session: Session, item: Claim) -> bool:
+    """Whether it is a plan with which a later session opens. Agents often start afresh to carry one out."""
+    if not item.text.startswith(UNBEGUN_PLAN):
+        return False
+    sql = """SELECT 1 FROM session JOIN session AS later USING (folder)
+             WHERE session.key = ? AND later.started > session.started AND instr(later.first_prompt, ?)"""
+    return bool(value(reader(home), sql, session.key, item.text.removeprefix(UNBEGUN_PLAN).removesuffix("…")))
 
 
 def _source(db: Database, session: int) -> _Source:
