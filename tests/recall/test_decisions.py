@@ -42,6 +42,7 @@ def listed(cli, *options):
         ("rule", "金額一律用整數儲存。"),
         ("decided", "Let's go with Postgres for the queue."),
         ("decided", "Invoices should not show the internal margin."),
+        ("decided", "Rounding should happen in the ledger, not in the views."),
         ("decided", "缓存改用 Redis。"),
         ("limit", "The bank's gateway does not support partial refunds."),
     ],
@@ -106,6 +107,7 @@ def test_feedback_on_a_plan_and_answers_to_questions(cli, log):
     plan = "# Plan: Shard the invoice table by year\n\n## Context\nThe export scans every row.\nIt is slow."
     log.prompt("Make the report quicker").tool("ExitPlanMode", {"plan": plan}, f"{DECLINED}That's overkill.", ok=False)
     answers = '"Where should finished exports be stored?"="Object storage (Recommended)", "Commit now?"="Yes"'
+    answers += ', "Which storage engine suits the invoice archive?"="I would say 2"'
     log.tool("AskUserQuestion", {"questions": []}, f"User has answered your questions: {answers}. You can now go on.")
     assert listed(cli) == [
         ("decided", "Where should finished exports be stored? The user: “Object storage”"),
@@ -121,6 +123,12 @@ def test_the_agent_s_conclusions_count_unless_their_work_was_undone(cli, log):
     assert listed(cli) == [("limit", limit)]
     log.prompt("Revert that").edit("tax.py", "b", "a").reply("Reverted.")
     assert [kind for kind, _ in listed(cli)] == ["rejected"]
+
+
+def test_a_commit_tells_what_broke(cli, log):
+    body = "Opening two ledger connections caused a deadlock in the nightly export."
+    log.edit("ledger.py", "a", "b").run(f'git commit -m "Share the connection" -m "{body}"').reply("Committed.")
+    assert listed(cli) == [("limit", body)]
 
 
 @pytest.mark.parametrize(

@@ -76,6 +76,7 @@ CHOOSES = _any(
     r"\bi want \w+(?: \w+)? to (?:not|never|only)\b|\b(?:i|we) (?:don't|do not) want to \w+ any\b",
     r"改用|[换換]成|[决決]定(?:用|不|要|[采採])|[采採]用|就用|只支[援持]|[还還]是用|保留|不需要|不用[写寫做加]",
     r"不[应應][该該]|必[须須]|.{6}就好",
+    r"\bshould\b.*[,!] +not (?:in|on|from|by|via|the|an?)\b",
     _EACH_STEP,
 )
 ALLOWS = _any(
@@ -97,6 +98,7 @@ OBJECTS = _any(
     r"(?:'s|\b(?:is|seems|feels|looks|sounds))(?: like| way| a bit| just| really)* (?:overkill|over-?engineer\w+|hacky"
     r"|too? (?:much|complex|complicated|brittle|risky|hacky|fragile)|a (?:hack|bad idea|(?:\w+ )?waste)|unnecessary)\b",
     rf"{_CLAUSE}(?:let's not|(?:don't|do not) do (?:that|this|it)|(?:scrap|shelve|abandon|ditch) \w)",
+    rf"{_OPENING}it (?:should not|shouldn't|must not) (?!be (?:a problem|hard|needed)|matter|take)",
     rf"{_CLAUSE}i (?:wouldn't|would not) (?:do|add|use)\b|^no,? (?:don't|do not|not that)",
     r"\b(?:better|rather) not\b|\b(?:we|you) got? (?:this|that|it) wrong\b|\bwrong (?:approach|direction)\b",
     r"不太?喜[欢歡]|太(?:[复複][杂雜]|麻[烦煩]|危[险險]|[啰囉][嗦唆])|[过過]度[设設][计計]|[没沒]有?必要|(?<![计計运運])算了",
@@ -120,10 +122,14 @@ ASKS = _any(OPENS_A_QUESTION.pattern, r"[?？]\W*$")
 ROUTINE_QUESTION = _any(
     r"\b(?:commit|push|branch|pr|pull request|proceed|continue|review|tdd|e2e|next|ready|reproduce|first|discuss)\b",
     r"\b(?:did|was|done|me to|autonomous|do you (?:see|have|believe)|(?:would you like|do you want) to (?:do|work))\b",
+    r"\b(?:makes? sense|looks? (?:good|right)|check in|how would you like|should i (?:handle it|investigate))\b",
     r"提交|分支|[顺順]序|[继繼][续續]|下一步|要跑|做什[么麼]|[进進]行",
 )
+# The answer settles nothing, or gives only the number of an option that is not quoted.
 NO_ANSWER = _any(
-    r"\b(?:you decide|up to you|depends?|not sure|don't know|no preference)\b|你[决決]定|都可以|不[确確]定"
+    r"\b(?:you decide|up to you|depends?|not sure|don't know|no preference|proceed|explore|try again)\b",
+    r"^(?:.{0,25}\b(?:do|say|as|with|option) )?[1-9](?![\w.%-])(?! (?!and|but|as|too|or)[a-z])",
+    r"你[决決]定|都可以|不[确確]定",
 )
 PICKS = _any(r"(?:\b(?:option|approach)|方案|[选選][项項]) ?([a-d1-5])(?![a-z0-9])")
 # What follows was written by someone else.
@@ -160,6 +166,13 @@ LIMITS = _any(
     r"\b(?:will not|won't) (?:send|accept|load|run|work)\b.*\b(?:when|unless|without)\b",
     r"\b(?:you (?:don't|do not) have access|has no api)\b",
     r"不支[援持]|上限(?:是|[为為])|最多只?能|(?:[无無]法|[没沒]有?[办辦]法).*因[为為]|因[为為].*(?:[无無]法|[没沒]有?[办辦]法)",
+)
+# In a commit or a pull request, it tells what broke.
+BROKE = _any(
+    r"\b(?:was causing|caused|which causes?|would (?:cause|produce))\b.{0,60}"
+    r"(?:error|crash|loop|leak|timeout|deadlock|hang|fail|corrupt|\boom\b)",
+    r"\b(?:cannot|can't) (?:run|be used|be called|work) (?:in|inside|from|without|with)\b",
+    r"(?:[导導]致|造成).{0,30}(?:崩[溃潰]|死[锁鎖]|失[败敗]|[泄洩]漏|超[时時]|[报報][错錯])",
 )
 DECLINES = _any(
     r"^(?:short answer: |honestly[,:] )?(?:no(?:[,.]| —)|not really|probably not|i (?:would not|wouldn't))",

@@ -5,7 +5,7 @@ import re
 from bisect import bisect_right
 from collections.abc import Iterator
 
-from backstory.agents.base.prose import Prose
+from backstory.agents.base.prose import Prose, ProseKind
 from backstory.core.terms import words
 from backstory.core.text import one_line
 from backstory.history.decisions import cues
@@ -133,7 +133,7 @@ class _Reading:
         lines = [line.lstrip("#-* ") for line in prose_lines(masked(self._agent_said[-1].text))]
         for label in (rf"(?:option|approach|方案|[选選][项項]) ?{picked[1]}\b", rf"\(?{picked[1]}[.):、]"):
             options = [line for line in lines if re.match(label, line, re.IGNORECASE)]
-            if options and len(subject_of(options[0])) >= _STANDS_ALONE:
+            if len(options) == 1 and len(subject_of(options[0])) >= _STANDS_ALONE:
                 text = f"{one_line(options[0], _PROPOSAL_CHARS)} The user: “{joined(said, _QUOTE_CHARS)}”"
                 yield self._decision(piece, "decided", text, f"for {said[0]}")
                 return
@@ -155,7 +155,10 @@ class _Reading:
             return
         if not answer or len(subject_of(f"{question} {answer}")) <= _STANDS_ALONE + 1:
             return
-        text = f"{one_line(question, _PROPOSAL_CHARS)} The user: “{one_line(answer, _QUOTE_CHARS)}”"
+        asked = question
+        if len(question) > _PROPOSAL_CHARS:  # what is asked comes after its background
+            asked = " ".join(sentence for sentence in sentences(question) if cues.ASKS.search(sentence)) or question
+        text = f"{one_line(asked, _PROPOSAL_CHARS)} The user: “{one_line(answer, _QUOTE_CHARS)}”"
         yield self._decision(piece, "decided", text, question)
 
     # The agent's word
@@ -180,7 +183,7 @@ class _Reading:
                 yield self._decision(piece, section, unmarked(line), unmarked(line))
             else:
                 for sentence in sentences(line):
-                    if kind := _kind_of_conclusion(sentence, is_reply=piece.kind == "reply"):
+                    if kind := _kind_of_conclusion(sentence, piece.kind):
                         yield self._decision(piece, kind, sentence, sentence)
 
     def _decision(
@@ -247,15 +250,17 @@ def _kind_of_statement(sentence: str) -> Kind | None:
     return "limit" if size >= _STANDS_ALONE and cues.LIMITS.search(plain) else None
 
 
-def _kind_of_conclusion(sentence: str, *, is_reply: bool) -> Kind | None:
+def _kind_of_conclusion(sentence: str, source: ProseKind) -> Kind | None:
     """Whether a sentence of the agent's records a choice, a dead end or a limit, and says by itself what about."""
+    if len(sentence) > _PROPOSAL_CHARS + _QUOTE_CHARS:
+        return None
     plain = without_quotations(sentence)
     kind: Kind
     if cues.ABANDONS.search(plain):
         kind = "rejected"
-    elif cues.DELIBERATE.search(plain) or (not is_reply and cues.CONTRASTS.search(plain)):
+    elif cues.DELIBERATE.search(plain) or (source != "reply" and cues.CONTRASTS.search(plain)):
         kind = "decided"
-    elif cues.LIMITS.search(plain):
+    elif cues.LIMITS.search(plain) or (source in ("commit", "pull_request") and cues.BROKE.search(plain)):
         kind = "limit"
     else:
         return None

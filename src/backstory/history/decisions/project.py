@@ -33,15 +33,22 @@ class Decisions(Struct):
 
 
 def standing_decisions(
-    home: Home, filters: SessionFilter, *, allowance: Allowance | None = None, progress: Progress = silent
+    home: Home,
+    filters: SessionFilter,
+    *,
+    only_users: bool = False,
+    allowance: Allowance | None = None,
+    progress: Progress = silent,
 ) -> list[Decision]:
     """The decisions of these sessions that were neither overridden nor dismissed, newest first.
 
     Sessions that were never read, and for which the allowance has no time, are left for the next call.
     """
     dismissed = dismissed_ids(home)
-    standing = still_standing(_newest_first(home, filters, allowance, progress))
-    return [decision for decision in standing if decision.id not in dismissed]
+    found = _newest_first(home, filters, allowance, progress)
+    if only_users:
+        found = [decision for decision in found if decision.speaker == "user"]
+    return [decision for decision in still_standing(found) if decision.id not in dismissed]
 
 
 def dismissed_decisions(home: Home, filters: SessionFilter, progress: Progress = silent) -> list[Decision]:

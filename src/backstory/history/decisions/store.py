@@ -18,7 +18,7 @@ from backstory.history.store import reader
 def decisions_of(home: Home, session: Session) -> list[Decision]:
     """The decisions that still stood at a session's end and were not dismissed, in order.
 
-    A session that is not the user's own has none, and in one that an agent dispatched only the agent speaks.
+    A session that is not the user's own has none. In one that an agent dispatched, only the agent speaks.
     """
     if not session.own:
         return []

@@ -13,6 +13,7 @@ _SHORTEST_ECHO = 30
 _HEADING = re.compile(r"(?m)^#{1,4} \S|^\W*\*\*\w[^*\n]*\*\*")
 _QUOTED = re.compile(r"(?ms)^ *>[^\n]*$|<([a-zA-Z][\w-]*)[^>\n]*>.*?</\1>|^\"\"\".*?^\"\"\"")
 _ROLE_PLAY = re.compile(r"(?i)\W*(?:you are (?:an?|the|reviewing|working|running)\b|your (?:task|job|role) is|你是一)")
+_BEFORE_CONTRAST = re.compile(r"(?i)[.!]+ +(?=not (?:in|on|from|by|via|the) )")  # "Put it here. Not in there."
 _QUOTATION = re.compile(r"`[^`]*`|\"[^\"]*\"|“[^”]*”|「[^」]*」")
 _HUMP = re.compile(r"(?<=[a-z]{2})(?=[A-Z][a-z])")
 _CUE_WORDS = re.compile(
@@ -35,6 +36,7 @@ def own_sentences(typed: str, agent_said: str) -> list[str]:
         text = text[: relayed.start()]
     if len(text) > _LONGEST_TYPED:
         text = text.partition("\n")[0]
+    text = _BEFORE_CONTRAST.sub(", ", text)
     said = [sentence for line in prose_lines(text) if not is_output(line) for sentence in sentences(line)]
     return [
         sentence

@@ -55,7 +55,7 @@ def choose_latest(home: Home, filters: SessionFilter, sort_by: Order, seconds: f
     goals = [goal for session in sessions for goal in _goals_of(home, session, for_goals)]
     for goal in goals:
         goal.is_carried_on = _is_carried_on(goal, goals)
-    said = [each for each in standing_decisions(home, filters, allowance=for_rules) if each.speaker == "user"]
+    said = standing_decisions(home, filters, only_users=True, allowance=for_rules)
     return Latest(
         goals=goals or [Goal(session, None) for session in sessions[:1]],
         rules=[decision for decision in said if decision.kind == "rule"][:_MOST_RULES],
