@@ -1,5 +1,6 @@
 import json
 import os
+import threading
 import time
 
 import pytest
@@ -218,6 +219,6 @@ def test_a_briefing_in_a_hurry_tells_what_is_stored_and_says_so(cli, backstory, 
     cli.text("index")
     hurried = get_context(backstory.home, str(shop.root), max_tokens=600, seconds=0).text
     assert "Speed up the invoice export" in hurried and "not yet read" in hurried
-    cli.text("decisions")
+    store.read_ahead(backstory.home, threading.Event())
     hurried = get_context(backstory.home, str(shop.root), max_tokens=600, seconds=0).text
     assert "Always use pnpm." in hurried and "not yet read" not in hurried

@@ -127,7 +127,7 @@ def _foreground_lock(home: Home) -> Path:
 
 
 class Upkeep:
-    """A server's thread that backs up and embeds, until its home is closed or the process ends. One for each home."""
+    """A server's thread that backs up, reads ahead and embeds, until its home is closed or the process ends."""
 
     def __init__(self, home: Home) -> None:
         self._home = home
@@ -152,10 +152,14 @@ class Upkeep:
             self._thread.join(wait_seconds)
 
     def _keep_up(self) -> None:
+        from backstory.history.decisions.store import read_ahead  # compiles many patterns, which `status` does not need
+
         pause, reported = _FIRST_ROUND_SECONDS, ""
         while not self._stop.wait(pause):
             pause = _ROUND_SECONDS
             problem = back_up_daily(self._home)
+            with suppress(*EXPECTED_ERRORS):  # a briefing meets the same error, and reports it
+                read_ahead(self._home, self._stop)
             try:
                 embed_gently(self._home, self._stop)
             except EXPECTED_ERRORS as error:

@@ -51,8 +51,9 @@ def _briefing(home: Home, event: Event) -> str:
     indexing.start()
     indexing.join(_CATCH_UP_SECONDS)
     tokens = BRIEFING_TOKENS - estimate_tokens(END_OF_NOTE) - 1
+    seconds = 0 if indexing.is_alive() else _READING_SECONDS
     own = (event.session,) if event.session else ()
-    return get_context(home, event.folder, max_tokens=tokens, own_sessions=own, seconds=_READING_SECONDS).text
+    return get_context(home, event.folder, max_tokens=tokens, own_sessions=own, seconds=seconds).text
 
 
 def _catch_up(home: Home) -> None:

@@ -1,5 +1,7 @@
 """A session's decisions: worked out when first asked for, and kept until the session changes."""
 
+import threading
+
 from backstory.agents.base.prose import prose_in
 from backstory.agents.registry import tools_of
 from backstory.core.database import Database, column, row
@@ -10,9 +12,12 @@ from backstory.history.decisions.overrides import still_standing
 from backstory.history.decisions.records import VERSION, Decision
 from backstory.history.derived import Derived
 from backstory.history.episodes.reverts import mark_reverts
-from backstory.history.episodes.store import source_stamp, turns_of
-from backstory.history.sessions import Session
+from backstory.history.episodes.store import EPISODES, source_stamp, turns_of
+from backstory.history.sessions import TOP_LEVEL, Session
 from backstory.history.store import reader
+
+_READ_AHEAD = 300  # sessions
+_REST_SECONDS = 0.02  # between them, for the answers that a server is giving
 
 
 def decisions_of(home: Home, session: Session) -> list[Decision]:
@@ -29,6 +34,16 @@ def decisions_of(home: Home, session: Session) -> list[Decision]:
         for decision in reversed(standing)
         if decision.id not in dismissed and (session.relation != "child" or decision.speaker == "agent")
     ]
+
+
+def read_ahead(home: Home, stop: threading.Event) -> None:
+    """Work out the latest sessions' episodes and decisions, since a hook has no time for a long session."""
+    sql = f"SELECT key FROM session WHERE own AND {TOP_LEVEL} ORDER BY ended DESC LIMIT ?"
+    for session in column(reader(home), sql, _READ_AHEAD):
+        if stop.wait(_REST_SECONDS):
+            return
+        EPISODES.of(home, session)
+        DECISIONS.of(home, session)
 
 
 def dismissed_ids(home: Home) -> set[str]:
