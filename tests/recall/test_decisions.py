@@ -97,6 +97,12 @@ def test_a_reverted_attempt_reads_alone_and_is_tied_to_its_code(cli, reverted):
         assert listed(cli, "--about", target) == []
 
 
+def test_two_attempts_undone_in_the_same_words_are_both_kept(cli, reverted):
+    reverted.prompt("Orders are slow to load").edit("orders.py", "a", "b").reply("Orders are now cached in memory.")
+    reverted.prompt("I don't trust that, undo it").edit("orders.py", "b", "a").reply("Undone.")
+    assert [each["files"] for each in cli.json("decisions")["decisions"]] == [["orders.py"], ["customers.py"]]
+
+
 def test_a_proposal_that_is_turned_down_in_chinese(cli, home, shop):
     log = CodexLog(home, shop.root).prompt("导出很慢").reply("建议引入消息队列来异步生成报表。")
     log.prompt("太复杂了，没必要。").reply("好的。")

@@ -123,7 +123,7 @@ class _Reading:
         quote = joined([*(objections or []), *said[:3]], _QUOTE_CHARS)
         files = dict.fromkeys(path for turn in attempts for path, _ in turn.files.most_common())
         text = f"{proposal} The user: “{quote}”" if proposal else quote
-        return self._decision(piece, "rejected", text, f"against {said[0]}", files=tuple(files)[:_MOST_FILES])
+        return self._decision(piece, "rejected", text, f"against {_moment(piece)}", files=tuple(files)[:_MOST_FILES])
 
     def _picked_option(self, piece: Prose, said: list[str]) -> Iterator[Decision]:
         """The option that a short prompt picks by its letter or number, in the words of the reply that listed it."""
@@ -135,7 +135,7 @@ class _Reading:
             options = [line for line in lines if re.match(label, line, re.IGNORECASE)]
             if len(options) == 1 and len(subject_of(options[0])) >= _STANDS_ALONE:
                 text = f"{one_line(options[0], _PROPOSAL_CHARS)} The user: “{joined(said, _QUOTE_CHARS)}”"
-                yield self._decision(piece, "decided", text, f"for {said[0]}")
+                yield self._decision(piece, "decided", text, f"for {_moment(piece)}")
                 return
 
     def _declined_suggestion(self, piece: Prose, said: list[str], turn: Turn) -> Iterator[Decision]:
@@ -189,7 +189,7 @@ class _Reading:
     def _decision(
         self, piece: Prose, kind: Kind, text: str, source: str, *, reason: str = "", files: tuple[str, ...] = ()
     ) -> Decision:
-        """The id comes from the words that were said, so it outlasts a change of kind, wording or message number."""
+        """The id comes from `source`, which is of the log, so it outlasts a change in how decisions are worded."""
         opening = " ".join(words(source)[: _WORDS_IN_ID * (1 if source.isascii() else 3)])
         return Decision(
             id=hashlib.sha256(f"{self._session} {opening}".encode()).hexdigest()[:10],
@@ -202,6 +202,11 @@ class _Reading:
             time=piece.time,
             files=files,
         )
+
+
+def _moment(piece: Prose) -> int:
+    """What tells apart answers such as "undo it", which a session may hold in the same words many times."""
+    return piece.time or piece.message
 
 
 def _sentences_of(text: str) -> list[str]:
