@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from operator import attrgetter
 
 from msgspec import Struct
@@ -14,6 +14,8 @@ from backstory.core.home import Home
 from backstory.core.query import parse_query
 from backstory.core.text import one_line
 from backstory.history.clues import Scope
+from backstory.history.decisions.overrides import still_standing
+from backstory.history.decisions.records import Decision
 from backstory.history.decisions.store import decisions_of
 from backstory.history.episodes.records import Episode
 from backstory.history.episodes.store import episodes_of
@@ -32,13 +34,14 @@ _WITHIN_BEST = 0.55  # the share of the best score that a fact needs
 _WORK_WITHIN_BEST = 0.7
 _REPEATED = 0.6  # a fact says nothing new if this share of its words is in a better one
 _LIKENESS_COST, _SAME_MESSAGE_COST = 0.3, 0.1
-_DECISION_BONUS = 0.6
+_DECISION_BONUS = 1.0
 _FACT_CHARS = 420
 _EXCERPT_BYTES = 200
 _TELLING_SENTENCE = 0.3
 # Most tasks have such words, and so have most sessions and repositories.
 _FILLER = re.compile(
     r"(?i)(?<!\S)(?:add|change|fix|get|help|implement|make|new|please|remove|set|update|use|write)(?!\S)"
+    r"|[幫帮][我忙]|^[請请](?!求)|[寫写]?一[個个下]|新增|添加|加上"
 )
 _ANNOUNCEMENT = re.compile(r"(?i)(?:now,? )?(?:let me|let['’]s|i['’]ll (?:check|look|read|run))\b|.{0,3}[让讓]我")
 _SOURCES = {
@@ -75,7 +78,7 @@ class Choice(Struct):
 
 def subject_of(task: str) -> str:
     """A task without the words that any task has."""
-    return _FILLER.sub("", task).strip()
+    return _FILLER.sub(" ", task).strip()
 
 
 def choose_for_task(home: Home, task: str, filters: SessionFilter) -> Choice:
@@ -91,10 +94,12 @@ def choose_for_task(home: Home, task: str, filters: SessionFilter) -> Choice:
         facts: list[Fact] = []
         work: list[Work] = []
         least = evidence.passages[:_CANDIDATES][-1].worth if found else 0
-        for key, session in sessions_by_key(home, list(found)).items():
+        sessions = sessions_by_key(home, list(found))
+        decisions = _standing(home, sessions.values())
+        for key, session in sessions.items():
             episodes = episodes_of(home, session)
             work += _work(session, episodes, found[key], evidence)
-            facts += _decided(home, session, found[key], evidence)
+            facts += _decided(session, [each for each in decisions if each.session == session.id], found[key])
             facts += _said(session, episodes, [each for each in found[key] if each.worth >= least], evidence)
     best_work = max((each.score for each in work), default=0)
     work = [each for each in work if each.score >= _WORK_WITHIN_BEST * best_work]
@@ -120,10 +125,16 @@ def _share_of_vocabulary(text: str, evidence: Evidence) -> float:
     return sum(evidence.vocabulary.get(word, 0) for word in topic_words(text)) / whole if whole else 0
 
 
-def _decided(home: Home, session: Session, passages: list[Weighed], evidence: Evidence) -> Iterator[Fact]:
+def _standing(home: Home, sessions: Iterable[Session]) -> list[Decision]:
+    """The decisions of these sessions, less those that a later one among them overrides."""
+    decisions = [decision for session in sessions for decision in reversed(decisions_of(home, session))]
+    return still_standing(sorted(decisions, key=lambda decision: -decision.time))
+
+
+def _decided(session: Session, decisions: list[Decision], passages: list[Weighed]) -> Iterator[Fact]:
     """A session's decisions, each as much on topic as the best passage that it quotes."""
     words = [topic_words(each.match.passage.text) for each in passages]
-    for decision in decisions_of(home, session):
+    for decision in decisions:
         text = f"{decision.text} Why: {decision.reason}" if decision.reason else decision.text
         own = topic_words(text)
         quoted = [

@@ -10,11 +10,11 @@ from backstory.core.terms import parts, stem
 from backstory.recall.briefing.parts import Budget
 from backstory.recall.ties.on_code import with_cards
 
-_MOST_HITS = 4
+_MOST_HITS, _FEW_HITS = 4, 2
 _CODE_SHARE = 0.2
 
 
-def add_code(home: Home, budget: Budget, folder: str, task: str, progress: Progress) -> list[str]:
+def add_code(home: Home, budget: Budget, folder: str, task: str, progress: Progress, *, briefly: bool) -> list[str]:
     """Add the symbols that match a task. Returns `PATH:LINE` for each that fitted."""
     try:
         found = search(home, folder, CodeQuery(task, "graph", _MOST_HITS, enrich=False), progress)
@@ -22,7 +22,7 @@ def add_code(home: Home, budget: Budget, folder: str, task: str, progress: Progr
         return []
     wanted = {stem(part) for part in parts(task) if part not in STOP_WORDS}
     # A search always has a best hit. One is worth a place here only if its name or path says something of the task.
-    found.hits = [hit for hit in found.hits if not _names(hit).isdisjoint(wanted)]
+    found.hits = [hit for hit in found.hits if not _names(hit).isdisjoint(wanted)][: _FEW_HITS if briefly else None]
     hits = with_cards(home, found).hits
     lines = [
         "\n  card ".join([f"{hit.path}:{hit.line}  {hit.name}  {hit.signature}".rstrip(), *hit.cards]) for hit in hits

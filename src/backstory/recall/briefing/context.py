@@ -87,10 +87,10 @@ def get_context(
     if include_environment:
         now.add_list("## Now", _surroundings(home, folder, project, own_sessions), _ENVIRONMENT_SHARE)
         budget.left = now.left
-    is_close = False
+    is_close = is_guess = False
     if subject:
         choice = choose_for_task(home, task, filters)
-        is_close = choice.relevance == "close"
+        is_close, is_guess = choice.relevance == "close", choice.relevance == "loose"
         if is_close or not wants_latest:
             briefing.sessions = add_choice(budget, choice, project.tree or project.root)
         if not (briefing.sessions or wants_latest) and list_sessions(home, filters, limit=1).total:
@@ -98,7 +98,7 @@ def get_context(
     if subject and include_code:
         from backstory.recall.briefing.code import add_code  # loads numpy and the parsers
 
-        briefing.code = add_code(home, budget, folder, subject, progress)
+        briefing.code = add_code(home, budget, folder, subject, progress, briefly=is_guess)
     commands = Budget(budget.left)
     if wants_latest or is_close:
         passed = [f"- {one_line(command, 200)}" for command in working_commands(home, filters, _MOST_COMMANDS)]

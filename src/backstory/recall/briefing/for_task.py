@@ -15,7 +15,7 @@ _HEADINGS = {
     "loose": "## Nothing closely related; this may be",
 }
 _MOST_FACTS, _MOST_WORK = 18, 3
-_LOOSE_TOKENS = 240
+_LOOSE_TOKENS = 200
 _WORK_SHARE = 0.1  # of the room, kept from the facts
 _FILES_NAMED = 4
 _OPEN_NAMED = 2
