@@ -53,7 +53,7 @@ def test_any_agents_log_may_grow_be_cut_and_grow_again(name, backstory, home):
         for child in home.iterdir():
             shutil.rmtree(child) if child.is_dir() else child.unlink()
         FORMATS[name].write(home, conversation(turns=turns, cwd=FORMATS[name].cwd))
-        backstory.index()
+        backstory.index(rebuild=True)
         sessions = backstory.sessions(include_all=True).sessions
         return [(each.user_messages, each.assistant_messages, each.tool_calls, each.output_tokens) for each in sessions]
 

@@ -14,7 +14,6 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from functools import partial
-from hashlib import sha1
 from io import BufferedReader
 from typing import IO, Any, Generic, TypeVar
 from zlib import crc32
@@ -79,7 +78,8 @@ class _Seen(Generic[T]):
     def is_repeat(self, line: bytes, record: T) -> bool:
         """Note a record. Without an id or an exact time, one that is like an earlier one may well be new."""
         identity = self._identify(record).encode(errors="replace") if self._identify else b""
-        hashed = int.from_bytes(sha1(identity or line.rstrip(), usedforsecurity=False).digest()[:8])
+        data = identity or line.rstrip()
+        hashed = crc32(data) << 32 | crc32(data[: min(len(data) // 2, 200)])  # an id or a time is near the start
         if hashed in self._hashes:
             return bool(identity or _UNIQUE_FIELD.search(line))
         self._hashes.add(hashed)

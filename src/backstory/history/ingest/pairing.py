@@ -216,9 +216,10 @@ def _interleave(ours: list[_Item], theirs: list[_Item]) -> Iterator[list[_Item]]
             yield sorted(pair, key=lambda member: member.side)
 
 
-def _urgency(item: _Item) -> tuple[bool, bool, int, int]:
-    """An item with a partner waits for whatever stands before that partner."""
-    return not item.is_placed, item.partner is not None, item.turn[0].entry.time, item.entry.time
+def _urgency(item: _Item) -> tuple[bool, bool, bool, int, int]:
+    """An item with a partner waits for whatever stands before that partner, and goes where the better reading has it."""
+    gives_way = item.is_rough and item.partner is not None
+    return not item.is_placed, item.partner is not None, gives_way, item.turn[0].entry.time, item.entry.time
 
 
 def _fullest(items: list[_Item]) -> _Item:
