@@ -152,7 +152,7 @@ def test_copilot_undo_cuts_the_log_which_then_grows_again(home, said):
     save(log, [*lines[:2], copilot_event("k", "user.message", content="A skill", source="skill-pdf")])
     assert said("s") == [("user", "one"), ("user", "two")]
     save(log, [lines[0], *lines[2:], lines[2]])
-    assert [words for _, words in said("s")] == ["one", "six", "ten", "six"]
+    assert [words for _, words in said("s")] == ["one", "two", "six", "ten"]
 
 
 def test_kimi_falls_back_to_the_context_and_finds_a_remote_folder(home, said, sessions):
@@ -254,7 +254,7 @@ def test_goose_prefers_its_database_and_reads_times_as_utc(home, sessions, said)
     FORMATS["goose"].write(home, script)
     assert (said("legacy"), tokens(sessions()["legacy"])) == ([("user", "Old")], (50, 3, 0, 0))
     assert sessions()["legacy"]["ended"].startswith("2026-05-01T10:00:00")
-    assert sessions()[script.id]["user_messages"] == 3
+    assert sessions()[script.id]["user_messages"] == 4  # with the prompt that only the older file has
 
 
 def test_crush_hides_title_sessions_and_is_found_in_the_current_folder(home, sessions, monkeypatch):

@@ -88,7 +88,7 @@ def test_cursor_finds_folders_and_children_in_older_stores(home, sessions):
 def test_cursor_has_one_session_for_three_stores(home, sessions):
     for turns, name in enumerate(("cursor-transcript", "cursor-cli", "cursor-editor")):
         FORMATS[name].write(home, conversation(turns=3 - turns))
-        assert [found["user_messages"] for found in sessions().values()] == [3 - turns]
+        assert [found["user_messages"] for found in sessions().values()] == [3]
 
 
 def test_a_cursor_text_transcript_gets_its_folder_once_that_is_known(home, said, sessions):

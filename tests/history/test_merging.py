@@ -9,6 +9,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 from support.agent_logs import FORMATS
+from support.agent_logs.reading import passes
 from support.agent_logs.script import conversation
 from support.logs import ClaudeLog, CodexLog
 
@@ -16,6 +17,7 @@ from backstory.agents.base.records import Entry, Head
 from backstory.history.ingest import prepare
 from backstory.history.ingest.encoded import without_encoded
 from backstory.history.ingest.merge import Version, merge
+from backstory.history.ingest.pairing import join_entries
 from backstory.history.ingest.prepare import Response
 
 
@@ -233,3 +235,20 @@ def test_a_history_that_came_with_a_clone_is_found_but_neither_briefed_nor_bille
     assert len(found(cli, "Stranger")) == 1
     assert cli.json("costs")["total"]["output_tokens"] == 200
     assert "Stranger" not in cli.text("context") + cli.text("handoff")
+
+
+@pytest.mark.parametrize("name", FORMATS)
+def test_a_log_that_was_read_while_it_was_written_leaves_nothing_extra(name, home):
+    def read():
+        return {key: each.entries for done in passes(form.agent, home) for key, each in done.transcripts.items()}
+
+    form = FORMATS[name]
+    log = form.write(home, conversation(turns=2, cwd=form.cwd))
+    whole, finished = log.read_bytes(), read()
+    assert finished
+    line_ends = [place + 1 for place, byte in enumerate(whole) if byte == ord("\n")]
+    for cut in {".jsonl": line_ends, ".md": range(0, len(whole), 3)}.get(log.suffix, ()):
+        log.write_bytes(whole[:cut])
+        for key, entries in read().items():
+            if key in finished:
+                assert join_entries(finished[key], entries).entries == finished[key]

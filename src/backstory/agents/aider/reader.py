@@ -71,6 +71,8 @@ class _Run:
         run = run.replace("\r\n", "\n")
         if "  \n" not in run:  # an editor has stripped the ends of lines
             run = _MARKED_LINE.sub(r"\g<0>  ", run)
+        elif (last := run.rpartition("\n")[2]).startswith(("#", ">")) and not last.endswith("  "):
+            run = run.removesuffix(last)  # half written, and it would pass for part of a reply
         header, _, run = run.partition("\n")
         self.time = self.transcript.head.created = milliseconds(header.partition(" at ")[2][:19])
         first, *pieces = _OWN_LINES.split(f"\n{run}\n")

@@ -38,8 +38,8 @@ PASS_BYTES = 8 << 20  # a longer log takes several passes, so that memory does n
 _SEAL_BYTES = 4096
 _NEWLINE = ord("\n")
 _MOST_UNKNOWN_KINDS = 50
-# A field that no two records share: an id of the record's own, or a time to the millisecond.
-_UNIQUE_FIELD = re.compile(rb'"uuid": ?"[^"]|"(?:timestamp|time|ts)": ?(?:"[^"]*:\d\d\.\d|\d{13}|\d{10}\.\d)')
+# A field that no two records share: a time to the millisecond.
+_UNIQUE_FIELD = re.compile(rb'"(?:timestamp|time|ts)": ?(?:"[^"]*:\d\d\.\d|\d{13}|\d{10}\.\d)')
 
 # What a record of the wrong shape raises, in a decoder or in a reader.
 BAD_RECORD = (ValueError, TypeError, AttributeError, LookupError, OverflowError, RecursionError)
@@ -76,7 +76,7 @@ class _Seen(Generic[T]):
         self._hashes, self._identify = set(array("Q", packed)), identify
 
     def is_repeat(self, line: bytes, record: T) -> bool:
-        """Note a record. Without an id or an exact time, one that is like an earlier one may well be new."""
+        """Note a record. Without an identity or an exact time, one that is like an earlier one may well be new."""
         identity = self._identify(record).encode(errors="replace") if self._identify else b""
         data = identity or line.rstrip()
         hashed = crc32(data) << 32 | crc32(data[: min(len(data) // 2, 200)])  # an id or a time is near the start

@@ -142,11 +142,15 @@ def _has_grown(one: _Item, other: _Item) -> bool:
     """Whether one is the other as it was logged before it was finished."""
     first, second = one.entry, other.entry
     if first.call and second.call:
-        is_unfinished = any(call.ok is None and not call.output for call in (first.call, second.call))
-        is_same_call = first.call.name == second.call.name and first.time == second.time
-        return is_unfinished and is_same_call and not (one.is_rough or other.is_rough)
+        if first.time != second.time or one.is_rough or other.is_rough:
+            return False
+        # Until a turn is over, VS Code logs a call under another name, and without its arguments or its output.
+        is_alike = first.call.kind == second.call.kind if first.time else first.call.name == second.call.name
+        has_same_command = bool(first.call.command) and first.call.command == second.call.command
+        is_alike = is_alike or not (first.text and second.text)
+        return is_alike and (has_same_command or not (first.call.output and second.call.output))
     shorter, longer = sorted((first.text, second.text), key=len)
-    return shorter != longer and longer.startswith(shorter)
+    return shorter != longer and longer.startswith(shorter.rstrip("\ufffd"))  # it may end in half a character
 
 
 def _pair_headless(ours: list[_Item], theirs: list[_Item]) -> None:
@@ -217,7 +221,7 @@ def _interleave(ours: list[_Item], theirs: list[_Item]) -> Iterator[list[_Item]]
 
 
 def _urgency(item: _Item) -> tuple[bool, bool, bool, int, int]:
-    """An item with a partner waits for whatever stands before that partner, and goes where the better reading has it."""
+    """An item with a partner waits for what stands before that partner, and goes where the better reading has it."""
     gives_way = item.is_rough and item.partner is not None
     return not item.is_placed, item.partner is not None, gives_way, item.turn[0].entry.time, item.entry.time
 
