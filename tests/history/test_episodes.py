@@ -113,8 +113,11 @@ def test_unfinished_steps_plans_and_turns_are_open(backstory, home):
         [],
     ]
     assert [told(backstory, log)[0][1] for log in (planned, stopped, committed)] == ["unknown", "interrupted", "done"]
-    ClaudeLog(home, start=planned.now).prompt(f"Implement the following plan:\n\n{PLAN}")
-    assert backstory.handoff(planned.id).open == []
+    later = ClaudeLog(home, start=planned.now).prompt(f"Implement the following plan:\n\n{PLAN}")
+    assert backstory.handoff(planned.id).open == [
+        f"Planned, and handed to session {later.id[:8]}: Cache exchange rates (#2)"
+    ]
+    assert planned.id not in [each.session.id for each in backstory.session.follow_ups().follow_ups]
 
 
 def test_titles_name_the_work(backstory, home):

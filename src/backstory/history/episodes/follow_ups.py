@@ -4,6 +4,7 @@ from msgspec import Struct
 
 from backstory.core.home import Home
 from backstory.core.times import HOUR, now
+from backstory.history.episodes.records import HANDED_PLAN
 from backstory.history.episodes.store import episodes_of
 from backstory.history.filters import SessionFilter
 from backstory.history.sessions import TOP_LEVEL, Session, select_sessions
@@ -29,6 +30,7 @@ def follow_ups(home: Home, filters: SessionFilter) -> FollowUps:
     where += f" AND {TOP_LEVEL} AND min(started, ended) >= ? AND mark.handled IS NOT 1 ORDER BY ended DESC"
     for session in select_sessions(home, where, *values, now() - _RECENT):
         still_open = [item for episode in reversed(episodes_of(home, session)) for item in episode.open]
+        still_open = [item for item in still_open if not item.text.startswith(HANDED_PLAN)]
         if still_open:
             found.append(FollowUp(session, still_open[0].message, still_open[0].text))
         if len(found) == MOST_FOLLOW_UPS:

@@ -10,7 +10,9 @@ from backstory.core.text import one_line
 # Raise it when the same session would be told differently. Stored episodes are then worked out again.
 VERSION = 1
 
-UNBEGUN_PLAN = "Planned, not begun: "  # opens such an item in `Episode.open`
+# How an item of `Episode.open` begins when it is a plan.
+UNBEGUN_PLAN = "Planned, not begun: "
+HANDED_PLAN = "Planned, and handed to session "
 
 Outcome = Literal["done", "failed", "reverted", "interrupted", "unknown"]
 

@@ -12,10 +12,11 @@ from backstory.core.database import Database, row, rows, value
 from backstory.core.home import Home
 from backstory.core.paths import is_windows_path, relative
 from backstory.core.redaction import redact
+from backstory.core.text import short_id
 from backstory.history.chunks import chunk_keys, session_entries
 from backstory.history.derived import Derived
 from backstory.history.episodes.cut import cut_episodes
-from backstory.history.episodes.records import UNBEGUN_PLAN, VERSION, Claim, Episode
+from backstory.history.episodes.records import HANDED_PLAN, UNBEGUN_PLAN, VERSION, Claim, Episode
 from backstory.history.episodes.turns import Turn, read_turns
 from backstory.history.sessions import Session
 from backstory.history.store import reader
@@ -38,17 +39,20 @@ def episodes_of(home: Home, session: Session) -> list[Episode]:
     """The session's pieces of work, in order. Of a fork, only those that it took part in."""
     episodes = [episode for episode in EPISODES.of(home, session.key) if episode.last > session.inherited]
     for episode in episodes:
-        episode.open = [item for item in episode.open if not _is_handed_on(home, session, item)]
+        episode.open = [_with_successor(home, session, item) for item in episode.open]
     return episodes
 
 
-def _is_handed_on(home: Home, session: Session, item: Claim) -> bool:
-    """Whether it is a plan with which a later session opens. Agents often start afresh to carry one out."""
+def _with_successor(home: Home, session: Session, item: Claim) -> Claim:
+    """An open item. If it is a plan with which a later session opens, as when an agent starts afresh, it says so."""
     if not item.text.startswith(UNBEGUN_PLAN):
-        return False
-    sql = """SELECT 1 FROM session JOIN session AS later USING (folder)
-             WHERE session.key = ? AND later.started > session.started AND instr(later.first_prompt, ?)"""
-    return bool(value(reader(home), sql, session.key, item.text.removeprefix(UNBEGUN_PLAN).removesuffix("…")))
+        return item
+    goal = item.text.removeprefix(UNBEGUN_PLAN)
+    sql = """SELECT later.id FROM session JOIN session AS later USING (folder)
+             WHERE session.key = ? AND later.started > session.started AND instr(later.first_prompt, ?)
+             ORDER BY later.started LIMIT 1"""
+    successor = value(reader(home), sql, session.key, goal.removesuffix("…"))
+    return Claim(f"{HANDED_PLAN}{short_id(successor)}: {goal}", item.message) if successor else item
 
 
 def _source(db: Database, session: int) -> _Source:
