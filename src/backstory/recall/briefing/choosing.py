@@ -18,6 +18,7 @@ from backstory.history.decisions.overrides import still_standing
 from backstory.history.decisions.records import Decision
 from backstory.history.decisions.store import decisions_of
 from backstory.history.episodes.records import Episode
+from backstory.history.episodes.requests import is_routine
 from backstory.history.episodes.store import episodes_of
 from backstory.history.episodes.wording import joined, prose_lines, sentences, share_in, topic_words
 from backstory.history.filters import SessionFilter
@@ -35,6 +36,7 @@ _WORK_WITHIN_BEST = 0.7
 _REPEATED = 0.6  # a fact says nothing new if this share of its words is in a better one
 _LIKENESS_COST, _SAME_MESSAGE_COST = 0.3, 0.1
 _DECISION_BONUS = 1.0
+_NEXT_DECISION_COST = 0.2  # or a planning session would fill the briefing with all that it settled
 _FACT_CHARS = 420
 _EXCERPT_BYTES = 200
 _TELLING_SENTENCE = 0.3
@@ -108,7 +110,8 @@ def choose_for_task(home: Home, task: str, filters: SessionFilter) -> Choice:
 
 def _work(session: Session, episodes: list[Episode], passages: list[Weighed], evidence: Evidence) -> Iterator[Work]:
     for episode in episodes:
-        if topics := [each.topic for each in passages if _lies_in(episode, each)]:
+        topics = [each.topic for each in passages if _lies_in(episode, each)]
+        if topics and not is_routine(episode.goal):
             yield Work(session, episode, max(topics) + _share_of_vocabulary(episode.goal, evidence))
 
 
@@ -209,4 +212,6 @@ def _distinct(facts: list[Fact]) -> list[Fact]:
             fact.score -= _LIKENESS_COST * share_in(words, told)
             if (fact.session.key, fact.message) == (best.session.key, best.message):
                 fact.score -= _SAME_MESSAGE_COST
+            if fact.is_decision and best.is_decision and fact.session.key == best.session.key:
+                fact.score -= _NEXT_DECISION_COST
     return kept
