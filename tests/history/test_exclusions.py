@@ -41,6 +41,14 @@ def test_links(cli, home, client, write_settings, link, glob):
     assert total(cli) == 0
 
 
+@pytest.mark.skipif(os.name == "nt", reason="needs symbolic links")
+def test_a_link_to_a_folder_above_excludes_nothing_more(cli, home, client, write_settings):
+    (client / "home").symlink_to(home)
+    ClaudeLog(home, home / "shop").prompt("public work")
+    write_settings("[history]\nexclude = ['~/disk/clients/acme']")
+    assert total(cli) == 1
+
+
 @pytest.mark.parametrize("by_hand", [False, True])
 def test_a_move_of_a_folder_above(cli, home, client, write_settings, by_hand):
     write_settings("[history]\nexclude = ['~/disk/clients']")

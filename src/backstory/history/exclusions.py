@@ -18,7 +18,7 @@ from msgspec import Struct
 from backstory.agents.base.agent import children
 from backstory.core.database import Database, column, rows
 from backstory.core.home import Home
-from backstory.core.paths import Moved, canonical, is_windows_path
+from backstory.core.paths import Moved, canonical, is_windows_path, is_within
 from backstory.core.settings import Section
 from backstory.history.store import read_meta, write_meta
 
@@ -152,6 +152,8 @@ def _through_links(patterns: Iterable[str], folders: list[str]) -> Iterator[str]
         if os.path.isdir(top):
             yield canonical(glob.escape(os.path.realpath(top)) + "/" + pattern[len(top) :].lstrip("/"))
     links = [child.path for folder in folders for child in children(folder) if child.is_symlink()]
+    # A link up to the home folder, say, must not take everything else with it.
+    links = [link for link in links if not is_within(os.path.realpath(os.path.dirname(link)), os.path.realpath(link))]
     for folder in filter(os.path.isdir, [*folders, *links]):
         yield canonical(glob.escape(os.path.realpath(folder)))
 
