@@ -52,7 +52,7 @@ def test_a_response_in_two_files_counts_once(cli, home, tmp_path, copy_first):
     shutil.move(tmp_path / "aside", later.path)
     assert tokens(cli) == {origin.id: (10, 7), fork.id: (10, 3)}
     cli.text("forget", origin.id, "--yes")
-    assert tokens(cli) == {fork.id: (20, 10)}
+    assert tokens(cli) == {fork.id: (10, 3)}  # the copied turn is forgotten too
 
 
 def test_a_repeated_codex_token_event_adds_nothing(cli, home):
