@@ -32,9 +32,9 @@ def test_a_longer_name_or_a_copy_elsewhere_stays(old, new, more):
 @pytest.mark.parametrize(
     ("path", "expected"),
     [
-        (r"c:\work\APP\Src\A.py", r"D:\Shop\Src\A.py"),
+        (r"c:\work\APP\Src\A.py", r"d:\Shop\Src\A.py"),
         ("C:/Work/app/.git/worktrees/x", "D:/Shop/.git/worktrees/x"),
-        (r"\\?\C:\Work\app", r"D:\Shop"),
+        (r"\\?\C:\Work\app", r"\\?\D:\Shop"),
         (r"C:\Work\app2", r"C:\Work\app2"),
     ],
 )

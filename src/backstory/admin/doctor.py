@@ -15,6 +15,7 @@ from msgspec import Struct
 from backstory.admin.repair.checks import STORES, check_stores, damaged_stores
 from backstory.admin.repair.run import Repair, repair_stores
 from backstory.admin.setup import installed_agents, read_config
+from backstory.admin.wsl import offer_other_side
 from backstory.agents.base.abilities import health_check_of
 from backstory.agents.base.wiring.pieces import Launcher, Server
 from backstory.agents.registry import agent_for, plugin_failures
@@ -56,6 +57,7 @@ def check_health(home: Home, *, wiring: bool, repair: bool = False, progress: Pr
         agents.extend(agent_reports(home))
         for report in agents:
             yield from _agent_findings(report)
+        yield from offer_other_side(home)
         for plugin, reason in plugin_failures().items():
             yield Finding("warning", f"Reader {plugin}", f"Could not be loaded: {reason}", "Upgrade or uninstall it.")
 

@@ -4,9 +4,16 @@ import ntpath
 import os
 import posixpath
 import re
+import sys
 import unicodedata
 from pathlib import PurePath
 from typing import NamedTuple
+
+WSL_DRIVES = "/mnt"
+
+# How Git Bash, Cygwin and WSL name a Windows drive.
+_MOUNTED_DRIVE = re.compile(r"(?:/mnt|/cygdrive)?/([A-Za-z])(?=/|$)")
+_VERBATIM = "\\\\?\\"  # lifts Windows's limit on a path's length
 
 
 def is_windows_path(path: str) -> bool:
@@ -16,14 +23,32 @@ def is_windows_path(path: str) -> bool:
 def canonical(path: str) -> str:
     """One spelling for comparing: forward slashes, no trailing one, composed Unicode, lower case on Windows."""
     if is_windows_path(path):
-        path = ntpath.normcase(ntpath.normpath(path.removeprefix("\\\\?\\"))).replace("\\", "/")
+        path = ntpath.normcase(ntpath.normpath(path.removeprefix(_VERBATIM))).replace("\\", "/")
     elif path:
         path = posixpath.normpath(path)
     return path if path.isascii() else unicodedata.normalize("NFC", path)
 
 
+def on_its_drive(path: str) -> str:
+    """`/c/work` and `/mnt/c/work` as Windows writes them. Any other path stays as it is."""
+    drive = _MOUNTED_DRIVE.match(path)
+    return ntpath.normpath(f"{drive[1].upper()}:/{path[drive.end() :]}") if drive else path
+
+
+def on_this_system(path: str) -> str:
+    """A path that was logged on the other side of WSL, as this side reaches it. Any other stays as it is."""
+    if sys.platform == "win32":
+        return on_its_drive(path)
+    plain = path.removeprefix(_VERBATIM)
+    if is_windows_path(plain) and os.path.isdir(drive := f"{WSL_DRIVES}/{plain[0].lower()}"):
+        return posixpath.normpath(drive + plain[2:].replace("\\", "/"))
+    return path
+
+
 def absolute(path: str, folder: str) -> str:
     """`path` as seen from `folder`."""
+    if is_windows_path(folder):
+        path = on_its_drive(path)
     if path.startswith("/") or is_windows_path(path) or not folder:
         return path
     flavour = ntpath if is_windows_path(folder) else posixpath
@@ -33,6 +58,12 @@ def absolute(path: str, folder: str) -> str:
 
 def relative(path: str, folder: str) -> str | None:
     """The part of `path` below `folder` ("" for the folder itself), or None if it lies elsewhere."""
+    if is_windows_path(path) != is_windows_path(folder):
+        path, folder = on_its_drive(path), on_its_drive(folder)
+    return _below(path, folder)
+
+
+def _below(path: str, folder: str) -> str | None:
     if not folder or not path:
         return None
     inner, outer = canonical(path) + "/", canonical(folder).rstrip("/") + "/"
@@ -89,7 +120,7 @@ class Moved(NamedTuple):
     new: str
 
     def holds(self, path: str) -> bool:
-        return is_within(path, self.old)
+        return _below(path, self.old) is not None
 
     def follow(self, path: str) -> str:
         """Where a path is after the move. The part below the folder keeps its spelling."""
@@ -98,8 +129,18 @@ class Moved(NamedTuple):
         below = canonical(path).count("/") - canonical(self.old).count("/")
         separators = r"\\/" if is_windows_path(path) else "/"
         tail = re.search(rf"(?:[{separators}]+[^{separators}]+){{{below}}}[{separators}]*\Z", path)
-        new = self.new.replace("\\", "/") if is_windows_path(path) and "\\" not in path else self.new
+        new = _spelled_like(self.new, path) if is_windows_path(path) and is_windows_path(self.new) else self.new
         return new + (tail[0] if tail else "")
+
+
+def _spelled_like(path: str, model: str) -> str:
+    """A Windows path with another's slashes, prefix and case of drive letter, since agents compare them as text."""
+    path, plain = path.removeprefix(_VERBATIM), model.removeprefix(_VERBATIM)
+    if path[1] == ":" and plain[1] == ":":
+        path = (path[0].lower() if plain[0].islower() else path[0].upper()) + path[1:]
+    if "\\" not in model:
+        return path.replace("\\", "/")
+    return _VERBATIM + path if plain != model and path[1] == ":" else path
 
 
 def follow_all(path: str, moves: list[Moved]) -> str:

@@ -9,7 +9,7 @@ from msgspec import Struct
 
 from backstory.core.database import Database, column
 from backstory.core.errors import BackstoryError
-from backstory.core.paths import as_on_disk, base_name, canonical
+from backstory.core.paths import as_on_disk, base_name, canonical, on_this_system
 
 # Where tools put worktrees; needed only once the worktree itself has been removed.
 _WORKTREE_FOLDER = r"(.+?)(?:[/.]worktrees|/\.worktrees|/\.claude/worktrees)/"
@@ -29,7 +29,7 @@ class Project(Struct, frozen=True):
 
 def identify(folder: str | Path) -> Project:
     """The project that a folder belongs to. Reads git's files directly, since starting git costs a few ms a folder."""
-    path = Path(folder)
+    path = Path(on_this_system(str(folder)))
     if path.is_absolute():
         if not os.path.isdir(path) and (removed := re.match(_WORKTREE_FOLDER, path.as_posix())):
             path = Path(removed[1])

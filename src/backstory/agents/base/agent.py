@@ -176,12 +176,17 @@ def logs_below(
             if name in skip:
                 continue
             if name.endswith(suffixes) and child.is_file():
-                found.append(_log(child.path, root, child.stat()))
+                found.append(_log(child.path, root, _status(child)))
             elif depth and child.is_dir():
                 found += logs_below(child.path, root, suffixes, depth - 1, skip)
         except OSError as error:  # removed since it was listed, or the folder gives out names only
             _note_unreadable(folder, error)
     return found
+
+
+def _status(file: os.DirEntry[str]) -> os.stat_result:
+    """A file's size and time. NTFS leaves them stale in a folder's listing for as long as a writer holds the file."""
+    return os.stat(file.path) if sys.platform == "win32" else file.stat()
 
 
 def _log(path: str, root: str, status: os.stat_result) -> Log:

@@ -36,6 +36,7 @@ _PATCH_KEYS = ("patchText", "patch", "input")
 _absolute = lru_cache(maxsize=4096)(paths.absolute)  # a session comes back to the same few files
 
 _MAY_WRITE = re.compile(r"<<|>(?!&| ?/dev/)|tee |apply_?patch| --?[a-zE0]{0,3}i")
+_POWERSHELL_FILES = re.compile(r"-[Cc]ontent\b|[Oo]ut-[Ff]ile|File\]::|New-Item|'@\s*>")
 _NOT_WRITTEN = re.compile(
     r"(?im)^\S*(?:sh|tee|mkdir|cd|eval\))\b.*: (?:no such file|permission|operation not|read-only|can)"
 )
@@ -71,7 +72,15 @@ def set_edits(call: Call, edits: Iterator[Edit] | list[Edit], cwd: str) -> None:
 
 
 def note_shell_edits(call: Call, command: str, cwd: str) -> None:
-    """Add to a call the edits that a shell command spells out."""
+    """Add to a call the edits that a shell command spells out, and the files that PowerShell reads."""
+    if _POWERSHELL_FILES.search(command):
+        from backstory.agents.base.shell.powershell import file_use
+
+        used = file_use(command, cwd)
+        if used.reads or used.edits:
+            call.reads = (*call.reads, *used.reads)
+            set_edits(call, [*call.edits, *used.edits], cwd)
+            return
     if not _MAY_WRITE.search(command):
         return
     from backstory.agents.base.shell.edits import shell_edits  # slow to load, and a search has no use for it
