@@ -4,18 +4,21 @@ import backstory.agents.aider.move
 import backstory.agents.aider.reader
 import backstory.agents.amp.reader
 import backstory.agents.antigravity.reader
+import backstory.agents.claude_code.carry
 import backstory.agents.claude_code.fork
 import backstory.agents.claude_code.health
 import backstory.agents.claude_code.move
 import backstory.agents.claude_code.reader
 import backstory.agents.claude_code.wiring
 import backstory.agents.cline.reader
+import backstory.agents.codex.carry
 import backstory.agents.codex.fork
 import backstory.agents.codex.move
 import backstory.agents.codex.reader
 import backstory.agents.codex.wiring
 import backstory.agents.commandcode.move
 import backstory.agents.commandcode.reader
+import backstory.agents.copilot.carry
 import backstory.agents.copilot.fork
 import backstory.agents.copilot.move
 import backstory.agents.copilot.reader
@@ -27,6 +30,7 @@ import backstory.agents.cursor.reader
 import backstory.agents.cursor.wiring
 import backstory.agents.droid.move
 import backstory.agents.droid.reader
+import backstory.agents.gemini_cli.carry
 import backstory.agents.gemini_cli.fork
 import backstory.agents.gemini_cli.move
 import backstory.agents.gemini_cli.reader
@@ -35,22 +39,26 @@ import backstory.agents.goose.move
 import backstory.agents.goose.reader
 import backstory.agents.iflow.move
 import backstory.agents.iflow.reader
+import backstory.agents.kimi.carry
 import backstory.agents.kimi.fork
 import backstory.agents.kimi.move
 import backstory.agents.kimi.reader
 import backstory.agents.kimi.wiring
 import backstory.agents.kiro.move
 import backstory.agents.kiro.reader
+import backstory.agents.opencode.carry
 import backstory.agents.opencode.fork
 import backstory.agents.opencode.move
 import backstory.agents.opencode.reader
 import backstory.agents.opencode.wiring
+import backstory.agents.pi.carry
 import backstory.agents.pi.fork
 import backstory.agents.pi.move
 import backstory.agents.pi.reader
 import backstory.agents.pi.wiring
 import backstory.agents.qoder.move
 import backstory.agents.qoder.reader
+import backstory.agents.qwen.carry
 import backstory.agents.qwen.fork
 import backstory.agents.qwen.move
 import backstory.agents.qwen.reader
@@ -59,7 +67,7 @@ import backstory.agents.vscode.reader
 import backstory.agents.vscode.wiring
 import backstory.agents.windsurf.reader
 import backstory.agents.zed.reader
-from backstory.agents.base.abilities import ChoosyForker, Forker, HealthCheck, Mover, Reader, TidyForker, Wirer
+from backstory.agents.base.abilities import Carrier, ChoosyForker, Forker, HealthCheck, Mover, Reader, TidyForker, Wirer
 
 READERS: list[Reader] = [
     backstory.agents.aider.reader,
@@ -138,5 +146,15 @@ MOVERS: list[Mover] = [
     backstory.agents.pi.move,
     backstory.agents.qoder.move,
     backstory.agents.qwen.move,
+]
+CARRIERS: list[Carrier] = [
+    backstory.agents.claude_code.carry,
+    backstory.agents.codex.carry,
+    backstory.agents.copilot.carry,
+    backstory.agents.gemini_cli.carry,
+    backstory.agents.kimi.carry,
+    backstory.agents.opencode.carry,
+    backstory.agents.pi.carry,
+    backstory.agents.qwen.carry,
 ]
 HEALTH_CHECKS: list[HealthCheck] = [backstory.agents.claude_code.health]

@@ -57,6 +57,7 @@ def test_no_agent_or_tool_is_named_outside_an_agents_package():
         (abilities.forker_of, abilities.ChoosyForker, listed.CHOOSY_FORKERS),
         (abilities.forker_of, abilities.TidyForker, listed.TIDY_FORKERS),
         (abilities.mover_of, object, listed.MOVERS),
+        (abilities.carrier_of, object, listed.CARRIERS),
         (abilities.health_check_of, object, listed.HEALTH_CHECKS),
     ],
 )

@@ -45,6 +45,12 @@ def agent_for(source: str) -> Agent:
     return known[source]
 
 
+def label_of(source: str) -> str:
+    """What an agent is called. One that is no longer installed has only its name."""
+    agent = _by_source().get(source)
+    return agent.label if agent else source
+
+
 @cache
 def tools_of(source: str) -> ToolNames:
     """An agent's tool names. One that lists none, or is no longer installed, gets those of all the built-in ones."""

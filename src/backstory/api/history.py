@@ -11,11 +11,11 @@ from backstory.api.base import Methods
 from backstory.history.sync import Synced, sync
 
 if TYPE_CHECKING:
+    from backstory.carry.resuming import Resumption
     from backstory.core.embedding import Mode
     from backstory.history.episodes.outline import Outline
     from backstory.history.filters import Filters
     from backstory.history.overview import Overview
-    from backstory.history.resume import Resumption
     from backstory.history.sessions import SessionList
     from backstory.history.transcripts import Page
     from backstory.recall.export import Document, ExportedSession, Format
@@ -147,9 +147,23 @@ class HistoryMethods(Methods):
         self._catch_up()
         return forget(self.home, session_ids, self._progress)
 
-    def resume(self, session_id: str) -> Resumption:
-        """Get the command that continues a session in its own agent."""
-        from backstory.history.resume import resumption
+    def resume(
+        self,
+        session_id: str | None = None,
+        *,
+        agent: str | None = None,
+        project: str | None = None,
+        max_tokens: int | None = None,
+    ) -> Resumption:
+        """Get the command that continues a session, or a project's latest, in its own agent or in another."""
+        from backstory.carry.resuming import resume
+        from backstory.history.filters import project_folder
+        from backstory.history.resume import latest_session
+        from backstory.history.sessions import find_session
 
-        self._catch_up()
-        return resumption(self.home, session_id)
+        self._catch_up(exactly=True)
+        if session_id is None:
+            session = latest_session(self.home, project_folder(self.home, project))
+        else:
+            session = find_session(self.home, session_id)
+        return resume(self.home, session, self._restored, agent=agent, max_tokens=max_tokens)

@@ -4,6 +4,7 @@ from typing import Literal, Unpack
 
 from backstory.admin.backups import back_up_daily
 from backstory.api.base import Methods
+from backstory.carry.targets import installed_targets
 from backstory.history import annotations
 from backstory.history.annotations import Details
 from backstory.history.choices import Choice, model_choices, project_choices, source_choices
@@ -28,6 +29,10 @@ class SessionMethods(Methods):
         """Get a session with its parent, children, forks and related sessions."""
         self._catch_up()
         return annotations.session_details(self.home, session_id)
+
+    def resume_targets(self) -> list[Choice]:
+        """List the installed agents that `resume` can carry a session into."""
+        return installed_targets()
 
     def messages(self, session_id: str, *, first: int = 1, last: int | None = None, limit: int = 50) -> MessageRange:
         """Read a range of messages of every role, with the tools' output left out."""

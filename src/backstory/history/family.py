@@ -28,9 +28,11 @@ def with_descendants(seeds: str) -> str:
 
 HIDDEN_KEYS = with_descendants("SELECT agent, id FROM memory.session_mark WHERE hidden")
 
-# The key of the session that `session` is a child or a fork of, if the archive has it.
+# The key of the session that `session` is a child or a fork of, if the archive has it. A fork that
+# `resume --in` made has its parent in another agent.
 PARENT_KEY = """(
     SELECT above.key FROM (SELECT 1) LEFT JOIN memory.session_link AS link
         ON link.agent = session.agent AND link.id = session.id
     CROSS JOIN session AS above WHERE above.id = coalesce(link.parent_id, session.parent)
-        AND above.agent = coalesce(link.parent_agent, session.agent))"""
+        AND (above.agent = coalesce(link.parent_agent, session.agent)
+             OR link.id IS NULL AND session.relation = 'fork' AND above.key != session.key))"""

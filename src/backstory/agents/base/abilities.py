@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 
     from backstory.agents.base.agent import Agent, Machine
     from backstory.agents.base.asking.forks import Answer, Origin, Run
+    from backstory.agents.base.carrying.writing import Copy, Written
     from backstory.agents.base.moving.site import Site
     from backstory.agents.base.reading import Reading
     from backstory.agents.base.wiring.pieces import Launcher, Wiring
@@ -64,6 +65,20 @@ class Mover(Protocol):
         """Ask the site for the steps that one of the agent's roots needs. It changes nothing itself."""
 
 
+class Carrier(Protocol):
+    """`carry.py`, for `backstory resume --in`. The agent must have a `resume` command too."""
+
+    PROGRAM: str  # the name of its command
+    VERSIONS: tuple[tuple[int, int], tuple[int, int]]  # the oldest that takes our sessions, and the first that may not
+    BUDGET: int  # how many tokens of conversation it is given
+
+    def write(self, copy: Copy, /) -> Written:
+        """Make a new session, whole or not at all. Raises `NotSafe` if it cannot."""
+
+    def start(self, prompt: str, /) -> list[str]:
+        """The command that starts a session with this first prompt."""
+
+
 class HealthCheck(Protocol):
     """`health.py`, for `backstory doctor`."""
 
@@ -87,6 +102,10 @@ def forker_of(agent: Agent) -> Forker | None:
 
 def mover_of(agent: Agent) -> Mover | None:
     return cast("Mover | None", _module(agent, "move"))
+
+
+def carrier_of(agent: Agent) -> Carrier | None:
+    return cast("Carrier | None", _module(agent, "carry"))
 
 
 def health_check_of(agent: Agent) -> HealthCheck | None:

@@ -3,12 +3,14 @@
 from collections.abc import Callable
 from typing import Any
 
+from backstory.agents.base.carrying.marks import added_by_the_user, mark_in
 from backstory.agents.base.records import Call, Edit, Entry, Head, Role, Usage
 from backstory.agents.base.tool_names import COMMON_TOOLS
 from backstory.agents.base.tools import describe, set_edits
 from backstory.agents.base.values import readable
 
 _MOST_TOKENS = 10**12
+_OPENING_NOTES = 3  # that an agent may write before the first prompt
 _STANDARD_TIERS = (None, "auto", "default", "standard")
 
 
@@ -27,6 +29,7 @@ class Transcript:
         self.unknown_blocks: list[object] = []  # types of content that the reader has never met
         self.length = self.entries[-1].number if self.entries else 0
         self._awaiting = {entry.call.awaiting: entry.call for entry in self.entries if entry.call}
+        self._copied_at: int | None = None  # the time of the messages that `resume --in` copied, once they are met
 
     def prompt(self, text: str, time: int) -> None:
         """Add what a person typed, or what dispatched a child."""
@@ -160,9 +163,26 @@ class Transcript:
             )
 
     def _say(self, role: Role, text: str, time: int) -> bool:
-        if text := text.strip():
+        text = "" if time == self._copied_at else text.strip()
+        if role == "user" and self.length <= _OPENING_NOTES:
+            text = self._without_carried(text, time)
+        if text:
             self._add(role, text, time)
         return bool(text)
+
+    def _without_carried(self, prompt: str, time: int) -> str:
+        """If the session opens with what was carried over from another, put a link to that one in its place."""
+        mark = mark_in(prompt)
+        if not mark or any(entry.role != "note" for entry in self.entries):
+            return prompt
+        typed = added_by_the_user(mark, prompt, time)
+        if typed is None:
+            return prompt
+        self._add("note", mark.line(), time)
+        self._copied_at = mark.time or None
+        if not self.head.parent:
+            self.head.parent, self.head.relation = mark.session, "fork"
+        return typed.strip()
 
     def _add(self, role: Role, text: str, time: int, call: Call | None = None) -> None:
         self.length += 1

@@ -7,12 +7,12 @@ from backstory.agents.base.moving.slugs import move_sessions
 
 
 def plan(site: Site) -> None:
-    logs = move_sessions(site, site.root, _folder_name)
+    logs = move_sessions(site, site.root, folder_name)
     site.sessions = {name.rpartition("_")[2] for name in site.sessions}  # a log's name is its time and its id
     follow = also_following(site, {log.path: log.new_path for log in logs})
     for path in dict.fromkeys([*(log.path for log in logs), *site.logs]):  # a folder chosen by the user is flat
         site.retarget(path, "cwd parentSession", first_line=True, follow=follow)
 
 
-def _folder_name(folder: str) -> str:
+def folder_name(folder: str) -> str:
     return "--{}--".format(re.sub(r"[/\\:]", "-", re.sub(r"^[/\\]", "", folder)))

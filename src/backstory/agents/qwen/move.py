@@ -10,14 +10,14 @@ from backstory.core.paths import is_windows_path
 
 
 def plan(site: Site) -> None:
-    for log in move_sessions(site, site.path("projects"), _folder_name, ("chats", os.path.join("chats", "archive"))):
+    for log in move_sessions(site, site.path("projects"), folder_name, ("chats", os.path.join("chats", "archive"))):
         children = os.path.join(log.folder, "subagents", os.path.basename(log.path).removesuffix(".jsonl"))
         for path in (log.path, *(child.path for child in logs_below(children, site.root, ".jsonl", depth=0))):
             site.retarget(path, "cwd")
     site.rename_for_each_folder(site.path("tmp"), lambda folder: sha256_name(_as_compared(folder)))
 
 
-def _folder_name(folder: str) -> str:
+def folder_name(folder: str) -> str:
     return dashed(_as_compared(folder))
 
 

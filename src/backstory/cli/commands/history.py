@@ -12,7 +12,7 @@ import click
 from backstory import SessionHit
 from backstory.cli.history import filter_options, print_sessions
 from backstory.cli.options import api, command, limit_option, yes_option
-from backstory.cli.output import confirm, present, say, say_how_many, styled, wants_json
+from backstory.cli.output import confirm, present, say, say_how_many, styled, wants_json, warn
 from backstory.core.embedding import MODES, Mode
 from backstory.core.errors import BackstoryError
 from backstory.core.matching import Span
@@ -249,12 +249,21 @@ def _what_stays(logs: list[str], backups: list[str], forks: list[str]) -> list[s
     return lines
 
 
-@command("resume 7b0fd96a --run")
-@click.argument("session_id", metavar="ID")
+@command("resume --in codex --run")
+@click.argument("session_id", metavar="[ID]", required=False)
+@click.option("--in", "agent", metavar="AGENT", help="Copy the conversation into a new session of this agent.")
+@click.option("--project", help="Without an ID, take this project's latest session, not the current one's.")
+@click.option("--max-tokens", type=int, help="The most that a copy may hold. The default depends on the agent.")
 @click.option("--run", is_flag=True, help="Start the agent instead of printing the command.")
-def resume(session_id: str, run: bool) -> None:
-    """Print the command that continues a session in its own agent."""
-    found = api().resume(session_id)
+def resume(session_id: str | None, agent: str | None, project: str | None, max_tokens: int | None, run: bool) -> None:
+    """Print the command that continues a session, in its own agent or in another.
+
+    Without an ID, it is this project's latest session. One that its agent has deleted, or that ran on another machine,
+    is written anew from the archive.
+    """
+    found = api().resume(session_id, agent=agent, project=project, max_tokens=max_tokens)
+    for note in found.notes:
+        warn(note)
     if not run:
         present(found, lambda found: say(found.command))
         return

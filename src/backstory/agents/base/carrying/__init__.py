@@ -1,0 +1,1 @@
+"""What the agents' `carry.py` modules share, for `backstory resume --in`."""

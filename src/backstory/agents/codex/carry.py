@@ -1,0 +1,61 @@
+"""A new session for Codex: one rollout, which Codex adds to its database when it comes across it."""
+
+import tomllib
+from collections.abc import Iterator
+from pathlib import Path
+
+from backstory.agents.base.carrying.writing import FOR_LARGE_MODELS, Copy, NotSafe, Written, new_id, save_log
+from backstory.agents.base.values import Json, text_at
+from backstory.agents.codex import AGENT
+
+PROGRAM = "codex"
+VERSIONS = (0, 177), (1, 0)
+BUDGET = FOR_LARGE_MODELS
+
+
+def write(copy: Copy) -> Written:
+    root, session = AGENT.roots(copy.machine)[0], new_id()
+    header = {
+        "id": session,
+        "timestamp": copy.stamp,
+        "cwd": copy.folder,
+        "originator": "backstory",
+        "cli_version": copy.version,
+        "source": "cli",  # the picker lists only interactive sessions
+        "model_provider": _provider(root / "config.toml"),
+    }
+    records = [("session_meta", header), *_turns(copy)]
+    local = copy.moment.astimezone()
+    path = root / f"sessions/{local:%Y/%m/%d}/rollout-{local:%Y-%m-%dT%H-%M-%S}-{session}.jsonl"
+    lines = ({"timestamp": copy.stamp, "type": kind, "payload": payload} for kind, payload in records)
+    return Written(session, save_log(path, lines))
+
+
+def start(prompt: str) -> list[str]:
+    return [PROGRAM, prompt]
+
+
+def _turns(copy: Copy) -> Iterator[tuple[str, Json]]:
+    """Items are what the model is sent, and events what the user is shown. The list shows the first event's start."""
+    for place, (prompt, reply) in enumerate(copy.exchanges):
+        yield "response_item", _message("user", "input_text", prompt)
+        yield "event_msg", {"type": "user_message", "message": prompt if place else f"{copy.title}\n\n{prompt}"}
+        yield "event_msg", {"type": "agent_message", "message": reply}
+        yield "response_item", _message("assistant", "output_text", reply)
+
+
+def _message(role: str, kind: str, text: str) -> Json:
+    """It has no id: the Responses API would look that up, and ask for the reasoning that came with it."""
+    return {"type": "message", "role": role, "content": [{"type": kind, "text": text}]}
+
+
+def _provider(path: Path) -> str:
+    """The configured provider. Codex lists only that one's sessions, and resumes each with the one that it names."""
+    try:
+        settings = tomllib.loads(path.read_text("utf-8-sig"))
+    except FileNotFoundError:
+        settings = {}
+    except ValueError as error:
+        raise NotSafe(f"{path} cannot be read ({error})") from None
+    of_profile = text_at(settings, "profiles", text_at(settings, "profile"), "model_provider")
+    return of_profile or text_at(settings, "model_provider") or "openai"

@@ -1,0 +1,1 @@
+"""Carrying a session over into any agent: `backstory resume`."""
