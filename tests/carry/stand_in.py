@@ -37,8 +37,8 @@ def import_session(exported, settings):
                 (Path.home() / "paused").touch()
                 while (Path.home() / "paused").exists():
                     time.sleep(0.02)
-            key = message["info"]["id"]
-            db.execute("INSERT INTO message VALUES (?, ?, ?, ?, ?)", (key, session, *times, json.dumps(message["info"])))
+            key, data = message["info"]["id"], json.dumps(message["info"])
+            db.execute("INSERT INTO message VALUES (?, ?, ?, ?, ?)", (key, session, *times, data))
             for part in message["parts"]:
                 row = (part["id"], key, session, *times, json.dumps(part))
                 db.execute("INSERT INTO part VALUES (?, ?, ?, ?, ?, ?)", row)

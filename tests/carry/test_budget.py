@@ -1,5 +1,7 @@
 """A copy stays within its budget, and keeps what matters most."""
 
+from operator import mul
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -49,12 +51,16 @@ def test_the_default_budget_has_room_for_every_prompt_and_last_reply(cli, long_s
     assert "end of run 0" not in said and "end of run 50" in said
 
 
-def test_one_very_long_turn_keeps_its_prompt_and_its_last_steps(cli, home, shop):
+@pytest.mark.parametrize("later", [[], ["Go on."]])
+def test_one_very_long_turn_keeps_its_prompt_and_its_last_steps(cli, home, shop, later):
     log = ClaudeLog(home, shop).prompt("Make all the tests pass.")
     for number in range(200):
         log.run(f"pytest -k case{number}", f"{'x = 1; ' * 300} outcome {number}.")
+    for prompt in later:
+        log.prompt(prompt)
     copy = cli.json("resume", "--in", "codex", "--max-tokens", 8000)
-    (_, prompt), (_, reply) = written(copy)
+    prompt, reply, *rest = (text for _, text in written(copy))
+    assert rest[:1] == later
     assert size(copy) <= 8000
     assert prompt.endswith("Make all the tests pass.")
     assert "steps of this turn left out" in reply and "outcome 199." in reply
@@ -73,7 +79,7 @@ def test_a_result_cannot_end_its_quotation(cli, home, shop):
     assert reply.count("</earlier_tool_call>") == 1 and "<system-reminder>" not in reply
 
 
-texts = st.builds(lambda text, times: text * times, st.text("a 价\n\x1b\ud800/<", max_size=6), st.sampled_from([1, 900]))
+texts = st.builds(mul, st.text("a 价\n\x1b\ud800/<", max_size=6), st.sampled_from([1, 900]))
 entries = st.one_of(
     st.builds(Entry, st.just(1), st.sampled_from(["user", "assistant", "note", "thinking"]), st.just(0), texts),
     st.builds(Entry, st.just(1), st.just("tool"), st.just(0), texts, st.builds(Call, st.just("Bash"), texts)),

@@ -45,7 +45,9 @@ def ids(answer, key="sessions"):
 def test_the_targets_are_listed_if_installed(backstory, install):
     assert list(all_targets()) == TARGETS
     install("gemini")
-    assert [(found.value, found.label) for found in backstory.session.resume_targets()] == [("gemini-cli", "Gemini CLI")]
+    assert [(found.value, found.label) for found in backstory.session.resume_targets()] == [
+        ("gemini-cli", "Gemini CLI")
+    ]
 
 
 @pytest.mark.parametrize("target", TARGETS)

@@ -134,7 +134,6 @@ def test_a_session_that_its_agent_deletes_survives_a_rebuild(cli, home):
     assert everything(cli) == before
     assert found(cli, "scheduler") == found(cli, "regression") == [log.id]
     assert cli.json("show", log.id)["session"]["gone"]
-    assert "no longer has this session" in cli.error("resume", log.id)
     cli.text("export", log.id, "--output", home / "kept.md")
     assert "Tune the scheduler" in (home / "kept.md").read_text("utf-8")
 

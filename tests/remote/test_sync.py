@@ -9,6 +9,7 @@ import apsw
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from support.cards import repository
+from support.copies import text_of
 from support.machines import Machine, days_ago
 
 from backstory.core.home import Home
@@ -51,7 +52,10 @@ def test_sessions_show_and_filter_by_their_machine(laptop, desktop):
     assert desktop.found("time out", "--machine", "here") == [ours.id]
     assert "on laptop" in desktop.text("sessions")
     assert "here, desktop, laptop" in desktop.error("sessions", "--machine", "server")
-    assert "ran on laptop" in desktop.error("resume", theirs.id)
+    desktop.environment["PATH"] = ""  # no agent of this machine's is asked for its version
+    copy = desktop("resume", theirs.id)
+    assert "ran on laptop" in copy["notes"][0]
+    assert "OperationalError" in text_of(copy)
 
 
 def test_the_storage_reveals_no_text_and_no_name(laptop, folder):

@@ -25,6 +25,7 @@ SMALLEST_BUDGET = 2000
 
 # Shares of the budget. What the brief and the short turns do not need goes to the turns in full.
 _BRIEF_SHARE, _SHORT_SHARE = 0.2, 0.4
+_WORTH_SQUEEZING = 1000  # tokens; with fewer, a turn is better told in short
 _BRIEF_TAG = "earlier_work"
 
 
@@ -89,7 +90,10 @@ def _shortened(turns: list[Turn], last: list[Exchange], room: int) -> tuple[list
         needed += size_of(short[-1])
     room_in_full = room - min(needed, int(room * _SHORT_SHARE))
     full = _fitting(reversed(last), room_in_full)
-    newest_first = full or [squeezed(turns[-1], room_in_full)]
+    newest_first = list(full)
+    spare = room_in_full - sum(map(size_of, full))
+    if not full or spare >= _WORTH_SQUEEZING:
+        newest_first.append(squeezed(turns[-1 - len(full)], spare))
     newest_first += _fitting(short[len(newest_first) - 1 :], room - sum(map(size_of, newest_first)))
     return newest_first[::-1], len(full)
 

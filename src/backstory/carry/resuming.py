@@ -10,7 +10,7 @@ from typing import Literal
 from msgspec import Struct
 
 from backstory.agents.base.agent import Machine
-from backstory.agents.base.carrying.marks import Mark
+from backstory.agents.base.carrying.marks import TITLE_ENDING, Mark
 from backstory.agents.base.carrying.writing import Copy, NotSafe
 from backstory.agents.registry import agent_for, label_of
 from backstory.carry.conversation import SMALLEST_BUDGET, Conversation, conversation_of
@@ -110,7 +110,7 @@ def _carry(home: Home, session: Session, restore: Restore, target: Target, budge
         version = target.known_version()
         mark = Mark(session.source, session.id, now() // 1000 * 1000)
         conversation = conversation_of(home, stretches, mark, folder, budget)
-        title = f"{one_line(redact(session.title), 70)} (from {label_of(session.agent)})"
+        title = one_line(redact(session.title).removesuffix(TITLE_ENDING), 70) + TITLE_ENDING
         copy = Copy(Machine.here(), folder, version, well_formed(title), mark.time, conversation.exchanges)
         written = carrier.write(copy)
     except (NotSafe, OSError) as reason:

@@ -44,7 +44,7 @@ def size_of(exchange: Exchange) -> int:
 
 def in_full(turn: Turn, tokens: int) -> Exchange | None:
     """The turn with all its steps, if it fits."""
-    prompt = _prompt(turn, tokens)
+    prompt = _prompt(turn)
     steps = _last_steps(turn.steps, tokens - estimate_tokens(prompt), _STEP_TOKENS)
     exchange = Exchange(prompt, "\n\n".join(steps) or _NO_REPLY)
     return exchange if len(steps) == len(turn.steps) and size_of(exchange) < tokens else None
@@ -65,7 +65,8 @@ def squeezed(turn: Turn, tokens: int) -> Exchange:
 
 def in_short(turn: Turn) -> Exchange:
     """The prompt and the last reply, each cut in the middle if it is long."""
-    replies = [_text(step.text, _SHORT_REPLY_TOKENS) for step in turn.steps[::-1] if step.role == "assistant"][:1]
+    last = [step for step in turn.steps if step.role == "assistant"][-1:]
+    replies = [_text(step.text, _SHORT_REPLY_TOKENS) for step in last]
     missing = len(turn.steps) - len(replies)
     steps = [_left_out(missing), *replies] if missing else replies
     return Exchange(_prompt(turn, _SHORT_PROMPT_TOKENS), "\n\n".join(filter(None, steps)) or _NO_REPLY)
@@ -75,7 +76,7 @@ def _left_out(steps: int) -> str:
     return f"[{plural(steps, 'step')} of this turn left out.]"
 
 
-def _prompt(turn: Turn, tokens: int) -> str:
+def _prompt(turn: Turn, tokens: int | None = None) -> str:
     text = _text(turn.prompt, tokens) or "[No prompt was recorded.]"
     return f"Typed: {text}" if text.startswith(_NOT_PLAIN) else text
 

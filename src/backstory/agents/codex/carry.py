@@ -24,7 +24,8 @@ def write(copy: Copy) -> Written:
         "source": "cli",  # the picker lists only interactive sessions
         "model_provider": _provider(root / "config.toml"),
     }
-    records = [("session_meta", header), *_turns(copy)]
+    name = {"type": "thread_name_updated", "thread_id": session, "thread_name": copy.title}
+    records = [("session_meta", header), *_turns(copy), ("event_msg", name)]
     local = copy.moment.astimezone()
     path = root / f"sessions/{local:%Y/%m/%d}/rollout-{local:%Y-%m-%dT%H-%M-%S}-{session}.jsonl"
     lines = ({"timestamp": copy.stamp, "type": kind, "payload": payload} for kind, payload in records)

@@ -10,6 +10,7 @@ from typing import NamedTuple
 from backstory.core.text import END_OF_NOTE
 
 OPENING = "[Carried over by Backstory from "
+TITLE_ENDING = " (carried over)"  # after the origin's title
 _MARK = re.compile(re.escape(OPENING) + r"([\w.-]+):([^\n]+?)(?:, copy (\d{1,15}))?\]$", re.MULTILINE)
 
 
