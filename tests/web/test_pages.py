@@ -131,7 +131,7 @@ def test_a_search_by_meaning_says_so(home, cli, start_app, monkeypatch):
     with embedding_endpoint(monkeypatch):
         cli.text("embed")
         shown = start_app().request("/search?q=order+totals&explain=1").text
-    assert "hybrid ·" in shown and re.search(r"= words [\d.]+ \+ meaning", shown)
+    assert "hybrid ·" in shown and re.search(r"= (words [\d.]+ \+ )?passage [\d.]+ \+ meaning", shown)
 
 
 def test_a_weak_hit_among_cards_is_marked(cli, start_app):
