@@ -145,6 +145,7 @@ class Upkeep:
     def stop(self) -> None:
         """End the thread, which must be gone before the connections that it uses are closed."""
         atexit.unregister(self._end)
+        self._end(None)
 
     def _end(self, wait_seconds: float | None) -> None:
         self._stop.set()
