@@ -31,6 +31,10 @@ from .code.graph.calls import CallSite as CallSite
 from .code.graph.entries import Entries as Entries
 from .code.graph.impact import CallPath as CallPath
 from .code.graph.impact import Impact as Impact
+from .code.graph.overview import CodeMap as CodeMap
+from .code.graph.reading import FileOutline as FileOutline
+from .code.graph.reading import Sources as Sources
+from .code.graph.references import References as References
 from .code.graph.unused import Unused as Unused
 from .code.search.records import Found as Found
 from .code.source import Location as Location

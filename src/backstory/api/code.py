@@ -6,18 +6,27 @@ from pathlib import Path
 
 from backstory.api.base import Methods
 from backstory.code.graph.calls import Callees, Callers, callees, callers
+from backstory.code.graph.changes import diff_impact
 from backstory.code.graph.entries import Entries, entries
 from backstory.code.graph.impact import DEFAULT_DEPTH, CallPath, Impact, call_path, impact
+from backstory.code.graph.overview import DEFAULT_TOKENS, CodeMap, code_map
+from backstory.code.graph.reading import DEFAULT_LINES, FileOutline, Sources, outline, show
+from backstory.code.graph.references import References, references
 from backstory.code.graph.targets import find_symbols
 from backstory.code.graph.unused import Unused, unused
-from backstory.code.index.walker import source_files
+from backstory.code.index.walker import source_files, tree_root
 from backstory.code.rendering import (
     callees_text,
     callers_text,
+    diff_text,
     entries_text,
     found_text,
     impact_text,
+    map_text,
+    outline_text,
     path_text,
+    references_text,
+    sources_text,
     status_text,
     unused_text,
 )
@@ -26,6 +35,7 @@ from backstory.code.search.summaries import Passage, passages_of
 from backstory.code.serving import FIRST_BUILD_SECONDS, serve_repository
 from backstory.code.source import Location, fingerprint, symbols_in
 from backstory.code.status import CodeStatus, clear_index, code_status, index_repository
+from backstory.core.errors import BackstoryError
 from backstory.core.projects import Project
 from backstory.history.filters import project_folder
 from backstory.history.freshness import Freshness
@@ -35,10 +45,15 @@ __all__ = [
     "Mode",
     "callees_text",
     "callers_text",
+    "diff_text",
     "entries_text",
     "found_text",
     "impact_text",
+    "map_text",
+    "outline_text",
     "path_text",
+    "references_text",
+    "sources_text",
     "status_text",
     "unused_text",
 ]
@@ -102,9 +117,36 @@ class CodeMethods(RepositoryMethods):
         """List what a target calls or extends."""
         return callees(self.home, self._served(project), target, self._progress)
 
-    def impact(self, target: str, *, depth: int = DEFAULT_DEPTH, project: PathOrName = None) -> Impact:
-        """List what a change to a target can affect, and the tests that reach it."""
-        return impact(self.home, self._served(project), target, depth, self._progress)
+    def refs(self, target: str, *, project: PathOrName = None) -> References:
+        """List every use of a type, field, constant or function."""
+        return references(self.home, self._served(project), target, self._progress)
+
+    def show(self, target: str, *, limit: int = DEFAULT_LINES, project: PathOrName = None) -> Sources:
+        """Give the source of a symbol, a file or `PATH:FIRST-LAST`, in at most `limit` lines."""
+        return show(self.home, self._served(project), target, limit, self._progress)
+
+    def outline(self, path: str, *, project: PathOrName = None) -> FileOutline:
+        """List a file's symbols, with their spans and signatures."""
+        return outline(self.home, self._served(project), path, self._progress)
+
+    def map(self, path: str = "", *, max_tokens: int = DEFAULT_TOKENS, project: PathOrName = None) -> CodeMap:
+        """List the main parts, entry points and most used symbols of a repository, or of a folder in it."""
+        return code_map(self.home, self._served(project), path, max_tokens, self._progress)
+
+    def impact(
+        self, target: str = "", *, diff: str | None = None, depth: int = DEFAULT_DEPTH, project: PathOrName = None
+    ) -> Impact:
+        """List what a change to a target can affect, and its tests; or with `diff`, the changes since that revision."""
+        if diff is None:
+            return impact(self.home, self._served(project), target, depth, self._progress)
+        if target:
+            raise BackstoryError("bad_argument", "An impact is of a target or of a diff.", "Give only one of them.")
+        from backstory.recall.ties.on_change import with_knowledge  # it brings the cards and the history
+
+        folder = self._served(project)
+        reached = diff_impact(self.home, folder, diff, depth, self._progress)
+        self._catch_up()
+        return with_knowledge(self.home, tree_root(folder), reached)
 
     def path(self, start: str, end: str, *, project: PathOrName = None) -> CallPath:
         """Find a shortest chain of calls from one target to another."""
@@ -130,7 +172,7 @@ class CodeMethods(RepositoryMethods):
         return find_repository(self.home, project)
 
     def files(self, *, project: PathOrName = None) -> list[str]:
-        """List the source files and manifests that the index looks at, from the repository's root."""
+        """List the source and other text files that the index looks at, from the repository's root."""
         return source_files(self.home, self._folder(project))
 
     def index(self, *, project: PathOrName = None) -> CodeStatus:

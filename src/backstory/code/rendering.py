@@ -5,13 +5,19 @@ from collections.abc import Iterator, Sequence
 from backstory.code.graph.calls import Callees, Callers
 from backstory.code.graph.entries import Entries
 from backstory.code.graph.impact import Affected, CallPath, Impact
+from backstory.code.graph.overview import CodeMap, Part
+from backstory.code.graph.reading import FileOutline, Sources
+from backstory.code.graph.references import Mentions, Reference, References
 from backstory.code.graph.unused import Unused
 from backstory.code.search.records import Found, Hit
 from backstory.code.source import Location
 from backstory.code.status import CodeStatus, LeftOut
-from backstory.core.text import one_line, plural
+from backstory.core.text import estimate_tokens, one_line, plural
 
 _MAX_TARGETS = 5
+_MENTIONS = 5
+_TESTS_A_FILE = 4
+_NOTES = 5  # cards, and decisions
 
 
 def found_text(found: Found, *, compact: bool = False) -> str:
@@ -36,6 +42,8 @@ def _hit_lines(hit: Hit, compact: bool) -> Iterator[str]:
     if hit.callees:
         yield f"  calls: {', '.join(hit.callees)}"
     yield from (f"  {number}| {text}" for number, text in hit.snippet)
+    if hit.last_line:
+        yield f"  … cut; ends at line {hit.last_line}"
 
 
 def _hit_heading(hit: Hit, compact: bool) -> str:
@@ -84,7 +92,108 @@ def callers_text(answer: Callers, limit: int) -> str:
     lines += _section("Callers", _caller_lines(answer, guess=False), limit, if_empty=none)
     lines += _section("Guesses, by name alone", _caller_lines(answer, guess=True), lesser_limit)
     lines += _section("Extended or overridden by", _places(answer.subtypes), lesser_limit)
+    lines += _mentions(answer.mentions, limit)
     return "\n".join(lines)
+
+
+def _mentions(mentions: Mentions, limit: int, title: str = "Other places that name it") -> list[str]:
+    shown = mentions.first[:_MENTIONS] if limit else mentions.first
+    if not shown:
+        return []
+    lines = [f"{title} ({mentions.count:,}):"]
+    lines += [f"  {each.path}:{each.line}  {each.text or each.name}".rstrip() for each in shown]
+    if mentions.count > len(shown):
+        lines.append(f"  … {mentions.count - len(shown):,} more; `refs` lists them")
+    return lines
+
+
+def references_text(answer: References, limit: int) -> str:
+    certain = [each for each in answer.references if not each.guess]
+    guessed = [each for each in answer.references if each.guess and each.kind not in ("comment", "doc", "import")]
+    prose = [each for each in answer.references if each.kind in ("comment", "doc")]
+    imports = [each for each in answer.references if each.kind == "import"]
+    uses = [each for each in certain if each.kind != "import"]
+    used_in = {each.path for each in (*uses, *guessed)}
+    lesser_limit = max(limit // 6, 1) if limit else 0
+    lines = _targets(answer.targets) or ["No symbol has this name."]
+    lines += _section("Files that use it", _uses_by_file(uses), limit)
+    lines += _section("By name alone", [f"  {e.path}:{e.line}  {e.text or e.name}" for e in guessed], limit)
+    lines += _section("Only imported in", _lines_by_file([e for e in imports if e.path not in used_in]), lesser_limit)
+    lines += _section("Files whose comments or docs name it", _lines_by_file(prose), lesser_limit)
+    return "\n".join(lines if answer.references else [*lines, "Nothing else names it."])
+
+
+def _uses_by_file(uses: Sequence[Reference]) -> list[str]:
+    """A line for each file: each symbol that has a use, with the numbers of its lines."""
+    files: dict[str, dict[str, list[str]]] = {}
+    for each in uses:
+        number = f"{each.line} (write)" if each.kind == "write" else str(each.line)
+        files.setdefault(each.path, {}).setdefault(each.name, []).append(number)
+    return [
+        f"  {path}:" + "; ".join(f"{','.join(numbers)} {name}".rstrip() for name, numbers in symbols.items())
+        for path, symbols in files.items()
+    ]
+
+
+def _lines_by_file(references: Sequence[Reference]) -> list[str]:
+    files: dict[str, list[str]] = {}
+    for each in references:
+        files.setdefault(each.path, []).append(str(each.line))
+    return [f"  {path}:{','.join(numbers)}" for path, numbers in files.items()]
+
+
+def sources_text(answer: Sources) -> str:
+    lines = []
+    for source in answer.sources:
+        lines += [f"{source.path}:{source.start}-{source.end}", source.text]
+        if source.shown_to < source.end:
+            lines.append(f"… cut; the rest is {source.path}:{source.shown_to + 1}-{source.end}")
+    return "\n".join(lines + _section("Other matches", _places(answer.others), 2 * _MAX_TARGETS))
+
+
+def outline_text(answer: FileOutline, limit: int) -> str:
+    lines = []
+    around: list[Location] = []
+    for symbol in answer.symbols:
+        around = [each for each in around if each.end >= symbol.end and each.start < symbol.start]
+        span = f"{symbol.start}-{symbol.end}" if symbol.end > symbol.start else symbol.start
+        what = symbol.name if symbol.kind == "variable" else one_line(symbol.signature or symbol.name, 110)
+        lines.append(f"{' ' * len(around)}{span} {what}")
+        around.append(symbol)
+    title = f"{answer.path}, {plural(answer.lines, 'line')}"
+    return "\n".join(_section(f"{title}; symbols", lines, limit, if_empty=f"{title}; no symbols."))
+
+
+def map_text(answer: CodeMap) -> str:
+    """The map within its budget. What one section does not need goes to the next."""
+    languages = ", ".join(f"{name} {count:,}" for name, count in answer.languages.items()) or "no code"
+    lines = [one_line(f"Files: {languages}; tests {answer.tests:,}", 150)]
+    mains_first = sorted(answer.entries, key=lambda each: each.reason != "main")
+    sections = [
+        ("Parts, largest first", [_part_line(each) for each in answer.parts], 0.55),
+        ("Entry points", [f"  {each.path}:{each.line}  {each.reason}" for each in mains_first], 0.45),
+        ("Most used", _places(answer.most_used), 1.0),
+    ]
+    for title, rows, share in sections:
+        room = (answer.max_tokens - estimate_tokens("\n".join(lines))) * share
+        lines += _fitting(title, rows, room)
+    return "\n".join(lines)
+
+
+def _part_line(part: Part) -> str:
+    folder = f"{part.path}**" if part.has_subfolders else part.path or "./"
+    return f"  {folder} ({part.files:,})  {', '.join(part.names)}"
+
+
+def _fitting(title: str, rows: list[str], tokens: float) -> list[str]:
+    """A section with as many rows as fit, whose title says how many there are."""
+    fitting: list[str] = []
+    for count in range(1, len(rows) + 1):
+        heading = f"{title}:" if count == len(rows) else f"{title} ({count} of {len(rows):,}):"
+        if estimate_tokens("\n".join(["", heading, *rows[:count]])) > tokens:
+            break
+        fitting = [heading, *rows[:count]]
+    return fitting
 
 
 def _caller_lines(answer: Callers, *, guess: bool) -> list[str]:
@@ -116,14 +225,53 @@ def callees_text(answer: Callees, limit: int) -> str:
 
 
 def impact_text(answer: Impact, limit: int) -> str:
+    return "\n".join([*_targets(answer.targets), *_reach_lines(answer, limit, "it")])
+
+
+def diff_text(answer: Impact, limit: int) -> str:
+    if not answer.files:
+        return "Nothing has changed."
+    changed: dict[str, list[str]] = {path: [] for path in answer.files}
+    for each in answer.targets:
+        changed[each.path].append(each.name)
+    for each in answer.removed:
+        changed[each.path].append(f"{each.name} (removed)")
+    rows = [f"  {path}  {_first_few(names, 2 * _TESTS_A_FILE)}".rstrip() for path, names in changed.items()]
+    lines = _section("Changed files", rows, limit)
+    lines += _mentions(answer.dangling, limit, "Removed, but still named")
+    lines += _reach_lines(answer, limit, "the change")
+    lines += _section("Cards", [f"  {card.line()}" for card in answer.cards], _NOTES if limit else 0)
+    lines += _section("Decisions", [f"  {line}" for line in answer.decisions], _NOTES if limit else 0)
+    return "\n".join(lines)
+
+
+def _reach_lines(answer: Impact, limit: int, what: str) -> list[str]:
     affected = [_affected_line(each) for each in answer.affected]
-    tests = [_affected_line(each) for each in answer.tests]
-    lines = _targets(answer.targets)
-    lines += _section("Affected, by depth", affected, limit, if_empty="No resolved callers outside tests.")
-    lines += _section("Tests that reach it", tests, limit, if_empty="No test was found to reach it.")
+    lines = _section("Affected, by depth", affected, limit, if_empty="No resolved callers outside tests.")
+    no_tests = f"No test was found to reach {what}."
+    lines += _section(f"Test files that reach {what}", _test_lines(answer.tests, limit), limit, if_empty=no_tests)
+    lines += _mentions(answer.mentions, limit, f"Other places that name {what}")
     if answer.is_cut:
         lines.append("There are more: the search stopped early. Lower the depth.")
-    return "\n".join(lines)
+    return lines
+
+
+def _test_lines(tests: Sequence[Affected], limit: int) -> list[str]:
+    """A line for each test file, nearest first, with its first tests."""
+    files: dict[str, list[Affected]] = {}
+    for each in tests:
+        files.setdefault(each.path, []).append(each)
+    lines = []
+    for path, held in files.items():
+        names = [f"{each.name} [guess]" if each.guess else each.name for each in held if each.name]
+        lines.append(f"  {path}:{held[0].line}  {_first_few(names, _TESTS_A_FILE if limit else 0)}".rstrip())
+    return lines
+
+
+def _first_few(names: list[str], count: int) -> str:
+    if count and len(names) > count:
+        return f"{', '.join(names[:count])} and {len(names) - count:,} more"
+    return ", ".join(names)
 
 
 def _affected_line(affected: Affected) -> str:
@@ -131,7 +279,7 @@ def _affected_line(affected: Affected) -> str:
     if affected.depth > 1:
         line += f" -> {affected.via}"
     if affected.is_entry:
-        line += " [entry]"
+        line += f" [entry] {affected.entry}".rstrip()
     if affected.guess:
         line += " [guess]"
     return line
@@ -150,7 +298,7 @@ def path_text(answer: CallPath) -> str:
 def unused_text(answer: Unused, limit: int) -> str:
     places = [f"{line} [unused]" for line in _places(answer.unused)]
     lines = _section("Unused functions", places, limit, if_empty="No unused functions.")
-    return "\n".join([*lines, "Exported, decorated and overriding ones count as used."])
+    return "\n".join([*lines, "Exported, decorated and overriding ones count as used, as do those named anywhere else."])
 
 
 def entries_text(answer: Entries, limit: int) -> str:
@@ -169,7 +317,7 @@ def status_text(status: CodeStatus) -> str:
     lines = [f"{status.root}: {status.state}; {sizes}", f"Languages: {languages or 'none'}", f"Vectors: {vectors}"]
     lines += [_left_out_line("Left out", group) for group in status.left_out]
     lines += [_left_out_line("Partly read", group) for group in status.partly_read]
-    lines.append("Not looked at: ignored and hidden files, node_modules and site-packages.")
+    lines.append("Not looked at: ignored files, hidden ones other than configuration, node_modules and site-packages.")
     return "\n".join(lines)
 
 

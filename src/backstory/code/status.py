@@ -59,7 +59,7 @@ def code_status(home: Home, folder: str | Path) -> CodeStatus:
             status.state = "interrupted"
         paths = column(db, "SELECT path FROM file WHERE length(chunks)")
         status.files, status.symbols = len(paths), value(db, "SELECT count(*) FROM symbol")
-        status.languages = dict(Counter(map(language_name, sorted(paths))).most_common())
+        status.languages = dict(Counter(language_name(path) or "text" for path in sorted(paths)).most_common())
         status.left_out = _by_reason(rows(db, "SELECT skipped, path FROM file WHERE skipped != '' ORDER BY path"))
         others = msgspec.json.decode(value(db, "SELECT others FROM tree"))
         status.left_out += [LeftOut(reason, count, []) for reason, count in others.items()]

@@ -26,7 +26,7 @@ _Embed = Callable[[list[str]], Iterable[Any]]
 _MAX_CACHED = 1_000_000  # about 450 MB; the oldest go first
 _TEXTS_AT_ONCE = 64
 _WAIT_SECONDS = 24 * 3600
-_ROLE_ORDER = ("code", "doc", "aside", "test")
+_ROLE_ORDER = ("code", "doc", "aside", "test", "text")
 
 
 class DueFile(Struct, frozen=True):

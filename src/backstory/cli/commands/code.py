@@ -68,16 +68,69 @@ def callees(target: str, limit: int, project: str) -> None:
     present(api().code.callees(target, project=project), lambda answer: say(callees_text(answer, limit)))
 
 
-@command("code impact parse_header --depth 2", group=code)
+@command("code refs Order.total", group=code)
 @_target
+@limit_option(40)
+@_project
+def refs(target: str, limit: int, project: str) -> None:
+    """List every use of a type, field, constant or function."""
+    from backstory.api.code import references_text
+
+    present(api().code.refs(target, project=project), lambda answer: say(references_text(answer, limit)))
+
+
+@command("code show Session.close", group=code)
+@_target
+@click.option("--limit", "-n", type=click.IntRange(0), default=200, show_default=True, help="Lines; 0: all.")
+@_project
+def show(target: str, limit: int, project: str) -> None:
+    """Print the source of a symbol, a file or PATH:FIRST-LAST."""
+    from backstory.api.code import sources_text
+
+    present(api().code.show(target, limit=limit, project=project), lambda answer: say(sources_text(answer)))
+
+
+@command("code outline src/app.py", group=code)
+@click.argument("path")
+@limit_option(150)
+@_project
+def outline(path: str, limit: int, project: str) -> None:
+    """List a file's symbols, with their lines and signatures."""
+    from backstory.api.code import outline_text
+
+    present(api().code.outline(path, project=project), lambda answer: say(outline_text(answer, limit)))
+
+
+@command("code map src --max-tokens 500", group=code, name="map")
+@click.argument("path", default="")
+@click.option("--max-tokens", type=int, default=1000, show_default=True, help="The size of the text.")
+@_project
+def map_(path: str, max_tokens: int, project: str) -> None:
+    """Show the main parts, entry points and most used symbols of the repository, or of a folder in it."""
+    from backstory.api.code import map_text
+
+    present(api().code.map(path, max_tokens=max_tokens, project=project), lambda answer: say(map_text(answer)))
+
+
+@command("code impact --diff main", group=code)
+@click.argument("target", default="")
+@click.option(
+    "--diff",
+    is_flag=False,
+    flag_value="HEAD",
+    metavar="[REV]",
+    help="Instead of a target: your changes since REV, by default those not committed.",
+)
 @click.option("--depth", type=click.IntRange(1, 20), default=3, show_default=True, help="How many calls away.")
 @limit_option(40)
 @_project
-def impact(target: str, depth: int, limit: int, project: str) -> None:
+def impact(target: str, diff: str | None, depth: int, limit: int, project: str) -> None:
     """List what a change to TARGET can affect, tests included."""
-    from backstory.api.code import impact_text
+    from backstory.api.code import diff_text, impact_text
 
-    present(api().code.impact(target, depth=depth, project=project), lambda answer: say(impact_text(answer, limit)))
+    text_of = impact_text if diff is None else diff_text
+    reached = api().code.impact(target, diff=diff, depth=depth, project=project)
+    present(reached, lambda answer: say(text_of(answer, limit)))
 
 
 @command("code path main Database.commit", group=code)

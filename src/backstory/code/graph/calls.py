@@ -7,6 +7,7 @@ from pathlib import Path
 from msgspec import Struct
 
 from backstory.code.graph.edges import Edge, Graph, name_of
+from backstory.code.graph.references import Mentions, mentions_of, subjects_of
 from backstory.code.graph.targets import definitions_of
 from backstory.code.graph.unused import is_unused
 from backstory.code.index.repository import repository
@@ -35,6 +36,7 @@ class Callers(Struct):
     callers: list[CallSite]  # certain ones first
     subtypes: list[Location]  # of a class, its subclasses; of a method, those that override it
     is_unused: bool
+    mentions: Mentions  # the other places that name it
 
 
 class Callee(Struct, frozen=True):
@@ -52,7 +54,7 @@ class Callees(Struct):
 
 
 def callers(home: Home, folder: str | Path, target: str, progress: Progress = silent) -> Callers:
-    """Every call of what a target means, and what extends or overrides it."""
+    """Every call of what a target means, and what extends or overrides it, and the other places that name it."""
     with repository(home, folder).current(progress) as index:
         graph, targets = index.derived(Graph), definitions_of(index, folder, target)
         subtypes = [
@@ -62,10 +64,23 @@ def callers(home: Home, folder: str | Path, target: str, progress: Progress = si
         ]
         are_unused = all(is_unused(graph, each) for each in targets)
         locations, items = [each.location for each in targets], [index.item_of(each) for each in targets]
+        subjects = subjects_of(index, targets)
         del graph, targets  # or their facts could not be let go
-        sites = list(dict.fromkeys(map(call_site, calls_of(index, items, progress))))
-        sites.sort(key=lambda site: (site.guess, is_test_path(site.path), site.dispatch))
-        return Callers(locations, sites, list(dict.fromkeys(subtypes)), are_unused)
+        sites = _call_sites(index, items, progress)
+        listed = {(each.path, each.line) for each in sites} | {(each.path, each.line) for each in subtypes}
+        mentions = mentions_of(index, subjects, listed, progress)
+        return Callers(locations, sites, list(dict.fromkeys(subtypes)), are_unused, mentions)
+
+
+def call_sites(home: Home, folder: str | Path, target: str) -> list[CallSite]:
+    """Only the calls of a target, which costs less than `callers`."""
+    with repository(home, folder).current() as index:
+        return _call_sites(index, [index.item_of(each) for each in definitions_of(index, folder, target)], silent)
+
+
+def _call_sites(index: Snapshot, items: list[int], progress: Progress) -> list[CallSite]:
+    sites = dict.fromkeys(map(call_site, calls_of(index, items, progress)))
+    return sorted(sites, key=lambda site: (site.guess, is_test_path(site.path), site.dispatch))
 
 
 def calls_of(index: Snapshot, items: list[int], progress: Progress) -> Iterator[Edge]:

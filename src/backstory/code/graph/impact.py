@@ -1,23 +1,27 @@
 """Following calls over several steps: what a change reaches, and how one function comes to call another."""
 
 from collections.abc import Iterator
+from itertools import chain
 from pathlib import Path
 
-from msgspec import Struct
+from msgspec import Struct, field
 
 from backstory.code.graph.calls import CallSite, call_site, calls_of
 from backstory.code.graph.edges import Edge, Graph, is_test, name_of
 from backstory.code.graph.entries import entry_reason
+from backstory.code.graph.references import Mentions, Reference, mentions_among, subjects_of, uses_of
 from backstory.code.graph.targets import definitions_of
 from backstory.code.index.repository import repository
 from backstory.code.index.roles import is_test_path
 from backstory.code.index.snapshot import Snapshot
 from backstory.code.index.units import Definition
+from backstory.code.search.records import CardMention
 from backstory.code.source import Location
+from backstory.core.errors import BackstoryError
 from backstory.core.home import Home
 from backstory.core.progress import Progress, silent
 
-DEFAULT_DEPTH = 3
+DEFAULT_DEPTH, MAX_DEPTH = 3, 20
 MAX_FOLLOWED = 2000  # symbols whose calls one question follows
 _MAX_PATH_FOLLOWED = 10 * MAX_FOLLOWED  # following calls forwards costs far less
 
@@ -30,13 +34,21 @@ class Affected(Struct, frozen=True):
     via: str  # what it calls or extends, one step nearer to the target
     guess: bool
     is_entry: bool
+    entry: str = ""  # `main`, or the route that it handles
 
 
 class Impact(Struct):
-    targets: list[Location]
+    targets: list[Location]  # of a diff: the symbols that are new or edited
     affected: list[Affected]
     tests: list[Affected]
     is_cut: bool  # MAX_FOLLOWED was reached
+    mentions: Mentions = field(default_factory=Mentions)  # the other places that name a target
+    # The rest is only for a diff.
+    files: list[str] = []  # all that changed
+    removed: list[Location] = []  # with their old lines
+    dangling: Mentions = field(default_factory=Mentions)  # the places that still name a removed symbol
+    cards: list[CardMention] = []
+    decisions: list[str] = []  # a cited line for each
 
 
 class CallPath(Struct):
@@ -55,35 +67,62 @@ class _User(Struct, gc=False):
 def impact(
     home: Home, folder: str | Path, target: str, depth: int = DEFAULT_DEPTH, progress: Progress = silent
 ) -> Impact:
-    """What calls or extends a target, up to `depth` steps away. A guess counts only as a first step, and ends there."""
+    """What uses or extends a target, up to `depth` steps away."""
     with repository(home, folder).current(progress) as index:
-        targets = definitions_of(index, folder, target)
-        answer = Impact([each.location for each in targets], [], [], is_cut=False)
-        frontier = list(dict.fromkeys(index.item_of(part) for each in targets for part in _with_methods(each)))
-        del targets  # or their facts could not be let go
-        seen: set[object] = set(frontier)
-        certain: list[_User] = []
-        guessed: dict[object, _User] = {}
-        followed = 0
-        for step in range(1, depth + 1):
-            sources = frontier[: MAX_FOLLOWED - followed]
-            if len(sources) < len(frontier):
-                answer.is_cut = True
-            followed += len(sources)
-            frontier = []
-            for user in _users(index, sources, step, progress):
-                key = user.item or (user.affected.path, user.affected.name)
-                if user.affected.guess:
-                    guessed.setdefault(key, user)
-                elif key not in seen:
-                    seen.add(key)
-                    certain.append(user)
-                    if user.item and not user.affected.name.rpartition(".")[2].lower().startswith("test"):
-                        frontier.append(user.item)
-        users = certain + [user for key, user in guessed.items() if key not in seen]
-        answer.affected = [user.affected for user in users if not user.is_test]
-        answer.tests = [user.affected for user in users if user.is_test]
-        return answer
+        items = [index.item_of(each) for each in definitions_of(index, folder, target)]
+        return impact_of(index, items, depth, progress, with_members=True)
+
+
+def impact_of(index: Snapshot, items: list[int], depth: int, progress: Progress, *, with_members: bool) -> Impact:
+    """The impact of the definitions with these items. A guess counts only as a first step, and ends there."""
+    if not 1 <= depth <= MAX_DEPTH:
+        raise BackstoryError("bad_argument", f"The depth cannot be {depth}.", f"Give 1 to {MAX_DEPTH}.")
+    answer = Impact([index.definition(item).location for item in items], [], [], is_cut=False)
+    frontier = items
+    if with_members:
+        frontier = list(dict.fromkeys(index.item_of(e) for item in items for e in _with_methods(index.definition(item))))
+    subjects = subjects_of(index, [index.definition(item) for item in items[:MAX_FOLLOWED]])
+    uses = list(uses_of(index, subjects, progress))
+    seen: set[object] = set(frontier)
+    certain: list[_User] = []
+    guessed: dict[object, _User] = {}
+    listed: set[tuple[str, int]] = set()
+    followed = 0
+    for step in range(1, depth + 1):
+        sources = frontier[: MAX_FOLLOWED - followed]
+        if len(sources) < len(frontier):
+            answer.is_cut = True
+        followed += len(sources)
+        frontier = []
+        for user in chain(_users(index, sources, step, progress), _naming_users(index, uses if step == 1 else [])):
+            if step == 1:
+                listed.add((user.affected.path, user.affected.line))
+            key = user.item or (user.affected.path, user.affected.name)
+            if user.affected.guess:
+                guessed.setdefault(key, user)
+            elif key not in seen:
+                seen.add(key)
+                certain.append(user)
+                if user.item and not user.affected.name.rpartition(".")[2].lower().startswith("test"):
+                    frontier.append(user.item)
+    users = certain + [user for key, user in guessed.items() if key not in seen]
+    answer.affected = [user.affected for user in users if not user.is_test]
+    answer.tests = [user.affected for user in users if user.is_test]
+    answer.mentions = mentions_among(index, uses, listed)
+    return answer
+
+
+def _naming_users(index: Snapshot, uses: list[Reference]) -> Iterator[_User]:
+    """What certainly uses a target without calling it, as one reads a constant or declares a variable of a type."""
+    for use in uses:
+        if use.guess or use.kind not in ("use", "write"):
+            continue
+        unit = index.unit(index.by_path[use.path])
+        place = unit.outline.index_at(use.line)
+        user = unit.definition(place) if place >= 0 else None
+        route = entry_reason(user) if user else ""
+        affected = Affected(use.path, use.line, name_of(user), 1, "", False, bool(route), route)
+        yield _User(affected, index.item_of(user) if user else None, is_test(user) if user else is_test_path(use.path))
 
 
 def _with_methods(definition: Definition) -> list[Definition]:
@@ -113,8 +152,9 @@ def _users(index: Snapshot, used: list[int], depth: int, progress: Progress) -> 
 def _calling_user(index: Snapshot, edge: Edge, depth: int) -> _User:
     site = call_site(edge)
     caller = None if edge.call.route else edge.caller
-    is_entry = bool(edge.call.route or (caller and entry_reason(caller)))
-    affected = Affected(site.path, site.line, site.name, depth, site.callee, site.guess, is_entry)
+    entry = entry_reason(caller) if caller else ""
+    is_entry = bool(edge.call.route or entry)
+    affected = Affected(site.path, site.line, site.name, depth, site.callee, site.guess, is_entry, entry)
     if caller is None:
         return _User(affected, None, is_test_path(site.path))
     return _User(affected, index.item_of(caller), is_test(caller))

@@ -4,12 +4,15 @@ import os
 import re
 from pathlib import Path
 
+from backstory.code.graph.occurrences import files_naming, occurrences
+from backstory.code.graph.suggestions import did_you_mean, similar_names, similar_paths
 from backstory.code.index.repository import repository
 from backstory.code.index.roles import module_path, role_of
 from backstory.code.index.snapshot import File, Snapshot
 from backstory.code.index.units import Definition, Unit
 from backstory.code.languages import language_name
 from backstory.code.source import Location
+from backstory.code.syntax.chunks import is_preamble
 from backstory.code.syntax.expressions import split_name
 from backstory.core.database import column
 from backstory.core.errors import BackstoryError
@@ -18,6 +21,7 @@ from backstory.core.paths import relative
 from backstory.core.progress import Progress, silent
 
 _PLACE = re.compile(r"(?P<path>.+?\.\w+)(?:(?::|#L)(?P<line>\d{1,9})(?:[:-]\d+)?|::?(?P<name>.+))?")
+_TARGET_REMEDY = "Give a name, Class.method or PATH:LINE; a code search finds them."
 
 
 def find_symbols(home: Home, folder: str | Path, target: str, progress: Progress = silent) -> list[Location]:
@@ -29,20 +33,55 @@ def find_symbols(home: Home, folder: str | Path, target: str, progress: Progress
 def definitions_of(index: Snapshot, folder: str | Path, target: str) -> list[Definition]:
     """The definitions that a target means. If there are none, that is an `unknown_symbol` error."""
     target = target.strip().removesuffix("()")
+    if not target:
+        raise BackstoryError("missing_target", "The target is empty.", _TARGET_REMEDY)
     place = _PLACE.fullmatch(target)
     if place and not language_name(place["path"]):
         place = None  # such as `Store.save`
-    file = _file(index, folder, place["path"]) if place else None
+    file = find_file(index, folder, place["path"]) if place else None
     if place and file:
         found = _in_file(index.unit(file), place["line"], place["name"])
     elif place and (place["line"] or place["name"] or "/" in target):
-        message = f"{place['path']} is not among the indexed files of {index.root}."
-        raise BackstoryError("unknown_file", message, "`backstory code status` says what was left out and why.")
+        raise unknown_file(index, place["path"])
     else:
         found = _by_name(index, target)
     if not found:
-        remedy = "Give a name, Class.method or PATH:LINE; a code search finds them."
+        remedy = did_you_mean(_alternatives(index, target, place["name"] if place else None)) or _TARGET_REMEDY
         raise BackstoryError("unknown_symbol", f"No symbol matches {target!r} in {index.root}.", remedy)
+    return found
+
+
+def unknown_file(index: Snapshot, path: str) -> BackstoryError:
+    remedy = did_you_mean(similar_paths(index, path)) or "`backstory code status` says what was left out and why."
+    return BackstoryError("unknown_file", f"{path} is not among the indexed files of {index.root}.", remedy)
+
+
+def _alternatives(index: Snapshot, target: str, name_in_file: str | None) -> list[str]:
+    """For a target that matches nothing: its last name where that is defined, or else names that look like it."""
+    name = split_name(name_in_file or target)[-1]
+    namesakes = [index.definition(item).location for item, _, _ in index.symbols_named(name)[:3]]
+    return [f"{each.path}:{each.name}" for each in namesakes] or similar_names(index, name)
+
+
+def fields_of(index: Snapshot, target: str) -> list[tuple[Location, int]]:
+    """The fields that `field` or `Class.field` means, each with the item of its class. Fields are not symbols."""
+    *owners, name = split_name(target)
+    if not name.isidentifier():
+        return []
+    if owners:
+        classes = _by_name(index, ".".join(owners))
+    else:
+        classes = [each for file in files_naming(index, [name]) for each in index.unit(file).definitions()]
+    found = []
+    for cls in classes:
+        if cls.is_class and name in cls.own_names:
+            written = occurrences(index.text_of(cls.unit.path), [name])
+            inside = [each for each in written if cls.symbol.start <= each.line <= cls.symbol.end]
+            direct = [each for each in inside if cls.unit.outline.index_at(each.line) == cls.index]
+            declared = [each for each in direct if not is_preamble(each.before)] or [e for e in inside if e.is_assigned]
+            line = declared[0].line if declared else cls.symbol.line
+            field = Location(cls.unit.path, line, f"{cls.location.name}.{name}", "field", line, line, "")
+            found.append((field, index.item_of(cls)))
     return found
 
 
@@ -64,7 +103,7 @@ def _closest(namesakes: list[Definition], name: str) -> list[Definition]:
     return exact or [each for each in spelled if each.symbol.kind != "method"] or spelled
 
 
-def _file(index: Snapshot, folder: str | Path, path: str) -> File | None:
+def find_file(index: Snapshot, folder: str | Path, path: str) -> File | None:
     """The indexed file that a path means: as seen from the folder, from the root, or by its ending."""
     path = path.replace("\\", "/")
     for base in (folder, index.root):

@@ -1,25 +1,31 @@
 """Functions that nothing can reach. When in doubt, a function counts as used."""
 
 import re
+from collections import Counter
 from pathlib import Path
 
 from msgspec import Struct
 
 from backstory.code.graph.edges import Graph, is_test
+from backstory.code.graph.occurrences import files_naming, occurrences
 from backstory.code.index import vocabulary
+from backstory.code.index.exclusions import GENERATED, TOO_LARGE
 from backstory.code.index.repository import repository
 from backstory.code.index.roles import role_of
-from backstory.code.index.snapshot import Snapshot
+from backstory.code.index.snapshot import File, Snapshot
 from backstory.code.index.units import Definition, Unit
-from backstory.code.languages import HEADERS
+from backstory.code.languages import HEADERS, language_name
 from backstory.code.resolve.values import Use
 from backstory.code.source import Location
-from backstory.core.database import column
+from backstory.core.database import column, value
 from backstory.core.home import Home
 from backstory.core.progress import Progress, silent
 
 _OVERRIDE = re.compile(r"\b(override|virtual|abstract|native|extern|operator|implicit|partial)\b")
 _PLAIN_DECORATORS = frozenset({"staticmethod", "classmethod", "inline"})
+# Names that frameworks look up: `_repr_html_`, `Page_Load`, `OnSave`, `_on_click`, `_compute_total`, `beforeSave`.
+_CONVENTIONAL = re.compile(r"_\w+_$|[A-Z][A-Za-z]*_[A-Z]|_?(?:[oO]n|ng|before|after|compute|inverse)[A-Z_]")
+_COMMENT_LINES = 20
 _BUILT_NAME = re.compile(r"""["'`](_?[a-z]{2,})(?:["']\s*\+|%s|[#$]?\{)""")
 
 
@@ -28,7 +34,7 @@ class Unused(Struct):
 
 
 def unused(home: Home, folder: str | Path, progress: Progress = silent) -> Unused:
-    """The functions that are not exported, decorated or overriding, and that no call, reference or string can mean."""
+    """The functions that are not exported, decorated or overriding, and whose names are written nowhere else."""
     with repository(home, folder).current(progress) as index:
         found: list[Location] = []
         files = [file for file in index.files if role_of(file.path) == "code"]
@@ -44,21 +50,15 @@ def is_unused(graph: Graph, function: Definition, max_files: int | None = None) 
     """Whether nothing can reach a function. If it takes more than `max_files` to be sure, the answer is no."""
     if _is_reachable_from_outside(graph, function):
         return False
-    index, name = graph.index, function.symbol.name
-    terms = vocabulary.terms_of(name)
-    if not terms:
+    index = graph.index
+    files = files_naming(index, [function.symbol.name])
+    if max_files is not None and len(files) > max_files:
         return False
-    paths = [file.path for file in index.files_with(terms[-1]) if role_of(file.path) != "doc"]
-    if not paths or (max_files is not None and len(paths) > max_files):
+    files.sort(key=lambda file: file.path != function.unit.path)  # most are used where they are defined
+    if any(_is_mentioned(index, file, function) for file in files) or _may_be_built(index, function):
         return False
-    return not (_is_called(graph, function) or _may_be_built(index, function) or _is_mentioned(graph, function, paths))
-
-
-def _is_called(graph: Graph, function: Definition) -> bool:
-    """Whether any call but its own may reach a function."""
-    targets = {name: [graph.index.item_of(function)] for name in graph.called_as(function)}
-    files = graph.files_calling(targets, function.unit.path)
-    return any(edge.caller is not function for file in files for edge in graph.edges_into(targets, file))
+    is_misread = value(index.db, "SELECT problem FROM file WHERE path = ?", function.unit.path)
+    return not is_misread and function.symbol.name not in index.derived(_words_of_unindexed_code)
 
 
 def _is_reachable_from_outside(graph: Graph, function: Definition) -> bool:
@@ -67,7 +67,9 @@ def _is_reachable_from_outside(graph: Graph, function: Definition) -> bool:
         return True
     if re.match(language.implicit_calls, symbol.name) or _OVERRIDE.search(symbol.signature) or is_test(function):
         return True
-    return _is_exported(function) or (symbol.kind == "method" and _may_override(graph, function))
+    if _CONVENTIONAL.match(symbol.name) or _is_exported(function):
+        return True
+    return symbol.kind == "method" and _may_override(graph, function)
 
 
 def _is_exported(definition: Definition) -> bool:
@@ -93,16 +95,16 @@ def _is_script(unit: Unit) -> bool:
 
 
 def _may_override(graph: Graph, method: Definition) -> bool:
-    """Whether a library, or a call through a base, may reach it."""
+    """Whether a library, or a call through a base, may reach it. Some, like Unity, call private methods by name."""
     parent, owner = method.parent, graph.classes.enclosing(method)
-    if "private" in method.symbol.signature.split():
-        return False
     if parent and (parent.symbol.kind == "interface" or (parent.symbol.kind == "extension" and parent.symbol.bases)):
         return True
     if owner is None or not owner.is_class:
         return True
     if method.unit.language.find_module and not method.unit.language.dynamic:
         return False  # Rust's and Go's own methods override nothing
+    if "partial" in owner.symbol.signature.split():  # its other part may be generated from markup
+        return True
     above = graph.classes.ancestry(owner)[1:]
     has_unknown_base = len(graph.classes.bases(owner)) < len(owner.symbol.bases)
     return (
@@ -121,28 +123,25 @@ def _may_be_built(index: Snapshot, function: Definition) -> bool:
     return name.startswith(tuple(_BUILT_NAME.findall(index.text_of(function.unit.path))))
 
 
-def _is_mentioned(graph: Graph, function: Definition, paths: list[str]) -> bool:
-    """Whether a file has a function's name more often than definitions and resolved calls explain.
+def _is_mentioned(index: Snapshot, file: File, function: Definition) -> bool:
+    """Whether a file has a function's name anywhere but in a definition, or in the function and its own comment.
 
-    A function can also be passed, stored, imported or named in a string, and its name shows all of these.
+    Calls that are resolved to a namesake count too: this answer must not depend on the resolver being right.
     """
-    index, name = graph.index, function.symbol.name
-    occurrence = re.compile(rf"{re.escape(name)}(?!\w)(?<!\w.{{{len(name)}}})")
-    folder = function.unit.path.rpartition("/")[0]
-    unread = column(index.db, "SELECT path FROM file WHERE skipped IN ('generated', 'too large')")
-    unread_beside = [path for path in unread if path.rpartition("/")[0] == folder]
-    for path in paths + unread_beside:
-        count = len(occurrence.findall(index.text_of(path)))
-        if count and count > _explained_mentions(graph, path, name):
+    symbol, unit = function.symbol, index.unit(file)
+    definitions = Counter(each.line for each in unit.symbols if each.name == symbol.name and each.kind != "heading")
+    for written in occurrences(index.text_of(file.path), [symbol.name]):
+        is_own_comment = written.before.strip() in ("//", "///") and 0 < symbol.start - written.line <= _COMMENT_LINES
+        if unit is function.unit and (symbol.start <= written.line <= symbol.end or is_own_comment):
+            continue
+        if not definitions[written.line]:
             return True
+        definitions[written.line] -= 1
     return False
 
 
-def _explained_mentions(graph: Graph, path: str, name: str) -> int:
-    """How many definitions and resolved calls of a name a file has."""
-    unit = graph.index.unit_at(path)
-    if unit is None:
-        return 0
-    definitions = [symbol for symbol in unit.symbols if symbol.name == name]
-    resolved = [call for call in unit.calls.named(name) if graph.reach(unit, call).targets]
-    return len(definitions) + len(resolved)
+def _words_of_unindexed_code(index: Snapshot) -> set[str]:
+    """The words of the generated and oversized files, which may call what nothing else does."""
+    paths = column(index.db, "SELECT path FROM file WHERE skipped = ?", GENERATED)
+    paths += filter(language_name, column(index.db, "SELECT path FROM file WHERE skipped = ?", TOO_LARGE))
+    return {word for path in paths for word in re.findall(r"\w+", index.text_of(path))}

@@ -13,7 +13,6 @@ from backstory.code.index.postings import SegmentBuilder
 from backstory.code.index.roles import module_path
 from backstory.code.index.vocabulary import count_terms, terms_in
 from backstory.code.index.walker import read_source
-from backstory.code.languages import language_name
 from backstory.code.source import ParsedSource, decode, digest_of, parse_source
 from backstory.code.syntax.facts import Facts, Outline
 from backstory.code.syntax.packing import pack_calls, pack_definitions
@@ -56,7 +55,7 @@ def _read_file(root: Path, path: str, max_bytes: int, segment: SegmentBuilder) -
     content, skipped = read_source(root, path, max_bytes)
     digest = digest_of(content) if content or not skipped else b""
     rows = FileRows(path, digest, skipped=skipped, first_chunk=segment.chunks)
-    if skipped or not language_name(path):  # of a manifest, only the changes matter
+    if skipped:
         return rows
     source = parse_source(path, decode(content))
     outline, aliases = source.facts.outline, source.facts.aliases()

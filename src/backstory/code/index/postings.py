@@ -4,7 +4,7 @@ These are arrays, not a full-text table, because ranking scores every chunk and 
 """
 
 from array import array
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
 
 from backstory.core.database import Database, rows
@@ -32,6 +32,15 @@ class SegmentBuilder:
 
     def packed(self) -> list[tuple[str, bytes]]:
         return [(term, array("I", self._entries[term]).tobytes()) for term in sorted(self._entries)]
+
+
+def spread_of(db: Database, mark: str) -> Counter[str]:
+    """About how many chunks hold each term that starts with a mark, which is left off."""
+    found: Counter[str] = Counter()
+    for term, _, entries in postings_of(db, mark, chr(ord(mark) + 1)):
+        if term.startswith(mark):
+            found[term[1:]] += len(entries) // 4
+    return found
 
 
 def postings_of(db: Database, first: str, last: str = "") -> list[tuple[str, int, bytes]]:

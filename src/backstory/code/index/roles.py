@@ -6,7 +6,7 @@ from typing import Literal
 
 from backstory.code.languages import language_name
 
-Role = Literal["code", "test", "doc", "aside"]
+Role = Literal["code", "test", "doc", "aside", "text"]
 
 # A Python package's own `test` folder, as in `django/test/`, holds tools for testing rather than tests.
 _TEST = re.compile(
@@ -16,7 +16,9 @@ _TEST = re.compile(
 _ASIDE = re.compile(
     r"^(?:deps|external|docs?|scripts|tools)/|(?:^|/)(?:vendor|vendored|third_?party|benche?s|benchmarks?)/"
     r"|^(?:(?!src/)[^/]+/)?(?:examples?|samples?|demos?)/|\.d\.ts$|\.pyi$"
+    r"|(?:^|/)(?:[mM]igrations|db/migrate|alembic/versions|_*(?:fixtures|mocks)_*|seeds|seeders)/|\.stories\.\w+$"
 )
+_PROSE = re.compile(r"\.(?:rst|adoc|rdoc)$|(?:^|/)(?:docs?/.*\.txt|(?:README|CHANGE|LICEN[SC]E|AUTHORS|NEWS)[^/]*)$")
 
 
 @lru_cache(maxsize=1 << 14)
@@ -25,12 +27,19 @@ def is_test_path(path: str) -> bool:
 
 
 def role_of(path: str) -> Role:
-    """A file's role. Examples, benchmarks, declarations and other people's code are asides."""
-    if language_name(path) == "markdown":
+    """A file's role.
+
+    Examples, benchmarks, migrations, fixtures, declarations and other people's code are asides. `text` is what is
+    not parsed, such as configuration.
+    """
+    language = language_name(path)
+    if language == "markdown" or (not language and _PROSE.search(path)):
         return "doc"
     if is_test_path(path):
         return "test"
-    return "aside" if _ASIDE.search(path) else "code"
+    if _ASIDE.search(path):
+        return "aside"
+    return "code" if language else "text"
 
 
 def module_path(path: str) -> str:

@@ -12,10 +12,12 @@ from msgspec import Struct
 
 from backstory.code.index.postings import COUNT_BITS, postings_of
 from backstory.code.index.units import Definition, Unit, item_at, split_item
-from backstory.code.languages.layout import Layout
+from backstory.code.languages import MANIFESTS, language_name
+from backstory.code.languages.layout import Layout, upwards
 from backstory.code.source import decode
 from backstory.code.syntax.chunks import Chunk
 from backstory.core.database import Database, column, rows, value
+from backstory.core.paths import base_name
 
 T = TypeVar("T")
 
@@ -75,7 +77,16 @@ class Snapshot:
 
     @cached_property
     def layout(self) -> Layout:
-        return Layout(self.root, set(column(self.db, "SELECT path FROM file WHERE skipped = ''")))
+        paths = column(self.db, "SELECT path FROM file WHERE skipped = ''")
+        return Layout(self.root, {path for path in paths if language_name(path) or base_name(path) in MANIFESTS})
+
+    @cached_property
+    def trees(self) -> list[str]:
+        """The git working trees that the files are in, as the start of their paths. A folder may hold several."""
+        if (self.root / ".git").exists():
+            return [""]
+        folders = {above for file in self.files for above in upwards(file.path.rpartition("/")[0])}
+        return sorted(f"{folder}/" for folder in folders if (self.root / folder / ".git").exists())
 
     def unit(self, file: File) -> Unit:
         if file.id not in self._units:

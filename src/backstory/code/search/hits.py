@@ -12,7 +12,8 @@ from backstory.code.index.units import Definition
 from backstory.code.search.filters import narrowed
 from backstory.code.search.ranking import Ranked, Ranking, VectorMatch, file_weights
 from backstory.code.search.records import SIGNATURE_CHARS, CodeQuery, Found, Hit
-from backstory.code.search.snippets import NUMBER_CHARS, best_line, excerpt
+from backstory.code.search.snippets import NUMBER_CHARS, best_line, excerpt, has_text
+from backstory.code.syntax.facts import Symbol
 from backstory.code.vectors import files_without_vectors, fill_vectors
 from backstory.core.database import value
 from backstory.core.embedding import NO_MODEL, model_name, require_embedder
@@ -103,7 +104,16 @@ def _hit(index: Snapshot, ranked: Ranked, terms: dict[str, float], room: int, en
             _add_relations(index.derived(Graph), definition, hit)
     if room:
         hit.snippet = excerpt(lines, chunk, {} if ranked.symbol >= 0 else terms, room, shown)
+    if hit.snippet and place >= 0:
+        hit.last_line = _last_line_if_cut(lines, unit.symbols[place], hit.snippet, shown)
     return hit
+
+
+def _last_line_if_cut(lines: list[str], symbol: Symbol, snippet: list[tuple[int, str]], signature: range) -> int:
+    """A symbol's last line, if a snippet leaves out any of its text; else 0."""
+    shown = {*signature, *(number for number, _ in snippet)}
+    body = enumerate(lines[symbol.line : symbol.end], symbol.line + 1)
+    return symbol.end if any(number not in shown and has_text(line) for number, line in body) else 0
 
 
 def _add_relations(graph: Graph, definition: Definition, hit: Hit) -> None:

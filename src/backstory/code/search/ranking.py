@@ -25,7 +25,7 @@ WHOLE_FILE_NAME = 0.1  # when the query has every word of it
 # For defining the name that is the whole query, or an identifier within it.
 DEFINES_QUERY, DEFINES_WORD = 2.0, 0.3
 KEYWORD_WEIGHT = 5.0  # against nearness, in its standard deviations
-DEMOTION: dict[Role, float] = {"code": 1.0, "aside": 0.6, "doc": 0.55, "test": 0.45}
+DEMOTION: dict[Role, float] = {"code": 1.0, "text": 0.65, "aside": 0.55, "doc": 0.55, "test": 0.45}
 CHUNK_NEARNESS = 0.08  # in choosing among one file's chunks
 REPEAT = 0.75  # each further hit in one file
 SECOND_NEAREST = 0.25

@@ -62,6 +62,12 @@ class CardMention(Struct, frozen=True):
     stale: bool
     unwatched: bool = False
 
+    def line(self) -> str:
+        mark = " (stale)" if self.stale else ""
+        if self.unwatched:
+            mark += " (not watched)"
+        return f"[{self.id}]{mark} {one_line(self.title, 100)}"
+
 
 class Hit(Struct):
     path: str
@@ -82,13 +88,11 @@ class Hit(Struct):
     card_details: list[CardMention] = []  # the same cards, as records
     branch: str = ""  # with the commit, for a hit of the team index that is not in the working tree
     commit: str = ""
+    last_line: int = 0  # of its symbol, if the snippet leaves some of that out
 
     def mention(self, card: CardMention) -> None:
         """Show a card under this hit."""
-        mark = " (stale)" if card.stale else ""
-        if card.unwatched:
-            mark += " (not watched)"
-        self.cards.append(f"[{card.id}]{mark} {one_line(card.title, 100)}")
+        self.cards.append(card.line())
         self.card_details.append(card)
 
 

@@ -9,7 +9,7 @@ from textwrap import dedent
 from backstory.code.index.vocabulary import traces
 from backstory.code.syntax.chunks import Chunk
 from backstory.core.redaction import redact
-from backstory.core.text import printable
+from backstory.core.text import one_line, printable
 
 _LINE_CHARS = 130
 NUMBER_CHARS = 6  # that a line's number takes
@@ -28,6 +28,10 @@ def _weight(found: Iterable[str], terms: dict[str, float]) -> float:
     return fsum(terms[term] for term in found)  # exact, so the order of a set cannot break a tie
 
 
+def has_text(line: str) -> bool:
+    return bool(line.strip(' \t/*"{}'))
+
+
 def best_line(lines: list[str], chunk: Chunk, terms: dict[str, float]) -> int:
     """The number of the chunk's line that covers most of the query."""
     scores = [_weight(found, terms) for found in _terms_by_line(lines[chunk.start - 1 : chunk.end], terms)]
@@ -39,7 +43,7 @@ def excerpt(lines: list[str], chunk: Chunk, terms: dict[str, float], room: int, 
     numbered = [
         (number, line)
         for number, line in enumerate(masked_lines(lines, chunk), chunk.start)
-        if number not in shown and line.strip(' \t/*"{}')
+        if number not in shown and has_text(line)
     ]
     chosen = numbered[_best_run([line for _, line in numbered], terms, room)]
     texts = dedent("\n".join(printable(line).expandtabs(4).rstrip() for _, line in chosen)).split("\n")
@@ -59,6 +63,11 @@ def _best_run(lines: list[str], terms: dict[str, float], room: int) -> slice:
         return slice(start, start + fitting)
 
     return max(map(run_from, starts), key=lambda run: _weight(set().union(*found[run]), terms))
+
+
+def masked_line(lines: list[str], number: int) -> str:
+    """One line, masked and cut to a snippet's width."""
+    return one_line("".join(masked_lines(lines, Chunk(number, number, -1))), _LINE_CHARS)
 
 
 def masked_lines(lines: list[str], chunk: Chunk) -> list[str]:

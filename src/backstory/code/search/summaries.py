@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from msgspec import Struct
 
 from backstory.code.index.roles import module_path, role_of
+from backstory.code.languages import language_name
 from backstory.code.source import ParsedSource, decode, parse_source
 from backstory.code.syntax.chunks import is_preamble
 from backstory.core.redaction import redact
@@ -46,7 +47,12 @@ def passages_of(path: str, text: str) -> list[Passage]:
 
 
 def summaries(path: str, source: ParsedSource) -> Iterator[tuple[int, str]]:
-    """Each text, masked, with the place of the chunk that it stands for. Tests and asides get only the first."""
+    """Each text, masked, with the place of the chunk that it stands for. Tests and asides get only the first.
+
+    Files in no known language get none: they are found by keyword.
+    """
+    if not language_name(path):
+        return
     outline, lines = source.facts.outline, source.lines
     symbols = outline.symbols
     names = dict.fromkeys(_spoken(s.name) for s in symbols if s.kind != "variable" and not s.name.startswith("_"))

@@ -121,7 +121,7 @@ class _Extraction:
 
     def _add_symbol(self, kind: str, name: str, named: Node, node: Node, signature_end: int) -> Symbol:
         newline = self.source.rfind(b"\n", max(0, node.start_byte - _MAX_SIGNATURE_LEAD), node.start_byte)
-        signature_start = newline + 1 if newline >= 0 else node.start_byte
+        signature_start = newline + 1 if newline >= 0 or node.start_byte <= _MAX_SIGNATURE_LEAD else node.start_byte
         last_row, last_column = node.end_point
         symbol = Symbol(
             name,

@@ -11,6 +11,9 @@ from backstory.mcp.request import api
 from backstory.mcp.tool import tool
 
 _MAX_HITS, _MAX_DEPTH = 50, 20
+_Action = Literal["callers", "callees", "refs", "show", "outline", "map", "impact", "diff", "path", "unused", "entries"]
+_DEFAULT_LIMITS = {"show": 200, "outline": 150, "map": 1000}  # lines, symbols and tokens
+_DEFAULT_ROWS = 30
 
 
 @tool("reads", default=True, project="project")
@@ -26,8 +29,8 @@ def code_search(
     enrich: bool = True,
     project: str = "",
 ) -> str:
-    """Find code by name or by what it does, in any language: file:line, signature, callers, callees and a snippet.
-    Use it before grep and read; grep is better for every occurrence of exact text and for config files. mode graph:
+    """Find code by name or by what it does, config too: file:line, signature, callers, callees, snippet.
+    Use it before grep and read; grep is better for every occurrence of exact text. mode graph:
     no snippets. path: folder or glob. docs, tests: rank them too. project: another repository's folder or name.
     """
     from backstory.api.code import found_text
@@ -50,46 +53,69 @@ def code_search(
 
 @tool("reads", default=True, project="project")
 def code_trace(
-    action: Literal["callers", "callees", "impact", "path", "unused", "entries"] = "callers",
+    action: _Action = "callers",
     target: str = "",
     to: str = "",
     depth: int = 3,
-    limit: int = 30,
+    limit: int = 0,
     project: str = "",
 ) -> str:
-    """Follow calls, resolved through imports and types, so same-named functions are told apart. target: a name,
-    Class.method or PATH:LINE. impact: what a change reaches, with its tests. path: from target to `to`. entries: mains
-    and routes. Grep is better for uses of a variable or string.
+    """Follow or read code; same-named symbols are told apart. target: a name, Class.member or PATH:LINE. refs: every
+    use of a type, field or constant. show: its source, or PATH:A-B. outline: a file's symbols. map: the repository
+    (limit: tokens). impact: what a change reaches, with tests. diff: that for your edits (target: base revision).
+    path: from target to `to`. entries: mains, routes.
     """
-    from backstory.api.code import callees_text, callers_text, entries_text, impact_text, path_text, unused_text
-
     remedy = "Give a name, Class.method or PATH:LINE."
     if action == "path" and not (target.strip() and to.strip()):
         raise BackstoryError("missing_target", "path needs `target` and `to`.", remedy)
-    if action not in ("unused", "entries") and not target.strip():
+    if action not in ("map", "diff", "unused", "entries") and not target.strip():
         raise BackstoryError("missing_target", f"{action} needs a `target`.", remedy)
-    code, limit = api().code, max(limit, 1)
+    if limit < 1:
+        limit = _DEFAULT_LIMITS.get(action, _DEFAULT_ROWS)
+    count, text = _trace(action, target, to, min(max(depth, 1), _MAX_DEPTH), limit, project)
+    count_hits(count)
+    return text
+
+
+def _trace(action: _Action, target: str, to: str, depth: int, limit: int, project: str) -> tuple[int, str]:
+    """The number of things found, and the answer."""
+    import backstory.api.code as wording
+
+    code = api().code
     match action:
         case "callers":
             callers = code.callers(target, project=project)
-            count, text = len(callers.callers), callers_text(callers, limit)
+            return len(callers.callers), wording.callers_text(callers, limit)
         case "callees":
             callees = code.callees(target, project=project)
-            count, text = len(callees.callees), callees_text(callees, limit)
+            return len(callees.callees), wording.callees_text(callees, limit)
+        case "refs":
+            refs = code.refs(target, project=project)
+            return len(refs.references), wording.references_text(refs, limit)
+        case "show":
+            shown = code.show(target, limit=limit, project=project)
+            return len(shown.sources), wording.sources_text(shown)
+        case "outline":
+            outline = code.outline(target, project=project)
+            return len(outline.symbols), wording.outline_text(outline, limit)
+        case "map":
+            overview = code.map(target, max_tokens=limit, project=project)
+            return len(overview.parts), wording.map_text(overview)
         case "impact":
-            impact = code.impact(target, depth=min(max(depth, 1), _MAX_DEPTH), project=project)
-            count, text = len(impact.affected), impact_text(impact, limit)
+            impact = code.impact(target, depth=depth, project=project)
+            return len(impact.affected), wording.impact_text(impact, limit)
+        case "diff":
+            impact = code.impact(diff=target, depth=depth, project=project)
+            return len(impact.affected), wording.diff_text(impact, limit)
         case "path":
             chain = code.path(target, to, project=project)
-            count, text = len(chain.steps), path_text(chain)
+            return len(chain.steps), wording.path_text(chain)
         case "unused":
             unused = code.unused(project=project)
-            count, text = len(unused.unused), unused_text(unused, limit)
+            return len(unused.unused), wording.unused_text(unused, limit)
         case "entries":
             entries = code.entries(project=project)
-            count, text = len(entries.entries), entries_text(entries, limit)
-    count_hits(count)
-    return text
+            return len(entries.entries), wording.entries_text(entries, limit)
 
 
 @tool("reads", project="project")

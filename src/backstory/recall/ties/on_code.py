@@ -1,12 +1,14 @@
 """The cards that are tied to some code."""
 
+from collections import defaultdict
 from collections.abc import Sequence
+from pathlib import Path
 
 from backstory.cards.model import CardSummary, Tie, dotted, summarise
 from backstory.cards.query import cards_about
 from backstory.code.search.records import CardMention, Found
 from backstory.core.home import Home
-from backstory.core.projects import Project, identify
+from backstory.core.projects import Project, identify, working_tree
 from backstory.recall.ties.checkout import Checkout
 from backstory.recall.ties.staleness import check_cards
 
@@ -16,12 +18,30 @@ _CARDS_ON_A_HIT = 2
 def with_cards(home: Home, found: Found) -> Found:
     """Add their cards to the hits of a code search. Each is mentioned once, under the first hit that it is about."""
     mentioned: set[str] = set()
-    tied = cards_on_code(home, identify(found.root), [(hit.path, hit.name) for hit in found.hits]) if found.hits else []
+    tied = cards_in_folder(home, Path(found.root), [(hit.path, hit.name) for hit in found.hits])
     for hit, cards in zip(found.hits, tied, strict=True):
         new = [card for card in cards if card.id not in mentioned][:_CARDS_ON_A_HIT]
         for card in new:
             hit.mention(CardMention(card.id, card.title, card.stale, bool(card.unwatched)))
         mentioned.update(card.id for card in new)
+    return found
+
+
+def cards_in_folder(home: Home, root: Path, places: Sequence[tuple[str, str]]) -> list[list[CardSummary]]:
+    """`cards_on_code` for a folder that may hold several repositories, each with cards of its own."""
+    found: dict[int, list[CardSummary]] = {}
+    for tree, held in by_tree(root, places).items():
+        found.update(zip(held, cards_on_code(home, identify(str(tree)), list(held.values())), strict=True))
+    return [found[number] for number in range(len(places))]
+
+
+def by_tree(root: Path, places: Sequence[tuple[str, str]]) -> dict[Path, dict[int, tuple[str, str]]]:
+    """Paths and symbols under a folder, by the working tree that holds each and by their number in `places`."""
+    found: defaultdict[Path, dict[int, tuple[str, str]]] = defaultdict(dict)
+    is_one_tree = working_tree(root) is not None
+    for number, (path, symbol) in enumerate(places):
+        tree = root if is_one_tree else working_tree((root / path).parent) or root
+        found[tree][number] = (root / path).relative_to(tree).as_posix(), symbol
     return found
 
 

@@ -44,7 +44,7 @@ def why(home: Home, folder: str, target: str, progress: Progress = silent) -> Wh
     wanted = range(answer.start, answer.end + 1)
     name = answer.symbol.name if answer.symbol else ""
     if answer.symbol:
-        answer.callers = calls.callers(home, root, f"{answer.path}:{answer.symbol.line}").callers
+        answer.callers = calls.call_sites(home, root, f"{answer.path}:{answer.symbol.line}")
     answer.cards = cards_on_code(home, project, [(answer.path, name)])[0]
     blamed = commits_of(project.tree, answer.path, wanted) if project.tree else []
     answer.commits = blamed or []
