@@ -54,7 +54,7 @@ def test_two_homes_keep_their_own_indexes_and_settings(tree, tmp_path):
 
 def test_files_and_texts_can_be_read_without_an_index(backstory, tree):
     code = backstory.code
-    assert code.files(project=tree.write({"pay.py": PAY, "notes.txt": "x"}).root) == ["pay.py"]
+    assert code.files(project=tree.write({"pay.py": PAY, "logo.png": "x"}).root) == ["pay.py"]
     charge, finish = code.symbols_in("pay.py", PAY)
     assert (charge.name, finish.start, finish.end) == ("charge", 6, 7)
     assert code.fingerprint("pay.py", PAY, charge) == code.fingerprint("pay.py", PAY.replace("Take", "Get"), charge)

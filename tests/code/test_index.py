@@ -258,3 +258,15 @@ def test_the_index_of_a_tree_that_is_gone_is_removed_after_a_while(backstory, ma
         os.utime(stores[name], (0, 0))
     make_tree("new").write({"a.py": CODE}).json("index")
     assert [name for name, store in stores.items() if store.exists()] == ["unplugged", "idle"]
+
+
+def test_every_text_file_is_searchable_but_for_locks_and_secrets(tree):
+    kept = ["a.yaml", "Dockerfile", "schema.prisma", ".github/workflows/ci.yml", ".env.example", "package.json"]
+    secrets = ["prod.env", "config/secrets.yml", "tls.pem", "id_rsa", "a.tfvars", "credentials.json", ".env", ".npmrc"]
+    others = ["yarn.lock", "package-lock.json", "pnpm-lock.yaml", "go.sum", "a.js.map", ".venv/a.cfg"]
+    tree.write(dict.fromkeys(kept + secrets + others, "wanted\n"))
+    tree.write({"a.py": CODE, "k.yaml": "kind: Secret\nname: wanted", "k.txt": "wanted\n-----BEGIN PRIVATE KEY-----"})
+    first, *rest = tree.paths("wanted", "-n", 0)
+    assert (first, sorted(rest)) == ("a.py", sorted(kept))
+    left_out = {each["reason"] for each in tree.json("status")["left_out"]}
+    assert left_out == {"holds secrets", "lock file", "generated"}

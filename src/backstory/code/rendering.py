@@ -298,7 +298,7 @@ def path_text(answer: CallPath) -> str:
 def unused_text(answer: Unused, limit: int) -> str:
     places = [f"{line} [unused]" for line in _places(answer.unused)]
     lines = _section("Unused functions", places, limit, if_empty="No unused functions.")
-    return "\n".join([*lines, "Exported, decorated and overriding ones count as used, as do those named anywhere else."])
+    return "\n".join([*lines, "Exported, decorated and overriding ones count as used, as do any named elsewhere."])
 
 
 def entries_text(answer: Entries, limit: int) -> str:

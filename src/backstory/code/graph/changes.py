@@ -10,7 +10,7 @@ from backstory.code.graph.edges import is_test
 from backstory.code.graph.impact import DEFAULT_DEPTH, Affected, Impact, impact_of
 from backstory.code.graph.meanings import Subject
 from backstory.code.graph.occurrences import is_plain_word
-from backstory.code.graph.references import mentions_of
+from backstory.code.graph.references import Mentions, mentions_of
 from backstory.code.index.repository import repository
 from backstory.code.index.roles import is_test_path
 from backstory.code.index.snapshot import Snapshot
@@ -46,11 +46,14 @@ def diff_impact(
             removed += gone
         own_tests = _changed_tests(index, items, changes)
         items = [item for item in items if not _is_test_case(index, item)]
-        answer = impact_of(index, items, depth, progress, with_members=False)
+        dangling = mentions_of(index, _vanished(index, removed), set(), progress)
+        broken = [item for item in _holders(index, dangling) if item not in items]
+        answer = impact_of(index, items + broken, depth, progress, with_members=False)
+        del answer.targets[len(items) :]
         known = {(each.path, each.name) for each in answer.tests}
         answer.tests[:0] = [each for each in own_tests if (each.path, each.name) not in known]
         answer.files, answer.removed = [change.path for change in changes], removed
-        answer.dangling = mentions_of(index, _vanished(index, removed), set(), progress)
+        answer.dangling = dangling
         return answer
 
 
@@ -113,6 +116,17 @@ def _vanished(index: Snapshot, removed: list[Location]) -> list[Subject]:
         if not index.symbols_named(name) and not (each.kind == "variable" and owner and is_plain_word(name)):
             found.add(name)
     return [Subject(name) for name in sorted(found)]
+
+
+def _holders(index: Snapshot, mentions: Mentions) -> list[int]:
+    """The items of the symbols whose code has these mentions."""
+    found = []
+    for each in mentions.first:
+        unit = index.unit(index.by_path[each.path])
+        place = unit.outline.index_at(each.line)
+        if each.kind == "use" and place >= 0:
+            found.append(index.item_of(unit.definition(place)))
+    return list(dict.fromkeys(found))
 
 
 def _changes(index: Snapshot, revision: str) -> Iterator[_Change]:

@@ -137,8 +137,9 @@ class Meanings:
         around = self._graph.classes.enclosing(self._unit.around(scope))
         if around and self._unit.language.implicit_self and self._is_kind_of(around, owner):
             return "yes"
-        declares_its_own = around is not None and around is not owner and written.name in around.own_names
-        return "no" if declares_its_own and not is_label else "maybe"
+        if around is None or self._is_kind_of(around, owner) or written.name not in around.own_names:
+            return "maybe"
+        return "maybe" if is_label and scope != around.symbol.scope else "no"  # another class's own field
 
     def _of_receiver(self, written: Occurrence, scope: int, receiver: tuple[str, ...], owner: Definition) -> Verdict:
         """Whether what stands before a member is of the class that has it."""

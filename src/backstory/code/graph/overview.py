@@ -6,7 +6,7 @@ from pathlib import Path
 from msgspec import Struct
 
 from backstory.code.graph.edges import Graph, is_test
-from backstory.code.graph.entries import Entry, entries_in
+from backstory.code.graph.entries import Entry, entries
 from backstory.code.index import vocabulary
 from backstory.code.index.postings import spread_of
 from backstory.code.index.repository import repository
@@ -60,10 +60,10 @@ def code_map(
         paths = {file.path for file in code}
         used = _most_used(index, paths, progress)
         parts = [_part(prefix, held, used) for prefix, held in _folders(code, max_tokens // _TOKENS_A_PART)]
-        entries = [each for each in entries_in(index) if each.path in paths]
+        starts = [each for each in entries(home, folder).entries if each.path in paths]
         languages = dict(Counter(language_name(file.path) for file in code).most_common())
         tests = sum(role_of(file.path) == "test" for file in source)
-        return CodeMap(str(index.root), languages, tests, parts, entries, used, max_tokens)
+        return CodeMap(str(index.root), languages, tests, parts, starts, used, max_tokens)
 
 
 def _folders(files: list[File], count: int) -> list[tuple[str, list[File]]]:

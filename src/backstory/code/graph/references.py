@@ -59,9 +59,7 @@ def references(home: Home, folder: str | Path, target: str, progress: Progress =
         return References(locations, _with_text(index, sorted(uses_of(index, subjects, progress), key=_order)))
 
 
-def _references_to_field(
-    index: Snapshot, target: str, progress: Progress, unknown: BackstoryError
-) -> References:
+def _references_to_field(index: Snapshot, target: str, progress: Progress, unknown: BackstoryError) -> References:
     fields = fields_of(index, target)
     subjects = [Subject(field.name.rpartition(".")[2], owner=item) for field, item in fields]
     found = sorted(uses_of(index, subjects or [Subject(target)], progress), key=_order) if target else []
