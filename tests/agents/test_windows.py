@@ -128,3 +128,10 @@ def test_a_log_is_followed_while_its_writer_holds_it_open(backstory, home):
         backstory.index()
         log.prompt("Now add a wombat")
         assert [hit.id for hit in backstory.search("wombat").hits] == [log.id]
+
+
+def test_a_commit_message_in_a_here_string_is_the_goal(backstory, home):
+    log = ClaudeLog(home, SHOP).prompt("continue").edit("cart.py", "sum(x)", "round(sum(x))")
+    command = "git commit -m @'\nRound totals once\n\nIt's what the \"tax office\" does; see #4.\n'@"
+    log.tool("PowerShell", {"command": command}, "[main 1a2b3c4] Round totals once").reply("Committed.")
+    assert [episode.goal for episode in backstory.outline(log.id).episodes] == ["Round totals once"]

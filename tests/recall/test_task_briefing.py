@@ -65,7 +65,7 @@ def test_a_plan_that_was_sent_back_says_so(backstory, home, shop):
     log.tool("ExitPlanMode", {"plan": "Stream the nightly export through Kafka."}, declined, ok=False)
     lines = brief(backstory, "stream the nightly export through Kafka").splitlines()
     (line,) = [line for line in lines if line.startswith("- #2 ")]
-    assert line.startswith(("- #2 Plan, not accepted: Stream", "- #2 Rejected"))
+    assert line.startswith(("- #2 Plan, not started here: Stream", "- #2 Rejected"))
 
 
 def test_files_are_the_projects_own_and_say_if_they_changed_since(backstory, home, shop):

@@ -9,7 +9,8 @@ from backstory.core.paths import absolute
 
 UNKNOWN = "\0"  # stands in a word for a variable, a glob or another command's output
 
-_QUOTED = r"""'[^']*+'|"(?:[^"\\]++|\\.)*+"|\\."""
+_HERE_STRING = r"@'\r?\n.*?\n'@"  # PowerShell's, in which agents on Windows pass a commit's message
+_QUOTED = _HERE_STRING + r"""|'[^']*+'|"(?:[^"\\]++|\\.)*+"|\\."""
 _TOKEN = re.compile(
     r"(?:[ \t\r]|\\\n|#[^\n]*+)*+"
     r"(?:(?P<redirection>\d?>&[\d-]|[\d&]?>[>|]?|<<[<-]?|<)"
@@ -176,6 +177,8 @@ def _unquoted_piece(found: re.Match[str]) -> str:
     piece = found[0]
     if piece[0] == '"':
         return _IN_DOUBLE_QUOTES.sub(lambda inner: UNKNOWN if inner[2] else inner[1] or "", piece[1:-1])
+    if piece[0] == "@":
+        return piece[2:-2].strip("\r\n")
     if piece[0] == "'":
         return piece[1:-1]
     if piece[0] == "\\":

@@ -1,6 +1,7 @@
 """Tests, builds and linters: which of them a command runs, however it is spelled, and whether they passed."""
 
 import re
+from collections import Counter
 from functools import lru_cache
 from typing import Literal
 
@@ -8,8 +9,13 @@ from msgspec import Struct
 
 from backstory.agents.base.records import Call
 from backstory.core import shell
+from backstory.core.database import rows
+from backstory.core.home import Home
+from backstory.core.redaction import redact
 from backstory.core.text import printable
 from backstory.history.commands import checks_of, may_have_failed, steps_of
+from backstory.history.filters import SessionFilter
+from backstory.history.store import reader
 
 Purpose = Literal["test", "lint", "types", "build", "format", "all"]
 
@@ -64,6 +70,7 @@ _VALUE_OPTIONS = re.compile(
     r"-[cmor]|--?(?:bench|config|configuration|coverprofile|destination|exclude|extra|features|format|group|ignore"
     r"|manifest-path|pretty|reporter|scheme|select|skip|tags|target|tb|with)|-[ADW]"
 )
+_RECENT_SESSIONS, _RECENT_RUNS = 30, 300
 _RUNS_NOTHING = ("--help", "-h", "--version", "--collect-only", "--list", "-list", "--no-run", "--dry-run")
 
 # Lines by which tools say that a check failed, for each kind of check that can be told by them.
@@ -156,6 +163,33 @@ def passed(call: Call) -> bool:
     if reports_failure(text):
         return False
     return _PASSED.search(text) is not None or _ERROR.search(text) is None  # tests that pass may well log errors
+
+
+def working_commands(home: Home, filters: SessionFilter, limit: int) -> list[str]:
+    """The checks that passed when last run: for each, the command line that most sessions used. They are masked."""
+    where, values = filters.where(home)
+    sql = f"""WITH recent AS (SELECT key FROM session WHERE {where} ORDER BY ended DESC LIMIT {_RECENT_SESSIONS})
+              SELECT command, ok, session FROM call WHERE session IN recent AND command != '' AND ok NOT NULL
+              ORDER BY time DESC, entry DESC LIMIT {_RECENT_RUNS}"""
+    last_passed: dict[str, bool] = {}
+    runs: dict[tuple[str, int], None] = {}
+    for logged, ok, session in rows(reader(home), sql, *values):
+        command = logged.strip().removesuffix(" 2>&1")
+        last_passed.setdefault(command, ok)
+        runs[command, session] = None
+    uses = Counter(command for command, _ in runs if last_passed[command] and "\n" not in command)
+    by_check: dict[tuple[str, str], str] = {}
+    for command in sorted(uses, key=lambda command: (-uses[command], len(command))):
+        if len(by_check) < limit and _only_checks(command):
+            last = checks_in(command)[-1]
+            by_check.setdefault((last.purpose, last.tool), redact(command))
+    return list(by_check.values())
+
+
+def _only_checks(command: str) -> bool:
+    """Whether a command does nothing but run checks, and fails if they do."""
+    steps = [step for step in shell.parse(command) if step.words[0] not in ("cd", "source", ".", "export")]
+    return bool(steps) and all(map(_checks_of_step, steps)) and not shell.hides_status(command)
 
 
 def reports_failure(text: str) -> bool:

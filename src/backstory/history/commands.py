@@ -1,16 +1,10 @@
 """Shell commands in sessions: which only look, which are the same, and which work in a project."""
 
 import re
-from collections import Counter
 from zlib import crc32
 
 from backstory.agents.base.records import Call
 from backstory.core import shell
-from backstory.core.database import rows
-from backstory.core.home import Home
-from backstory.core.redaction import redact
-from backstory.history.filters import SessionFilter
-from backstory.history.store import reader
 
 _LOOKS = re.compile(
     r"(?:cd|pwd|echo|printf|sleep|true|grep|rg|ls|tree|cat|nl|wc|which|test|diff|head|tail|less"
@@ -24,12 +18,6 @@ _FILTERS = ("awk", "base64", "column", "cut", "jq", "more", "od", "sort", "tr", 
 _TIMERS = {"time": 1, "timeout": 2}  # with the number of words that each takes up
 _VERBOSITY = re.compile(r"-[vqx]+|--(?:verbose|quiet|tb=\w+)")
 _EDITS = re.compile(r"(?:g?sed|perl -\w*i\w*|echo|printf|cat|tee|patch|apply_patch|git apply|mkdir) |.*<<edit")
-_CHORE = re.compile(
-    r"\b(?:py|vi|go)?(?:tests?|build|lint|check|typecheck|fmt|format|clippy|vet)\b"
-    r"|\b(?:jest|mypy|ruff|tsc|eslint|tox|make|rspec|mvn|gradlew?|unittest|runtests)\b"
-)
-_NO_CHORE = re.compile(r"(?:git|gh|rm|mv|cp|mkdir|touch|curl|chmod|sed)\b|.*(?: install | -[ce] |<<)")
-_RECENT_SESSIONS, _RECENT_RUNS = 30, 300
 
 
 def steps_of(command: str) -> list[str]:
@@ -89,27 +77,3 @@ def only_looks(command: str) -> bool:
 
 def may_have_failed(call: Call) -> bool:
     return not call.ok or shell.hides_status(call.command)
-
-
-def working_commands(home: Home, filters: SessionFilter, limit: int) -> list[str]:
-    """Tests, builds and checks that passed when last run: for each tool, the form that most sessions used. Masked."""
-    where, values = filters.where(home)
-    sql = f"""WITH recent AS (SELECT key FROM session WHERE {where} ORDER BY ended DESC LIMIT {_RECENT_SESSIONS})
-              SELECT command, ok, session FROM call WHERE session IN recent AND command != '' AND ok NOT NULL
-              ORDER BY time DESC, entry DESC LIMIT {_RECENT_RUNS}"""
-    passed: dict[str, bool] = {}
-    runs: dict[tuple[str, int], None] = {}
-    for command, ok, session in rows(reader(home), sql, *values):
-        if _CHORE.search(command) and "\n" not in command.strip() and not shell.hides_status(command):
-            command = command.removesuffix(" 2>&1")
-            passed.setdefault(command, ok)
-            runs[command, session] = None
-    uses = Counter(command for command, _ in runs if passed[command])
-    by_tool: dict[str, str] = {}
-    for command in sorted(uses, key=lambda command: (-uses[command], len(command))):
-        steps = steps_of(command)
-        if steps and not any(map(_NO_CHORE.match, steps)) and (chore := _CHORE.search(steps[-1])):
-            by_tool.setdefault(steps[-1][: chore.end()], redact(command))
-        if len(by_tool) == limit:
-            break
-    return list(by_tool.values())

@@ -190,7 +190,7 @@ def _label(prose: Prose, episodes: list[Episode]) -> str:
     """Whose word a passage is, and whether it still stood."""
     label = _SOURCES.get(prose.kind) or prose.speaker.capitalize()
     if prose.declined:
-        return f"{label}, not accepted"
+        return f"{label}, not started here"  # an approved plan is declined too, when it goes on in a new session
     for episode in episodes:
         if episode.undone and episode.first <= prose.message < episode.undone.message:
             extent = "later undone" if episode.outcome == "reverted" else "partly undone later"

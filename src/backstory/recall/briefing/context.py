@@ -13,7 +13,7 @@ from backstory.core.progress import Progress, silent
 from backstory.core.projects import Project, identify
 from backstory.core.quoting import quoted
 from backstory.core.text import QUOTED_HISTORY, estimate_tokens, one_line
-from backstory.history.commands import working_commands
+from backstory.history.checks import working_commands
 from backstory.history.filters import SessionFilter
 from backstory.history.sessions import list_sessions
 from backstory.recall.briefing.choosing import choose_for_task, subject_of
