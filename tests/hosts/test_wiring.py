@@ -2,6 +2,7 @@
 
 import json
 import re
+from pathlib import Path
 
 import pytest
 
@@ -13,6 +14,8 @@ FLAGS = {
     "codex": ["--dangerously-bypass-hook-trust"],  # stands for the approval that setup asks the user to give
 }
 BRIEFING, FIX = "Earlier work in shop-api", "This error was fixed before"
+ON_PROMPT = "Coupons never stack with gift vouchers, says the accountant."
+ON_EDIT = "Amounts are whole cents, as the accountant asked."
 
 
 @pytest.fixture
@@ -78,3 +81,29 @@ def test_agent_is_told_a_known_fix(box, wired, product, sent, source):
     assert FIX in after_known_error
     assert product("search", f'"{FIX}"')["hits"] == []
     assert session in [hit["id"] for hit in product("search", '"total is wrong"')["hits"]]
+
+
+@pytest.mark.parametrize("source", [source for source in SOURCES if source != "kimi"])
+def test_agent_is_reminded_on_a_prompt_and_on_an_edit(box, host, product, sent, source):
+    agent = host(source)
+    product("setup", source, "--yes")
+    product("cards", "add", "--importance", "2", "--body", ON_PROMPT)
+    product("cards", "add", "--about", "price.py", "--importance", "2", "--body", ON_EDIT)
+    for subject in ("Releases need a tag", "Logs rotate daily", "Icons are SVG", "CI runs at night", "Docs use mkdocs"):
+        product(
+            "cards", "add", "--importance", "5", "--body", subject
+        )  # these fill the briefing
+
+    edit = agent.edit(f"{PROJECT}/price.py", "    return price + qty", "    return price * qty")
+    steps = [{"tools": [call]} for call in (agent.read(f"{PROJECT}/price.py"), edit)]
+    prompt = "Let coupons stack with gift vouchers."
+    session = agent.ask(box.turn(prompt, "main", *steps, "Done."), more=FLAGS.get(source, []))
+
+    first, *_, last = sent("main")
+    assert ON_PROMPT[:30] in first
+    assert ON_EDIT[:30] not in first
+    assert last.count(ON_EDIT[:30]) == 1
+    assert "price * qty" in Path(PROJECT, "price.py").read_text()
+    assert [message["text"] for message in product("show", session)["messages"]] == [prompt, "Done."]
+    assert product("search", "--in", "history", "accountant")["hits"] == []
+    assert {"hook:prompt", "hook:edit"} <= {call["tool"] for call in product("audit")["calls"]}

@@ -94,6 +94,16 @@ def test_copilot_is_briefed_again_at_the_first_command_after_a_compaction(cli, h
     assert told_again == [False, True, False, True]
 
 
+def test_a_log_is_read_on_from_its_last_whole_line(cli, worked, tmp_path):
+    log, line = tmp_path / "chat.jsonl", '{"content":[{"text":"Got it. Thanks for the additional context!"}]}\n'
+    told_again = []
+    # In the last, the mark is in the part that was read before.
+    for text in (" " * len(line) + "\n" + line[:30], " " * len(line) + "\n" + line, line + "\n" + line):
+        log.write_bytes(text.encode())
+        told_again.append(bool(told(cli, hook_event_name="BeforeAgent", session_id="c", transcript_path=str(log))))
+    assert told_again == [True, True, False]
+
+
 def test_a_known_fix_follows_only_a_known_failure(cli, worked):
     assert "price.py" in told(cli, hook_event_name="PostToolUseFailure", error=f"Exit code 1\n{ERROR}")
     assert told(cli, hook_event_name="PostToolUseFailure", error="KeyError: 'never seen before'") == ""

@@ -197,6 +197,65 @@ def test_the_link_on_path_is_preferred_to_the_environment_behind_it(tmp_path):
     assert this_launcher(Home()).environment == {"BACKSTORY_HOME": os.environ["BACKSTORY_HOME"]}
 
 
+def test_doctor_runs_the_hook_line(cli, home):
+    write(home, {".claude/settings.json": "{}"})
+    cli.text("setup", "--yes")
+    assert "Claude Code: Its hook runs and answers" in cli.text("doctor")
+    settings = json.loads((home / ".claude/settings.json").read_text())
+    settings["hooks"]["UserPromptSubmit"][0]["hooks"][0]["command"] = "/gone/backstory hook claude-code"
+    write(home, {".claude/settings.json": json.dumps(settings)})
+    assert "Its hook `/gone/backstory hook claude-code` does not work" in cli.run("doctor").stdout
+
+
+@pytest.mark.parametrize("finds_project", [True, False])
+def test_doctor_starts_an_editors_server_as_the_editor_would(cli, home, finds_project):
+    program = "import backstory.__main__ as program, backstory.mcp.workspace as w\n"
+    if not finds_project:
+        program += "w._ROOTS_SECONDS = 0\n"
+    entry = {"command": sys.executable, "args": ["-c", f"{program}program.main()", "mcp"]}
+    entry["env"] = this_launcher(Home()).environment
+    write(home, {".cursor/mcp.json": json.dumps({"mcpServers": {"backstory": entry}})})
+    assert ("does not find the project" not in cli.run("doctor").stdout) == finds_project
+
+
+def as_first_released(home):
+    """Take out of the wiring what the first release did not write."""
+    for name in (".claude/settings.json", ".gemini/settings.json", ".copilot/hooks/backstory.json"):
+        settings = json.loads((home / name).read_text())
+        for event in ("UserPromptSubmit", "PreToolUse", "userPromptSubmitted"):
+            settings["hooks"].pop(event, None)
+        for group in settings["hooks"].get("AfterTool", []):
+            group["matcher"] = "run_shell_command"
+        write(home, {name: json.dumps(settings, indent=2) + "\n"})
+
+
+@pytest.mark.parametrize("upgraded", [True, False])
+def test_an_earlier_wiring_is_noticed_completed_and_removed(cli, home, upgraded):
+    write(home, before := {".claude.json": "{}", ".gemini/tmp/x": "", ".copilot/config.json": "{}"})
+    cli.text("setup", "--yes")
+    current = contents(home)
+    as_first_released(home)
+    if upgraded:
+        assert cli.text("doctor").count("may get no reminders") == 3
+        cli.text("setup", "--yes")
+        assert contents(home) == current
+    cli.text("setup", "--remove", "--yes")
+    assert contents(home) == before
+
+
+@pytest.mark.parametrize(
+    ("program", "line"),
+    [
+        ([r"C:\bin\backstory.exe"], "C:/bin/backstory.exe hook codex"),
+        ([r"C:\Users\A B\backstory.exe"], 'C:/"Users/A B/backstory.exe" hook codex'),
+        ([r"C:\Program Files\python.exe", "-m", "backstory"], 'C:/"Program Files/python.exe" -m backstory hook codex'),
+        ([r"D:\$a b\backstory.exe"], "D:/'$a b/backstory.exe' hook codex"),
+    ],
+)
+def test_a_windows_line_keeps_the_full_path_and_never_opens_with_a_quote(program, line):
+    assert Launcher(program, platform="win32").hook_line("codex") == line
+
+
 def test_a_throwaway_install_is_not_wired_in(cli, monkeypatch):
     monkeypatch.setattr(sys, "prefix", "/home/dev/.cache/uv/archive-v0/Zx1")
     assert "uv tool install" in cli.error("setup", "--yes")

@@ -1,10 +1,5 @@
-"""Checks of everything that Backstory relies on. Unless asked to repair, it only indexes.
+"""Checks of everything that Backstory relies on. Unless asked to repair, it only indexes."""
 
-Proving the wiring: the server is started with the very command that each agent has.
-"""
-
-import asyncio
-import os
 import stat
 import sys
 from collections.abc import Callable, Iterable, Iterator
@@ -14,10 +9,9 @@ from msgspec import Struct
 
 from backstory.admin.repair.checks import STORES, check_stores, damaged_stores
 from backstory.admin.repair.run import Repair, repair_stores
-from backstory.admin.setup import installed_agents, read_config
+from backstory.admin.wiring_check import check_wiring
 from backstory.admin.wsl import offer_other_side
 from backstory.agents.base.abilities import health_check_of
-from backstory.agents.base.wiring.pieces import Launcher, Server
 from backstory.agents.registry import agent_for, plugin_failures
 from backstory.core.backups import damaged_files, store_path
 from backstory.core.database import EXPECTED_ERRORS, explain
@@ -25,7 +19,7 @@ from backstory.core.errors import Finding
 from backstory.core.home import Home
 from backstory.core.paths import tidy_path
 from backstory.core.progress import Progress, silent
-from backstory.core.text import one_line, plural
+from backstory.core.text import plural
 from backstory.history.exclusions import idle_globs
 from backstory.history.freshness import catch_up
 from backstory.history.ingest.scan import find_changes
@@ -45,7 +39,7 @@ class Health(Struct):
 
 
 def check_health(home: Home, *, wiring: bool, repair: bool = False, progress: Progress = silent) -> Health:
-    """Run every check, after any repair. `wiring` starts each agent's server, which takes seconds."""
+    """Run every check, after any repair. `wiring` runs each agent's server and hook, which takes seconds."""
     repairs = repair_stores(home, progress) if repair else []
     damaged = damaged_stores(home, progress)
     # Writing to a damaged store could spoil more of it.
@@ -119,52 +113,3 @@ def _agent_findings(report: AgentReport) -> Iterator[Finding]:
     if report.found_in and (health := health_check_of(agent_for(report.agent))):
         for root in report.found_in:
             yield from health.check(root)
-
-
-_PATIENCE_SECONDS = 30  # after which several agents give up on a server
-_MEND = "Run `backstory setup`."
-
-
-def check_wiring(home: Home) -> Iterator[Finding]:
-    """For each installed agent, whether it has our entries and whether its server answers."""
-    tried: dict[str, tuple[list[str], str]] = {}
-    for agent, wiring in installed_agents(home):
-        try:
-            texts = [(piece, read_config(piece.path)) for piece in wiring.pieces]
-            absent = [piece for piece, text in texts if piece.remove(text) == text]
-            servers = [found for piece, text in texts if isinstance(piece, Server) and (found := piece.started(text))]
-        except (ValueError, OSError) as error:
-            yield Finding("warning", agent.label, f"Its configuration cannot be read: {error}.", _MEND)
-            continue
-        if not servers:
-            yield Finding("info", agent.label, "It is installed, but does not use Backstory.", _MEND)
-        elif absent:
-            yield Finding("warning", agent.label, f"Our entry is missing from {tidy_path(str(absent[0].path))}.", _MEND)
-        for server in servers:
-            if repr(server) not in tried:
-                tried[repr(server)] = _try(server)
-            tools, failure = tried[repr(server)]
-            if "get_context" in tools:
-                yield Finding("ok", agent.label, f"Its Backstory server starts and lists {plural(len(tools), 'tool')}.")
-            else:
-                yield Finding("error", agent.label, f"`{' '.join(server.program)}` does not serve: {failure}.", _MEND)
-
-
-def _try(server: Launcher) -> tuple[list[str], str]:
-    """The tools that it lists, or why it does not."""
-    try:
-        return asyncio.run(asyncio.wait_for(_list_tools(server), _PATIENCE_SECONDS)), "it lists none of our tools"
-    except Exception as error:  # the SDK wraps whatever happened in groups
-        while isinstance(error, ExceptionGroup):
-            error = error.exceptions[0]
-        return [], one_line(str(error), 200) or "it did not answer"
-
-
-async def _list_tools(server: Launcher) -> list[str]:
-    from mcp import Client, StdioServerParameters, stdio_client
-
-    # The SDK passes on as little of the environment as the strictest agent does.
-    parameters = StdioServerParameters(command=server.program[0], args=server.program[1:], env=server.environment)
-    with open(os.devnull, "w") as ignored:
-        async with Client(stdio_client(parameters, errlog=ignored)) as client:
-            return [tool.name for tool in (await client.list_tools()).tools]

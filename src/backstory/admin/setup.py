@@ -189,7 +189,8 @@ def _without(home: Home, path: Path, text: str, pieces: list[Piece]) -> str:
         return text
     for earlier in map(read_config, sorted(_backups(home, path).glob("*"), reverse=True)):
         if _stripped(earlier, pieces) == earlier:
-            return earlier if _with(earlier, pieces) == text else stripped
+            # Compared without our entries, which another version may have written differently.
+            return earlier if _stripped(_with(earlier, pieces), pieces) == stripped else stripped
     return stripped
 
 

@@ -123,7 +123,7 @@ class AdminMethods(Methods):
         return restore(self.home, Path(self.find_backup(file).path), self._progress)
 
     def audit(self, *, tool: str | None = None, since: str | None = None, limit: int = 30) -> Audit:
-        """What agents have asked over MCP, newest first. A limit of 0 is none."""
+        """What agents have asked over MCP or were told by the hook, newest first. A limit of 0 is none."""
         from backstory.core.audit import Audit, recent_calls
 
         return Audit(recent_calls(self.home, limit=limit, tool=tool, since=parse_bound(since) if since else 0))

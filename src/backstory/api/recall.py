@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any, Unpack
 
 from backstory.api.base import Methods
@@ -105,11 +105,16 @@ class RecallMethods(Methods):
             self._catch_up()
         return write_handoff(self.home, folder_named(self.home, project), session, format)
 
-    def hook(self, event: bytes, *, agent: str = "") -> dict[str, Any] | None:
-        """Answer the JSON that an agent sends its hook, with a briefing, a known fix or None."""
+    def hook(
+        self, event: bytes, *, agent: str = "", before_search: Callable[[], None] | None = None
+    ) -> dict[str, Any] | None:
+        """Answer the JSON that an agent sends its hook, with a briefing, a reminder, a known fix or None.
+
+        `before_search` is called when a prompt needs a search, which takes longer than any other answer.
+        """
         from backstory.recall.hook import respond
 
-        return respond(self.home, event, agent)
+        return respond(self.home, event, agent, before_search)
 
     def own_sessions(self) -> tuple[str, ...]:
         """Get the ids of the sessions that this process runs in, as their agents name them in the environment."""

@@ -1,11 +1,14 @@
-"""A record of the newest MCP calls. It has its own file and its own thread, so it never delays or fails a call."""
+"""A record of the newest MCP calls, and of what the hook told unasked.
+
+It has its own file and its own thread, so it never delays or fails a call.
+"""
 
 import atexit
 import os
 import threading
 import time
 from collections import deque
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager, suppress
 from contextvars import ContextVar
 from datetime import datetime
@@ -46,6 +49,7 @@ class _Pending(Struct):
     hits: int | None = None
     milliseconds: float = 0
     error: str = ""
+    folder: str = ""  # if it is not the process's own
 
 
 _current: ContextVar[_Pending] = ContextVar("audited call")
@@ -74,6 +78,13 @@ def count_hits(hits: int) -> None:
         call.hits = hits
 
 
+def record_unasked(home: Home, occasion: str, folder: str, sources: Sequence[str], seconds: float) -> None:
+    """Record the messages and cards that the hook told of. It is written at once, as the hook's process ends next."""
+    writer = home.shared(_Writer)
+    writer.add(_Pending(now(), f"hook:{occasion}", sources, len(sources), round(seconds * 1000, 1), folder=folder))
+    writer.flush(wait_milliseconds=100)
+
+
 def recent_calls(home: Home, *, limit: int = 30, tool: str | None = None, since: int = 0) -> list[AuditedCall]:
     """The recorded calls, newest first. A limit of 0 is none."""
     home.shared(_Writer).flush()
@@ -99,17 +110,19 @@ class _Writer:
         self._pending.append(call)
         self._wanted.set()
 
-    def flush(self) -> None:
+    def flush(self, wait_milliseconds: int = 1000) -> None:
         """Write the pending calls. If that fails, they go with the next ones."""
         with self._writing, suppress(*EXPECTED_ERRORS):
             calls = self._pending.copy()
             if not calls:
                 return
-            folder = _shown(os.getcwd())
-            values = [(c.time, c.tool, _shown(c.subject), c.hits, c.milliseconds, c.error, folder) for c in calls]
+            values = [
+                (c.time, c.tool, _shown(c.subject), c.hits, c.milliseconds, c.error, _shown(c.folder or os.getcwd()))
+                for c in calls
+            ]
             sql = "INSERT INTO call (time, tool, query, hits, milliseconds, error, folder) VALUES (?, ?, ?, ?, ?, ?, ?)"
             with closing(_open(self._home)) as db:
-                db.set_busy_timeout(1000)
+                db.set_busy_timeout(wait_milliseconds)
                 with transaction(db):
                     db.executemany(sql, values)
                     db.execute("DELETE FROM call WHERE id <= (SELECT max(id) FROM call) - ?", (MAX_CALLS,))

@@ -21,7 +21,21 @@ import msgspec
 from backstory.core.errors import BackstoryError
 
 SECTIONS = frozenset(
-    {"history", "sources", "costs", "embedding", "cards", "backup", "code", "learn", "daemon", "web", "team", "remote"}
+    {
+        "history",
+        "sources",
+        "costs",
+        "embedding",
+        "cards",
+        "backup",
+        "code",
+        "learn",
+        "daemon",
+        "web",
+        "team",
+        "remote",
+        "hook",
+    }
 )
 
 

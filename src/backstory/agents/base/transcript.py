@@ -1,5 +1,6 @@
 """A session as a reader builds it."""
 
+import re
 from collections.abc import Callable
 from typing import Any
 
@@ -8,7 +9,9 @@ from backstory.agents.base.records import Call, Edit, Entry, Head, Role, Usage
 from backstory.agents.base.tool_names import COMMON_TOOLS
 from backstory.agents.base.tools import describe, set_edits
 from backstory.agents.base.values import readable
+from backstory.core.text import END_OF_NOTE, QUOTED_HISTORY
 
+_HOOK_TEXT = re.compile(f"{re.escape(QUOTED_HISTORY)}.*?{re.escape(END_OF_NOTE)}", re.DOTALL)
 _MOST_TOKENS = 10**12
 _OPENING_NOTES = 3  # that an agent may write before the first prompt
 _STANDARD_TIERS = (None, "auto", "default", "standard")
@@ -166,6 +169,8 @@ class Transcript:
         text = "" if time == self._copied_at else text.strip()
         if role == "user" and self.length <= _OPENING_NOTES:
             text = self._without_carried(text, time)
+        if role in ("user", "note") and END_OF_NOTE in text:  # some agents join what our hook adds to the prompt
+            text = _HOOK_TEXT.sub("", text).strip()
         if text:
             self._add(role, text, time)
         return bool(text)

@@ -14,5 +14,7 @@ def wiring(machine: Machine, launcher: Launcher) -> Wiring | None:
         Server(state, launcher, defaults={"type": "stdio"}),
         Hook(settings, "SessionStart", hook),  # also after compaction
         Hook(settings, "PostToolUseFailure", hook, matcher="Bash|PowerShell"),
+        Hook(settings, "UserPromptSubmit", hook),
+        Hook(settings, "PreToolUse", hook, matcher="Edit|MultiEdit|Write|NotebookEdit"),
     )
     return Wiring(pieces, "It asks before it calls each tool, unless you allow `mcp__backstory` under /permissions.")

@@ -16,6 +16,8 @@ class CodexDialect(HookDialect):
 
     def read(self, given: Json) -> Event:
         event = super().read(given)
+        if event.tool == "apply_patch":
+            event.arguments = text_at(given, "tool_input", "command")
         log, call_id = text_at(given, "transcript_path"), text_at(given, "tool_use_id")
         if self.recognises(given) and _is_logged_as_failed(log, call_id):
             event.failure = given["tool_response"]

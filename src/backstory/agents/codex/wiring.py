@@ -14,5 +14,7 @@ def wiring(machine: Machine, launcher: Launcher) -> Wiring | None:
         TomlServer(folder / "config.toml", launcher, "mcp_servers"),
         Hook(hooks, "SessionStart", hook),
         Hook(hooks, "PostToolUse", hook, matcher="Bash"),
+        Hook(hooks, "UserPromptSubmit", hook),
+        Hook(hooks, "PreToolUse", hook, matcher="apply_patch"),
     )
     return Wiring(pieces, "It skips a new hook until you trust it: start Codex and approve ours under /hooks.")

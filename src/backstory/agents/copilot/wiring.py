@@ -21,6 +21,13 @@ def copilot_hooks(folder: Path, launcher: Launcher) -> OwnFile:
     """Our hooks file in Copilot's folder, which Copilot CLI and VS Code both read."""
     line = launcher.hook_line(AGENT.name)
     entry = {"type": "command", "bash": line, "powershell": line, "timeoutSec": HOOK_SECONDS}
-    hooks = {"sessionStart": [entry], "postToolUse": [{**entry, "matcher": "bash|powershell"}]}
+    hooks = {
+        "sessionStart": [entry],
+        # An edit's reminder comes with its result, since preToolUse takes part in deciding whether a call may run.
+        "postToolUse": [{**entry, "matcher": "bash|powershell|edit|create|apply_patch|str_replace_editor"}],
+        "userPromptSubmitted": [entry],
+    }
     content = json.dumps({"version": 1, "hooks": hooks}, indent=2, ensure_ascii=False)
-    return OwnFile(folder / "hooks/backstory.json", content + "\n", mark=" hook copilot")
+    return OwnFile(
+        folder / "hooks/backstory.json", content + "\n", r'"(?:bash|powershell)": (".*")', mark=" hook copilot"
+    )

@@ -10,18 +10,9 @@ from msgspec.structs import replace
 from backstory.agents.base.agent import Agent, Log, Machine, children, database_at, logs_below
 from backstory.agents.base.editors import user_folders, workspace_databases
 from backstory.agents.base.tool_names import COMMON_TOOLS, ToolNames
-from backstory.agents.base.values import Json
-from backstory.agents.base.wiring.hooks import Event, HookDialect
+from backstory.agents.cursor.hooks import CursorDialect
 
 TRUST_FILE = ".workspace-trusted"  # names the folder
-
-
-class CursorDialect(HookDialect):
-    def recognises(self, given: Json) -> bool:
-        return "cursor_version" in given
-
-    def answer(self, event: Event, text: str) -> Json:
-        return {"additional_context": text}
 
 
 class Cursor(Agent):

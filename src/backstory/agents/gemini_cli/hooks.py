@@ -5,7 +5,7 @@ import re
 from backstory.agents.base.formats.command_output import from_report
 from backstory.agents.base.formats.gemini import AFTER_SUMMARY
 from backstory.agents.base.values import Json, text_at
-from backstory.agents.base.wiring.hooks import Event, HookDialect, count_in_log
+from backstory.agents.base.wiring.hooks import Event, HookDialect
 
 
 class GeminiDialect(HookDialect):
@@ -16,7 +16,7 @@ class GeminiDialect(HookDialect):
         event = super().read(given)
         if event.name == "BeforeAgent":
             event.is_start = event.recurs = True
-            event.compactions = count_in_log(text_at(given, "transcript_path"), f'"text":"{AFTER_SUMMARY}"')
+            event.log, event.compaction_mark = text_at(given, "transcript_path"), f'"text":"{AFTER_SUMMARY}"'
         report = text_at(given, "tool_response", "llmContent")
         if re.search(r"(?m)^Exit Code: [1-9]", report):
             event.failure = from_report(report)

@@ -15,6 +15,9 @@ def wiring(machine: Machine, launcher: Launcher) -> Wiring | None:
         Server(settings, launcher),
         # SessionStart's text goes in front of a headless prompt, and a resumed session then drops that whole prompt.
         Hook(settings, "BeforeAgent", hook),
-        Hook(settings, "AfterTool", hook, matcher="run_shell_command"),
+        # BeforeTool can only refuse or rewrite a call, so an edit's reminder comes with its result.
+        Hook(
+            settings, "AfterTool", hook, "^(run_shell_command|replace|write_file)$", former_matcher="run_shell_command"
+        ),
     )
     return Wiring(pieces, "It starts servers only in folders that you trust, and asks before the first call.")

@@ -9,17 +9,32 @@ from backstory.agents.opencode import AGENT
 _PLUGIN = """\
 export const Backstory = async ({ directory }) => {
   const briefings = new Map()
+  const where = (sessionID) => ({ cwd: directory, session_id: sessionID })
+  const briefing = (sessionID) => {
+    if (!briefings.has(sessionID)) briefings.set(sessionID, ask(where(sessionID)))
+    return briefings.get(sessionID)
+  }
   return {
     "experimental.chat.system.transform": async ({ sessionID }, output) => {
-      if (!sessionID) return
-      if (!briefings.has(sessionID)) briefings.set(sessionID, ask({ cwd: directory, session_id: sessionID }))
-      const text = await briefings.get(sessionID)
+      const text = sessionID && (await briefing(sessionID))
       if (text) output.system.push(text)
     },
-    "tool.execute.after": async ({ tool, sessionID }, result) => {
-      if (tool !== "bash" || !result?.metadata?.exit) return
-      const event = { hook_event_name: "PostToolUseFailure", cwd: directory, session_id: sessionID }
-      const text = await ask({ ...event, error: result.output })
+    "chat.message": async ({ sessionID }, { message, parts }) => {
+      const typed = parts.filter((part) => part.type === "text" && !part.synthetic)
+      if (!typed.length) return
+      await briefing(sessionID) // first, so that the reminder does not repeat it
+      const prompt = typed.map((part) => part.text).join("\\n")
+      const text = await ask({ ...where(sessionID), hook_event_name: "UserPromptSubmit", prompt })
+      const id = `${parts.at(-1).id}r` // parts are ordered by id
+      if (text) parts.push({ id, sessionID, messageID: message.id, type: "text", text, synthetic: true })
+    },
+    "tool.execute.after": async ({ tool, sessionID, args }, result) => {
+      let text = ""
+      if (tool === "bash" && result?.metadata?.exit) {
+        text = await ask({ ...where(sessionID), hook_event_name: "PostToolUseFailure", error: result.output })
+      } else if (result && ["edit", "multiedit", "write", "apply_patch"].includes(tool)) {
+        text = await ask({ ...where(sessionID), hook_event_name: "PostToolUse", tool_name: tool, tool_input: args })
+      }
       if (text) result.output += `\\n${text}`
     },
   }

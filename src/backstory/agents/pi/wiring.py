@@ -11,13 +11,22 @@ export default (pi) => {
   pi.on("before_agent_start", async (event, context) => {
     const place = where(context)
     if (!briefings.has(place.session_id)) briefings.set(place.session_id, ask(place))
-    const text = await briefings.get(place.session_id)
-    if (text) return { systemPrompt: `${event.systemPrompt}\\n\\n${text}` }
+    const briefing = await briefings.get(place.session_id)
+    const content = await ask({ ...place, hook_event_name: "UserPromptSubmit", prompt: event.prompt })
+    const added = {}
+    if (briefing) added.systemPrompt = `${event.systemPrompt}\\n\\n${briefing}`
+    if (content) added.message = { customType: "backstory", content, display: false }
+    return added
   })
   pi.on("tool_result", async (event, context) => {
-    if (event.toolName !== "bash" || !event.isError) return
-    const error = event.content.map((part) => part.text ?? "").join("\\n")
-    const text = await ask({ ...where(context), hook_event_name: "PostToolUseFailure", error })
+    let text = ""
+    if (event.toolName === "bash" && event.isError) {
+      const error = event.content.map((part) => part.text ?? "").join("\\n")
+      text = await ask({ ...where(context), hook_event_name: "PostToolUseFailure", error })
+    } else if (["edit", "write"].includes(event.toolName)) {
+      const call = { tool_name: event.toolName, tool_input: event.input }
+      text = await ask({ ...where(context), hook_event_name: "PostToolUse", ...call })
+    }
     if (text) return { content: [...event.content, { type: "text", text }] }
   })
 }

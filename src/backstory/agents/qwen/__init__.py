@@ -7,6 +7,7 @@ from pathlib import Path
 from backstory.agents.base.agent import Agent, Log, Machine, children, logs_below
 from backstory.agents.base.tool_names import ToolNames
 from backstory.agents.gemini_cli import GeminiCli
+from backstory.agents.qwen.hooks import QwenDialect
 
 
 class Qwen(Agent):
@@ -14,6 +15,7 @@ class Qwen(Agent):
     label = "Qwen Code"
     session_variable = "QWEN_CODE_SESSION_ID"
     folder_variables = r"QWEN_\w*(HOME|DIR)"
+    hook_dialect = QwenDialect()
     tools = ToolNames(GeminiCli.tools, edit="edit", plan="todo_write", delegate="agent task")
 
     def roots(self, machine: Machine) -> list[Path]:

@@ -12,4 +12,4 @@ def wiring(machine: Machine, launcher: Launcher) -> Wiring | None:
     if not servers:
         return None
     advice = "It asks whether you trust the server when a chat first starts it."
-    return Wiring((*servers, copilot_hooks(machine.home / ".copilot", launcher)), advice)
+    return Wiring((*servers, copilot_hooks(machine.home / ".copilot", launcher)), advice, is_editor=True)

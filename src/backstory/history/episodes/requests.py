@@ -15,6 +15,7 @@ from backstory.history.episodes.wording import HAN, joined, masked, prose_lines,
 
 GOAL_CHARS = 120
 QUOTE_CHARS = 600
+_TASK_CHARS = 1000
 
 Kind = Literal[
     "work",  # names something to do, or to explain
@@ -144,6 +145,18 @@ def request_in(entry: Entry, prose: list[Prose]) -> Request | None:
         return None
     typed = masked(without_attachments(prose[0].text))
     return _plan(typed, entry.number) or _request(typed, entry.number)
+
+
+def task_in(prompt: str) -> str:
+    """The masked start of a prompt that names a subject. An approval, a chore or a few words of reaction has none."""
+    typed = masked(without_attachments(prompt)[:_TASK_CHARS]).strip()
+    if re.match(r"/[\w:-]+(?:\s|$)", typed):  # a slash command's name is no subject
+        typed = "".join(typed.split(maxsplit=1)[1:])
+    if not typed or typed.startswith("<"):  # agents send their own notices as prompts, in tags
+        return ""
+    kind = _request(typed, 0).kind
+    least = 2 if kind == "work" else 4
+    return typed if kind != "chore" and _topic_size(typed) >= least else ""
 
 
 def plan_in(prose: list[Prose]) -> Request | None:

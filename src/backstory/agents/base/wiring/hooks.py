@@ -2,23 +2,32 @@
 
 import os
 import re
-from contextlib import suppress
 
 from msgspec import Struct
 
 from backstory.agents.base.formats.command_output import from_report
 from backstory.agents.base.values import Json, text_at
 
+CHECK_EVENT = "BackstoryCheck"  # what `doctor` sends, to see that a hook's line reaches us
+_PROMPT_EVENTS = ("userpromptsubmit", "beforeagent", "beforesubmitprompt")
+_TOOL_EVENTS = ("pretooluse", "posttooluse", "aftertool")
+
 
 class Event(Struct):
     name: str
     folder: str
     session: str
-    is_start: bool  # of the session, or of what follows a compaction; else a tool has run
+    is_start: bool  # of the session, or of what follows a compaction
     is_first_start: bool  # not a resumption, nor after compaction
+    subagent: str = ""  # it shares the session's id, but not its context
     failure: str = ""  # what a failed command printed
+    prompt: str = ""
+    tool: str = ""  # that is about to run, or has just run
+    arguments: object = None
     recurs: bool = False  # the event comes again with each prompt or command
-    compactions: int = 0  # so far, where the agent has no event after one
+    rebriefs: bool = False  # the agent may have dropped what it was told at the start
+    log: str = ""  # where compactions are counted, if the agent has no event after one
+    compaction_mark: str = ""
 
 
 class HookDialect:
@@ -31,14 +40,20 @@ class HookDialect:
     def read(self, given: Json) -> Event:
         name = _first_text(given, "hook_event_name", "hookEventName")
         has_failed = name.lower() == "posttoolusefailure" and not given.get("is_interrupt")
-        return Event(
+        event = Event(
             name,
             folder=_first_text(given, "cwd") or _workspace_root(given) or os.getcwd(),
             session=_first_text(given, "session_id", "sessionId", "conversation_id"),
             is_start=name in ("SessionStart", "sessionStart", ""),
             is_first_start=_first_text(given, "source") in ("", "startup", "new"),
+            subagent=text_at(given, "agent_id"),
             failure=from_report(text_at(given, "error")) if has_failed else "",
         )
+        if name.lower() in _PROMPT_EVENTS:
+            event.prompt = text_at(given, "prompt")
+        elif name.lower() in _TOOL_EVENTS:
+            event.tool, event.arguments = text_at(given, "tool_name"), given.get("tool_input")
+        return event
 
     def answer(self, event: Event, text: str) -> Json:
         """What the hook prints to add `text` to the model's context. Some agents refuse any further key."""
@@ -50,13 +65,6 @@ class FlatDialect(HookDialect):
 
     def answer(self, event: Event, text: str) -> Json:
         return {**super().answer(event, text), "additionalContext": text}
-
-
-def count_in_log(log: str, mark: str) -> int:
-    """How often a log holds this text; 0 if it cannot be read."""
-    with suppress(OSError), open(log, "rb") as file:
-        return file.read().count(mark.encode())
-    return 0
 
 
 def _first_text(given: Json, *keys: str) -> str:

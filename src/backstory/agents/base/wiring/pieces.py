@@ -23,6 +23,9 @@ HOOK_SECONDS = 10  # a backstop: the hook ends itself much sooner
 _OUR_HOOK = re.compile(r"""(?:^|[\s/\\"'])backstory(?:\.exe)?["']? hook\b[^;&|]*$""")
 
 
+Command = str | list[str]  # a line for a shell, or a program and its arguments
+
+
 class Launcher(Struct, frozen=True):
     """How an agent starts Backstory."""
 
@@ -36,11 +39,18 @@ class Launcher(Struct, frozen=True):
     def hook_line(self, agent: str) -> str:
         if self.platform != "win32":
             return shlex.join(self.hook(agent))
-        # Agents use cmd, PowerShell or bash there. All three take forward slashes, but no one way to quote a program.
         program, *words = (word.replace("\\", "/") for word in self.hook(agent))
-        plain = re.compile(r"[\w/:.=-]+").fullmatch
-        quoted = [word if plain(word) else f'"{word}"' for word in words]
-        return " ".join([program if plain(program) else NAME, *quoted])
+        # PowerShell takes a line that opens with a quote for a string, and bash refuses its `&`. Both join the parts
+        # of a word, so the quote opens after the drive: C:/"Program Files/backstory.exe"
+        drive = program[: program.find("/") + 1]
+        return " ".join([drive + _windows_word(program.removeprefix(drive)), *map(_windows_word, words)])
+
+
+def _windows_word(word: str) -> str:
+    """A word as cmd, PowerShell and Git Bash all read it. The last two expand `$` and backticks in double quotes."""
+    if re.fullmatch(r"[\w/:.=-]+", word):
+        return word
+    return shlex.quote(word) if re.search("[$`]", word) else f'"{word}"'
 
 
 class Server(Struct):
@@ -71,6 +81,9 @@ class Server(Struct):
 
     def remove(self, text: str) -> str:
         return self._remove(text) if self.started(text) else text
+
+    def is_current(self, text: str) -> bool:
+        return self.started(text) is not None
 
     def started(self, text: str) -> Launcher | None:
         """The whole command that the agent runs, if our entry is there."""
@@ -123,13 +136,19 @@ class Hook(Struct):
     matcher: str = ""
     grouped: bool = True
     required: Json = {}  # keys at the top of the file
+    former_matcher: str = ""  # what an earlier setup wrote; any other is the user's own choice
 
     def add(self, text: str) -> str:
         for key, value in self.required.items():
             if not jsonc.get(text, [key]):
                 text = jsonc.put(text, [key], value)
-        if place := self._ours(text):
-            return jsonc.put(text, [*place, "command"], self.entry["command"])
+        if self.is_current(text):
+            place = self._ours(text)
+            for key in ("command", "shell"):
+                if key in self.entry:
+                    text = jsonc.put(text, [*place, key], self.entry[key])
+            return text
+        text = self.remove(text)
         group = {**({"matcher": self.matcher} if self.matcher else {}), "hooks": [self.entry]}
         return jsonc.put(text, ["hooks", self.event, len(self._listed(text))], group if self.grouped else self.entry)
 
@@ -138,6 +157,17 @@ class Hook(Struct):
             is_alone = self.grouped and len(jsonc.get(text, place[:-1])) == 1
             text = jsonc.remove(text, place[:-2] if is_alone else place)
         return text
+
+    def is_current(self, text: str) -> bool:
+        """Whether our command is there, for all that this version listens to."""
+        place = self._ours(text)
+        if place and self.former_matcher:
+            return bool(jsonc.get(text, [*place[:-2], "matcher"]) != self.former_matcher)
+        return bool(place)
+
+    def commands(self, text: str) -> list[Command]:
+        place = self._ours(text)
+        return [jsonc.get(text, [*place, "command"])] if place else []
 
     def _listed(self, text: str) -> list[Any]:
         listed = jsonc.get(text, ["hooks", self.event])
@@ -162,6 +192,7 @@ class OwnFile(Struct):
 
     path: Path
     content: str
+    command_pattern: str  # its one group is the hook's command, as JSON
     mark: str = "Written by `backstory setup`"
 
     def add(self, text: str) -> str:
@@ -172,6 +203,14 @@ class OwnFile(Struct):
     def remove(self, text: str) -> str:
         return "" if self.mark in text else text
 
+    def is_current(self, text: str) -> bool:
+        """Whether the file is as this version writes it, wherever the program is."""
+        written, wanted = (re.sub(self.command_pattern, "", each).split() for each in (text, self.content))
+        return written == wanted
+
+    def commands(self, text: str) -> list[Command]:
+        return [json.loads(found) for found in re.findall(self.command_pattern, text)] if self.mark in text else []
+
 
 Piece = Server | Hook | OwnFile
 
@@ -179,6 +218,7 @@ Piece = Server | Hook | OwnFile
 class Wiring(Struct):
     pieces: Sequence[Piece]
     advice: str = ""  # what the user must still do
+    is_editor: bool = False  # it starts the server in the home folder, and names the project in MCP roots
 
 
 def is_installed(machine: Machine, program: str, *traces: Path) -> bool:
@@ -191,7 +231,8 @@ def command_hook(launcher: Launcher, agent: str, timeout: int = HOOK_SECONDS) ->
 
 def script(path: Path, launcher: Launcher, agent: str, body: str) -> OwnFile:
     """A plugin in JavaScript, whose `body` can call `ask(event)` for the text to add."""
-    return OwnFile(path, _SCRIPT % (json.dumps(launcher.hook(agent), ensure_ascii=False), HOOK_SECONDS * 1000) + body)
+    opening = _SCRIPT % (json.dumps(launcher.hook(agent), ensure_ascii=False), HOOK_SECONDS * 1000)
+    return OwnFile(path, opening + body, command_pattern=r"\.\.\.words\] = (.+)")
 
 
 _SCRIPT = """\

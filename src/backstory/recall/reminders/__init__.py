@@ -1,0 +1,1 @@
+"""What an agent is reminded of in mid-session: on a prompt, and when it edits a file."""

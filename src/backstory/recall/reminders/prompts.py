@@ -1,0 +1,60 @@
+"""The reminder on a prompt: the cards, decisions and findings that bear closely on what it asks."""
+
+from collections.abc import Sequence
+
+from backstory.cards.model import CardSummary
+from backstory.cards.query import get_cards, has_cards
+from backstory.cards.scope import CardFilter
+from backstory.cards.search import search_cards
+from backstory.core.home import Home
+from backstory.core.projects import identify
+from backstory.core.text import estimate_tokens
+from backstory.history.filters import SessionFilter
+from backstory.recall.briefing.choosing import Fact, choose_for_task
+from backstory.recall.reminders.told import Told
+from backstory.recall.ties.staleness import check_cards
+
+_HEADING = "From earlier work, perhaps outdated (expand with get_session):"
+_MOST_CARDS = 2
+
+
+def remind_of_task(home: Home, task: str, folder: str, filters: SessionFilter, told: Told, tokens: int) -> str:
+    """What bears on a task and was not yet told, within `tokens`. Mostly that is nothing."""
+    cards = _cards(home, task, folder, filters.leave_out)
+    card_lines = [f"- Card {card.line()}" for card in cards if not told.has_cited(card.id)]
+    choice = choose_for_task(home, task, filters)
+    facts: list[Fact] = []
+    if choice.relevance == "close":
+        for fact in choice.facts:
+            if estimate_tokens(_worded(card_lines, [*facts, fact])) <= tokens:
+                facts.append(fact)
+    # What was told keeps its place, or each prompt on a subject would bring ever weaker facts.
+    new = [fact for fact in facts if not told.has_said(fact.text)]
+    if any(told.has_cited(_citation(fact)) for fact in facts if not fact.is_decision):  # the subject has come up
+        new = [fact for fact in new if fact.is_decision]
+    new = [fact for fact in new if not told.has_cited(_citation(fact))]
+    return _worded(card_lines, new) if card_lines or new else ""
+
+
+def _cards(home: Home, task: str, folder: str, own_sessions: Sequence[str]) -> list[CardSummary]:
+    if not has_cards(home):
+        return []
+    project = identify(folder)
+    check_cards(home, project, only_here=True)
+    found = search_cards(home, task, CardFilter(project=project), limit=_MOST_CARDS)
+    hits = [hit for hit in found.hits if not hit.weak]
+    cards = get_cards(home, [hit.id for hit in hits], count_reads=False)
+    own = {card.id for card in cards if card.session in own_sessions}
+    return [hit for hit in hits if hit.id not in own]
+
+
+def _worded(card_lines: list[str], facts: list[Fact]) -> str:
+    """Facts are in the order in which they were said, since a later word overrides an earlier one."""
+    in_order = sorted(facts, key=lambda fact: (fact.session.ended, fact.session.key, fact.message))
+    return "\n".join(
+        [_HEADING, *card_lines, *(f"- {fact.label}: {fact.text} [{_citation(fact)}]" for fact in in_order)]
+    )
+
+
+def _citation(fact: Fact) -> str:
+    return f"{fact.session.short_id} #{fact.message}"
