@@ -90,9 +90,7 @@ def test_agent_is_reminded_on_a_prompt_and_on_an_edit(box, host, product, sent, 
     product("cards", "add", "--importance", "2", "--body", ON_PROMPT)
     product("cards", "add", "--about", "price.py", "--importance", "2", "--body", ON_EDIT)
     for subject in ("Releases need a tag", "Logs rotate daily", "Icons are SVG", "CI runs at night", "Docs use mkdocs"):
-        product(
-            "cards", "add", "--importance", "5", "--body", subject
-        )  # these fill the briefing
+        product("cards", "add", "--importance", "5", "--body", subject)  # these fill the briefing
 
     edit = agent.edit(f"{PROJECT}/price.py", "    return price + qty", "    return price * qty")
     steps = [{"tools": [call]} for call in (agent.read(f"{PROJECT}/price.py"), edit)]
