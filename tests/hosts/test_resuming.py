@@ -44,8 +44,8 @@ console.log((await SessionManager.list(process.cwd())).map((found) => found.id))
 def work(box, agent):
     """A turn with a secret in its prompt and in a result. Returns the session and what a copy must hold."""
     word = agent.source.replace("-", "")
-    steps = [{"tools": [agent.shell(f"echo RESULT-$((6*7))-{word}; cat /srv/demo/token")]}]
-    box.write("/srv/demo/token", SECRET)
+    steps = [{"tools": [agent.shell(f"echo RESULT-$((6*7))-{word}; cat token.txt")]}]
+    box.write(f"{PROJECT}/token.txt", SECRET)
     reply = {"think": "Private musing.", "text": f"Totals multiply now, says {word}reply."}
     session = agent.ask(box.turn(f"Fix the 总价 of {word}prompt with {SECRET}", agent.source, *steps, reply))
     return session, [f"Fix the 总价 of {word}prompt", f"RESULT-42-{word}", f"says {word}reply"]

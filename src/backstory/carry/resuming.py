@@ -26,6 +26,9 @@ from backstory.recall.handoff import write_handoff
 
 Restore = Callable[[Session], Session]  # brings an offloaded session's text to this machine
 
+# The command runs as soon as it is pasted, before the user has said what they want.
+_WAIT = "Read this handoff, say in a few lines where the work stands, and wait for my next message."
+
 
 class Resumption(Struct):
     id: str | None  # of the session that the command continues; None if it starts one from a handoff
@@ -142,7 +145,7 @@ def _handoff_prompt(home: Home, stretches: list[Stretch], folder: str) -> str:
     told = next((session for session in sessions if session.assistant_messages or session.tool_calls), sessions[0])
     # Agents read the file that an @path in a prompt names. A backslash stops that.
     handoff = re.sub(r"(?<![\w\\])@", r"\\@", write_handoff(home, folder, told).text)
-    return f"{Mark(sessions[0].source, sessions[0].id).line()}\n{handoff}\n{END_OF_NOTE}"
+    return f"{Mark(sessions[0].source, sessions[0].id).line()}\n{_WAIT}\n\n{handoff}\n{END_OF_NOTE}"
 
 
 def _shell_line(cwd: str | None, arguments: list[str]) -> str:

@@ -42,6 +42,7 @@ def write(copy: Copy) -> Written:
 
 
 def start(prompt: str) -> list[str]:
+    """It has no way to stay open after a first prompt: it answers, and prints the command that continues."""
     return [PROGRAM, "--prompt", prompt]
 
 
