@@ -24,7 +24,6 @@ from .cards.search import CardResults as CardResults
 from .cards.vault.exporting import Exported as Exported
 from .cards.vault.importing import Imported as Imported
 from .cards.vault.importing import SkippedCard as SkippedCard
-from .carry.resuming import Resumption as Resumption
 from .code.graph.calls import Callees as Callees
 from .code.graph.calls import Callers as Callers
 from .code.graph.calls import CallSite as CallSite
@@ -65,6 +64,7 @@ from .history.live import Live as Live
 from .history.overview import AgentReport as AgentReport
 from .history.overview import Overview as Overview
 from .history.overview import SourceCount as SourceCount
+from .history.resume import Resumption as Resumption
 from .history.search import SessionHit as SessionHit
 from .history.sessions import Session as Session
 from .history.sessions import SessionList as SessionList

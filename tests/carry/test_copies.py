@@ -77,6 +77,9 @@ def test_a_copy_holds_the_conversation_and_counts_for_nothing(cli, home, shop, o
         assert ids(cli.json("search", "quokka"), "hits") == ids(cli.json("search", "wombat"), "hits") == [origin.id]
         assert cli.json("costs")["total"] == spent
 
+    cli.json("forget", origin.id, "--yes")
+    assert "quokka" not in cli.text("--json", "sessions", "--all")
+
 
 @pytest.mark.parametrize("name", FORMATS)
 def test_any_source_can_be_carried(cli, home, shop, name, write_settings):
@@ -104,7 +107,6 @@ def test_a_continued_copy_has_its_own_turns_and_passes_all_on(cli, backstory, ho
         shown = cli.json("show", copy["id"])
         assert [message["text"] for message in shown["messages"]] == ["Now the numbat discounts.", "Ten percent off."]
         assert (shown["session"]["parent"], shown["session"]["input_tokens"]) == (origin.id, 7)
-        assert shown["session"]["title"].startswith("Fix the quokka")
         assert ids(cli.json("search", "quokka"), "hits") == [origin.id]
         assert ids(cli.json("search", "numbat"), "hits") == [copy["id"]]
 

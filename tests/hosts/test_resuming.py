@@ -122,6 +122,14 @@ def test_two_other_agents_sessions_go_on(box, host, product, target):
         assert [hit["id"] for hit in product("search", earlier[-1].split()[-1])["hits"]] == [session]
 
 
+def test_codex_takes_a_copy_that_names_no_provider(box, host, product):
+    _, earlier = work(box, host("pi"))
+    copy = product("resume", "--in", "codex")
+    codex = host("codex")
+    assert copy["id"] in own_list(box, "codex")
+    go_on(box, codex, copy, earlier)
+
+
 def test_a_deleted_session_comes_back(box, host, product):
     claude = host("claude-code")
     session, earlier = work(box, claude)

@@ -11,11 +11,11 @@ from backstory.api.base import Methods
 from backstory.history.sync import Synced, sync
 
 if TYPE_CHECKING:
-    from backstory.carry.resuming import Resumption
     from backstory.core.embedding import Mode
     from backstory.history.episodes.outline import Outline
     from backstory.history.filters import Filters
     from backstory.history.overview import Overview
+    from backstory.history.resume import Resumption
     from backstory.history.sessions import SessionList
     from backstory.history.transcripts import Page
     from backstory.recall.export import Document, ExportedSession, Format
@@ -156,14 +156,20 @@ class HistoryMethods(Methods):
         max_tokens: int | None = None,
     ) -> Resumption:
         """Get the command that continues a session, or a project's latest, in its own agent or in another."""
-        from backstory.carry.resuming import resume
         from backstory.history.filters import project_folder
-        from backstory.history.resume import latest_session
+        from backstory.history.resume import in_own_log, latest_session, top_session
         from backstory.history.sessions import find_session
 
         self._catch_up(exactly=True)
         if session_id is None:
             session = latest_session(self.home, project_folder(self.home, project))
         else:
-            session = find_session(self.home, session_id)
-        return resume(self.home, session, self._restored, agent=agent, max_tokens=max_tokens)
+            session = top_session(self.home, find_session(self.home, session_id))
+        if agent is None and (found := in_own_log(self.home, session)):
+            return found
+        from backstory.carry.resuming import bring_back, carry
+        from backstory.carry.targets import target_named
+
+        if agent is None:
+            return bring_back(self.home, session, self._restored, max_tokens)
+        return carry(self.home, session, self._restored, target_named(agent), max_tokens)

@@ -18,7 +18,7 @@ from backstory.core.text import estimate_tokens, one_line, plural, well_formed
 from backstory.history.decisions.store import decisions_of
 from backstory.history.episodes.records import Episode
 from backstory.history.episodes.store import episodes_of
-from backstory.history.resume import Stretch
+from backstory.history.origins import Stretch
 from backstory.history.sessions import Session
 
 SMALLEST_BUDGET = 2000

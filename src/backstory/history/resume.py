@@ -1,32 +1,37 @@
-"""What the archive knows for continuing a session: its log, its folder today, and the conversation that led to it."""
+"""The command that continues a session in its own agent, and the folder to run it in."""
 
 import os
-from collections.abc import Callable
-from itertools import takewhile
-from typing import NamedTuple
+import shlex
+import sys
+from typing import Literal
 
-from backstory.agents.base.carrying.marks import Mark, mark_in
-from backstory.agents.base.records import Entry
-from backstory.core.database import rows, snapshot, value
+from msgspec import Struct
+
+from backstory.agents.base.abilities import carrier_of
+from backstory.agents.registry import agent_for
+from backstory.core.database import rows, value
 from backstory.core.errors import BackstoryError
 from backstory.core.home import Home
 from backstory.core.paths import relative
 from backstory.core.projects import identify, with_aliases
-from backstory.core.times import to_milliseconds
-from backstory.history.annotations import parent_of
-from backstory.history.chunks import session_entries
-from backstory.history.filters import NOT_EXCLUDED, SessionFilter, known_projects
-from backstory.history.sessions import Session, find_session, list_sessions, select_sessions
+from backstory.core.redaction import redact
+from backstory.history.filters import SessionFilter, known_projects
+from backstory.history.sessions import Session, find_session, list_sessions
 from backstory.history.store import reader
 
-_MOST_ANCESTORS = 20  # logs could name each other
+MOST_ANCESTORS = 20  # logs could name each other
 
 
-class Stretch(NamedTuple):
-    """The part of a conversation that one session holds."""
-
-    session: Session
-    entries: list[Entry]
+class Resumption(Struct):
+    id: str | None  # of the session that the command continues; None if it starts one from a handoff
+    source: str
+    cwd: str | None
+    arguments: list[str]
+    command: str  # for a POSIX shell, or PowerShell on Windows
+    how: Literal["own", "copy", "handoff"] = "own"
+    origin: str | None = None  # the session that was carried over
+    tokens: int | None = None  # about how many were carried
+    notes: list[str] = []  # what the user should know before running it
 
 
 def latest_session(home: Home, folder: str) -> Session:
@@ -39,16 +44,34 @@ def latest_session(home: Home, folder: str) -> Session:
 
 def top_session(home: Home, session: Session) -> Session:
     """The session itself or, for a child, the one that the user was in."""
-    for _ in range(_MOST_ANCESTORS):
+    for _ in range(MOST_ANCESTORS):
         if session.relation == "child" and session.parent and not session.linked_by_hand:
             session = find_session(home, session.parent)
     return session
 
 
-def log_of(home: Home, session: Session) -> str | None:
-    """The path of its log, if that is on this machine."""
+def in_own_log(home: Home, session: Session) -> Resumption | None:
+    """The command that continues a session in its own agent. None if its log is not on this machine."""
     sql = "SELECT path FROM log JOIN session ON session.log = log.key WHERE session.key = ?"
-    return None if session.machine else value(reader(home), sql, session.key)
+    if session.machine or not (log := value(reader(home), sql, session.key)):
+        return None
+    agent = agent_for(session.agent)
+    if session.id.startswith("-") or not (arguments := agent.resume(session.id, log)):
+        message = f"{agent.label} has no command that resumes this session."
+        raise BackstoryError("no_resume", message, other_ways(session))
+    folder = folder_today(home, session)
+    notes = notes_on_folder(session, folder)
+    if notes:
+        move = shlex.join(["backstory", "project", "move", redact(session.cwd or ""), folder or "NEW_FOLDER"])
+        ways = [f"`{move}`"]
+        if carrier_of(agent):
+            ways.append(f"`backstory resume {session.short_id} --in {agent.name}`, which writes a copy")
+        notes.append(f"If {agent.label} does not find the session there, use {', or '.join(ways)}.")
+    return Resumption(session.id, session.source, folder, arguments, shell_line(folder, arguments), notes=notes)
+
+
+def other_ways(session: Session) -> str:
+    return f"Carry it into another agent with `backstory resume {session.id} --in AGENT`, or `backstory handoff`."
 
 
 def folder_today(home: Home, session: Session) -> str | None:
@@ -70,54 +93,17 @@ def folder_today(home: Home, session: Session) -> str | None:
     return None
 
 
-def latest_copy(home: Home, session: Session) -> Session | None:
-    """The latest copy of it that its own agent has here, if that was made after its last message."""
-    where = f"""session.parent = ? AND session.agent = ? AND session.log NOT NULL AND session.started >= ?
-                AND {NOT_EXCLUDED} ORDER BY session.ended DESC"""
-    ended = to_milliseconds(session.ended) // 1000 * 1000
-    for fork in select_sessions(home, where, session.id, session.agent, ended):
-        if _mark_of(home, fork) and os.path.isdir(fork.cwd or ""):
-            return fork
-    return None
+def notes_on_folder(session: Session, folder: str | None) -> list[str]:
+    if not session.cwd or folder == session.cwd:
+        return []
+    was = redact(session.cwd)
+    if folder:
+        return [f"Its folder, {was}, is not here, and the project is now in {folder}. Run it there."]
+    return [f"Its folder, {was}, is gone. Run it in the current folder, {os.getcwd()}, or ask again from a better one."]
 
 
-def stretches_of(home: Home, session: Session, restore: Callable[[Session], Session]) -> list[Stretch]:
-    """The session's entries, after those that it goes on from and does not hold, the oldest first.
-
-    A copy that we made holds only its own turns, and so do some agents' forks.
-    """
-    stretches = [Stretch(session, _entries(home, session))]
-    while len(stretches) < _MOST_ANCESTORS and (origin := _origin_of(home, session)):
-        if any(stretch.session.key == origin.key for stretch in stretches):
-            break
-        origin = restore(origin)
-        stretches.insert(0, Stretch(origin, _until(_entries(home, origin), to_milliseconds(session.started))))
-        session = origin
-    return stretches
-
-
-def _entries(home: Home, session: Session) -> list[Entry]:
-    db = reader(home)
-    with snapshot(db):
-        return [entry for entry in session_entries(db, session.key) if not _is_mark(entry)]
-
-
-def _is_mark(entry: Entry) -> bool:
-    return entry.role == "note" and mark_in(entry.text) is not None
-
-
-def _until(entries: list[Entry], time: int) -> list[Entry]:
-    """The entries up to the end of that second, since a copy's time is in whole seconds."""
-    return list(takewhile(lambda entry: entry.time // 1000 <= time // 1000, entries))
-
-
-def _mark_of(home: Home, session: Session) -> Mark | None:
-    opening = takewhile(lambda entry: entry.role == "note", session_entries(reader(home), session.key))
-    return next(filter(None, (mark_in(note.text) for note in opening)), None)
-
-
-def _origin_of(home: Home, session: Session) -> Session | None:
-    if mark := _mark_of(home, session):
-        where = f"session.id = ? AND session.source = ? AND {NOT_EXCLUDED}"
-        return next(iter(select_sessions(home, where, mark.session, mark.source)), None)
-    return parent_of(home, session) if session.relation == "fork" and not session.inherited else None
+def shell_line(cwd: str | None, arguments: list[str]) -> str:
+    if sys.platform == "win32":
+        words = ["'" + "".join(c * 2 if c in "'‘’‚‛" else c for c in word) + "'" for word in [cwd or ".", *arguments]]
+        return f"Set-Location -LiteralPath {words[0]}; & {' '.join(words[1:])}"
+    return (f"cd {shlex.quote(cwd)} && " if cwd else "") + shlex.join(arguments)

@@ -5,7 +5,6 @@ from typing import Any
 
 from msgspec import Struct
 
-from backstory.agents.base.carrying.marks import TITLE_ENDING
 from backstory.agents.registry import all_agents
 from backstory.core.database import Database, as_json, column, rows, snapshot, value
 from backstory.core.errors import BackstoryError
@@ -182,13 +181,10 @@ def session_titles(db: Database) -> dict[int, tuple[str, str]]:
 
 
 def given_titles(db: Database) -> dict[int, str]:
-    """By their keys, the titles of the sessions that have one from their agent, a model or a person.
-
-    The title that a copy took from its origin does not count.
-    """
+    """By their keys, the titles of the sessions that have one from their agent, a model or a person."""
     sql = f"""SELECT key, coalesce(mark.name, (SELECT written.title {_WRITTEN}), title) AS given
               FROM session LEFT JOIN memory.session_mark AS mark USING (agent, id) WHERE given != '' """
-    return {key: title for key, title in rows(db, sql) if not title.endswith(TITLE_ENDING)}
+    return dict(rows(db, sql))
 
 
 def own_logs(home: Home, filters: SessionFilter, limit: int) -> list[tuple[str, str, str, str | None]]:

@@ -23,6 +23,7 @@ import zstandard
 from msgspec import Struct, field
 
 from backstory.agents.base.agent import Log, Machine
+from backstory.agents.base.carrying.marks import TITLE_ENDING
 from backstory.agents.base.records import Head
 from backstory.agents.base.saved_output import whole_output
 from backstory.agents.base.tool_names import ToolNames
@@ -249,6 +250,9 @@ class Reading:
             self.cursor.state = msgspec.msgpack.encode(self._kept)
         for kind in (kind for transcript in self.transcripts.values() for kind in transcript.unknown_blocks):
             self.unknown(f"block/{kind}")
+        for head in (transcript.head for transcript in self.transcripts.values()):
+            if str(head.title).endswith(TITLE_ENDING):  # it is the origin's, to be found and forgotten with that
+                head.title = ""
         skipped = self.cursor.skipped
         skipped.unknown = dict((self._unknown + Counter(skipped.unknown)).most_common(_MOST_UNKNOWN_KINDS))
         return self.cursor

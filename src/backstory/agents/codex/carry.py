@@ -24,8 +24,7 @@ def write(copy: Copy) -> Written:
         "source": "cli",  # the picker lists only interactive sessions
         "model_provider": _provider(root / "config.toml"),
     }
-    name = {"type": "thread_name_updated", "thread_id": session, "thread_name": copy.title}
-    records = [("session_meta", header), *_turns(copy), ("event_msg", name)]
+    records = [("session_meta", header), *_turns(copy)]
     local = copy.moment.astimezone()
     path = root / f"sessions/{local:%Y/%m/%d}/rollout-{local:%Y-%m-%dT%H-%M-%S}-{session}.jsonl"
     lines = ({"timestamp": copy.stamp, "type": kind, "payload": payload} for kind, payload in records)
@@ -50,8 +49,8 @@ def _message(role: str, kind: str, text: str) -> Json:
     return {"type": "message", "role": role, "content": [{"type": kind, "text": text}]}
 
 
-def _provider(path: Path) -> str:
-    """The configured provider. Codex lists only that one's sessions, and resumes each with the one that it names."""
+def _provider(path: Path) -> str | None:
+    """The provider in the user's settings, since Codex lists only that one's sessions. None stands for its default."""
     try:
         settings = tomllib.loads(path.read_text("utf-8-sig"))
     except FileNotFoundError:
@@ -59,4 +58,4 @@ def _provider(path: Path) -> str:
     except ValueError as error:
         raise NotSafe(f"{path} cannot be read ({error})") from None
     of_profile = text_at(settings, "profiles", text_at(settings, "profile"), "model_provider")
-    return of_profile or text_at(settings, "model_provider") or "openai"
+    return of_profile or text_at(settings, "model_provider") or None
