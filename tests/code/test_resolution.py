@@ -8,7 +8,7 @@ import textwrap
 
 import pytest
 
-MARK = re.compile(r"<- ([\w.?!=, ]+)$")
+MARK = re.compile(r"<- ([\w.:?!=, ]+)$")
 
 CASES = {
     "python functions as values, and properties": {
@@ -133,6 +133,178 @@ CASES = {
             }
             func run(tank: Tank) -> Int {
                 return tank.level // <- Tank.level
+            }
+        """
+    },
+    "rust traits and macros": {
+        "Cargo.toml": '[package]\nname = "t"',
+        "src/lib.rs": """
+            pub trait Twice { fn twice_over(self) -> Self; }
+            impl Twice for u32 { fn twice_over(self) -> Self { self * 2 } }
+            fn known(n: u32) { n.twice_over(); } // <- Twice.twice_over
+            fn unknown() { library::number().twice_over(); } // <- Twice.twice_over
+            pub struct Pin;
+            impl Pin { fn make() -> Pin { Pin } fn push(&self) {} }
+            case! { name: first, value: Holder { p: Pin::make() } } // <- Pin.make
+            macro_rules! pins { () => { Pin::make().push() }; } // <- Pin.make, Pin.push
+            fn run(pin: Pin) {
+                matches!(pin.push(), Kind::A { .. }); // <- Pin.push
+                let all = vec![Pin::make()]; // <- Pin.make
+                repeat_with(Pin::make); // <- Pin.make
+            }
+        """,
+    },
+    "rust patterns, closures and collections": {
+        "src/lib.rs": """
+            #[derive(Default)]
+            struct Disk;
+            impl Disk { fn save(&self) {} }
+            struct Cloud;
+            impl Cloud { fn save(&self) {} }
+            struct Wrapped(Cloud);
+            enum Store { Local(Disk), Remote { cloud: Cloud } }
+            fn run(store: Store, disks: Vec<Disk>, clouds: HashMap<Disk, Cloud>, wrapped: Wrapped) {
+                match store {
+                    Store::Local(it) => it.save(), // <- Disk.save
+                    Store::Remote { cloud } => cloud.save(), // <- Cloud.save
+                }
+                disks.iter().filter(|_| true).for_each(|disk| disk.save()); // <- Disk.save
+                if let Some(disk) = disks.first() { disk.save(); } // <- Disk.save
+                for (key, value) in &clouds {
+                    key.save(); // <- Disk.save
+                    value.save(); // <- Cloud.save
+                }
+                wrapped.0.save(); // <- Cloud.save
+                Disk::default().save(); // <- Disk.save
+            }
+        """
+    },
+    "c++ variables, iterators and overloads": {
+        "a.h": "struct Disk { Disk(int); void Save(const std::string& name); };\nstruct Cloud { void Save(int); };",
+        "a.cc": """
+            using namespace std;
+            void Disk::Save(const string& name) {}
+            void Log(const char* format, ...) {}
+            void Log(const char* format, va_list list) {}
+            void Run(vector<Disk*> disks, map<int, Disk> named, int size, string text, void* any) {
+              Disk disk(size);
+              disk.Save(text); // <- a.cc:2
+              for (vector<Disk*>::iterator i = disks.begin(); i != disks.end(); ++i) (*i)->Save(text); // <- a.cc:2
+              for (auto& [key, each] : named) each.Save(text); // <- a.cc:2
+              named.find(1)->second.Save(text); // <- a.cc:2
+              static_cast<Disk*>(any)->Save(text); // <- a.cc:2
+              static_cast<Cloud*>(any)->Save(1);
+              ::Log("%s", text.c_str()); // <- a.cc:3
+            }
+        """,
+    },
+    "c# extension methods": {
+        "Json.cs": "namespace Shop.Json;\nstatic class Json { public static string ToJson(this object it) => null; }",
+        "A.cs": """
+            using Shop.Json;
+            class A { void Run() { Library.Make().ToJson(); } } // <- ToJson
+        """,
+        "B.cs": "class B { void Run() { Library.Make().ToJson(); } }",
+    },
+    "kotlin lambdas, extensions and casts": {
+        "Disk.kt": """
+            package store
+            class Disk @Inject constructor(private val path: String) {
+                fun save() {}
+            }
+            class Cloud {
+                fun save() {}
+            }
+            fun Scope.drawDisk() {}
+            fun withCloud(block: Cloud.() -> Unit) {}
+            fun eachCloud(block: (Cloud) -> Unit) {}
+        """,
+        "Run.kt": """
+            package app
+            import store.*
+            import store.drawDisk
+            fun state(of: Int) = 1
+            class Model(val disks: List<Disk>, val any: Any) {
+                val state: Flow<Int> = state(1) // <- Run.kt:4
+                val late by lazy { Cloud() }
+                fun run() {
+                    disks.forEach { it.save() } // <- Disk.save
+                    disks.first().let { disk -> disk.save() } // <- Disk.save
+                    Cloud().apply { save() } // <- Cloud.save
+                    withCloud { save() } // <- Cloud.save
+                    eachCloud { it.save() } // <- Cloud.save
+                    late.save() // <- Cloud.save
+                    if (any is Disk) any.save() // <- Disk.save
+                    Canvas { drawDisk() } // <- drawDisk
+                    panel() // <- panel
+                }
+            }
+
+            @Preview
+            @Composable
+            private fun panel() {
+                Text("a")
+            }
+        """,
+        "Other.kt": "package other\nfun run() { Canvas { drawDisk() } }",
+    },
+    "ruby records, names and class methods": {
+        "models.rb": """
+            class Order < ApplicationRecord
+              belongs_to :buyer, class_name: "Person"
+              def ship; end
+              def total=(amount); end
+              def mark_as_paid!; end
+              def thank = buyer.notify # <- Person.notify
+            end
+            class Person
+              def notify; end
+              def ship; end
+            end
+            class Job
+              def self.call = new.call # <- models.rb:14
+              def call; end
+            end
+        """,
+        "run.rb": """
+            def run(thing, other, order)
+              Order.find(1).ship # <- Order.ship
+              Order.where(paid: true).each { |it| it.ship } # <- Order.ship
+              Order.all.each(&:ship) # <- Order.ship
+              @last_order.ship # <- Order.ship
+              order.total = 1 # <- models.rb:4
+              thing.mark_as_paid! # <- mark_as_paid!
+              other.ship
+              Job.call # <- models.rb:13
+            end
+            RSpec.describe Person do
+              let(:one) { create(:order) }
+              it { one.ship } # <- Order.ship
+              it { described_class.new.notify } # <- Person.notify
+            end
+        """,
+    },
+    "php docblocks and containers": {
+        "a.php": """
+            <?php
+            class Disk { function save() {} }
+            class Cloud { function save() {} }
+            /** @property Cloud $remote */
+            class Job {
+                /** @var Disk */
+                private $local;
+                /**
+                 * @param Cloud[] $all
+                 * @return Disk
+                 */
+                function run($all, $any) {
+                    $this->local->save(); // <- Disk.save
+                    $this->remote->save(); // <- Cloud.save
+                    foreach ($all as $one) $one->save(); // <- Cloud.save
+                    $this->run([], 1)->save(); // <- Disk.save
+                    app(Cloud::class)->save(); // <- Cloud.save
+                    $any->save();
+                }
             }
         """
     },

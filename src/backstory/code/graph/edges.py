@@ -107,6 +107,8 @@ class Graph:
             return _resolved_link(reach, target)
         if call.callee[-1] != target.symbol.name:
             return None
+        if any(self.resolver.calls.implements(reached, target) for reached in reach.targets):
+            return "direct"
         if reach.receivers and target.symbol.kind == "method" and self._dispatches(reach, call, target):
             return "guess" if reach.is_ambiguous else "dispatch"
         return "guess" if reach.is_open and _could_mean(unit, call, target) else None

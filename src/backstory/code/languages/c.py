@@ -12,6 +12,7 @@ from backstory.code.syntax.facts import ELEMENT
 _ANNOTATION = re.compile(
     rb"(?:(?<=class )|(?<=struct ))[A-Z][A-Z0-9]*_[A-Z0-9_]+(?= +[A-Za-z]\w*(?: final)?\s*[:{])"
     rb"|^[A-Z][A-Z0-9_]*_(?:API|EXPORT|INLINE|EXTERN|NODISCARD)(?=\s+[a-zA-Z])"
+    rb"|^NORETURN\b|(?<= )(?:WINAPI|CALLBACK|APIENTRY)(?= \w)|(?<=\" )PRI[dioux]\w+"
     rb'|^[A-Z][A-Z_]+\("[^"\n]*"\)(?=\n[a-z])'
     rb"|(?<=[\w)\s] )[A-Z_]*(?:GUARDED_BY|LOCKS_REQUIRED|LOCKS_EXCLUDED)\([^()\n]*\)",
     re.MULTILINE,

@@ -17,6 +17,28 @@ from backstory.code.syntax.expressions import (
 )
 from backstory.code.syntax.facts import ELEMENT, Expression
 
+_RESULTS = {
+    "String": "ToString",
+    "int": "Count Length",
+    ELEMENT: "First FirstOrDefault Single SingleOrDefault Last LastOrDefault Find GetValueOrDefault Dequeue Pop Peek "
+    "FirstAsync FirstOrDefaultAsync SingleAsync SingleOrDefaultAsync FindAsync",
+    "": "ToList ToArray ToListAsync Where OrderBy OrderByDescending ThenBy Skip Take Distinct Include ConfigureAwait",
+}
+_ELEMENT_CALLBACKS = (
+    "ForEach Select SelectMany Where Any All Count Sum First FirstOrDefault Single SingleOrDefault OrderBy "
+    "OrderByDescending ThenBy GroupBy ToDictionary"
+)
+_GIVING_THEIR_TYPE = frozenset({"GetService", "GetRequiredService", "Resolve", "Deserialize"})
+
+
+def _invocation(node: Node, reader: Reader) -> Expression:
+    """A call's result. That of `GetService<A>()` is an `A`."""
+    function = child(node, "function")
+    named = child(function, "name") if function else None
+    if named and named.type == "generic_name" and reader.text(named.children[0]) in _GIVING_THEIR_TYPE:
+        return typed(0)(named.children[-1], reader)
+    return result(node, reader)
+
 
 def _conditional_member(node: Node, reader: Reader) -> Expression:
     """In `a?.b()` the receiver is written outside the call."""
@@ -40,7 +62,9 @@ LANGUAGE = Language(
         "member_access_expression": member("expression", "name"),
         "qualified_name": member("qualifier", "name"),
         "member_binding_expression": _conditional_member,
-        "invocation_expression": result,
+        "invocation_expression": _invocation,
+        "conditional_expression": inner("consequence"),
+        "with_expression": inner(0),
         "element_access_expression": inner("expression", ELEMENT),
         **dict.fromkeys(("generic_name", "parenthesized_expression", "await_expression"), inner(0)),
         "postfix_unary_expression": inner(0),
@@ -59,18 +83,12 @@ LANGUAGE = Language(
     super_names=frozenset({"base"}),
     implicit_self=True,
     open_classes=True,
+    extensions=True,
     overloads=True,
     labels_arguments=True,
     wrappers=frozenset({"Task", "ValueTask", "Nullable"}),
-    library_results={
-        "ToString": "String",
-        "Count": "int",
-        "Length": "int",
-        "First": ELEMENT,
-        "ToList": "",
-        "Where": "",
-    },
-    element_callbacks=frozenset({"ForEach", "Select", "SelectMany", "Where", "Any", "All", "First", "OrderBy"}),
+    library_results={method: gives for gives, methods in _RESULTS.items() for method in methods.split()},
+    element_callbacks=frozenset(_ELEMENT_CALLBACKS.split()),
     exported=r"\b(public|protected)\b",
     implicit_calls=r"(Main|Dispose)$",
 )

@@ -24,6 +24,8 @@
 (variable_declaration type: (_) @type (variable_declarator name: (_) @name (expression)? @value) @bind)
 (property_declaration type: (_) @type name: (_) @name) @bind
 (foreach_statement type: (_) @type left: (identifier) @name right: (_) @each) @bind
+(enum_declaration name: (_) @type body: (_ (enum_member_declaration name: (_) @name) @bind))
+(catch_declaration type: (_) @type name: (_) @name) @bind
 (declaration_pattern type: (_) @type name: (_) @name) @bind
 (declaration_expression type: (_) @type name: (_) @name) @bind
 

@@ -1,13 +1,13 @@
 """All that the extractor and the resolver need to be told about a language."""
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 
 from msgspec import Struct
 from tree_sitter import Node
 
 from backstory.code.languages.layout import Layout
-from backstory.code.syntax.expressions import Rule, split_path
+from backstory.code.syntax.expressions import Reader, Rule, passed_to, split_path
 from backstory.code.syntax.facts import MODULE, Expression
 
 
@@ -36,6 +36,10 @@ class Language(Struct, frozen=True, kw_only=True):
     arguments: Callable[[Node], list[Node]] = _arguments
     definition_path: Callable[[Node, str, str], Expression] = _definition_path  # any owners, then the name
     declared_name: Callable[[Node], Node] = lambda node: node
+    declared_type: Callable[[Node, str, Reader], str] | None = None  # of a declaration, given the type that it spells
+    pattern_names: Callable[[Node, Expression, Reader], Iterable[tuple[str, Expression]]] = lambda *_: ()
+    calls_in_tokens: Callable[[Node, Reader], Iterable[tuple[Expression, Node, Node]]] = lambda *_: ()
+    passed_to: Callable[[Node, Node], Expression] = passed_to  # from a closure and one of its parameters
     has_default: Callable[[Node, str], bool] = lambda parameter, text: "=" in text.replace("=>", "")
     bare_import: Callable[[str], tuple[str, Expression]] = lambda module: ("", ())  # the name and value it binds
     import_path: Callable[[Expression], Expression] = lambda path: (MODULE, *path)
@@ -50,6 +54,7 @@ class Language(Struct, frozen=True, kw_only=True):
     module_tree: bool = False  # modules nest, inline too, and `super` is the one above
     default_exports: bool = False  # a module that is called or extended stands for its default export
     hidden_scope: bool = False  # names also come from places that are not read: includes, build files, receivers
+    library_names: frozenset[str] = frozenset()  # in a hidden scope, the types that are a library's without a capital
     file_private: str = ""  # a pattern for the signatures that other files cannot see
 
     # Classes.
@@ -65,16 +70,21 @@ class Language(Struct, frozen=True, kw_only=True):
     structural: bool = False  # a type implements an interface by having its methods
     calls_skip_variables: bool = False  # `size()` never means a variable called `size`
     calls_without_brackets: bool = False
+    calls_look_outwards: bool = False  # a call that fits no member of its class means a function outside it
+    extensions: bool = False  # a method may be added to any type, and is then seen only where it is imported
 
     # Types.
     dynamic: bool = False  # a variable may hold any of the values assigned to it
+    names_tell_types: bool = False  # by convention an undeclared `order` is an `Order`
     overloads: bool = False
+    converts_implicitly: bool = False  # a constructor may turn an argument into a parameter's class
     labels_arguments: bool = False
     exact_argument_counts: bool = False  # a call whose count fits no overload means some other function
     capitals_mean_classes: bool = True  # by convention, calling a library's `Name()` makes an instance of it
     wrappers: frozenset[str] = frozenset()  # generic types that stand for their first argument
-    library_results: Mapping[str, str] = {}  # what well-known methods give: a type, a step, or "" for the receiver
+    library_results: Mapping[str, str] = {}  # what well-known methods give: a type, steps, or "" for the receiver
     element_callbacks: frozenset[str] = frozenset()  # well-known methods that call a function with each element
+    receiver_callbacks: frozenset[str] = frozenset()  # and those that call it with their receiver
 
     # What can be called from outside the repository, as a pattern for signatures.
     exported: str = r"^(?!.*\bprivate\b)"

@@ -14,8 +14,13 @@
 
 (simple_parameter type: (_)? @type name: (_) @name) @parameter
 (property_promotion_parameter type: (_)? @type name: (_) @name) @parameter
-(property_promotion_parameter type: (_) @type name: (variable_name (name) @name)) @attribute
-(property_declaration type: (_) @type (property_element name: (variable_name (name) @name)) @bind)
+(property_promotion_parameter type: (_)? @type name: (variable_name (name) @name)) @attribute
+(property_declaration type: (_)? @type (property_element name: (variable_name (name) @name))) @bind
+(enum_declaration name: (_) @type body: (_ (enum_case name: (_) @name) @bind))
+(foreach_statement . (_) @each . [(variable_name) @name (pair (variable_name) @name .)]) @bind
+(binary_expression left: (variable_name) @name "instanceof" right: [(name) (qualified_name)] @type) @bind
+(compound_statement (comment) @pattern @destructure)
+((comment) @pattern . (class_declaration name: (_) @destructure))
 (assignment_expression left: (variable_name) @name right: (_) @value) @bind
 (assignment_expression left: (member_access_expression object: (variable_name) @holder name: (name) @name) right: (_) @value) @attribute
 (catch_clause type: (type_list . (_) @type) name: (_) @name @bind)

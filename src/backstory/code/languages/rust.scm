@@ -16,25 +16,27 @@
 (where_predicate left: (type_identifier) @name bounds: (trait_bounds . (_) @type)) @generic
 (attribute_item) @decorator
 (closure_expression) @closure
-[(block) (match_arm) (if_expression) (for_expression)] @block
+[(block) (match_arm) (if_expression) (while_expression) (for_expression)] @block
 
 (parameter pattern: (identifier) @name type: (_) @type) @parameter
 (closure_parameters (identifier) @name @parameter)
 (field_declaration name: (_) @name type: (_) @type) @bind
 (const_item name: (_) @name type: (_) @type) @bind
 (static_item name: (_) @name type: (_) @type) @bind
-((let_declaration
-  pattern: (identifier) @name
-  !type
-  value: (call_expression function: (scoped_identifier) @_wrap arguments: (arguments . (_) @value .))) @bind
-  (#any-of? @_wrap "Arc::new" "Rc::new" "Box::new" "Box::pin" "Pin::new" "Arc::clone" "Rc::clone"))
+(enum_item name: (_) @type body: (_ (enum_variant name: (_) @name) @bind))
 (let_declaration pattern: (identifier) @name type: (_)? @type value: (_)? @value) @bind
-(let_declaration pattern: (tuple_pattern) @names value: (_) @value) @bind
-(let_declaration pattern: (tuple_struct_pattern type: (_) . (identifier) @name .) value: (_) @unwrapped) @bind
-(let_condition pattern: (tuple_struct_pattern type: (_) . (identifier) @name .) value: (_) @unwrapped) @bind
-(match_pattern (tuple_struct_pattern type: (_) (identifier) @name)) @bind
-(for_expression pattern: (identifier) @name value: (_) @each) @bind
+(let_declaration
+  pattern: [(tuple_pattern) (tuple_struct_pattern) (struct_pattern) (slice_pattern) (reference_pattern)] @pattern
+  type: (_)? @type value: (_)? @value) @destructure
+(let_condition pattern: (_) @pattern value: (_) @value) @destructure
+(match_expression value: (_) @value body: (_ (match_arm pattern: (match_pattern . (_) @pattern @destructure))))
+(for_expression pattern: (_) @pattern value: (_) @entries @destructure)
+(parameter pattern: [(tuple_pattern) (struct_pattern) (tuple_struct_pattern)] @pattern type: (_) @type) @destructure
+(closure_parameters [(tuple_pattern) (reference_pattern) (struct_pattern)] @pattern @passed @destructure)
+(ordered_field_declaration_list) @pattern @destructure
 
+(macro_invocation (token_tree) @tokens)
+(macro_rule right: (_) @tokens)
 (call_expression function: (_) @callee) @call
 (macro_invocation macro: (_) @callee) @call
 (arguments [(identifier) (scoped_identifier) (generic_function)] @reference)

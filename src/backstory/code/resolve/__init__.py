@@ -11,7 +11,7 @@ It is built in layers, and each uses only those listed before it.
 | `members` | What is `holder.name`, for a module, a namespace or a class? |
 | `names` | What does a bare name mean at this place? |
 | `types` | What is an instance of a type as it is written, and what are its elements? |
-| `overloads`, `duck_typing`, `calls` | What does a call reach, and what does it give? |
+| `overloads`, `duck_typing`, `extensions`, `calls` | What does a call reach, and what does it give? |
 | `resolver` | What is an expression? |
 
 `reverse` asks from the other end: under which names is a definition known, and which classes extend it?

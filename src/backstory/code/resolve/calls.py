@@ -1,5 +1,6 @@
 """What a call reaches, what it gives, and what it passes to a function among its arguments."""
 
+import re
 from typing import Literal
 
 from msgspec import Struct
@@ -10,6 +11,7 @@ from backstory.code.resolve.classes import Classes
 from backstory.code.resolve.context import Context
 from backstory.code.resolve.declarations import Declarations, is_property
 from backstory.code.resolve.duck_typing import DuckTyping
+from backstory.code.resolve.extensions import Extensions
 from backstory.code.resolve.members import Members
 from backstory.code.resolve.names import Names
 from backstory.code.resolve.types import Types
@@ -27,13 +29,14 @@ from backstory.code.resolve.values import (
     specialised,
     targets_of,
 )
-from backstory.code.syntax.facts import ELEMENT, STEPS, Call, Expression
+from backstory.code.syntax.facts import ELEMENT, LAST, RECEIVER, RECORDS, STEPS, UNWRAP, Call, Expression
 from backstory.code.syntax.typenames import FUNCTION
 
 # Library types whose first arguments are a function's parameters.
 _FUNCTION_TYPES = frozenset(
     {FUNCTION, "Consumer", "BiConsumer", "Function", "BiFunction", "Predicate", "Action", "Func"}
 )
+_RECEIVER_TYPE = re.compile(r"([\w.]+)(?:<.*>)?\.\(")
 
 Usage = Literal["call", "value", "property"]
 
@@ -76,6 +79,7 @@ class Calls:
         self._names = names
         self._types = types
         self._duck_typing = DuckTyping(context, classes)
+        self._extensions = Extensions(context, classes)
 
     def _evaluate(self, unit: Unit, call: Call, expression: Expression, use: Use = Use.VALUE) -> Values:
         """What an expression is at the place of a call. A registration or reference has its end negated."""
@@ -101,7 +105,7 @@ class Calls:
             invoked += self._invoked(unit, call, value)
         targets = dict.fromkeys(invoked)
         others = [target for target in targets if not target.is_callable]
-        functions = [target for target in targets if target.is_callable]
+        functions = self._same_side(unit, call, [each for each in targets if each.is_callable], callee.receivers)
         is_ambiguous = False
         if unit.language.overloads and functions and not call.route:
             functions, is_ambiguous = self._choose_overload(unit, call, functions)
@@ -111,8 +115,10 @@ class Calls:
         """The callee of `receiver.name()`."""
         name, receivers = call.callee[-1], self._receivers(unit, call)
         values = self._members.of_any(unit, receivers, name, Use.CALL) if len(receivers) <= MAX_VALUES else ()
-        if not values and receivers and unit.language.open_classes:
-            values = self._extension_functions(unit, receivers, name)
+        if unit.language.open_classes and values in ((), UNKNOWN, FOREIGN) and not _is_path(receivers):
+            extensions = self._extensions.called(unit, call, receivers)
+            if extensions:
+                return _Callee(extensions, receivers, is_open=False)
         is_not_ours = bool(receivers) and all(map(_is_closed, receivers))
         is_open = UNKNOWN[0] in receivers or not (values or is_not_ours)
         if is_open and unit.language.dynamic and values in ((), UNKNOWN):
@@ -132,22 +138,34 @@ class Calls:
             owner = self._classes.enclosing(unit.around(call.scope))
             if owner:
                 receivers = instance_of(owner)
-        return _Callee(values, receivers, is_open)
+        callee = _Callee(values, receivers, is_open)
+        if len(call.callee) > 1 or not unit.language.calls_look_outwards:
+            return callee
+        # The receiver of an extension may be implied, by a lambda or by the function around.
+        extensions = self._extensions.called(unit, call, ()) if is_open or values == FOREIGN else ()
+        return _Callee(extensions, (), is_open=False) if extensions else self._outside_class(unit, call, callee)
 
-    def _extension_functions(self, unit: Unit, receivers: Values, name: str) -> Values:
-        """The functions of this name that extend a library's type, such as `fun String.slug()`."""
-        types = {ancestor.name for value in receivers for ancestor in self._classes.lineage(value) if ancestor.name}
-        found = []
-        for item, container, _ in self._index.symbols_named(name):
-            if container.rpartition(".")[2] not in types:
-                continue
-            function = self._index.definition(item)
-            if function.unit.family != unit.family:
-                continue
-            owner = self._classes.enclosing(function)
-            if owner is None or not owner.is_class:
-                found.append(Value(Kind.DEFINITION, function))
-        return tuple(found)
+    def _outside_class(self, unit: Unit, call: Call, callee: _Callee) -> _Callee:
+        """The callee from the top of the file, if the name found a member of the class that the call cannot mean."""
+        name, owner = call.callee[0], self._classes.enclosing(unit.around(call.scope))
+        if call.form != "call" or owner is None or self._classes.member(owner, name, Use.CALL) is None:
+            return callee
+        methods = [each.symbol for each in targets_of(callee.values) if each.is_callable]
+        if any(overloads.takes(each, call) and overloads.has_labels(each, call) for each in methods):
+            return callee
+        outside = self._names.look_up(unit, 0, 0, name, Use.CALL)
+        return _Callee(outside, (), is_open=False) if outside else callee
+
+    def _same_side(self, unit: Unit, call: Call, methods: list[Definition], receivers: Values) -> list[Definition]:
+        """Of a class's own method and its instances' method of the same name, the one that a call means."""
+        if len({method.symbol.is_static for method in methods}) < 2:
+            return methods
+        if len(call.callee) == 1 or call.callee[:-1] == ("self",):
+            around = unit.around(call.scope)
+            is_on_class = around is not None and around.symbol.is_static
+        else:
+            is_on_class = any(receiver.kind is Kind.DEFINITION for receiver in receivers)
+        return [method for method in methods if method.symbol.is_static == is_on_class]
 
     def _invoked(self, unit: Unit, call: Call, value: Value) -> list[Definition]:
         """What runs when a value is called: a function, a class with its constructors, or a call operator."""
@@ -195,6 +213,10 @@ class Calls:
         is_same_class = self._classes.enclosing(method) is self._classes.enclosing(above)
         return not is_same_class and self._declarations.overrides(method, above)
 
+    def implements(self, method: Definition, declared: Definition) -> bool:
+        """Whether a method is written as the implementation of a Rust trait's, so that its callers are that one's."""
+        return method.unit.language.module_tree and self._extensions.trait_of(method) is (declared.parent or declared)
+
     def result(self, unit: Unit, call_end: int) -> Values:
         """What is given by the call that ends at this byte."""
         call = unit.calls.ending_at(call_end)
@@ -231,15 +253,19 @@ class Calls:
         if has_receiver and name in language.library_results:
             gives = language.library_results[name]
             if not gives:
-                return tuple(receiver for receiver in receivers if receiver.kind is Kind.INSTANCE)
-            if gives in STEPS:
-                return merged(self._types.step(receiver, gives) for receiver in receivers)
+                return merged(map(_as_instance, receivers))
+            steps = tuple(gives.split())
+            if steps[0] in STEPS:
+                return self._types.follow(receivers, steps)
             return self._types.instance(unit, call.scope, gives)
         made = call.callee[-2] if has_receiver and name in ("new", "with_capacity") else name
         is_class = language.capitals_mean_classes and made[:1].isupper()
         if not is_class or made in ("Some", "Ok") or made in language.wrappers:
             return ()
-        return library_instance(made) if self._evaluate(unit, call, call.callee, Use.CALL) == FOREIGN else ()
+        called = self._evaluate(unit, call, call.callee, Use.CALL)
+        if called == FOREIGN:
+            return library_instance(made)
+        return tuple(each for each in called if each.kind is Kind.INSTANCE and each.target)  # an enum's variant
 
     def passed(self, unit: Unit, call_end: int, argument: int, parameter: int) -> Values:
         """What a parameter of an unnamed function receives, from the call that has the function as an argument."""
@@ -248,22 +274,51 @@ class Calls:
             return ()
         reach = self.reach(unit, call)
         receivers = self._receivers(unit, call)
+        if parameter == RECEIVER:
+            return self._lambda_receiver(unit, call, reach, receivers)
         if not reach.targets:
-            if argument != 0 or parameter != 0 or call.callee[-1] not in unit.language.element_callbacks:
-                return ()
-            # A JavaScript map gives its values first. Any other gives keys or pairs.
-            collections = (each for each in receivers if len(each.arguments) == 1 or unit.language.dynamic)
-            return merged(self._types.step(each, ELEMENT) for each in collections)
+            return self._passed_by_library(unit, call, receivers) if parameter == 0 and argument in (0, LAST) else ()
         if reach.is_ambiguous:
             return ()
         found = []
         for function in reach.targets:
             if not function.is_callable:
                 continue
-            for wanted in self._declarations.parameter(function, argument):
+            if argument == LAST:
+                declared = merged(self._declarations.parameter_types(function)[-1:])
+            else:
+                declared = self._declarations.parameter(function, argument)
+            for wanted in declared:
                 if wanted.name in _FUNCTION_TYPES and parameter < len(wanted.arguments):
                     found.append(wanted.arguments[parameter])
         return _seen_on(receivers, merged(found))
+
+    def _passed_by_library(self, unit: Unit, call: Call, receivers: Values) -> Values:
+        """What a well-known method passes to its function: the receiver, or each of its elements."""
+        name, language = call.callee[-1], unit.language
+        if name in language.receiver_callbacks:
+            return receivers
+        if name not in language.element_callbacks:
+            return ()
+        found = []
+        for receiver in receivers:
+            if receiver.name == "Result":
+                found.append(self._types.step(receiver, UNWRAP))
+            elif receiver.kind is Kind.DEFINITION:  # `Order.find_each`
+                found.append(self._types.follow((receiver,), (RECORDS, ELEMENT)))
+            elif len(receiver.arguments) == 1 or language.dynamic:  # only JavaScript's map gives its values first
+                found.append(self._types.step(receiver, ELEMENT))
+        return merged(found)
+
+    def _lambda_receiver(self, unit: Unit, call: Call, reach: Reach, receivers: Values) -> Values:
+        """What `this` is in a Kotlin lambda: by a scope function, or by a parameter of the type `T.() -> R`."""
+        if not reach.targets:
+            if call.callee == ("with",) and call.arguments:
+                return self._evaluate(unit, call, call.arguments[0])
+            return receivers if call.callee[-1] in ("apply", "run") else ()
+        function = reach.targets[-1]
+        found = _RECEIVER_TYPE.match(function.symbol.parameters[-1]) if function.symbol.parameters else None
+        return self._types.instance(function.unit, function.symbol.scope, found[1]) if found else ()
 
 
 def can_be_used(reference: Call, definition: Definition) -> bool:
@@ -285,12 +340,24 @@ def _names_a_member(call: Call) -> bool:
     return len(call.callee) > 1 and (name.isidentifier() or name[1:2].isalpha())
 
 
+def _is_path(receivers: Values) -> bool:
+    """Whether what stands before a name is a module or a namespace, which nothing extends."""
+    return any(receiver.kind in (Kind.MODULE, Kind.NAMESPACE) for receiver in receivers)
+
+
 def _is_closed(receiver: Value) -> bool:
     """Whether a member that was not found on a receiver is certainly none of the repository's."""
     if receiver.target is None:
         return not receiver.is_generic
     language = receiver.target.unit.language
     return not (language.dynamic or language.open_classes)
+
+
+def _as_instance(value: Value) -> Values:
+    """An instance as it is, or an instance of a class, as `Options::default()` gives."""
+    if value.kind is Kind.DEFINITION and value.target and value.target.is_class:
+        return instance_of(value.target)
+    return (value,) if value.kind is Kind.INSTANCE else ()
 
 
 def _makes_instances(definition: Definition) -> bool:

@@ -2,6 +2,9 @@
 
 If `x.get_converters()` and `x.apply_converters()` are both called, and one family of classes alone has both, then
 that is what `x` is. One member proves nothing, and nor do names as plain as `read` and `close`.
+
+In Ruby and PHP a name is evidence too: `@order.ship` is a method of `Order` if that class has one, and a method whose
+name has three words or more, and that one class alone defines, is taken to be that class's.
 """
 
 from backstory.code.index.roles import is_test_path
@@ -9,10 +12,13 @@ from backstory.code.index.units import Definition, Unit
 from backstory.code.resolve.classes import Classes
 from backstory.code.resolve.context import Context
 from backstory.code.resolve.values import Use, Values, instance_of
-from backstory.code.syntax.facts import Call, Expression
+from backstory.code.syntax.facts import ELEMENT, RESULT, Call, Expression
+from backstory.code.syntax.typenames import singular
 from backstory.core.terms import parts
 
 _MAX_CANDIDATES = 12
+_TELLING_WORDS = 3
+_PICKING = frozenset({"first", "last", "find", "find_by", "find_by!", "new", "build", "create", "create!"})
 
 
 class DuckTyping:
@@ -23,6 +29,34 @@ class DuckTyping:
 
     def receiver_of(self, unit: Unit, call: Call) -> Values:
         """An instance of the one class that fits all uses of a call's receiver; nothing if there is doubt."""
+        found = self._by_members(unit, call)
+        if not found and unit.language.names_tell_types:
+            found = self._by_receiver_name(unit, call) or self._by_method_name(unit, call)
+        return found
+
+    def _by_receiver_name(self, unit: Unit, call: Call) -> Values:
+        """The class that the receiver is named after, as `Order` for `@order`, `last_order` or `orders.first`."""
+        words = parts(_receiver_name(unit, call))
+        for first in range(len(words)):
+            name = "".join(map(str.title, words[first:]))
+            items = [item for item, _, kind in self._index.symbols_named(name) if kind in ("class", "interface")]
+            named = [cls for cls in map(self._index.definition, items) if cls.unit.family == unit.family]
+            fitting = {cls.full_name: cls for cls in named if self._classes.member(cls, call.callee[-1], Use.CALL)}
+            if named:
+                return instance_of(*fitting.values()) if len(fitting) == 1 else ()
+        return ()
+
+    def _by_method_name(self, unit: Unit, call: Call) -> Values:
+        """The only class with a method of a long name. That class itself would be calling a library's, to wrap it."""
+        name = call.callee[-1]
+        if len(parts(name)) < _TELLING_WORDS or len(self._index.symbols_named(name)) != 1:
+            return ()
+        owners = self._classes_with(name, unit)
+        if not owners or owners[0] is self._classes.enclosing(unit.around(call.scope)):
+            return ()
+        return instance_of(owners[0])
+
+    def _by_members(self, unit: Unit, call: Call) -> Values:
         receiver = call.callee[:-1]
         around = unit.around(call.scope)
         if around and receiver[0] in unit.language.self_names and len(receiver) > 1:
@@ -62,3 +96,20 @@ class DuckTyping:
 
     def _inherits_any(self, cls: Definition, others: list[Definition]) -> bool:
         return any(other is not cls and self._classes.inherits(cls, other) for other in others)
+
+
+def _receiver_name(unit: Unit, call: Call) -> str:
+    """The last name in a call's receiver. For one that is picked from a collection, that collection's singular."""
+    last = call.callee[-2]
+    if last == ELEMENT and len(call.callee) > 2:
+        return singular(_name_of(unit, call.callee[-3]))
+    return _name_of(unit, last)
+
+
+def _name_of(unit: Unit, last: str) -> str:
+    earlier = unit.calls.ending_at(int(last[1:])) if last.startswith(RESULT) else None
+    if earlier is None:
+        return last
+    if earlier.callee[-1] in _PICKING and len(earlier.callee) > 1:
+        return singular(_receiver_name(unit, earlier))
+    return earlier.callee[-1]

@@ -20,9 +20,11 @@ from backstory.code.resolve.values import (
     specialised,
 )
 from backstory.code.syntax.facts import DEFAULT_EXPORT, RETURNED
+from backstory.code.syntax.typenames import TUPLE
 
 # Members that lead back to what holds them, for our purposes.
 _SELF_MEMBERS = frozenset({"__class__", "class", "this", "Companion", "prototype"})
+_PARTS = {"0": 0, "1": 1, "2": 2, "first": 0, "second": 1}  # of a tuple or a pair
 
 
 class Members:
@@ -55,6 +57,8 @@ class Members:
             return FOREIGN if found is None else found
         target = holder.target
         if target is None:
+            if holder.name in (TUPLE, "pair", "Pair") and name in _PARTS and use is Use.VALUE:
+                return merged(holder.arguments[_PARTS[name] :][:1])
             return library_instance("int") if name == "length" and use is Use.VALUE else None
         if target.symbol.kind == "namespace":
             if target.unit.language.find_module:
@@ -170,7 +174,7 @@ class Members:
 
     def nearest(self, asker: Unit, items: list[int], use: Use) -> Values | None:
         """Of rival definitions, as in two programs of one repository, those nearest to the file that asks."""
-        found = [definition for definition in map(self._index.definition, items) if _can_see(asker, definition)]
+        found = [definition for definition in map(self._index.definition, items) if can_see(asker, definition)]
         if use is Use.TYPE:
             found = [definition for definition in found if not definition.is_callable]
         if not found:
@@ -195,7 +199,8 @@ def _from_inline_module(unit: Unit, scope: int, spelled: str) -> str:
     return spelled.replace("./", f"./{inline}/")
 
 
-def _can_see(asker: Unit, definition: Definition) -> bool:
+def can_see(asker: Unit, definition: Definition) -> bool:
+    """Whether a definition is of a file's family, and is not private to another file."""
     unit = definition.unit
     if unit is asker:
         return True

@@ -9,7 +9,7 @@ from backstory.code.resolve.classes import Classes
 from backstory.code.resolve.context import Context
 from backstory.code.resolve.declarations import Declarations, visible
 from backstory.code.resolve.members import Members
-from backstory.code.resolve.values import FOREIGN, Kind, Use, Value, Values, merged
+from backstory.code.resolve.values import FOREIGN, Kind, Use, Value, Values, instance_of, itself, merged
 from backstory.code.syntax.facts import MEMBER_HOLDERS, Binding
 
 
@@ -48,6 +48,8 @@ class Names:
         """What a name is that nothing binds: the language's or a library's, unless its binding may be out of sight."""
         if not unit.language.hidden_scope or name == "std":
             return FOREIGN
+        if name in unit.language.library_names:
+            return FOREIGN
         is_unknown_class = name[0].isupper() and not self._index.symbols_named(name)
         return FOREIGN if is_unknown_class else ()
 
@@ -61,7 +63,10 @@ class Names:
         owner = self._classes.enclosing(opener)
         if owner is None or (use is Use.TYPE and name == owner.symbol.name):
             return None
-        return self._classes.member(owner, name, use)
+        found = self._classes.member(owner, name, use)
+        if found is None and name == "new" and opener.unit.language.dynamic:  # Ruby's, in a method of the class itself
+            return itself(owner) if use is Use.CALL else instance_of(owner)
+        return found
 
     def _bound(self, unit: Unit, bindings: list[Binding], name: str, use: Use) -> Values | None:
         """What these bindings give, with any overloads from the other files of a function's namespace."""

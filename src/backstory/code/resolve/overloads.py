@@ -10,6 +10,7 @@ from backstory.code.resolve.values import Kind, Value, Values, library_instance
 from backstory.code.syntax.facts import Call, Symbol
 from backstory.code.syntax.typenames import ARRAY, FUNCTION
 
+_QUALIFIER = re.compile(r"\w*::|\bconst\b|\bstruct\b|\s")  # a C++ declaration and its definition often differ in these
 _WIDENING = ("byte", "short", "int", "long", "float", "double")
 _PRIMITIVES = frozenset({*_WIDENING, "char", "boolean"})
 _SAME_AS = {"bool": "boolean", "Bool": "boolean", "Int": "int", "string": "String", "object": "Object", "Any": "Object"}
@@ -20,6 +21,7 @@ _LIBRARY_SUPERTYPES: dict[str, tuple[str, ...]] = {
     **{box: ("Number", "Comparable", "Serializable") for box, plain in _BOXES.items() if plain in _WIDENING},
     **dict.fromkeys(("Character", "Boolean", "Date", "Calendar"), ("Comparable", "Serializable")),
     "String": ("CharSequence", "string_view", "Comparable", "Serializable"),
+    "CString": ("String", "string_view"),  # C++'s `const char*`
     **dict.fromkeys(("StringBuilder", "StringBuffer"), ("CharSequence", "Appendable", "Serializable")),
     **dict.fromkeys(("ArrayList", "LinkedList"), ("List", *_COLLECTION)),
     **dict.fromkeys(("HashSet", "TreeSet", "LinkedHashSet"), ("Set", *_COLLECTION)),
@@ -51,7 +53,8 @@ Ancestry = Callable[[Value], Sequence[Value]]
 def shape(function: Definition) -> tuple[str, ...]:
     """What tells a function from its overloads: the types of its parameters, as they are written."""
     symbol = function.symbol
-    return (*symbol.parameters, "...") if symbol.variadic else symbol.parameters
+    types = tuple(_QUALIFIER.sub("", spelled) for spelled in symbol.parameters)
+    return (*types, "...") if symbol.variadic else types
 
 
 def takes(function: Symbol, call: Call) -> bool:
@@ -154,6 +157,8 @@ def _fit_subtype(argument: Value, parameter: Value, ancestry: Ancestry) -> Fit |
     if want in supertypes:
         return Fit(min(supertypes.index(want), _UNSURE - 1))
     knows_all_supertypes = have in _LIBRARY_SUPERTYPES or (argument.target and len(supertypes) == 1)
+    if parameter.target and parameter.target.unit.language.converts_implicitly and not argument.target:
+        return Fit(_BOXING, is_sure=False)
     if parameter.target or want in _FINAL or knows_all_supertypes:
         return None
     return Fit(_TO_OBJECT + 1, is_sure=False)

@@ -5,8 +5,18 @@ from backstory.code.resolve.classes import Classes
 from backstory.code.resolve.context import Context
 from backstory.code.resolve.members import Members
 from backstory.code.resolve.values import Kind, Use, Value, Values, instance_of, library_instance, merged
-from backstory.code.syntax.facts import ARITHMETIC, ELEMENT, LISTED, PAIRS, POSITION
-from backstory.code.syntax.typenames import ARRAY, FUNCTION, TUPLE, UNION, TypeName, parse_type
+from backstory.code.syntax.facts import (
+    ARITHMETIC,
+    ELEMENT,
+    ENTRIES,
+    LISTED,
+    PAIRS,
+    POSITION,
+    RECORDS,
+    VALUES,
+    Expression,
+)
+from backstory.code.syntax.typenames import ARRAY, FUNCTION, ITERATOR, TUPLE, UNION, TypeName, parse_type
 
 _ANYTHING = frozenset({"any", "Any", "unknown", "object", "dynamic", "mixed", "_", "auto", "var"})
 _OWN_TYPE = frozenset({"Self", "this", "self", "static"})
@@ -34,6 +44,8 @@ class Types:
         arguments = tuple(self._instance(unit, scope, argument) for argument in spelled.arguments)
         if name in (UNION, "Union"):
             return merged(arguments)
+        if name == ITERATOR:  # which is used as a pointer to an element
+            return self.follow(arguments[0], (ENTRIES, ELEMENT))
         if name in language.wrappers and arguments:
             return arguments[0]
         if name in (ARRAY, TUPLE, FUNCTION, "None", "null"):
@@ -65,6 +77,11 @@ class Types:
     def _underlying(self, named_type: Definition) -> Values:
         return self.instance(named_type.unit, named_type.symbol.outer, named_type.symbol.type)
 
+    def follow(self, values: Values, steps: Expression) -> Values:
+        for step in steps:
+            values = merged(self.step(value, step) for value in values)
+        return values
+
     def step(self, value: Value, step: str) -> Values:
         """Follow a step of an expression that is no member's name. `syntax/facts.py` lists them."""
         if step == ARITHMETIC:
@@ -76,6 +93,15 @@ class Types:
         if step == PAIRS:
             pair = library_instance(TUPLE, ((), self._element(value)))
             return library_instance(ARRAY, (pair,))
+        if step == VALUES:
+            return library_instance(ARRAY, (self._element(value),))
+        if step == ENTRIES:
+            is_map = value.name.lower().endswith("map") and len(value.arguments) == 2
+            return library_instance(ARRAY, (library_instance(TUPLE, value.arguments),)) if is_map else (value,)
+        if step == RECORDS:
+            if value.kind is Kind.DEFINITION and value.target and value.target.is_class:
+                return library_instance(ARRAY, (instance_of(value.target),))
+            return (value,) if value.name == ARRAY else ()
         if step == LISTED:
             is_mapping = len(value.arguments) > 1  # which lists its keys
             return library_instance(ARRAY, (() if is_mapping else self._element(value),))
@@ -104,8 +130,8 @@ def _unwrapped(value: Value) -> Values:
 
 
 def _part_of_tuple(value: Value, place: int) -> Values:
-    if value.name in (TUPLE, "tuple", "Tuple"):
+    if value.name in (TUPLE, "tuple", "Tuple", "pair", "Pair"):
         return value.arguments[place] if place < len(value.arguments) else ()
-    if place == 0 and value.target and not value.target.unit.language.dynamic:  # Go's `value, ok := ...`
+    if place == 0 and value.target and value.target.unit.language.structural:  # Go's `value, ok := ...`
         return (value,)
     return ()

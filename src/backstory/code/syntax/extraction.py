@@ -12,18 +12,19 @@ from operator import itemgetter
 from tree_sitter import Node
 
 from backstory.code.languages.language import Language
-from backstory.code.syntax.expressions import Reader, passed_to, split_path
+from backstory.code.syntax.expressions import Reader, split_path
 from backstory.code.syntax.facts import (
     CALLABLE_KINDS,
     DEFAULT_EXPORT,
     ELEMENT,
+    ENTRIES,
     GENERIC,
     MEMBER_HOLDERS,
     MODULE,
     POSITION,
+    RECEIVER,
     RETURNED,
     TYPED,
-    UNWRAP,
     Binding,
     Call,
     Expression,
@@ -40,6 +41,8 @@ from backstory.code.syntax.routes import REGISTRARS, decorated_route, registrati
 
 _KINDS = ("function", "constructor", "macro", "class", "interface", "object", "extension", "namespace", "alias")
 _INFERRED_TYPES = ("var", "auto", "Final", "ClassVar", "TypeAlias")
+# How the value of a binding follows from the node with each capture.
+_VALUE_STEPS: dict[str, Expression] = {"value": (), "each": (ELEMENT,), "entries": (ENTRIES, ELEMENT)}
 _MAX_NESTED_SYMBOLS = 100
 _MAX_SIGNATURE_LEAD = 40  # bytes before a definition on its line, such as `export default`
 _TOO_DEEP, _SYNTAX_ERRORS = "nested too deeply", "syntax errors"
@@ -111,6 +114,11 @@ class _Extraction:
     def _captured(self, captures: Captures, key: str) -> str:
         return self.text(captures[key][0]) if key in captures else ""
 
+    def _type(self, node: Node, captures: Captures) -> str:
+        """The type that a declaration has, as it is spelled."""
+        spelled, declared_type = self._captured(captures, "type"), self.language.declared_type
+        return declared_type(node, spelled, self.reader) if declared_type else spelled
+
     def _opener(self) -> Symbol | None:
         """The symbol whose own scope is the current one."""
         index = self.scopes[self.scope].symbol
@@ -158,8 +166,8 @@ class _Extraction:
             kind = self._kind_of_function(name, owner)
         index = len(self.symbols)
         symbol = self._add_symbol(kind, name, named, node, self._signature_end(node, captures, kind))
-        symbol.owner, symbol.type = owner, self._captured(captures, "type")
-        symbol.is_getter = "getter" in captures
+        symbol.owner, symbol.type = owner, self._type(node, captures)
+        symbol.is_getter, symbol.is_static = "getter" in captures, "static" in captures
         if not owner and kind != "extension" and (kind == "method" or "property" not in captures):
             self._bind(name, Binding((), self.scope, 0, index))
         if node.start_byte in self.returned_functions:
@@ -218,6 +226,10 @@ class _Extraction:
             callee = (self.read(captures["receiver"][0]) or ("",)) + callee
         if not callee:
             return
+        if "assigned" in captures:  # Ruby's `order.total = 1` runs `total=`
+            callee = (*callee[:-1], f"{callee[-1]}=")
+        elif named.end_byte in self.name_ends and self.language.calls_without_brackets:
+            return
         call = Call(callee, named.end_point[0] + 1, self.scope, node.end_byte)
         self.calls.append(call)
         self.name_ends.add(named.end_byte)
@@ -234,6 +246,11 @@ class _Extraction:
                 self.calls.append(registered)
                 self.name_ends.update(each.end_byte for each in arguments if self.read(each) == registered.callee)
 
+    def tokens(self, node: Node, captures: Captures) -> None:
+        """The calls in a stretch that the grammar leaves as bare tokens, such as a macro's arguments."""
+        for callee, named, arguments in self.language.calls_in_tokens(node, self.reader):
+            self.calls.append(Call(callee, named.end_point[0] + 1, self.scope, arguments.end_byte))
+
     def reference(self, node: Node, captures: Captures) -> None:
         """A name without a call. It is a use of a function or a property if it turns out to mean one."""
         end = node.end_byte
@@ -243,6 +260,8 @@ class _Extraction:
         path = self.read(captures["callee"][0] if "callee" in captures else node)
         if "receiver" in captures and path:
             path = (self.read(captures["receiver"][0]) or ("",)) + path
+        elif "each" in captures:
+            path = (*(self.read(captures["each"][0]) or ("",)), ELEMENT, *path)
         if not path or not path[-1].rstrip("?!").isidentifier() or (len(path) == 1 and self._is_local(path[0])):
             return
         form: Form = "read" if "read" in captures else "reference"
@@ -259,7 +278,7 @@ class _Extraction:
             number = scope.parent
         return False
 
-    def _value(self, captures: Captures) -> Expression:
+    def _value(self, node: Node, captures: Captures) -> Expression:
         """What a binding's captures say that its name holds. A declared type counts before a value."""
         if "unknown" in captures:
             return ()
@@ -267,20 +286,20 @@ class _Extraction:
             earlier = self.scopes[self.scope].names
             return earlier[next(reversed(earlier))][-1].value if earlier else ()
         member = (self._captured(captures, "member"),) if "member" in captures else ()
-        spelled = self._captured(captures, "type")
-        if "type" in captures and spelled not in _INFERRED_TYPES:
+        spelled = self._type(node, captures)
+        if spelled and spelled not in _INFERRED_TYPES:
             if "array" in captures or "variadic" in captures:
                 spelled += "[]"
             return (TYPED + spelled, *member)
-        for key, steps in (("value", ()), ("each", (ELEMENT,)), ("unwrapped", (UNWRAP,))):
+        for key, steps in _VALUE_STEPS.items():
             value = self.read(captures[key][0]) if key in captures else ()
             if value:
                 return value + steps + member
         return ()
 
-    def _names(self, captures: Captures) -> list[tuple[Node, Expression]]:
+    def _names(self, node: Node, captures: Captures) -> list[tuple[Node, Expression]]:
         """The names that a binding gives values to: one, or with `@names` those of a tuple."""
-        value = self._value(captures)
+        value = self._value(node, captures)
         if "name" in captures:
             return [(self.language.declared_name(captures["name"][0]), value)]
         names = captures["names"][0].named_children if "names" in captures else []
@@ -299,7 +318,7 @@ class _Extraction:
         is_global = self.scope == 0 or (opener is not None and opener.kind == "namespace")
         # A loop's variable holds inside the loop; any other from the end of its declaration.
         at = captures["each"][0].end_byte if "each" in captures else node.end_byte
-        for named, value in self._names(captures):
+        for named, value in self._names(node, captures):
             if named.start_byte in self.name_starts:
                 continue
             name = self.text(named)
@@ -313,6 +332,25 @@ class _Extraction:
                 self._add_symbol("variable", name, named, node, self._line_end(node))
             self._bind(name, binding)
 
+    def destructure(self, node: Node, captures: Captures) -> None:
+        """The names in a pattern, which the language reads. They hold from the end of this node."""
+        value = self._value(node, captures)
+        closure = self.closures.get(self.scope)
+        if closure and "passed" in captures:
+            value = self.language.passed_to(closure, node)
+        for name, held in self.language.pattern_names(captures["pattern"][0], value, self.reader):
+            self._bind(name, Binding(held, self.scope, node.end_byte))
+
+    def implicit(self, node: Node, captures: Captures) -> None:
+        """What a closure is given without naming it: `it`, and with `@wildcard` a receiver whose members it sees."""
+        given = self.language.passed_to(node, node)
+        if self.closures.get(self.scope) != node:
+            return
+        if node.named_child_count and not node.named_children[0].type.endswith("parameters"):
+            self._bind("it", Binding(given, self.scope, node.start_byte))
+        if given and "wildcard" in captures:
+            self.scopes[self.scope].wildcards += ((f"{given[0].rpartition(' ')[0]} {RECEIVER}",),)
+
     def attribute(self, node: Node, captures: Captures) -> None:
         """`self.name = value`: a member of the class around."""
         self.name_ends.add(captures["name"][0].end_byte)
@@ -322,13 +360,13 @@ class _Extraction:
         while index >= 0 and self.symbols[index].kind not in MEMBER_HOLDERS:
             index = self.symbols[index].parent
         if index >= 0:
-            binding = Binding(self._value(captures), self.scope, node.end_byte)
+            binding = Binding(self._value(node, captures), self.scope, node.end_byte)
             self._bind(self._captured(captures, "name"), binding, self.symbols[index].scope)
 
     def parameter(self, node: Node, captures: Captures) -> None:
         closure = self.closures.get(self.scope) if self.language.element_callbacks else None
-        for named, value in self._names(captures):
-            given = passed_to(closure, node) if closure and not value else value
+        for named, value in self._names(node, captures):
+            given = self.language.passed_to(closure, node) if closure and not value else value
             self._bind(self.text(named), Binding(given, self.scope, node.end_byte))
             if value and "type" not in captures:  # a default is only one of the values that it can have
                 self._bind(self.text(named), Binding((), self.scope, node.end_byte))
@@ -338,7 +376,7 @@ class _Extraction:
 
     def _add_parameter_type(self, function: Symbol, node: Node, captures: Captures) -> None:
         """Record what choosing among overloads needs to know of a parameter."""
-        spelled, declared = self.text(node), self._captured(captures, "type")
+        spelled, declared = self.text(node), self._type(node, captures)
         if spelled == "void":
             return
         if spelled.startswith("this "):  # C#'s extension methods
@@ -454,6 +492,9 @@ _HANDLERS: dict[str, Callable[[_Extraction, Node, Captures], None]] = {
     "call": _Extraction.call,
     **dict.fromkeys(("reference", "read"), _Extraction.reference),
     "bind": _Extraction.bind,
+    "destructure": _Extraction.destructure,
+    "implicit": _Extraction.implicit,
+    "tokens": _Extraction.tokens,
     "attribute": _Extraction.attribute,
     "parameter": _Extraction.parameter,
     "generic": _Extraction.generic,

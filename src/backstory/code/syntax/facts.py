@@ -19,9 +19,15 @@ ELEMENT = "[]"
 UNWRAP = "?"  # what an optional, a result or a future holds
 LISTED = "[*]"  # a list of its elements
 PAIRS = "{}"  # a list of each element with its key or number
+VALUES = "[v]"  # a list of its elements, or of a map's values
+ENTRIES = "[=]"  # a list of a map's keys with their values; any other collection stays as it is
+RECORDS = "[+]"  # a list of a class's instances, as a query gives; a list stays as it is
 ARITHMETIC = "+"
 POSITION = ","  # of a tuple, followed by a number
-STEPS = frozenset({ELEMENT, UNWRAP, LISTED, PAIRS, ARITHMETIC})
+STEPS = frozenset({ELEMENT, UNWRAP, LISTED, PAIRS, VALUES, ENTRIES, RECORDS, ARITHMETIC})
+
+# Places in a PASSED head: the last argument of a call, and what `this` is inside that argument.
+LAST, RECEIVER = -1, -1
 
 # Before a name in a function's scope, this makes it a member of the object literal that the function returns.
 RETURNED = "."
@@ -62,6 +68,7 @@ class Symbol(Struct, array_like=True, gc=False):
     returns: tuple["Binding", ...] = ()
     route: str = ""  # `GET /users`, if a decorator makes it a web handler
     is_getter: bool = False  # its syntax makes it a property, which runs when it is named
+    is_static: bool = False  # it is the class's own, where an instance may have another method of the same name
 
 
 class Binding(Struct, array_like=True, gc=False):

@@ -8,19 +8,22 @@ from msgspec import Struct
 from backstory.code.syntax.expressions import split_path
 from backstory.code.syntax.facts import MODULE, TYPED, Symbol
 
-ARRAY, TUPLE, UNION, FUNCTION = "[]", ",", "|", "=>"
+ARRAY, TUPLE, UNION, FUNCTION, ITERATOR = "[]", ",", "|", "=>", "++"
 
 _MAX_CHARS = 400
 # Lifetimes, quotes, qualifiers, wildcards and annotations, none of which changes the type that is meant.
 _NOISE = re.compile(
     r"""'\w+\b(?![\w.\[\]]*')|["'^]|\b(?:const|mut|dyn|impl|struct|enum|union|class|final|readonly|volatile|unsigned"""
-    r"""|typename|inout|some|in|out|ref|chan)\s|\?\s*(?:extends|super)\s|@\w+(?:\([^)]*\))?"""
+    r"""|typename|suspend|inout|some|in|out|ref|chan)\s|\?\s*(?:extends|super)\s|@\w+(?:\([^)]*\))?"""
 )
 _NOTHING = frozenset({"None", "null", "undefined", "nil", "false", ""})
 _FUNCTION_TYPE = re.compile(r"func\b|fn\b|Fn(Mut|Once)?\(|(\(.*\)|[\w.]+)\s*(=>|->)", re.DOTALL)
+_FUNCTION_LEAD = re.compile(r"^(?:fn|Fn(?:Mut|Once)?)\b")
 _GO_COLLECTION = re.compile(r"(?:map)?\[[^\[\]]*\]\s*(?=[\w*\[])")  # before the element's type
 _SINGLE_COLON = re.compile(r"(?<!:):(?!:)")
 _ITEM_LABEL = re.compile(r"^\w+:? +(?=[\w*\[])")
+_ITERATOR = re.compile(r"(.+)::\s*(?:const_)?(?:reverse_)?iterator", re.DOTALL)  # C++'s, of the collection before it
+_ASSOCIATED_TYPE = re.compile(r"^\w+\s*=(?!>)")  # as in `Iterator<Item = T>`
 _NAME_AND_ARGUMENTS = re.compile(r"([\w.:\\$]+)\s*(?:[<\[](.*)[>\]])?", re.DOTALL)
 
 
@@ -35,6 +38,11 @@ def parse_type(text: str) -> TypeName:
     if len(text) > _MAX_CHARS:
         return TypeName(())
     return _parse(_NOISE.sub(" ", text))
+
+
+def singular(name: str) -> str:
+    """What each element of a collection is called: `story` for `stories`."""
+    return f"{name[:-3]}y" if name.endswith("ies") else name.removesuffix("s")
 
 
 def base_names(symbol: Symbol) -> list[str]:
@@ -74,6 +82,8 @@ def _element_text(text: str) -> str | None:
 
 def _named_type(text: str) -> TypeName:
     """Read `a.Name<Arguments>` or `a.Name[Arguments]`."""
+    if iterated := _ITERATOR.fullmatch(text):
+        return TypeName((ITERATOR,), (_parse(iterated[1]),))
     found = _NAME_AND_ARGUMENTS.fullmatch(text)
     if not found:
         return TypeName(())
@@ -84,16 +94,16 @@ def _named_type(text: str) -> TypeName:
     path = split_path(name)
     if name.startswith("\\"):  # PHP's global namespace
         path = (MODULE, *path)
-    return TypeName(path, tuple(map(_parse, arguments)))
+    return TypeName(path, tuple(_parse(_ASSOCIATED_TYPE.sub("", argument)) for argument in arguments))
 
 
 def _parameters(function: str) -> tuple[TypeName, ...]:
-    """The parameters' types in `(name: Type, ...) => Result`."""
-    listed = _split(function, "=")[0]
+    """The parameters' types in `(name: Type, ...) => Result` or `Fn(Type) -> Result`."""
+    listed = _FUNCTION_LEAD.sub("", _split(function, "=-")[0])
     if not listed.startswith("("):
         return ()
-    named = (each.partition(":") for each in _split(listed[1:-1], ","))
-    return tuple(_parse(spelled) for name, _, spelled in named if name != "this")
+    parameters = [_SINGLE_COLON.split(each, 1) for each in _split(listed[1:-1], ",") if each]
+    return tuple(_parse(parameter[-1]) for parameter in parameters if parameter[0] != "this")
 
 
 def _split(text: str, separators: str) -> list[str]:
