@@ -8,8 +8,8 @@ MENTIONS has a line of JSON for each place where a name is written:
 
 `definition` is the function that the name means there, `[]` if it is no function of the repository, and `null` if that
 is undecided. A seeded sample of the functions with 1 to 30 callers is scored. A caller is the definition around a
-mention. Guesses do not count as found. A reported call is wrong if its name is known to mean something else there. It is
-neither right nor wrong if it is undecided, or is reported as a call of a method that the function overrides.
+mention. Guesses do not count as found. A reported call is wrong if its name is known to mean something else there.
+It is neither right nor wrong if it is undecided, or is reported as a call of a method that the function overrides.
 """
 
 import argparse

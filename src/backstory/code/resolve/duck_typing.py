@@ -43,7 +43,7 @@ class DuckTyping:
             named = [cls for cls in map(self._index.definition, items) if cls.unit.family == unit.family]
             fitting = {cls.full_name: cls for cls in named if self._classes.member(cls, call.callee[-1], Use.CALL)}
             if named:
-                return instance_of(*fitting.values()) if len(fitting) == 1 else ()
+                return instance_of(fitting.popitem()[1]) if len(fitting) == 1 else ()
         return ()
 
     def _by_method_name(self, unit: Unit, call: Call) -> Values:
