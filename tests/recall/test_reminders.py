@@ -62,6 +62,13 @@ def test_a_prompt_is_told_a_rejection_once_in_each_session(rejected, on_prompt, 
     assert on_prompt(TASK, session_id="another") == text
 
 
+def test_a_later_prompt_is_told_only_a_decision_on_its_own_subject(rejected, on_prompt):
+    on_prompt("Draw a dragon for the holiday card")
+    assert on_prompt("The invoice export is tidy, but is the tax table?") == ""
+    _, _, line, _ = on_prompt("Actually, join those customers by fuzzy surname matching").splitlines()
+    assert line.startswith("- Rejected:")
+
+
 @pytest.mark.parametrize(
     "prompt",
     [

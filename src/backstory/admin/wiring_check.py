@@ -88,8 +88,10 @@ def _try_hook(command: Command) -> str:
 
 def _in_shell(line: str) -> Command:
     """On Windows most agents run a hook in PowerShell. A line that is left as it is goes to the system's own shell."""
-    powershell = sys.platform == "win32" and (shutil.which("pwsh") or shutil.which("powershell"))
-    return [powershell, "-NoProfile", "-NonInteractive", "-Command", line] if powershell else line
+    powershell = shutil.which("pwsh") or shutil.which("powershell")
+    if sys.platform == "win32" and powershell:
+        return [powershell, "-NoProfile", "-NonInteractive", "-Command", line]
+    return line
 
 
 def _try_server(server: Launcher, wiring: Wiring) -> tuple[int, str]:

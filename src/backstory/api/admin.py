@@ -83,7 +83,7 @@ class AdminMethods(Methods):
 
     def check_wiring(self) -> list[Finding]:
         """Start the server as each agent would, and say whether it answers."""
-        from backstory.admin.doctor import check_wiring
+        from backstory.admin.wiring_check import check_wiring
 
         return list(check_wiring(self.home))
 

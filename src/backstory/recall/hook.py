@@ -89,7 +89,7 @@ def _is_briefing_due(event: Event, agent: str, told: Told) -> bool:
     if not (event.is_start or compactions):
         return False
     occasion = "prompt" if event.rebriefs else str(compactions or "")
-    claimant = told.claim_briefing(agent, occasion)
+    claimant = told.claim(occasion, agent)
     return claimant is None or (claimant == agent and not event.recurs)
 
 

@@ -147,16 +147,16 @@ def request_in(entry: Entry, prose: list[Prose]) -> Request | None:
     return _plan(typed, entry.number) or _request(typed, entry.number)
 
 
-def task_in(prompt: str) -> str:
+def task_in(prompt: str) -> Request | None:
     """The masked start of a prompt that names a subject. An approval, a chore or a few words of reaction has none."""
-    typed = masked(without_attachments(prompt)[:_TASK_CHARS]).strip()
+    typed = re.sub(r"https?://\S+", "", masked(without_attachments(prompt))).strip()[:_TASK_CHARS]
     if re.match(r"/[\w:-]+(?:\s|$)", typed):  # a slash command's name is no subject
         typed = "".join(typed.split(maxsplit=1)[1:])
     if not typed or typed.startswith("<"):  # agents send their own notices as prompts, in tags
-        return ""
-    kind = _request(typed, 0).kind
-    least = 2 if kind == "work" else 4
-    return typed if kind != "chore" and _topic_size(typed) >= least else ""
+        return None
+    request = _request(typed, 0)
+    least = 2 if request.kind == "work" else 4
+    return replace(request, text=typed) if request.kind != "chore" and _topic_size(typed) >= least else None
 
 
 def plan_in(prose: list[Prose]) -> Request | None:

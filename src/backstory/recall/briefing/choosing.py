@@ -73,7 +73,7 @@ class Work(Struct):
 
 
 class Choice(Struct):
-    relevance: Relevance  # "loose" is a guess, and no reason to speak unasked
+    relevance: Relevance  # "loose" is a guess, and only "sure" is a reason to speak unasked
     facts: list[Fact] = []  # the best first, without repeats
     work: list[Work] = []  # the best first
 

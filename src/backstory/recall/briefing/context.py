@@ -90,7 +90,7 @@ def get_context(
     is_close = is_guess = False
     if subject:
         choice = choose_for_task(home, task, filters)
-        is_close, is_guess = choice.relevance == "close", choice.relevance == "loose"
+        is_close, is_guess = choice.relevance in ("close", "sure"), choice.relevance == "loose"
         if is_close or not wants_latest:
             briefing.sessions = add_choice(budget, choice, project.tree or project.root)
         if not (briefing.sessions or wants_latest) and list_sessions(home, filters, limit=1).total:

@@ -22,7 +22,7 @@ from backstory.history.hybrid import Meaning
 from backstory.history.passage_ranking import Match, by_session, likeliest_chunks, score_passages, weighted_best
 from backstory.history.passages import Passage
 
-Relevance = Literal["none", "loose", "close"]
+Relevance = Literal["none", "loose", "close", "sure"]
 _Words = dict[str, set[str]]  # the topic words of each passage, by its text
 
 _CHUNKS_BY_WORDS, _CHUNKS_BY_VOCABULARY, _NEAREST_PASSAGES = 20, 8, 20
@@ -61,9 +61,9 @@ _PUSHBACK_WORDS = re.compile(
 )
 _SYMBOL = re.compile(r"[`|/(]")
 
-# The least evidence for a loose and for a close relation; see `_relevance`.
-_LOOSE_BY_WORDS, _CLOSE_BY_WORDS = 1.1, 1.35
-_LOOSE_BY_MEANING, _CLOSE_BY_MEANING = 0.045, 0.07
+# The least evidence for each relevance; see `_relevance`. To speak unasked takes more than to answer a question.
+_BY_WORDS: dict[Relevance, float] = {"sure": 1.7, "close": 1.35, "loose": 1.1}
+_BY_MEANING: dict[Relevance, float] = {"sure": 0.075, "close": 0.07, "loose": 0.045}
 _SURPRISE_IN_COSINES = 0.03
 _TELLING_BYTES = 60  # a shorter passage is near to anything that is as short
 
@@ -129,18 +129,16 @@ def _relevance(scope: Scope, matches: list[Match], clues: list[Clue]) -> Relevan
     said = [match for match in matches if not match.passage.is_code]
     surprise = max((sum(map(rarities.__getitem__, match.terms)) for match in said), default=0)
     surprise /= math.log(max(scope.passages, 3))
-    by_words = _grade(surprise + max((match.words for match in said), default=0), _LOOSE_BY_WORDS, _CLOSE_BY_WORDS)
+    by_words = _grade(surprise + max((match.words for match in said), default=0), _BY_WORDS)
     margins = {m.near.margin for m in said if m.near and len(m.passage.text.encode()) > _TELLING_BYTES}
     if not margins or not all(match.is_embedded for match in matches):
         return by_words
     nearest = nlargest(3, margins)
-    return _grade(sum(nearest) / len(nearest) + _SURPRISE_IN_COSINES * surprise, _LOOSE_BY_MEANING, _CLOSE_BY_MEANING)
+    return _grade(sum(nearest) / len(nearest) + _SURPRISE_IN_COSINES * surprise, _BY_MEANING)
 
 
-def _grade(evidence: float, loose: float, close: float) -> Relevance:
-    if evidence >= close:
-        return "close"
-    return "loose" if evidence >= loose else "none"
+def _grade(evidence: float, grades: dict[Relevance, float]) -> Relevance:
+    return next((grade for grade, least in grades.items() if evidence >= least), "none")
 
 
 def _weigh(

@@ -10,10 +10,8 @@ from backstory.history.sessions import Session
 from backstory.recall.briefing.choosing import Choice, Fact, Work
 from backstory.recall.briefing.parts import Budget
 
-_HEADINGS = {
-    "close": "## Decided and learned (by session, in order; expand with get_session)",
-    "loose": "## Nothing closely related; this may be",
-}
+_HEADING = "## Decided and learned (by session, in order; expand with get_session)"
+_LOOSE_HEADING = "## Nothing closely related; this may be"
 _MOST_FACTS, _MOST_WORK = 18, 3
 _LOOSE_TOKENS = 200
 _WORK_SHARE = 0.1  # of the room, kept from the facts
@@ -35,7 +33,8 @@ def add_choice(budget: Budget, choice: Choice, folder: str) -> list[str]:
         return []
     held_back = max(budget.left - _LOOSE_TOKENS, 0) if choice.relevance == "loose" else 0
     budget.left -= held_back
-    facts = _add_facts(budget, _HEADINGS[choice.relevance], choice.facts, int(budget.left * (1 - _WORK_SHARE)))
+    heading = _LOOSE_HEADING if choice.relevance == "loose" else _HEADING
+    facts = _add_facts(budget, heading, choice.facts, int(budget.left * (1 - _WORK_SHARE)))
     work = _add_work(budget, choice.work[:_MOST_WORK], facts, folder)
     budget.left += held_back
     return list(dict.fromkeys([*(fact.session.id for fact in facts), *(each.session.id for each in work)]))

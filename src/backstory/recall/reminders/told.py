@@ -29,8 +29,10 @@ class Told:
         self._folder = home.writable_cache / "briefed"
         self._name = session.encode(errors="replace").hex()[:200]
 
-    def claim_briefing(self, agent: str, occasion: str = "") -> str | None:
-        """Claim a briefing for an agent's hook. Returns the agent that already had, if one had."""
+    def claim(self, occasion: str, agent: str = "") -> str | None:
+        """Claim something that happens once in a session. Returns the agent whose hook already had, if one had."""
+        if not self._name:
+            return None
         claim = self._path(f"-{occasion}" if occasion else "")
         try:
             with claim.open("x", encoding="utf-8") as file:
@@ -64,6 +66,10 @@ class Told:
     def has_cited(self, citation: str) -> bool:
         """Whether a card's id, or a message as `SESSION #NUMBER`, was cited."""
         return any(citation in line.citations for line in self._read())
+
+    def has_quoted(self, session: str) -> bool:
+        """Whether any message of the session with this short id was cited."""
+        return any(citation.startswith(f"{session} #") for line in self._read() for citation in line.citations)
 
     def has_said(self, text: str) -> bool:
         """Whether this, or nearly this, was told, from whichever session."""
