@@ -9,6 +9,7 @@ from backstory.code.graph.overview import CodeMap, Part
 from backstory.code.graph.reading import FileOutline, Sources
 from backstory.code.graph.references import Mentions, Reference, References
 from backstory.code.graph.unused import Unused
+from backstory.code.index.roles import is_test_path
 from backstory.code.search.records import Found, Hit
 from backstory.code.source import Location
 from backstory.code.status import CodeStatus, LeftOut
@@ -101,10 +102,14 @@ def _mentions(mentions: Mentions, limit: int, title: str = "Other places that na
     if not shown:
         return []
     lines = [f"{title} ({mentions.count:,}):"]
-    lines += [f"  {each.path}:{each.line}  {each.text or each.name}".rstrip() for each in shown]
+    lines += map(_reference_line, shown)
     if mentions.count > len(shown):
         lines.append(f"  … {mentions.count - len(shown):,} more; `refs` lists them")
     return lines
+
+
+def _reference_line(reference: Reference) -> str:
+    return f"  {reference.path}:{reference.line}  {reference.text or reference.name}".rstrip()
 
 
 def references_text(answer: References, limit: int) -> str:
@@ -117,18 +122,19 @@ def references_text(answer: References, limit: int) -> str:
     lesser_limit = max(limit // 6, 1) if limit else 0
     lines = _targets(answer.targets) or ["No symbol has this name."]
     lines += _section("Files that use it", _uses_by_file(uses), limit)
-    lines += _section("By name alone", [f"  {e.path}:{e.line}  {e.text or e.name}" for e in guessed], limit)
+    lines += _section("By name alone", [_reference_line(each) for each in guessed], lesser_limit * 2)
     lines += _section("Only imported in", _lines_by_file([e for e in imports if e.path not in used_in]), lesser_limit)
     lines += _section("Files whose comments or docs name it", _lines_by_file(prose), lesser_limit)
     return "\n".join(lines if answer.references else [*lines, "Nothing else names it."])
 
 
 def _uses_by_file(uses: Sequence[Reference]) -> list[str]:
-    """A line for each file: each symbol that has a use, with the numbers of its lines."""
+    """A line for each file: the numbers of its lines and, outside tests, the symbols that they are in."""
     files: dict[str, dict[str, list[str]]] = {}
     for each in uses:
         number = f"{each.line} (write)" if each.kind == "write" else str(each.line)
-        files.setdefault(each.path, {}).setdefault(each.name, []).append(number)
+        name = "" if is_test_path(each.path) else each.name.rpartition(".")[2]
+        files.setdefault(each.path, {}).setdefault(name, []).append(number)
     return [
         f"  {path}:" + "; ".join(f"{','.join(numbers)} {name}".rstrip() for name, numbers in symbols.items())
         for path, symbols in files.items()
@@ -157,7 +163,7 @@ def outline_text(answer: FileOutline, limit: int) -> str:
     for symbol in answer.symbols:
         around = [each for each in around if each.end >= symbol.end and each.start < symbol.start]
         span = f"{symbol.start}-{symbol.end}" if symbol.end > symbol.start else symbol.start
-        what = symbol.name if symbol.kind == "variable" else one_line(symbol.signature or symbol.name, 110)
+        what = symbol.name if symbol.kind == "variable" else one_line(symbol.signature or symbol.name, 100)
         lines.append(f"{' ' * len(around)}{span} {what}")
         around.append(symbol)
     title = f"{answer.path}, {plural(answer.lines, 'line')}"
@@ -171,7 +177,7 @@ def map_text(answer: CodeMap) -> str:
     mains_first = sorted(answer.entries, key=lambda each: each.reason != "main")
     sections = [
         ("Parts, largest first", [_part_line(each) for each in answer.parts], 0.55),
-        ("Entry points", [f"  {each.path}:{each.line}  {each.reason}" for each in mains_first], 0.45),
+        ("Entry points", [f"  {each.path}:{each.line}  {each.reason}" for each in mains_first], 0.35),
         ("Most used", _places(answer.most_used), 1.0),
     ]
     for title, rows, share in sections:

@@ -122,9 +122,9 @@ def _holders(index: Snapshot, mentions: Mentions) -> list[int]:
     """The items of the symbols whose code has these mentions."""
     found = []
     for each in mentions.first:
-        unit = index.unit(index.by_path[each.path])
-        place = unit.outline.index_at(each.line)
-        if each.kind == "use" and place >= 0:
+        unit = index.unit_at(each.path) if each.kind == "use" else None
+        place = unit.outline.index_at(each.line) if unit else -1
+        if unit and place >= 0:
             found.append(index.item_of(unit.definition(place)))
     return list(dict.fromkeys(found))
 

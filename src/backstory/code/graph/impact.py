@@ -80,9 +80,8 @@ def impact_of(index: Snapshot, items: list[int], depth: int, progress: Progress,
     answer = Impact([index.definition(item).location for item in items], [], [], is_cut=False)
     frontier = items
     if with_members:
-        frontier = list(
-            dict.fromkeys(index.item_of(e) for item in items for e in _with_methods(index.definition(item)))
-        )
+        parts = (part for item in items for part in _with_methods(index.definition(item)))
+        frontier = list(dict.fromkeys(map(index.item_of, parts)))
     subjects = subjects_of(index, [index.definition(item) for item in items[:MAX_FOLLOWED]])
     uses = list(uses_of(index, subjects, progress))
     seen: set[object] = set(frontier)

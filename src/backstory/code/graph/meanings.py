@@ -95,9 +95,16 @@ class Meanings:
             return "maybe" if owner is None or self._of_receiver(written, scope, receiver, owner) != "no" else "no"
         if meant or (not receiver and self._is_local(scope, written.name)):
             return "no"
+        if target.is_member and self._cannot_be_member(written):
+            return "no"
         if target.symbol.kind == "alias" and self._is_only_one(target):  # it evaluates to what it stands for
             return "yes"
         return "maybe"
+
+    def _cannot_be_member(self, written: Occurrence) -> bool:
+        """Whether a bare ordinary word is in a language where members are only reached through something."""
+        language = self._unit.language
+        return is_plain_word(written.name) and not (language.implicit_self or language.dynamic)
 
     def _of_variable(self, written: Occurrence, scope: int, receiver: tuple[str, ...], target: Definition) -> Verdict:
         """A variable evaluates to its value, so it is known by the scope or the module that holds it."""

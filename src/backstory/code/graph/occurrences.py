@@ -59,11 +59,12 @@ class Occurrence(Struct):
         has_word_after = _WORD_AFTER.match(self.after) is not None
         if re.search(r"\{[{%]|<%", self.before):  # a template's own words stand before a name
             return has_word_after
-        return has_word_after or _WORD_BEFORE.search(self.before[-3:]) is not None
+        is_caption = self.before.endswith(">") and self.after.startswith("</")
+        return has_word_after or is_caption or _WORD_BEFORE.search(self.before[-3:]) is not None
 
 
 def is_plain_word(name: str) -> bool:
-    return name.isalpha() and name[1:] == name[1:].lower()
+    return name.isalpha() and name[1:] in (name[1:].lower(), name[1:].upper())
 
 
 def files_naming(index: Snapshot, names: Collection[str]) -> list[File]:

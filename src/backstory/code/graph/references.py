@@ -8,8 +8,9 @@ from msgspec import Struct
 
 from backstory.code.graph.edges import Graph, name_of
 from backstory.code.graph.meanings import Meanings, Subject, Verdict
-from backstory.code.graph.occurrences import Occurrence, Setting, Settings, files_naming, occurrences
+from backstory.code.graph.occurrences import Occurrence, Setting, Settings, files_naming, is_plain_word, occurrences
 from backstory.code.graph.targets import definitions_of, fields_of
+from backstory.code.index.exclusions import GENERATED
 from backstory.code.index.repository import repository
 from backstory.code.index.roles import role_of
 from backstory.code.index.snapshot import File, Snapshot
@@ -27,7 +28,7 @@ _CANNOT_RUN = ("comment", "doc", "import")
 class Reference(Struct, frozen=True):
     path: str
     line: int
-    kind: str  # `call`, `use`, `write`, `import`, `string`, `text` (in a file that is not parsed), `comment` or `doc`
+    kind: str  # `call`, `use`, `write`, `generated`, or a `Setting` other than code
     guess: bool  # only the name links it to the target
     name: str  # of the symbol around it
     text: str = ""  # its line, masked; only for the first guesses, which a reader has to judge
@@ -108,6 +109,16 @@ def uses_of(index: Snapshot, subjects: Sequence[Subject], progress: Progress = s
             if found.line not in by_line or _order(found) < _order(by_line[found.line]):
                 by_line[found.line] = found
         yield from by_line.values()
+    yield from _in_generated_code(index, {each.name for each in subjects if not each.is_alias})
+
+
+def _in_generated_code(index: Snapshot, names: set[str]) -> Iterator[Reference]:
+    """The first line of each generated file that has a name. Such files are not indexed, but they do call."""
+    distinctive = [name for name in names if not is_plain_word(name)]
+    for path in index.left_out(GENERATED) if distinctive else ():
+        first = next(occurrences(index.text_of(path), distinctive), None)
+        if first:
+            yield Reference(path, first.line, "generated", guess=True, name="")
 
 
 def _uses_in(index: Snapshot, file: File, subjects: dict[str, list[Subject]]) -> Iterator[Reference]:
@@ -149,7 +160,7 @@ def _around(unit: Unit, line: int) -> str:
 def _order(reference: Reference) -> tuple[bool, bool, bool, bool]:
     """Certain before guessed, then what can run before what cannot, and live code before tests."""
     is_inert, is_aside = reference.kind in _CANNOT_RUN, role_of(reference.path) in ("test", "aside")
-    return reference.guess, is_inert, is_aside, reference.kind == "string"
+    return reference.guess, is_inert, is_aside, reference.kind in ("string", "generated")
 
 
 def _with_text(index: Snapshot, found: list[Reference]) -> list[Reference]:

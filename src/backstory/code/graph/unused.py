@@ -17,7 +17,7 @@ from backstory.code.index.units import Definition, Unit
 from backstory.code.languages import HEADERS, language_name
 from backstory.code.resolve.values import Use
 from backstory.code.source import Location
-from backstory.core.database import column, value
+from backstory.core.database import value
 from backstory.core.home import Home
 from backstory.core.progress import Progress, silent
 
@@ -142,6 +142,5 @@ def _is_mentioned(index: Snapshot, file: File, function: Definition) -> bool:
 
 def _words_of_unindexed_code(index: Snapshot) -> set[str]:
     """The words of the generated and oversized files, which may call what nothing else does."""
-    paths = column(index.db, "SELECT path FROM file WHERE skipped = ?", GENERATED)
-    paths += filter(language_name, column(index.db, "SELECT path FROM file WHERE skipped = ?", TOO_LARGE))
+    paths = [*index.left_out(GENERATED), *filter(language_name, index.left_out(TOO_LARGE))]
     return {word for path in paths for word in re.findall(r"\w+", index.text_of(path))}

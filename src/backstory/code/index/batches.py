@@ -73,10 +73,13 @@ def _index_chunks(source: ParsedSource, marked: set[str], segment: SegmentBuilde
     table = array("i")
     for chunk in source.chunks:
         counts = count_terms("\n".join(source.lines[chunk.start - 1 : chunk.end]))
+        size = counts.total()
         if chunk.symbol >= 0 and chunk.start <= symbols[chunk.symbol].line <= chunk.end:
-            marked.update([term + vocabulary.IN_NAME for term in terms_in(symbols[chunk.symbol].name)])
+            named = set(terms_in(symbols[chunk.symbol].name))
+            for term in named:  # its count is the name's length, so that ranking can tell how much of a name matched
+                counts[term + vocabulary.IN_NAME] = max(len(named) - 1, 1)  # less the term that joins the parts
         segment.add_chunk(counts, marked)
-        table.extend((chunk.start, chunk.end, chunk.symbol, counts.total()))
+        table.extend((chunk.start, chunk.end, chunk.symbol, size))
         marked.clear()
     return table.tobytes()
 

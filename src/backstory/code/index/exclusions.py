@@ -13,7 +13,7 @@ safetensors so sqlite sqlite3 svg tar tgz tif tiff ttf war wasm wav webm webp wh
 _EXTENSIONS = {
     "other kind of file": _NOT_TEXT,
     "lock file": "lock lockb lockfile resolved sum",
-    GENERATED: "log map pbxproj snap tsbuildinfo",
+    "build output": "log map pbxproj snap tsbuildinfo",
     "translation": "po pot xlf xliff",
     _SECRETS: "asc cer crt der gpg jks kdbx key keystore ovpn p12 p8 pem pfx ppk secret secrets tfstate tfvars",
 }

@@ -88,6 +88,10 @@ class Snapshot:
         folders = {above for file in self.files for above in upwards(file.path.rpartition("/")[0])}
         return sorted(f"{folder}/" for folder in folders if (self.root / folder / ".git").exists())
 
+    def left_out(self, reason: str) -> list[str]:
+        """The paths of the files that were read and then left out for a reason."""
+        return column(self.db, "SELECT path FROM file WHERE skipped = ? ORDER BY path", reason)
+
     def unit(self, file: File) -> Unit:
         if file.id not in self._units:
             load_calls = partial(value, self.db, "SELECT calls FROM facts WHERE file = ?", file.id)

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from backstory.code.index import vocabulary
 from backstory.code.index.postings import COUNT_BITS, MAX_COUNT, postings_of
 from backstory.code.index.snapshot import CHUNK_FIELDS, Snapshot
+from backstory.code.search.synonyms import synonyms_of
 from backstory.core.database import rows
 from backstory.core.query import parse_query
 from backstory.core.ranking import rarity
@@ -26,6 +27,7 @@ _ASKING = "code implement implemented implementation work works logic function m
 _ASKING_TERMS = frozenset(vocabulary.terms_in(_ASKING))
 _ASKING_WEIGHT = 0.3
 _JOINED_WEIGHT = 0.5  # `time out` may be written `timeout`
+_SYNONYM_WEIGHT = 0.6
 _NOWHERE = np.empty(0, np.intp), np.empty(0, np.uint32)
 
 
@@ -38,7 +40,8 @@ class Table:
         self.first = np.concatenate([[0], np.cumsum(counts)]).astype(np.intp)  # of each file, and then the total
         self.file_of = np.repeat(np.arange(len(files)), counts)
         self.place_of = {file.id: place for place, file in enumerate(files)}
-        sizes = np.frombuffer(b"".join(file.chunks for file in files), np.int32)[CHUNK_FIELDS - 1 :: CHUNK_FIELDS]
+        fields = np.frombuffer(b"".join(file.chunks for file in files), np.int32).reshape(-1, CHUNK_FIELDS)
+        self.symbol_of, sizes = fields[:, 2], fields[:, 3]
         self.chunk_damping = _damping(sizes)
         self.file_sizes = np.bincount(self.file_of, sizes, len(files))
         self.file_damping = _damping(self.file_sizes)
@@ -52,10 +55,10 @@ class Table:
         self._row[row + np.repeat(starts - self.first[:-1], counts)[row]] = row
         self._db = index.db
 
-    def holders(self, term: str) -> dict[str, tuple[Places, NDArray[Any]]]:
+    def holders(self, term: str, *, marks: bool = True) -> dict[str, tuple[Places, NDArray[Any]]]:
         """The chunks that hold a term and how often, by its mark; "" is the plain term."""
         by_mark: dict[str, list[tuple[int, bytes]]] = {}
-        for marked, segment, packed in postings_of(self._db, term, term + vocabulary.IN_FOLDER_NAME):
+        for marked, segment, packed in postings_of(self._db, term, term + vocabulary.IN_FOLDER_NAME if marks else term):
             by_mark.setdefault(marked[len(term) :], []).append((self._offsets[segment], packed))
         found = {}
         for mark, parts in by_mark.items():
@@ -83,10 +86,12 @@ class Evidence(Struct):
 
     chunk_text: Scores
     chunk_name: Scores
+    name_matched: Scores  # the other way round: the share of a chunk's name that the query has
     file_text: Scores
     file_name: Scores
     folder_name: Scores
     weights: dict[str, float]  # of the terms that occur somewhere
+    known: float = 0  # the share of the query that does
 
 
 def query_terms(query: str) -> dict[str, float]:
@@ -109,7 +114,8 @@ def _joined_terms(query: str) -> list[str]:
 def gather(table: Table, query: str) -> Evidence:
     """Score every chunk and file by BM25, and by the names of its symbol, file and folder."""
     chunks, files = len(table.file_of), len(table.file_sizes)
-    found = Evidence(np.zeros(chunks), np.zeros(chunks), np.zeros(files), np.zeros(files), np.zeros(files), {})
+    by_chunk, by_file = np.zeros((3, chunks)), np.zeros((3, files))
+    found = Evidence(by_chunk[0], by_chunk[1], by_chunk[2], by_file[0], by_file[1], by_file[2], {})
     asked = query_terms(query)
     whole = 0.0
     for term, weight in {**dict.fromkeys(_joined_terms(query), _JOINED_WEIGHT), **asked}.items():
@@ -125,9 +131,26 @@ def gather(table: Table, query: str) -> Evidence:
             found.weights[term] = weight
         found.chunk_text[holders] += weight * counts / (counts + table.chunk_damping[holders])
         found.file_text += weight * in_files / (in_files + table.file_damping)
-        found.chunk_name[by_mark.get(vocabulary.IN_NAME, _NOWHERE)[0]] += weight
+        named, lengths = by_mark.get(vocabulary.IN_NAME, _NOWHERE)
+        found.chunk_name[named] += weight
+        found.name_matched[named] += 1 / lengths
+        if term in asked:
+            _add_synonyms(table, found, [each for each in synonyms_of(term) if each not in asked], named, weight)
         found.file_name[table.file_of[by_mark.get(vocabulary.IN_FILE_NAME, _NOWHERE)[0]]] += weight
         found.folder_name[table.file_of[by_mark.get(vocabulary.IN_FOLDER_NAME, _NOWHERE)[0]]] += weight
     for scores in (found.chunk_text, found.chunk_name, found.file_text, found.file_name, found.folder_name):
         scores /= whole or 1
+    np.minimum(found.name_matched, 1, out=found.name_matched)
+    found.known = sum(weight for term, weight in found.weights.items() if term in asked) / (whole or 1)
     return found
+
+
+def _add_synonyms(table: Table, found: Evidence, synonyms: list[str], named: Places, weight: float) -> None:
+    """Credit the chunks whose names have a synonym of a term, but are not among those `named` with the term itself."""
+    credited = named
+    for synonym in synonyms:
+        holders, lengths = table.holders(synonym + vocabulary.IN_NAME, marks=False).get("", _NOWHERE)
+        is_new = ~np.isin(holders, credited)
+        found.chunk_name[holders[is_new]] += _SYNONYM_WEIGHT * weight
+        found.name_matched[holders[is_new]] += _SYNONYM_WEIGHT / lengths[is_new]
+        credited = np.concatenate([credited, holders])

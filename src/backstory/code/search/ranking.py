@@ -26,8 +26,14 @@ WHOLE_FILE_NAME = 0.1  # when the query has every word of it
 DEFINES_QUERY, DEFINES_WORD = 2.0, 0.3
 KEYWORD_WEIGHT = 5.0  # against nearness, in its standard deviations
 DEMOTION: dict[Role, float] = {"code": 1.0, "text": 0.65, "aside": 0.55, "doc": 0.55, "test": 0.45}
-CHUNK_NEARNESS = 0.08  # in choosing among one file's chunks
-REPEAT = 0.75  # each further hit in one file
+# A hit's score is its file's, plus its chunk's own: a sum of these shares, and of its nearness.
+OWN_TEXT, OWN_NAME = 1.0, 0.6
+WHOLE_NAME = 0.5  # for the share of the symbol's name that the query has
+OWN_NEARNESS = 1.0
+NO_SYMBOL = 0.6  # imports and other loose lines mention much and do little
+FILE_SHARE = 0.5
+REPEAT = 0.95  # each further hit in one file
+_HITS_A_FILE = 3
 SECOND_NEAREST = 0.25
 _CANDIDATES, _NEAREST = 60, 200
 _ROLES = tuple(DEMOTION)
@@ -74,6 +80,7 @@ class Ranking:
         self.evidence: Evidence = gather(self.table, self.query)
         self.chunk_scores = self.evidence.chunk_text + CHUNK_NAME * self.evidence.chunk_name
         self.named: dict[int, tuple[float, int]] = {}  # by file: the bonus, and the symbol that earns it
+        self.floor = 0.0  # the nearness of what is not among the nearest
         self.near_chunks: dict[int, dict[int, float]] = {}  # by file and chunk
 
     def best(self, limit: int) -> list[Ranked]:
@@ -86,8 +93,9 @@ class Ranking:
             coverage.setdefault(file, float(file_scores[file]))
         scores = fuse(coverage, standing, KEYWORD_WEIGHT)
         weighted = {file: score * self.weights[file] for file, score in scores.items() if score > 0}
-        files = sorted(weighted, key=lambda file: (-weighted[file], file))[:limit]
-        hits = [hit for file in files for hit in self._hits_in(file, float(weighted[file]))]
+        files = sorted(weighted, key=lambda file: (-weighted[file], file))[:count]
+        own = self._own_scores()
+        hits = [hit for file in files for hit in self._hits_in(file, scores[file], own)]
         return sorted(hits, key=lambda hit: (-hit.score, hit.file, hit.chunk))[:limit]
 
     def _find_named(self) -> None:
@@ -135,7 +143,7 @@ class Ranking:
         if self.vectors is None:
             return {}
         nearest = self.vectors.nearness.nearest(_NEAREST)
-        floor = min(nearest.values(), default=0.0)
+        self.floor = floor = min(nearest.values(), default=0.0)
         for item, standing in nearest.items():
             file_id, chunk = split_item(item)
             file = self.table.place_of.get(file_id)
@@ -148,22 +156,36 @@ class Ranking:
                 found[file] = first + SECOND_NEAREST * (second - floor)
         return found
 
-    def _hits_in(self, file: int, score: float) -> Iterator[Ranked]:
-        """A file's hits. Its best chunk has the file's score, and up to two more follow at a distance."""
-        if file in self.named:
-            symbol = self.named[file][1]
-            indexed = self.index.files[file]
-            line = self.index.unit(indexed).symbols[symbol].line
-            chunk = next((n for n in range(indexed.chunk_count) if indexed.chunk(n).end >= line), 0)
-            yield Ranked(file, chunk, score, symbol)
-            return
-        scores = self.chunk_scores[self.table.first[file] : self.table.first[file + 1]].copy()
+    def _own_scores(self) -> Scores:
+        """Each chunk's score by keyword, apart from its file's."""
+        evidence = self.evidence
+        by_name = evidence.chunk_name * (OWN_NAME + WHOLE_NAME * evidence.name_matched)
+        scores = KEYWORD_WEIGHT * (OWN_TEXT * evidence.chunk_text + by_name)
+        return np.where(self.table.symbol_of < 0, NO_SYMBOL * scores, scores)
+
+    def _hits_in(self, file: int, file_score: float, own_scores: Scores) -> Iterator[Ranked]:
+        """A file's best chunks, one for each symbol. If the query names a symbol of the file, that is its only hit."""
+        first, last = self.table.first[file : file + 2]
+        scores, symbols = own_scores[first:last].copy(), self.table.symbol_of[first:last]
         for chunk, standing in self.near_chunks.get(file, {}).items():
             if chunk == 0:
                 standing -= 1  # the first vector is the whole file's, and says less about this chunk
-            scores[chunk] += max(standing, 0) * CHUNK_NEARNESS
-        best, *others = np.argsort(-scores, kind="stable")[:3].tolist()
-        yield Ranked(file, best, score)
-        for place, chunk in enumerate(others, 1):
-            if scores[chunk] > 0:
-                yield Ranked(file, chunk, score * float(scores[chunk] / scores[best]) * REPEAT**place)
+            scores[chunk] += OWN_NEARNESS * max(standing - self.floor, 0)
+        totals = (FILE_SHARE * file_score + scores) * self.weights[file]
+        if file in self.named:
+            bonus, symbol = self.named[file]
+            total = float(totals.max()) + KEYWORD_WEIGHT * bonus * self.weights[file]
+            yield Ranked(file, self._chunk_of(file, symbol), total, symbol)
+            return
+        seen: set[int] = set()
+        for chunk in np.argsort(-scores, kind="stable").tolist():
+            if seen and (scores[chunk] <= 0 or len(seen) == _HITS_A_FILE):
+                break
+            if symbols[chunk] not in seen:
+                yield Ranked(file, chunk, float(totals[chunk]) * REPEAT ** len(seen))
+                seen.add(symbols[chunk])
+
+    def _chunk_of(self, file: int, symbol: int) -> int:
+        indexed = self.index.files[file]
+        line = self.index.unit(indexed).symbols[symbol].line
+        return next((place for place in range(indexed.chunk_count) if indexed.chunk(place).end >= line), 0)
