@@ -60,6 +60,33 @@ def test_a_snippet_shows_the_matching_lines_of_a_long_function(tree):
     assert (hit["name"], hit["snippet"][0]) == ("migrate", [152, "rotate_signing_keys = True"])
 
 
+def test_a_cut_snippet_says_where_its_symbol_ends(tree):
+    assert "  … cut; ends at line 302" in tree.write(SHOP).text("search", "rotate signing keys").splitlines()
+    assert "cut" not in tree.text("search", "parseHTTPRequest", "-n", 1)
+
+
+def test_the_symbol_that_does_it_comes_before_those_that_mention_it(tree):
+    mentions = "".join(f"def step{n}():\n    log('remove the expired session, session {n}')\n" for n in range(5))
+    tree.write({"store.py": f"{mentions}def delete_expired_sessions(db):\n    db.run(1)"})
+    assert tree.json("search", "remove expired sessions")["hits"][0]["name"] == "delete_expired_sessions"
+
+
+def test_migrations_fixtures_and_configuration_rank_below_live_code(tree):
+    code = "def add_member_email(member):\n    member.email = ''"
+    lesser = {"app/migrations/0001.py": code, "db/migrate/1.py": code, "app/fixtures/a.py": code}
+    tree.write({**lesser, "app/a.yml": "add member email", "zoo/live.py": code})
+    assert tree.paths("add an email to a member")[0] == tree.paths("add_member_email")[0] == "zoo/live.py"
+
+
+def test_nonsense_finds_nothing_and_a_typo_gets_a_suggestion(backstory, tree, monkeypatch):
+    assert tree.write(SHOP).paths("xqzzy blorf wibble request") == []
+    assert "Did you mean parseHTTPRequest?" in tree.text("search", "parseHTPRequets")
+    assert "Did you mean" not in tree.text("search", "rotate_signing_keys")
+    with embedding_endpoint(monkeypatch):
+        embed_repository(backstory.home, tree.root)
+        assert tree.paths("xqzzy blorf wibble") == []
+
+
 def test_snippets_share_one_budget(tree):
     tree.write({f"m{n}.py": f"def migrate():\n{FILLER}" for n in range(30)})
     hits = tree.json("search", "migrate step", "-n", 30)["hits"]

@@ -4,15 +4,18 @@ from pathlib import Path
 
 from backstory.code.graph.edges import Graph, name_of
 from backstory.code.graph.entries import entry_reason
+from backstory.code.graph.suggestions import did_you_mean, similar_names
 from backstory.code.graph.unused import is_unused
 from backstory.code.index.repository import Repository, repository
 from backstory.code.index.roles import is_test_path
 from backstory.code.index.snapshot import Snapshot
 from backstory.code.index.units import Definition
+from backstory.code.index.vocabulary import terms_in
 from backstory.code.search.filters import narrowed
 from backstory.code.search.ranking import Ranked, Ranking, VectorMatch, file_weights
-from backstory.code.search.records import SIGNATURE_CHARS, CodeQuery, Found, Hit
+from backstory.code.search.records import IDENTIFIER, SIGNATURE_CHARS, CodeQuery, Found, Hit, unquoted
 from backstory.code.search.snippets import NUMBER_CHARS, best_line, excerpt, has_text
+from backstory.code.syntax.expressions import split_name
 from backstory.code.syntax.facts import Symbol
 from backstory.code.vectors import files_without_vectors, fill_vectors
 from backstory.core.database import value
@@ -39,7 +42,7 @@ def search(home: Home, folder: str | Path, query: CodeQuery, progress: Progress 
     vectors, note = _compare(repo, query) if query.wants_vectors else (None, "")
     with repo.as_refreshed() as index:
         if not index.files:
-            return Found(str(index.root), [], "keyword", "There are no source files here.")
+            return Found(str(index.root), [], "keyword", "There are no text files here.")
         weights = file_weights(index, docs=query.docs, tests=query.tests)
         if query.path or query.extensions:
             weights = narrowed(index, weights, folder, query.path, query.extensions)
@@ -53,7 +56,16 @@ def search(home: Home, folder: str | Path, query: CodeQuery, progress: Progress 
             hit = _hit(index, each, ranking.evidence.weights, share if share >= _MIN_SNIPPET_CHARS else 0, query.enrich)
             room -= sum(len(text) + NUMBER_CHARS for _, text in hit.snippet)
             hits.append(hit)
+        note = f"{_suggestion(index, ranking)} {note}".strip()
         return Found(str(index.root), hits, _retrieval(query, vectors), note)
+
+
+def _suggestion(index: Snapshot, ranking: Ranking) -> str:
+    """For a query that is one name, which is written nowhere: the names that it may have meant."""
+    name = unquoted(ranking.query)
+    if ranking.named or not IDENTIFIER.fullmatch(name) or set(terms_in(name)) <= ranking.evidence.weights.keys():
+        return ""
+    return did_you_mean(similar_names(index, split_name(name)[-1]))
 
 
 def _retrieval(query: CodeQuery, vectors: VectorMatch | None) -> str:
@@ -80,7 +92,8 @@ def _compare(repo: Repository, query: CodeQuery) -> tuple[VectorMatch | None, st
     with repo.lock:
         nearness = VectorTable("vector").compare(repo.db, embedder.name, vector)
     note = f"{plural(len(missing), 'file')} without vectors yet: matched by keyword only." if missing else ""
-    return VectorMatch(nearness, {file.id for file in missing}), note
+    is_related = max(nearness.best(1).values(), default=0) >= embedder.related_cosine
+    return VectorMatch(nearness, {file.id for file in missing}, is_related), note
 
 
 def _hit(index: Snapshot, ranked: Ranked, terms: dict[str, float], room: int, enrich: bool) -> Hit:

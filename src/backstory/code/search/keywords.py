@@ -55,10 +55,10 @@ class Table:
         self._row[row + np.repeat(starts - self.first[:-1], counts)[row]] = row
         self._db = index.db
 
-    def holders(self, term: str, *, marks: bool = True) -> dict[str, tuple[Places, NDArray[Any]]]:
+    def holders(self, term: str) -> dict[str, tuple[Places, NDArray[Any]]]:
         """The chunks that hold a term and how often, by its mark; "" is the plain term."""
         by_mark: dict[str, list[tuple[int, bytes]]] = {}
-        for marked, segment, packed in postings_of(self._db, term, term + vocabulary.IN_FOLDER_NAME if marks else term):
+        for marked, segment, packed in postings_of(self._db, term, term + vocabulary.IN_FOLDER_NAME):
             by_mark.setdefault(marked[len(term) :], []).append((self._offsets[segment], packed))
         found = {}
         for mark, parts in by_mark.items():
@@ -149,7 +149,7 @@ def _add_synonyms(table: Table, found: Evidence, synonyms: list[str], named: Pla
     """Credit the chunks whose names have a synonym of a term, but are not among those `named` with the term itself."""
     credited = named
     for synonym in synonyms:
-        holders, lengths = table.holders(synonym + vocabulary.IN_NAME, marks=False).get("", _NOWHERE)
+        holders, lengths = table.holders(synonym + vocabulary.IN_NAME).get("", _NOWHERE)
         is_new = ~np.isin(holders, credited)
         found.chunk_name[holders[is_new]] += _SYNONYM_WEIGHT * weight
         found.name_matched[holders[is_new]] += _SYNONYM_WEIGHT / lengths[is_new]

@@ -26,14 +26,14 @@ WHOLE_FILE_NAME = 0.1  # when the query has every word of it
 DEFINES_QUERY, DEFINES_WORD = 2.0, 0.3
 KEYWORD_WEIGHT = 5.0  # against nearness, in its standard deviations
 DEMOTION: dict[Role, float] = {"code": 1.0, "text": 0.65, "aside": 0.55, "doc": 0.55, "test": 0.45}
-# A hit's score is its file's, plus its chunk's own: a sum of these shares, and of its nearness.
-OWN_TEXT, OWN_NAME = 1.0, 0.6
+# A hit's score is its file's, times this, plus its chunk's own.
+FILE_WEIGHT = 2.0
+OWN_NAME = 0.6  # beside the share of the query that its text has
 WHOLE_NAME = 0.5  # for the share of the symbol's name that the query has
-OWN_NEARNESS = 1.0
 NO_SYMBOL = 0.6  # imports and other loose lines mention much and do little
-FILE_SHARE = 0.5
 REPEAT = 0.95  # each further hit in one file
 _HITS_A_FILE = 3
+MIN_KNOWN = 0.35  # the share of a query whose words the repository must have
 SECOND_NEAREST = 0.25
 _CANDIDATES, _NEAREST = 60, 200
 _ROLES = tuple(DEMOTION)
@@ -46,6 +46,7 @@ class VectorMatch(Struct):
 
     nearness: Nearness
     files_without: set[int]  # the ids of those that have no vectors yet
+    is_related: bool  # whether anything is near enough to be on the query's subject
 
 
 class Ranked(Struct):
@@ -86,6 +87,8 @@ class Ranking:
     def best(self, limit: int) -> list[Ranked]:
         count = max(_CANDIDATES, limit)
         self._find_named()
+        if self._is_foreign():
+            return []
         file_scores = self._keyword_scores()
         coverage = self._best_by_keyword(file_scores, count)
         standing = self._standing(coverage)
@@ -97,6 +100,15 @@ class Ranking:
         own = self._own_scores()
         hits = [hit for file in files for hit in self._hits_in(file, scores[file], own)]
         return sorted(hits, key=lambda hit: (-hit.score, hit.file, hit.chunk))[:limit]
+
+    def _is_foreign(self) -> bool:
+        """Whether the repository has neither the query's words nor its subject. Something is always nearest.
+
+        A question in another script shares no words with the code, so their absence says nothing.
+        """
+        if self.named or not self.query or not self.query.isascii() or self.evidence.known >= MIN_KNOWN:
+            return False
+        return not (self.vectors and self.vectors.is_related)
 
     def _find_named(self) -> None:
         """Note the files that define an identifier of the query."""
@@ -160,7 +172,7 @@ class Ranking:
         """Each chunk's score by keyword, apart from its file's."""
         evidence = self.evidence
         by_name = evidence.chunk_name * (OWN_NAME + WHOLE_NAME * evidence.name_matched)
-        scores = KEYWORD_WEIGHT * (OWN_TEXT * evidence.chunk_text + by_name)
+        scores = KEYWORD_WEIGHT * (evidence.chunk_text + by_name)
         return np.where(self.table.symbol_of < 0, NO_SYMBOL * scores, scores)
 
     def _hits_in(self, file: int, file_score: float, own_scores: Scores) -> Iterator[Ranked]:
@@ -170,8 +182,8 @@ class Ranking:
         for chunk, standing in self.near_chunks.get(file, {}).items():
             if chunk == 0:
                 standing -= 1  # the first vector is the whole file's, and says less about this chunk
-            scores[chunk] += OWN_NEARNESS * max(standing - self.floor, 0)
-        totals = (FILE_SHARE * file_score + scores) * self.weights[file]
+            scores[chunk] += max(standing - self.floor, 0)
+        totals = (FILE_WEIGHT * file_score + scores) * self.weights[file]
         if file in self.named:
             bonus, symbol = self.named[file]
             total = float(totals.max()) + KEYWORD_WEIGHT * bonus * self.weights[file]
