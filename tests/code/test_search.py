@@ -141,7 +141,7 @@ def test_a_rebuild_replaces_the_vectors_of_every_repository(backstory, tree, mak
         assert "embed --rebuild" in cli.error("code", "search", "automobile")
         assert cli.json("embed", "--rebuild")["code"] == 5
         assert embed_repository(backstory.home, other.root) == 5
-        assert [each.paths("automobile")[0] for each in (tree, other)] == ["src/garage.go"] * 2
+        assert [each.paths("automobile", "--mode", "vector")[0] for each in (tree, other)] == ["src/garage.go"] * 2
 
 
 def test_vector_mode_without_a_model_says_so(tree, cli):

@@ -56,6 +56,8 @@ def search(home: Home, folder: str | Path, query: CodeQuery, progress: Progress 
             hit = _hit(index, each, ranking.evidence.weights, share if share >= _MIN_SNIPPET_CHARS else 0, query.enrich)
             room -= sum(len(text) + NUMBER_CHARS for _, text in hit.snippet)
             hits.append(hit)
+        if vectors and not vectors.is_related and not hits:
+            note = f"{note} Mode `vector` lists the nearest regardless.".strip()
         note = f"{_suggestion(index, ranking)} {note}".strip()
         return Found(str(index.root), hits, _retrieval(query, vectors), note)
 

@@ -186,7 +186,7 @@ class Ranking:
         totals = (FILE_WEIGHT * file_score + scores) * self.weights[file]
         if file in self.named:
             bonus, symbol = self.named[file]
-            total = float(totals.max()) + KEYWORD_WEIGHT * bonus * self.weights[file]
+            total = float(totals.max() + KEYWORD_WEIGHT * bonus * self.weights[file])
             yield Ranked(file, self._chunk_of(file, symbol), total, symbol)
             return
         seen: set[int] = set()
