@@ -145,6 +145,7 @@ CASES = {
             fn unknown() { library::number().twice_over(); } // <- Twice.twice_over
             pub struct Pin;
             impl Pin { fn make() -> Pin { Pin } fn push(&self) {} }
+            impl Pin { fn twice(&self) { select! { _ = wait() => self.push() } } } // <- Pin.push
             case! { name: first, value: Holder { p: Pin::make() } } // <- Pin.make
             macro_rules! pins { () => { Pin::make().push() }; } // <- Pin.make, Pin.push
             fn run(pin: Pin) {
@@ -197,6 +198,42 @@ CASES = {
               ::Log("%s", text.c_str()); // <- a.cc:3
             }
         """,
+    },
+    "c++ with an #if through a function's head": {
+        "a.cc": """
+            namespace {
+            int Size() { return 1; }
+            }
+            Disk::Disk()
+            #ifdef _WIN32
+            : cached_(true) {
+              Probe();
+            }
+            #else
+            {}
+            #endif
+            int Open(int a) {
+            #if FAST
+              if (a) {
+            #else
+              if (!a) {
+            #endif
+                return Size(); // <- Size
+              }
+            }
+            int Close() { return Open(1); } // <- Open
+        """
+    },
+    "rust collections of our own": {
+        "src/lib.rs": """
+            struct Disk;
+            impl Disk { fn save(&self) {} }
+            struct Table<V> { rows: Vec<V> }
+            impl<V> Table<V> { fn all(&self) -> impl Iterator<Item = &V> { self.rows.iter() } }
+            fn run(table: Table<Disk>) {
+                for disk in table.all() { disk.save(); } // <- Disk.save
+            }
+        """
     },
     "c# extension methods": {
         "Json.cs": "namespace Shop.Json;\nstatic class Json { public static string ToJson(this object it) => null; }",

@@ -17,10 +17,33 @@ _ANNOTATION = re.compile(
     rb"|(?<=[\w)\s] )[A-Z_]*(?:GUARDED_BY|LOCKS_REQUIRED|LOCKS_EXCLUDED)\([^()\n]*\)",
     re.MULTILINE,
 )
+_CONDITIONAL = re.compile(rb"(?m)^[ \t]*#[ \t]*(if|el|endif)(?:.*\\\r?\n)*.*")
+_COMMENT_OR_STRING = re.compile(rb"""//.*|/\*[\s\S]*?(?:\*/|\Z)|"(?:\\.|[^"\\\n])*"|'[{}"]'""")
+_CONTINUATION = re.compile(rb"\s*(?:[:,]|&&|\|\||else\b)")
+_ALL_BUT_LINE_ENDS = bytes(byte if byte in b"\r\n" else ord(" ") for byte in range(256))
 
 
-def _without_annotations(source: bytes) -> bytes:
-    return _ANNOTATION.sub(lambda found: b" " * len(found[0]), source)
+def _for_the_grammar(source: bytes) -> bytes:
+    """Blank out annotations, and all but the first branch of each `#if` that cuts through a statement or a block."""
+    text = bytearray(_ANNOTATION.sub(lambda found: b" " * len(found[0]), source))
+    open_groups: list[list[re.Match[bytes]]] = []
+    for directive in _CONDITIONAL.finditer(source):
+        if directive[1] == b"if":
+            open_groups.append([])
+        if not open_groups:
+            continue
+        open_groups[-1].append(directive)
+        if directive[1] == b"endif":
+            opening, second, *_ = open_groups.pop()
+            if _is_partial(text[opening.end() : second.start()]):
+                for start, end in (opening.span(), (second.start(), directive.end())):
+                    text[start:end] = text[start:end].translate(_ALL_BUT_LINE_ENDS)
+    return bytes(text)
+
+
+def _is_partial(branch: bytearray) -> bool:
+    code = _COMMENT_OR_STRING.sub(b"", branch)
+    return code.count(b"{") != code.count(b"}") or bool(_CONTINUATION.match(code))
 
 
 def _declared_name(declarator: Node) -> Node:
@@ -49,7 +72,7 @@ LANGUAGE = Language(
         "char_literal": literal("char"),
         **dict.fromkeys(("true", "false"), literal("boolean")),
     },
-    prepare=_without_annotations,
+    prepare=_for_the_grammar,
     declared_name=_declared_name,
     file_private=r"\bstatic\b|^#",
     self_names=frozenset(),

@@ -119,11 +119,13 @@ def _calls_in_tokens(tree: Node, reader: Reader) -> Iterator[tuple[Expression, N
             yield from _calls_in_tokens(token, reader)
             is_call = path and (before.type == "!" or reader.start_of(token, 1) == "(")
             if is_call:
-                yield _import_path(path), before, token
+                yield path, before, token
             path = (f"{RESULT}{token.end_byte}",) if is_call else ()
+        elif token.type == "::":
+            path = _import_path(path)
         elif token.type == "?" and path:
             path += (UNWRAP,)
-        elif token.type not in ("::", ".") and not (token.type == "!" and path and path[-1].endswith("!")):
+        elif token.type != "." and not (token.type == "!" and path and path[-1].endswith("!")):
             path = ()
         before = token
 

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from enum import Enum, auto
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from backstory.code.index.units import Definition
 
@@ -87,6 +88,8 @@ def specialised(values: Values, receiver: Value) -> Values:
             return instance_of(owner, receiver.arguments)
         if value.is_generic and value.name in generics:
             return receiver.arguments[generics.index(value.name)] or (value,)
+        if value.arguments and not value.is_generic:  # `List<T>`
+            return (replace(value, arguments=tuple(specialised(each, receiver) for each in value.arguments)),)
         return (value,)
 
     return merged(filled(value) for value in values)
