@@ -75,6 +75,9 @@ from .history.timeline import WorkGraph as WorkGraph
 from .history.transcripts import Message as Message
 from .history.transcripts import MessageRange as MessageRange
 from .history.transcripts import Page as Page
+from .importing.report import ImportReport as ImportReport
+from .importing.report import NotImported as NotImported
+from .importing.run import Importable as Importable
 from .learn.budget import Bill as Bill
 from .learn.distil import Distillation as Distillation
 from .learn.dream import Round as Round

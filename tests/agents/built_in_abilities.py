@@ -4,15 +4,19 @@ import backstory.agents.aider.move
 import backstory.agents.aider.reader
 import backstory.agents.amp.reader
 import backstory.agents.antigravity.reader
+import backstory.agents.chatgpt.export
+import backstory.agents.claude_ai.export
 import backstory.agents.claude_code.carry
 import backstory.agents.claude_code.fork
 import backstory.agents.claude_code.health
+import backstory.agents.claude_code.memory
 import backstory.agents.claude_code.move
 import backstory.agents.claude_code.reader
 import backstory.agents.claude_code.wiring
 import backstory.agents.cline.reader
 import backstory.agents.codex.carry
 import backstory.agents.codex.fork
+import backstory.agents.codex.memory
 import backstory.agents.codex.move
 import backstory.agents.codex.reader
 import backstory.agents.codex.wiring
@@ -32,6 +36,7 @@ import backstory.agents.droid.move
 import backstory.agents.droid.reader
 import backstory.agents.gemini_cli.carry
 import backstory.agents.gemini_cli.fork
+import backstory.agents.gemini_cli.memory
 import backstory.agents.gemini_cli.move
 import backstory.agents.gemini_cli.reader
 import backstory.agents.gemini_cli.wiring
@@ -60,6 +65,7 @@ import backstory.agents.qoder.move
 import backstory.agents.qoder.reader
 import backstory.agents.qwen.carry
 import backstory.agents.qwen.fork
+import backstory.agents.qwen.memory
 import backstory.agents.qwen.move
 import backstory.agents.qwen.reader
 import backstory.agents.qwen.wiring
@@ -67,7 +73,18 @@ import backstory.agents.vscode.reader
 import backstory.agents.vscode.wiring
 import backstory.agents.windsurf.reader
 import backstory.agents.zed.reader
-from backstory.agents.base.abilities import Carrier, ChoosyForker, Forker, HealthCheck, Mover, Reader, TidyForker, Wirer
+from backstory.agents.base.abilities import (
+    Carrier,
+    ChoosyForker,
+    ExportReader,
+    Forker,
+    HealthCheck,
+    MemoryKeeper,
+    Mover,
+    Reader,
+    TidyForker,
+    Wirer,
+)
 
 READERS: list[Reader] = [
     backstory.agents.aider.reader,
@@ -158,3 +175,10 @@ CARRIERS: list[Carrier] = [
     backstory.agents.qwen.carry,
 ]
 HEALTH_CHECKS: list[HealthCheck] = [backstory.agents.claude_code.health]
+MEMORY_KEEPERS: list[MemoryKeeper] = [
+    backstory.agents.claude_code.memory,
+    backstory.agents.codex.memory,
+    backstory.agents.gemini_cli.memory,
+    backstory.agents.qwen.memory,
+]
+EXPORT_READERS: list[ExportReader] = [backstory.agents.chatgpt.export, backstory.agents.claude_ai.export]

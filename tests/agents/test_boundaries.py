@@ -58,6 +58,7 @@ def test_no_agent_or_tool_is_named_outside_an_agents_package():
         (abilities.forker_of, abilities.TidyForker, listed.TIDY_FORKERS),
         (abilities.mover_of, object, listed.MOVERS),
         (abilities.carrier_of, object, listed.CARRIERS),
+        (abilities.memory_keeper_of, object, listed.MEMORY_KEEPERS),
         (abilities.health_check_of, object, listed.HEALTH_CHECKS),
     ],
 )

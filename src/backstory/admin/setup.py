@@ -24,6 +24,7 @@ from backstory.core.home import Home
 from backstory.core.paths import typed_path
 from backstory.core.redaction import redact
 from backstory.core.times import local, now
+from backstory.importing.run import Importable
 
 _PLACE_VARIABLES = ("BACKSTORY_HOME", "XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_CACHE_HOME")
 _ABSENT = ".absent"
@@ -87,6 +88,7 @@ class Setup(Struct):
     backup_folder: str  # for copies of the agents' files as they were
     model: str | None = None
     distil: bool | None = None  # the answer that was saved, if one was
+    importable: list[Importable] = []  # what `import` could bring in
 
 
 def settle_offers(

@@ -31,6 +31,12 @@ def all_agents() -> dict[str, Agent]:
     return {agent.name: agent for agent in sorted(found, key=lambda agent: agent.name)}
 
 
+@cache
+def chat_services() -> list[Agent]:
+    """The sources that have no logs here, and come only by `backstory import`."""
+    return _packages_with("export.py")
+
+
 def plugin_failures() -> dict[str, str]:
     """Why each third-party reader that could not be loaded was not, by its entry point's value."""
     all_agents()
@@ -104,10 +110,15 @@ def extra_roots(home: Home, machine: Machine) -> dict[str, list[Path]]:
 
 
 def _built_in_agents() -> list[Agent]:
-    names = [child.name for child in children(agents.__path__[0]) if os.path.exists(f"{child.path}/reader.py")]
+    return _packages_with("reader.py")
+
+
+def _packages_with(module: str) -> list[Agent]:
+    names = [child.name for child in children(agents.__path__[0]) if os.path.exists(f"{child.path}/{module}")]
     return [import_module(f"{agents.__name__}.{name}").AGENT for name in sorted(names)]
 
 
 @cache
 def _by_source() -> dict[str, Agent]:
-    return {name: agent for agent in all_agents().values() for name in (agent.name, *agent.derived)}
+    sources = {name: agent for agent in all_agents().values() for name in (agent.name, *agent.derived)}
+    return sources | {service.name: service for service in chat_services() if service.name not in sources}

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Self
 from backstory.api.admin import AdminMethods
 from backstory.api.decisions import DecisionMethods
 from backstory.api.history import HistoryMethods
+from backstory.api.importing import ImportMethods
 from backstory.api.learn import LearnMethods
 from backstory.api.recall import RecallMethods
 from backstory.api.usage import UsageMethods
@@ -24,7 +25,9 @@ if TYPE_CHECKING:
     from backstory.api.team import TeamMethods
 
 
-class Backstory(HistoryMethods, RecallMethods, DecisionMethods, UsageMethods, LearnMethods, AdminMethods):
+class Backstory(
+    HistoryMethods, RecallMethods, DecisionMethods, UsageMethods, LearnMethods, ImportMethods, AdminMethods
+):
     """One local memory. There is a method for each command, which returns the record that `--json` prints.
 
     Answers are fresh: new logs are indexed, and cards compared with their code, before they are read.

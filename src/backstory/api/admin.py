@@ -42,11 +42,13 @@ class AdminMethods(Methods):
         not given and not yet settled, `ask` is called with its name.
         """
         from backstory.admin.setup import Setup, backups_folder, set_up, settle_offers
+        from backstory.importing.run import find_importable
 
         done = Setup(set_up(self.home, agents, remove=remove, dry_run=dry_run), str(backups_folder(self.home)))
         if not (dry_run or remove):
             done.model, done.distil = settle_offers(self.home, model, distil, ask, self._warn)
             self._catch_up()  # the hook never builds the first index
+            done.importable = find_importable(self.home)
         return done
 
     def status(self) -> Status:

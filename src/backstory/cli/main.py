@@ -3,6 +3,7 @@
 import io
 import sys
 from importlib import import_module
+from keyword import iskeyword
 from typing import Any
 
 import click
@@ -57,6 +58,7 @@ _SECTIONS = {
         "doctor": "admin",
         "embed": "admin",
         "hook": "servers",
+        "import": "importing",
         "index": "history",
         "mcp": "servers",
         "project": "project",
@@ -97,7 +99,8 @@ class Commands(click.Group):
 
 
 def _command(name: str) -> click.Command:
-    command: click.Command = getattr(import_module(f"{commands.__name__}.{_MODULES[name]}"), name)
+    module = import_module(f"{commands.__name__}.{_MODULES[name]}")
+    command: click.Command = getattr(module, f"{name}_" if iskeyword(name) else name)
     return command
 
 

@@ -17,6 +17,8 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 
+_SKIPS_SHOWN = 20
+
 _QUIET_SECONDS = 0.3  # work that ends sooner shows no bar, and never pays for importing rich
 _SECONDS_BETWEEN_LINES = 3
 
@@ -52,6 +54,13 @@ def styled(text: str, colour: str | None = None, *, bold: bool = False, dim: boo
 def warn(text: str) -> None:
     _clear_progress()
     click.echo(styled(text, "yellow"), err=True)
+
+
+def warn_of_skipped(reasons: Sequence[str]) -> None:
+    for reason in reasons[:_SKIPS_SHOWN]:
+        warn(reason)
+    if len(reasons) > _SKIPS_SHOWN:
+        warn(f"… and {len(reasons) - _SKIPS_SHOWN:,} more; --json lists all.")
 
 
 def confirm(question: str, yes: bool) -> None:

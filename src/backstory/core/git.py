@@ -26,18 +26,18 @@ _OPTIONS = (
 )
 
 
-def run_git(folder: str | Path, *arguments: str, seconds: float, **variables: str) -> str:
+def run_git(folder: str | Path, *arguments: str, seconds: float, stdin: str = "", **variables: str) -> str:
     """What git prints. If it is missing, fails or is too slow, the error holds no credentials."""
-    return git_bytes(folder, *arguments, seconds=seconds, **variables).decode(errors="replace")
+    return git_bytes(folder, *arguments, seconds=seconds, stdin=stdin, **variables).decode(errors="replace")
 
 
-def git_bytes(folder: str | Path, *arguments: str, seconds: float, **variables: str) -> bytes:
+def git_bytes(folder: str | Path, *arguments: str, seconds: float, stdin: str = "", **variables: str) -> bytes:
     """`run_git`, for output that is not text."""
     command = ["git", *(word for option in _OPTIONS for word in ("-c", option)), "-C", str(folder), *arguments]
     inherited = {name: text for name, text in os.environ.items() if name not in _INHERITED}
     environment = inherited | _UNATTENDED | variables
     try:
-        done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, env=environment, timeout=seconds)
+        done = subprocess.run(command, input=stdin.encode(), capture_output=True, env=environment, timeout=seconds)
     except OSError as error:
         raise BackstoryError("no_git", f"git could not be run: {error.strerror}.", "Install it.") from None
     except subprocess.TimeoutExpired:  # its text holds the arguments

@@ -54,10 +54,14 @@ def working_tree(folder: Path) -> Path | None:
     return None
 
 
+def git_folder(tree: str | Path) -> Path:
+    """Where git keeps a working tree's own files. That of a submodule or a linked worktree is elsewhere."""
+    pointer = _read(Path(tree, ".git")).removeprefix("gitdir:").strip()
+    return Path(tree, pointer or ".git")
+
+
 def _repository(tree: Path) -> Project:
-    git = tree / ".git"
-    if pointer := _read(git).removeprefix("gitdir:").strip():
-        git = tree / pointer
+    git = git_folder(tree)
     root = tree
     if shared := _read(git / "commondir").strip():
         git = (git / shared).resolve()

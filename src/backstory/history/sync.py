@@ -12,6 +12,7 @@ from backstory.core.home import Home
 from backstory.core.locks import exclusive
 from backstory.core.progress import Progress, silent
 from backstory.core.text import plural
+from backstory.history.checkpoints.following import changed_checkouts
 from backstory.history.exclusions import applied_rules, folder_rules
 from backstory.history.ingest.scan import Changes, find_changes
 from backstory.history.moves import is_behind
@@ -69,7 +70,7 @@ def sync(
     if is_lost(home, "history"):
         notes += [describe_loss("history"), REPAIR]
     if not skip_backlog:
-        notes.append(_keep_copies(home, progress))
+        notes += [_read_fetched(home, progress), _keep_copies(home, progress)]
     state.note = " ".join(filter(None, notes))
     return Synced(read, round(time.monotonic() - began, 3), state)
 
@@ -80,6 +81,16 @@ def _describe_unreadable(changes: Changes) -> str:
     first, *others = changes.unreadable
     more = f" and {plural(len(others), 'more folder')}" if others else ""
     return f"Could not read {first.folder} ({first.reason}){more}, so sessions from there may be missing."
+
+
+def _read_fetched(home: Home, progress: Progress) -> str:
+    """Import the checkpoints that a fetch has brought, unless another process is indexing. Returns what went wrong."""
+    if home.is_read_only or not changed_checkouts(reader(home)):
+        return ""
+    from backstory.history.checkpoints.reading import read_fetched
+
+    with exclusive(lock_path(home)) as won, closing(open_history(home)) as db:
+        return " ".join(read_fetched(home, db, progress)) if won else ""
 
 
 def _keep_copies(home: Home, progress: Progress) -> str:

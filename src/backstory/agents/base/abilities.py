@@ -17,8 +17,11 @@ if TYPE_CHECKING:
     from backstory.agents.base.agent import Agent, Machine
     from backstory.agents.base.asking.forks import Answer, Origin, Run
     from backstory.agents.base.carrying.writing import Copy, Written
+    from backstory.agents.base.memory_files import MemoryFile
     from backstory.agents.base.moving.site import Site
     from backstory.agents.base.reading import Reading
+    from backstory.agents.base.transcript import Transcript
+    from backstory.agents.base.values import Json
     from backstory.agents.base.wiring.pieces import Launcher, Wiring
     from backstory.core.errors import Finding
 
@@ -86,6 +89,23 @@ class HealthCheck(Protocol):
         """What the user should know about one of the agent's roots."""
 
 
+class MemoryKeeper(Protocol):
+    """`memory.py`, for `backstory import`."""
+
+    def memory_files(self, root: str, machine: Machine, /) -> Iterable[MemoryFile]:
+        """The files below a root in which the agent keeps memories. They need not exist."""
+
+
+class ExportReader(Protocol):
+    """`export.py`, which every `ChatService` has."""
+
+    def recognises(self, conversation: Json, /) -> bool:
+        """Whether an item of a data export is one of this service's conversations."""
+
+    def read(self, conversation: Json, transcript: Transcript, /) -> None:
+        """Fill an empty transcript, and give it its id."""
+
+
 def reader_of(agent: Agent) -> Reader:
     if not (module := _module(agent, "reader")):
         raise TypeError(f"{agent.label} has no module `reader` in its package")
@@ -110,6 +130,14 @@ def carrier_of(agent: Agent) -> Carrier | None:
 
 def health_check_of(agent: Agent) -> HealthCheck | None:
     return cast("HealthCheck | None", _module(agent, "health"))
+
+
+def memory_keeper_of(agent: Agent) -> MemoryKeeper | None:
+    return cast("MemoryKeeper | None", _module(agent, "memory"))
+
+
+def export_reader_of(service: Agent) -> ExportReader:
+    return cast("ExportReader", _module(service, "export"))
 
 
 def _module(agent: Agent, name: str) -> object:

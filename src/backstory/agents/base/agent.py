@@ -91,6 +91,8 @@ class Agent:
     workspace_variable: ClassVar[str] = ""  # holds the open folders, between commas, in its MCP servers
     folder_variables: ClassVar[str] = ""  # a pattern for the variables that say where its files are, and hold no secret
     server_setting: ClassVar[str] = ""  # the key in [learn] that names a server to ask in place of its program
+    entire_names: ClassVar[tuple[str, ...]] = ()  # what Entire calls it in a checkpoint
+    entire_folder: ClassVar[str] = ""  # where below a root its reader expects such a log, if it matters
 
     # For guessing which session ran another agent's program.
     dispatches: ClassVar[bool] = False  # it often hands work to other agents
@@ -112,6 +114,15 @@ class Agent:
     def may_be_our_fork(self, head: Head) -> bool:
         """Whether a new session could be the fork that `fork.py` is making, if that starts out among the user's."""
         return False
+
+
+class ChatService(Agent):
+    """A service that keeps no logs here. Its package has `export.py` in place of `reader.py`."""
+
+    counts_tokens = False
+
+    def roots(self, machine: Machine) -> list[Path]:
+        return []
 
 
 def log_at(path: str, root: str) -> Log | None:

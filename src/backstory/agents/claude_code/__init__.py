@@ -13,6 +13,7 @@ _NOT_TRANSCRIPTS = ("memory", "tool-results", "journal.jsonl")
 class ClaudeCode(Agent):
     name = "claude-code"
     label = "Claude Code"
+    entire_names = ("Claude Code", "Agent", "Unknown", "")  # the earliest checkpoints name no agent
     derived = ("minimax", "lobsterai")
     session_variable = "CLAUDE_CODE_SESSION_ID"
     workspace_variable = "CLAUDE_PROJECT_DIR"

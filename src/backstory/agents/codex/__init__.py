@@ -15,6 +15,7 @@ _TIME_PREFIX = len("rollout-2026-01-01T00-00-00-")
 class Codex(Agent):
     name = "codex"
     label = "Codex"
+    entire_names = ("Codex",)
     folder_variables = r"CODEX_\w*(HOME|DIR)"
     hook_dialect = CodexDialect()
     is_dispatched = True

@@ -12,6 +12,7 @@ from backstory.agents.copilot.hooks import CopilotDialect, copilot_home
 class Copilot(Agent):
     name = "copilot"
     label = "GitHub Copilot CLI"
+    entire_names = ("Copilot CLI",)
     session_variable = "COPILOT_AGENT_SESSION_ID"
     folder_variables = r"COPILOT_\w*(HOME|DIR)"
     hook_dialect = CopilotDialect()

@@ -18,6 +18,8 @@ TRUST_FILE = ".workspace-trusted"  # names the folder
 class Cursor(Agent):
     name = "cursor"
     label = "Cursor"
+    entire_names = ("Cursor",)
+    entire_folder = "projects/project/agent-transcripts"
     counts_tokens = False
     folder_variables = r"CURSOR_\w*(HOME|DIR)"
     workspace_variable = "WORKSPACE_FOLDER_PATHS"

@@ -11,6 +11,7 @@ from backstory.agents.base.tool_names import COMMON_TOOLS, ToolNames
 class Droid(Agent):
     name = "droid"
     label = "Droid"
+    entire_names = ("Factory AI Droid",)
     counts_tokens = False
     folder_variables = "FACTORY_HOME_OVERRIDE"
     tools = ToolNames(

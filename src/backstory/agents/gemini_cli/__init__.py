@@ -12,6 +12,8 @@ from backstory.agents.gemini_cli.hooks import GeminiDialect
 class GeminiCli(Agent):
     name = "gemini-cli"
     label = "Gemini CLI"
+    entire_names = ("Gemini CLI",)
+    entire_folder = "tmp/project/chats"
     folder_variables = r"GEMINI_\w*(HOME|DIR)"
     hook_dialect = GeminiDialect()
     is_dispatched = True

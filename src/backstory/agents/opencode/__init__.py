@@ -13,6 +13,7 @@ from backstory.agents.base.wiring.hooks import FlatDialect
 class OpenCode(Agent):
     name = "opencode"
     label = "OpenCode"
+    entire_names = ("OpenCode",)
     folder_variables = "OPENCODE_DB"
     hook_dialect = FlatDialect()
     server_setting = "opencode_url"

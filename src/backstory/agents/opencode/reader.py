@@ -10,7 +10,7 @@ from pathlib import Path
 from backstory.agents.base.reading import Reading
 from backstory.agents.base.sqlite import Detail, columns, fingerprints, named_rows, read_only
 from backstory.agents.base.transcript import Transcript
-from backstory.agents.base.values import Json, decode, milliseconds, number, text_of
+from backstory.agents.base.values import Json, decode, milliseconds, number, objects, text_of
 from backstory.agents.opencode.messages import add_message, describe_session
 from backstory.core.database import Database, rows
 
@@ -81,9 +81,15 @@ def _read_second_generation(reading: Reading, db: Database, transcript: Transcri
 def _read_files(reading: Reading) -> None:
     path, storage = Path(reading.log.path), Path(reading.log.root)
     session = reading.document(str(path), dict)
+    exported = objects(session.get("messages"))  # in a checkpoint, which holds what `opencode export` writes
+    session = session["info"] if exported else session
     transcript = reading.transcript(session.get("id") or path.stem)
     created = (session.get("time") or {}).get("created")
     describe_session(transcript, {**session, "parent_id": session.get("parentID"), "time_created": created})
+    version = text_of(session.get("version"))
+    if exported:
+        reading.each(exported, lambda one: add_message(reading, transcript, one["info"], one["parts"], version))
+        return
     oldest_layout = path.parent.name == "info"  # 0.x kept messages and parts below `session`
     session_id = transcript.head.id
     messages = _documents(reading, storage / ("session" if oldest_layout else "") / "message" / session_id)
@@ -91,7 +97,7 @@ def _read_files(reading: Reading) -> None:
     for message in sorted(messages, key=_created):
         with reading.record():
             parts = _documents(reading, part_folder / message["id"])
-            add_message(reading, transcript, message, parts, text_of(session.get("version")))
+            add_message(reading, transcript, message, parts, version)
 
 
 def _created(message: Json) -> int:

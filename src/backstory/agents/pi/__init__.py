@@ -11,6 +11,7 @@ from backstory.agents.base.wiring.hooks import FlatDialect
 class Pi(Agent):
     name = "pi"
     label = "pi"
+    entire_names = ("Pi",)
     folder_variables = r"PI_\w*(HOME|DIR)"
     hook_dialect = FlatDialect()
     tools = ToolNames(COMMON_TOOLS, shell="bash", read="read", edit="edit", write="write", search="find grep ls")

@@ -57,7 +57,13 @@ class Imported(Struct):
 
 
 def import_cards(
-    home: Home, path: Path, project: Project | None = None, progress: Progress = silent, known: Iterable[Project] = ()
+    home: Home,
+    path: Path,
+    project: Project | None = None,
+    progress: Progress = silent,
+    known: Iterable[Project] = (),
+    *,
+    dry_run: bool = False,
 ) -> Imported:
     """Add or update the cards in a file or a vault.
 
@@ -75,20 +81,32 @@ def import_cards(
         entries, versions = _read_lines(path, progress), {}
     with store.open_cards(home) as db:
         run = _Import(db, vault, Projects(db, known), project, versions)
-        result = run.result
-        while batch := list(islice(entries, _CARDS_A_TRANSACTION)):
-            with transaction(db):
-                for where, read in batch:
-                    try:
-                        if isinstance(read, Exception):
-                            raise read
-                        run.take(where, read)
-                    except (BackstoryError, OSError) as error:
-                        result.skipped.append(SkippedCard(redact(where), redact(str(error))))
+        result = run.take_all(entries, dry_run=dry_run)
     if result.skipped and not (result.added or result.updated or result.unchanged or result.outdated):
         reason = f"{result.skipped[0].where}: {result.skipped[0].why}"
         raise BackstoryError("bad_import", f"No card could be read from {path} ({len(result.skipped)} tried). {reason}")
     return result
+
+
+def import_fields(
+    home: Home,
+    source: Path,
+    cards: list[tuple[str, dict[str, Any]]],
+    project: Project | None,
+    progress: Progress,
+    known: Iterable[Project],
+    *,
+    dry_run: bool = False,
+) -> Imported:
+    """Add or update cards that were read from another tool: where each was, and its fields as in a JSON line."""
+
+    def entries() -> Iterator[Entry]:
+        for done, (where, fields) in enumerate(cards):
+            progress("Importing cards", done, len(cards))
+            yield where, _from_fields(fields, "import")  # not its path: a copy of the store is the same store
+
+    with store.open_cards(home) as db:
+        return _Import(db, source, Projects(db, known), project, {}).take_all(entries(), dry_run=dry_run)
 
 
 class Projects:
@@ -127,7 +145,22 @@ class _Import:
         self._places: dict[str, str] = {}  # where each id was first read
         self.result = Imported()
 
-    def take(self, where: str, read: Note | _Line) -> None:
+    def take_all(self, entries: Iterator[Entry], *, dry_run: bool) -> Imported:
+        while batch := list(islice(entries, _CARDS_A_TRANSACTION)):
+            with transaction(self._db):
+                self._db.execute("SAVEPOINT batch")
+                for where, read in batch:
+                    try:
+                        if isinstance(read, Exception):
+                            raise read
+                        self._take(where, read)
+                    except (BackstoryError, OSError) as error:
+                        self.result.skipped.append(SkippedCard(redact(where), redact(str(error))))
+                if dry_run:
+                    self._db.execute("ROLLBACK TO batch")
+        return self.result
+
+    def _take(self, where: str, read: Note | _Line) -> None:
         if isinstance(read, Note):
             origin = origins.origin_of(read, self._vault)
             card_id = origins.card_id_of(self._db, read, origin, self._default)
@@ -197,9 +230,14 @@ def _read_lines(path: Path, progress: Progress) -> Iterator[Entry]:
 def _from_json(line: str, file: str) -> _Line | BackstoryError:
     try:
         fields = msgspec.json.decode(line, type=dict[str, Any])
-        card = to_card(fields)
     except (msgspec.DecodeError, RecursionError) as error:
         return BackstoryError("bad_card", f"It is not a JSON object ({error}).", "Give one card a line.")
+    return _from_fields(fields, file)
+
+
+def _from_fields(fields: dict[str, Any], file: str) -> _Line | BackstoryError:
+    try:
+        card = to_card(fields)
     except BackstoryError as error:
         return error
     if not card.id:  # the same line gets the same id each time, so that importing it again adds nothing

@@ -105,6 +105,8 @@ def _print_setup(outcome: Setup, remove: bool) -> None:
         say("Distilling is allowed. It runs while `backstory daemon` does.")
     if not remove and not model_name(api().home):
         say("Search is by keyword until you run `backstory embed`.")
+    for importable in outcome.importable:
+        say(importable.describe())
 
 
 @command("status --line")

@@ -12,7 +12,7 @@ from backstory import Card, CardList, CardStats
 from backstory.api.cards import MAX_BODY_CHARS, TYPES
 from backstory.cli import options
 from backstory.cli.options import api, command, group
-from backstory.cli.output import confirm, present, print_table, say, say_how_many, warn
+from backstory.cli.output import confirm, present, print_table, say, say_how_many, warn, warn_of_skipped
 from backstory.core.errors import BackstoryError
 from backstory.core.text import plural
 from backstory.core.times import ago
@@ -20,7 +20,6 @@ from backstory.core.times import ago
 if TYPE_CHECKING:
     from backstory import SkippedCard
 
-_SKIPS_SHOWN = 20
 tag_filter = click.option(
     "--tag", "-t", "tags", multiple=True, help="Only cards with this tag; repeat for all of several."
 )
@@ -180,10 +179,7 @@ def export(folder: Path, project: str | None, tags: tuple[str, ...]) -> None:
 
 
 def _warn_of(skipped: Sequence["SkippedCard"]) -> None:
-    for skip in skipped[:_SKIPS_SHOWN]:
-        warn(f"{skip.where}: {skip.why}")
-    if len(skipped) > _SKIPS_SHOWN:
-        warn(f"… and {len(skipped) - _SKIPS_SHOWN:,} more; --json lists all.")
+    warn_of_skipped([f"{skip.where}: {skip.why}" for skip in skipped])
 
 
 @command("cards stats", group=cards)

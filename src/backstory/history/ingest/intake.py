@@ -97,6 +97,10 @@ class Intake:
         if not stored:
             return Merged(arrival, leads=True, is_arrival=True, is_stored=False)
         held = stored_version(self.db, stored.key)
+        if held.gives_way_to(arrival):
+            return Merged(arrival, leads=True, is_arrival=True, is_stored=False)
+        if arrival.gives_way_to(held):
+            return Merged(held, leads=False, is_arrival=False, is_stored=True)
         leads = arrival.standing > held.standing or (wins_ties and arrival.standing == held.standing)
         leads = leads or not stored.entries
         version = merge(arrival, held) if leads else merge(held, arrival)

@@ -10,6 +10,8 @@ from backstory.agents.base.records import Entry, Head
 from backstory.history.ingest.pairing import join_entries
 from backstory.history.ingest.prepare import Response, Surcharge
 
+CHECKPOINT_RANK = -100  # the `Head.rank` of a session from a repository's checkpoints: below that of any log
+
 
 class Version(Struct):
     """The whole of a session, as one log or one archive has it."""
@@ -28,6 +30,10 @@ class Version(Struct):
     def standing(self) -> tuple[tuple[int, int], int]:
         """Of two versions, the one that stands higher leads: it gives the session its title and its folder."""
         return self.quality, self.ended
+
+    def gives_way_to(self, other: "Version") -> bool:
+        """Whether it is a checkpoint of a session that is the user's own. Others wrote it, so none of it is merged."""
+        return self.head.rank == CHECKPOINT_RANK and other.head.own and bool(other.entries)
 
     def has_content_of(self, other: "Version") -> bool:
         """Whether both have the same entries and the same usage."""

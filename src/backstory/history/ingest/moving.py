@@ -28,6 +28,7 @@ def follow_moves(home: Home, db: Database, rules: FolderRules) -> bool:
                 db.executemany(sql, [(*session, number) for session in sessions])
                 _follow_folders(db, number, moved, rules)
                 _follow_files(db, number, moved)
+                _follow_checkouts(db, moved)
                 for source, target in renames:
                     _follow_logs(db, source, target)
     return bool(waiting)
@@ -55,6 +56,11 @@ def _follow_files(db: Database, number: int, moved: Moved) -> None:
     touches = rows(db, f"SELECT session, entry, file FROM touch WHERE session IN ({_TAKEN})", number)
     changed = [(keys[touch[2]], *touch) for touch in touches if touch[2] in keys]
     db.executemany("UPDATE OR REPLACE touch SET file = ? WHERE (session, entry, file) = (?, ?, ?)", changed)
+
+
+def _follow_checkouts(db: Database, moved: Moved) -> None:
+    for path in column(db, "SELECT path FROM followed_checkout"):
+        db.execute("UPDATE OR REPLACE followed_checkout SET path = ? WHERE path = ?", (moved.follow(path), path))
 
 
 def _follow_logs(db: Database, source: str, target: str) -> None:

@@ -171,6 +171,17 @@ def _sessions_in(job: Job, path: str) -> set[str]:
 
 def _prepare(job: Job, transcript: Transcript, tail: Tail | None) -> Prepared:
     head, entries, position = transcript.head, transcript.entries, tail.position if tail else 0
+    ended = finish_transcript(transcript) or job.log.modified // 1_000_000
+    usage, surcharges = usage_of(job.agent, transcript, ended)
+    prompt = "" if tail and tail.has_prompt else first_prompt(entries)
+    return Prepared(
+        head, tail is not None, position, prepare_chunks(entries, position), usage, prompt, ended, surcharges
+    )
+
+
+def finish_transcript(transcript: Transcript) -> int:
+    """Make what a reader has built fit to store. Returns the time of its last activity, or 0 if it does not tell."""
+    head, entries = transcript.head, transcript.entries
     for name in ("cwd", "title", "branch", "model", "parent", "originator"):
         if not isinstance(getattr(head, name), str):
             setattr(head, name, "")
@@ -179,27 +190,18 @@ def _prepare(job: Job, transcript: Transcript, tail: Tail | None) -> Prepared:
     for entry in entries:
         if entry.call and END_OF_NOTE in entry.call.output[-400:]:  # our hook added a known fix to a command's output
             entry.call.output = entry.call.output.rsplit(QUOTED_HISTORY, 1)[0]
-    ended = _ended(transcript, job.log)
-    usage = [_response(job.agent, name, used, ended) for name, used in transcript.usage.items()]
+    latest = max([head.updated, *(entry.time for entry in entries)])
+    return latest if latest or entries else head.created
+
+
+def usage_of(agent: str, transcript: Transcript, ended: int) -> tuple[list[Response], list[Surcharge]]:
+    usage = [_response(agent, name, used, ended) for name, used in transcript.usage.items()]
     surcharges = [
         Surcharge(response.key, used.tier, used.web_searches)
         for response, used in zip(usage, transcript.usage.values(), strict=True)
         if used.tier or used.web_searches
     ]
-    prompt = "" if tail and tail.has_prompt else first_prompt(entries)
-    return Prepared(
-        head, tail is not None, position, prepare_chunks(entries, position), usage, prompt, ended, surcharges
-    )
-
-
-def _ended(transcript: Transcript, log: Log) -> int:
-    """The time of the last activity, from the best source that has one."""
-    head, entries = transcript.head, transcript.entries
-    if latest := max([head.updated, *(entry.time for entry in entries)]):
-        return latest
-    if head.created and not entries:
-        return head.created
-    return log.modified // 1_000_000
+    return usage, surcharges
 
 
 def first_prompt(entries: list[Entry]) -> str:

@@ -1,0 +1,1 @@
+"""The sessions that teammates have published in a repository with Entire."""

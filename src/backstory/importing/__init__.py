@@ -1,0 +1,1 @@
+"""`backstory import`: chat exports, checkpoints, and the cards of other tools."""

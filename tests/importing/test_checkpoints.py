@@ -1,0 +1,194 @@
+"""A repository's Entire checkpoints."""
+
+import json
+import shutil
+
+import pytest
+from support.agent_logs import FORMATS
+from support.agent_logs.script import conversation
+from support.logs import ClaudeLog
+from support.projects import git, repository
+
+BRANCH = "entire/checkpoints/v1"
+TOTAL = "def total(a, b):\n    return a * b\n"
+TEAMMATE = "Teammate <teammate@example.com>"
+
+
+class Team:
+    """A repository with a branch of checkpoints, and the user's clone of it."""
+
+    def __init__(self, home):
+        self.elsewhere, self.origin, self.clone = home / "elsewhere", repository(home / "origin"), home / "shop"
+        self.branch = home / "checkpoints"
+        git(home, "clone", "-q", self.origin, self.clone)
+        git(home, "init", "-q", "-b", BRANCH, self.branch)
+        self.count = 0
+
+    def session(self, cwd="/Users/teammate/src/store"):
+        log = ClaudeLog(self.elsewhere, cwd).prompt("Add total(), because invoices need a price for each line.")
+        return log.write("price.py", TOTAL).reply("Added it.")
+
+    def checkpoint(self, session, content, *, agent="Claude Code", author=TEAMMATE, own_ref=False):
+        """Publish a checkpoint, and fetch it. `content` is its log, or a list of the log's parts."""
+        self.count += 1
+        name = f"ab{self.count:010x}"
+        folder = self.branch / ("" if own_ref else f"ab/{name[2:]}") / "0"
+        folder.mkdir(parents=True, exist_ok=True)
+        for number, part in enumerate(content if isinstance(content, list) else [content]):
+            (folder / (f"full.jsonl.{number:03}" if number else "full.jsonl")).write_bytes(part)
+        metadata = {"checkpoint_id": name, "session_id": session, "agent": agent, "files_touched": ["price.py"]}
+        (folder / "metadata.json").write_text(json.dumps(metadata))
+        target = f"refs/entire/checkpoints/{name[-2:]}/{name}" if own_ref else f"refs/remotes/origin/{BRANCH}"
+        self.publish(f"Checkpoint: {name}", author, target)
+        return name
+
+    def publish(self, subject, author=TEAMMATE, target=f"refs/remotes/origin/{BRANCH}"):
+        git(self.branch, "add", "-A")
+        git(self.branch, "commit", "-qm", subject, "--author", author)
+        git(self.clone, "fetch", "-q", self.branch, f"{BRANCH}:{target}")
+
+
+@pytest.fixture
+def team(home, monkeypatch):
+    team = Team(home)
+    monkeypatch.chdir(team.clone)
+    return team
+
+
+def sessions(cli):
+    return {session["id"]: session for session in cli.json("sessions", "--all")["sessions"]}
+
+
+@pytest.mark.parametrize("own_ref", [False, True])
+@pytest.mark.parametrize("cwd", ["/Users/teammate/src/store", "C:\\Users\\teammate\\store"])
+def test_why_names_the_teammates_conversation(cwd, own_ref, team, cli):
+    log = team.session(cwd)
+    team.checkpoint(log.id, log.path.read_bytes(), own_ref=own_ref)
+    assert cli.json("why", "total")["sessions"] == []
+    assert cli.json("import", ".", "--dry-run")["authors"] == {"Teammate": 1}
+    assert sessions(cli) == {}
+    assert cli.json("import", ".")["added"] == 1
+    answer = cli.text("why", "total")
+    assert "run by Teammate" in answer and "invoices need a price" in answer
+    assert sessions(cli)[log.id]["cwd"] == str(team.clone)
+    assert cli.json("import", ".")["unchanged"] == 1
+
+
+def test_a_session_that_started_in_a_subfolder_is_mapped_by_its_files(team, cli):
+    log = ClaudeLog(team.elsewhere, "/work/store/docs").prompt("Add total().")
+    log.tool("Write", {"file_path": "/work/store/price.py", "content": TOTAL}, "Created.")
+    team.checkpoint(log.id, log.path.read_bytes())
+    cli.text("import", ".")
+    assert sessions(cli)[log.id]["cwd"] == str(team.clone / "docs")
+    assert [author["id"] for author in cli.json("why", "total")["sessions"]] == [log.id]
+
+
+def test_they_are_never_the_users_spending_rules_or_open_work(team, cli):
+    log = team.session().prompt("Never use floats for money. Next we still need to add discounts.")
+    team.checkpoint(log.id, log.path.read_bytes())
+    cli.text("import", ".")
+    assert cli.json("costs")["total"]["output_tokens"] == 0
+    assert cli.json("decisions")["decisions"] == []
+    assert "floats" not in cli.text("context") and "discounts" not in cli.text("context")
+
+
+def test_later_fetches_are_followed_until_told_to_stop(team, cli, monkeypatch):
+    log = team.session()
+    team.checkpoint(log.id, log.path.read_bytes())
+    cli.text("import", ".")
+    with monkeypatch.context() as without_git:
+        without_git.setenv("PATH", "")
+        assert cli.run("sessions").stderr == ""
+    lines = log.prompt("Round it too.").reply("Rounded.").path.read_bytes().split(b"\n", 2)
+    team.checkpoint(log.id, [b"\n".join(lines[:2]), lines[2]])
+    assert sessions(cli)[log.id]["user_messages"] == 2
+    cli.text("import", ".", "--stop")
+    other = team.session()
+    team.checkpoint(other.id, other.path.read_bytes())
+    assert list(sessions(cli)) == [log.id]
+
+
+def test_a_checkout_that_is_gone_keeps_its_sessions_in_silence(team, cli, home, monkeypatch):
+    log = team.session()
+    team.checkpoint(log.id, log.path.read_bytes())
+    cli.text("import", ".")
+    monkeypatch.chdir(home)
+    team.clone.rename(home / "away")
+    assert cli.run("sessions").stderr == "" and list(sessions(cli)) == [log.id]
+
+
+@pytest.mark.parametrize("own_log_first", [True, False])
+def test_they_give_way_to_the_users_own_log(own_log_first, team, cli, home):
+    log = team.session(team.clone)
+    own = log.path.read_bytes()
+    team.checkpoint(log.id, log.prompt("Always deploy on Fridays.").path.read_bytes().replace(b"invoices", b"REDACTED"))
+    if not own_log_first:
+        cli.text("import", ".")
+    ClaudeLog(home, team.clone, session=log.id).raw(own)
+    assert cli.json("import", ".")["left_out"] == {"your own": 1}
+    session = sessions(cli)[log.id]
+    assert (session["user_messages"], session["author"], session["own"]) == (1, None, True)
+    assert "REDACTED" not in cli.text("show", log.id)
+    assert cli.json("costs")["total"]["output_tokens"] == 10
+
+
+def test_what_was_forgotten_or_withdrawn_is_not_read(team, cli):
+    kept, withdrawn = team.session(), team.session()
+    team.checkpoint(kept.id, kept.path.read_bytes())
+    name = team.checkpoint(withdrawn.id, withdrawn.path.read_bytes())
+    shutil.rmtree(team.branch / "ab" / name[2:])
+    team.publish("Remove a checkpoint")
+    assert cli.json("import", ".")["found"] == 1
+    cli.text("forget", kept.id, "--yes")
+    team.checkpoint(kept.id, kept.path.read_bytes())
+    assert sessions(cli) == {}
+
+
+def test_a_migrated_checkpoint_has_the_author_of_its_commit(team, cli):
+    log = team.session()
+    name = team.checkpoint(log.id, log.path.read_bytes(), author="Entire Migration <migration@entire.dev>")
+    git(team.clone, "commit", "--allow-empty", "-qm", f"Add total\n\nEntire-Checkpoint: {name}", "--author", TEAMMATE)
+    assert cli.json("import", ".")["authors"] == {"Teammate": 1}
+
+
+def test_checkpoints_that_cannot_be_read_are_named(team, cli):
+    assert "has no Entire checkpoints" in cli.error("import", ".")
+    content = team.session().path.read_bytes()
+    team.checkpoint("../../escape", content)
+    team.checkpoint("one", content, agent="Jotter")
+    team.checkpoint("two", b"not a log")
+    report = cli.json("import", ".")
+    assert (report["found"], report["added"]) == (3, 0)
+    reasons = " ".join(skip["why"] for skip in report["skipped"])
+    assert all(cause in reasons for cause in ("metadata.json", "Jotter", "no messages"))
+
+
+@pytest.mark.parametrize(
+    ("form", "agent"),
+    [
+        ("codex", "Codex"),
+        ("gemini-cli", "Gemini CLI"),
+        ("copilot", "Copilot CLI"),
+        ("cursor-transcript", "Cursor"),
+        ("droid", "Factory AI Droid"),
+        ("pi", "Pi"),
+    ],
+)
+def test_each_agents_log_goes_through_its_reader(form, agent, team, cli):
+    log = FORMATS[form].write(team.elsewhere, conversation(cwd=FORMATS[form].cwd))
+    team.checkpoint("session-1", log.read_bytes(), agent=agent)
+    cli.text("import", ".")
+    (session,) = sessions(cli).values()
+    assert (session["source"], session["user_messages"], session["parent"]) == (FORMATS[form].source, 3, None)
+    assert session["cwd"] == str(team.clone)
+
+
+def test_opencodes_checkpoint_is_its_export_in_parts(team, cli):
+    def part(role, text):
+        message = {"info": {"id": role, "role": role, "time": {"created": 1_767_225_600_000}}}
+        message["parts"] = [{"type": "text", "text": text}]
+        return json.dumps({"info": {"id": "ses_1", "directory": "/work/store"}, "messages": [message]}).encode()
+
+    team.checkpoint("ses_1", [part("user", "Add total()."), part("assistant", "Done.")], agent="OpenCode")
+    cli.text("import", ".")
+    assert [message["text"] for message in cli.json("show", "ses_1")["messages"]] == ["Add total().", "Done."]
