@@ -51,6 +51,10 @@ def main():
     match sys.argv[2:]:
         case ["--version"]:
             print(settings["version"])
+        case ["app-server"]:
+            for request in map(json.loads, sys.stdin):
+                print('{"method": "warning"}', json.dumps({"id": request["id"], "result": {}}), sep="\n", flush=True)
+                (Path.home() / "asked").write_text(json.dumps(request))
         case ["debug", "config"]:
             print(json.dumps({"model": settings.get("model", "acme/large/2")}))
         case ["import", path]:

@@ -143,6 +143,14 @@ def test_the_users_provider_and_model_are_named(cli, home, origin, install):
     assert b'"model": {"providerID": "acme", "modelID": "large/2"}' in stored
 
 
+def test_codex_is_asked_to_list_its_copy(cli, home, origin, install):
+    install("codex")
+    copy = cli.json("resume", "--in", "codex")
+    asked = json.loads((home / "asked").read_text())
+    assert (asked["method"], asked["params"]["threadId"]) == ("thread/name/set", copy["id"])
+    assert asked["params"]["name"].startswith("Fix the quokka") and len(copy["notes"]) == 1
+
+
 def test_lists_of_projects_keep_what_they_held(cli, home, shop, origin):
     (home / ".kimi").mkdir()
     (home / ".kimi/kimi.json").write_text('{"work_dirs": [{"path": "/srv/other"}], "more": 1}')

@@ -67,7 +67,8 @@ def own_list(box, target):
     match target:
         case "codex":
             hello = "initialize", {"clientInfo": {"name": "test", "version": "1"}}
-            return ask_server(box, ["codex", "app-server"], hello, ("thread/list", {"cwd": PROJECT}))
+            as_the_picker = "thread/list", {"cwd": PROJECT, "useStateDbOnly": True}
+            return ask_server(box, ["codex", "app-server"], hello, as_the_picker)
         case "copilot":
             hello = "initialize", {"protocolVersion": 1, "clientCapabilities": {}}
             return ask_server(box, ["copilot", "--acp"], hello, ("session/list", {"cwd": PROJECT}))
@@ -111,7 +112,7 @@ def test_two_other_agents_sessions_go_on(box, host, product, target):
         before, spent = box.snapshot(), product("costs")["total"]
         copy = product("resume", "--in", target)
         changes = box.changes(before)
-        assert [path for path in changes["changed"] + changes["gone"] if path.endswith(".jsonl")] == []
+        assert [path for path in changes["changed"] + changes["gone"] if session[:8] in path] == []
         assert product("costs")["total"] == spent
         assert copy["id"] in own_list(box, target)
 
@@ -123,9 +124,12 @@ def test_two_other_agents_sessions_go_on(box, host, product, target):
 
 
 def test_codex_takes_a_copy_that_names_no_provider(box, host, product):
+    """As when an administrator's settings name it."""
     _, earlier = work(box, host("pi"))
-    copy = product("resume", "--in", "codex")
     codex = host("codex")
+    copy = product("resume", "--in", "codex", env={"PATH": f"{HOME}/.local/bin"})
+    (rollout,) = HOME.glob(".codex/sessions/**/*.jsonl")
+    rollout.write_text(rollout.read_text().replace('"model_provider":"standin"', '"model_provider":null'))
     assert copy["id"] in own_list(box, "codex")
     go_on(box, codex, copy, earlier)
 

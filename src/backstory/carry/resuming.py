@@ -69,7 +69,9 @@ def carry(home: Home, session: Session, restore: Restore, target: Target, budget
         command = shell_line(folder, arguments)
         return Resumption(None, target.agent.name, folder, arguments, command, "handoff", session.id, notes=notes)
     notes.append(f"Wrote a new session for {label}, with secrets masked: {_extent(conversation, budget)}.")
-    arguments = target.agent.resume(*written) or []
+    if target.is_installed and not written.is_listed:
+        notes.append(f"{label} may not list it until you have opened it with this command.")
+    arguments = target.agent.resume(written.id, written.log) or []
     command = shell_line(folder, arguments)
     tokens = conversation.tokens
     return Resumption(written.id, target.agent.name, folder, arguments, command, "copy", session.id, tokens, notes)

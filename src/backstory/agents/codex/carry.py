@@ -1,12 +1,25 @@
-"""A new session for Codex: one rollout, which Codex adds to its database when it comes across it."""
+"""A new session for Codex: one rollout, which Codex is then asked to add to its database."""
 
+import subprocess
+import threading
 import tomllib
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 
-from backstory.agents.base.carrying.writing import FOR_LARGE_MODELS, Copy, NotSafe, Written, new_id, save_log
-from backstory.agents.base.values import Json, text_at
+from backstory.agents.base.carrying.writing import (
+    FOR_LARGE_MODELS,
+    WAIT_SECONDS,
+    Copy,
+    NotSafe,
+    Written,
+    json_lines,
+    new_id,
+    save_log,
+)
+from backstory.agents.base.values import Json, decode, dig, text_at
 from backstory.agents.codex import AGENT
+from backstory.core.programs import command_line
 
 PROGRAM = "codex"
 VERSIONS = (0, 177), (1, 0)
@@ -28,7 +41,7 @@ def write(copy: Copy) -> Written:
     local = copy.moment.astimezone()
     path = root / f"sessions/{local:%Y/%m/%d}/rollout-{local:%Y-%m-%dT%H-%M-%S}-{session}.jsonl"
     lines = ({"timestamp": copy.stamp, "type": kind, "payload": payload} for kind, payload in records)
-    return Written(session, save_log(path, lines))
+    return Written(session, save_log(path, lines), is_listed=_name(session, copy))
 
 
 def start(prompt: str) -> list[str]:
@@ -36,10 +49,10 @@ def start(prompt: str) -> list[str]:
 
 
 def _turns(copy: Copy) -> Iterator[tuple[str, Json]]:
-    """Items are what the model is sent, and events what the user is shown. The list shows the first event's start."""
-    for place, (prompt, reply) in enumerate(copy.exchanges):
+    """Items are what the model is sent, and events what the user is shown."""
+    for prompt, reply in copy.exchanges:
         yield "response_item", _message("user", "input_text", prompt)
-        yield "event_msg", {"type": "user_message", "message": prompt if place else f"{copy.title}\n\n{prompt}"}
+        yield "event_msg", {"type": "user_message", "message": prompt}
         yield "event_msg", {"type": "agent_message", "message": reply}
         yield "response_item", _message("assistant", "output_text", reply)
 
@@ -47,6 +60,33 @@ def _turns(copy: Copy) -> Iterator[tuple[str, Json]]:
 def _message(role: str, kind: str, text: str) -> Json:
     """It has no id: the Responses API would look that up, and ask for the reasoning that came with it."""
     return {"type": "message", "role": role, "content": [{"type": kind, "text": text}]}
+
+
+def _name(session: str, copy: Copy) -> bool:
+    """Have Codex give the session its title, and say whether it did. That puts it in the picker's database."""
+    if not (line := command_line(PROGRAM, ["app-server"])):
+        return False
+    requests: dict[str, Json] = {
+        "initialize": {"clientInfo": {"name": "backstory", "version": "1"}},
+        "thread/name/set": {"threadId": session, "name": copy.title},
+    }
+    pipe, nowhere = subprocess.PIPE, subprocess.DEVNULL
+    with suppress(OSError, ValueError), subprocess.Popen(line, stdin=pipe, stdout=pipe, stderr=nowhere) as server:
+        limit = threading.Timer(WAIT_SECONDS, server.terminate)
+        limit.start()
+        try:
+            return all(_ask(server, method, params) for method, params in requests.items())
+        finally:
+            limit.cancel()
+    return False
+
+
+def _ask(server: subprocess.Popen[bytes], method: str, params: Json) -> bool:
+    """Whether a request succeeds. The server drops what it has not answered when its input ends, so this waits."""
+    assert server.stdin and server.stdout
+    server.stdin.write(json_lines([{"id": method, "method": method, "params": params}]).encode())
+    server.stdin.flush()
+    return next(("result" in answer for answer in map(decode, server.stdout) if dig(answer, "id") == method), False)
 
 
 def _provider(path: Path) -> str | None:

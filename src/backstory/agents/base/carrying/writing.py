@@ -23,7 +23,7 @@ from backstory.core.programs import command_line
 FOR_LARGE_MODELS = 80_000  # for an agent whose usual models take 200,000 or more
 FOR_ANY_MODEL = 32_000
 
-_WAIT_SECONDS = 60
+WAIT_SECONDS = 60  # for one of an agent's own commands
 
 
 class NotSafe(Exception):
@@ -68,6 +68,7 @@ class Copy(Struct, frozen=True):
 class Written(NamedTuple):
     id: str
     log: str = ""
+    is_listed: bool = True  # if not, it opens by its id, and the agent lists it from then on
 
 
 def new_id() -> str:
@@ -116,11 +117,11 @@ def output_of(program: str, *arguments: str, folder: str | None = None) -> str:
             line, stdin=nowhere, stdout=output, stderr=nowhere, cwd=folder, env=environment, **detached()
         )
         try:
-            status = process.wait(_WAIT_SECONDS)
+            status = process.wait(WAIT_SECONDS)
         except subprocess.TimeoutExpired:
             process.kill()
             process.wait()
-            raise NotSafe(f"{named} did not end within {_WAIT_SECONDS} seconds") from None
+            raise NotSafe(f"{named} did not end within {WAIT_SECONDS} seconds") from None
         if status:
             raise NotSafe(f"{named} failed with status {status}")
         output.seek(0)
