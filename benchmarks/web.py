@@ -19,7 +19,7 @@ from urllib.parse import quote
 from agentsview import ADDRESS, SCOPE, Agentsview, their_id, transcript_paths
 from measuring import BACKSTORY, Browser, clean_environment, median_ms, report, run, web_app
 
-STRETCH = 40  # messages that our page opens with
+PAGE = 40  # messages that our page opens with
 WATCH = """(selector) => {
     window.shown = new Promise((resolve) => new MutationObserver((_, observer) => {
         if (!document.querySelector(selector)) return;
@@ -35,7 +35,7 @@ SCROLL = """async () => {
         gaps.push(performance.now() - last);
         last = performance.now();
     }
-    return [gaps, document.querySelector(".stretch:last-child").dataset.last, document.querySelectorAll("*").length];
+    return [gaps, document.querySelector(".page:last-child").dataset.last, document.querySelectorAll("*").length];
 }"""
 
 
@@ -70,13 +70,13 @@ def compare(ours, theirs, sessions, rare):
     row("Session list, 50 rows each", ["/sessions"], [f"/api/v1/sessions?{SCOPE}&limit=50"])
     for name, query in (("a common word", "the"), ("two words", "parse error"), ("a rare word", rare)):
         row(f"Search, {name}", [f"/search?q={quote(query)}"], [f"/api/v1/search?q={quote(query)}&limit=20"])
-    for name, limit, some in (("", 1000, sessions[::40]), (f", {STRETCH} messages each", STRETCH, sessions[20::40])):
+    for name, limit, some in (("", 1000, sessions[::40]), (f", {PAGE} messages each", PAGE, sessions[20::40])):
         report(
             f"Transcript{name}, median of {len(some) - 1} sessions",
             ours.time_each_once([[f"/sessions/{session['id']}"] for session in some]),
             theirs and theirs.time_each_once([transcript_paths(session, limit) for session in some]),
         )
-    for session in (next(one for one in sessions if one["entries"] >= STRETCH), sessions[-1]):
+    for session in (next(one for one in sessions if one["entries"] >= PAGE), sessions[-1]):
         name = f"Transcript of {session['entries']:,} messages"
         row(name, [f"/sessions/{session['id']}"], transcript_paths(session, 1000))
     first, last = min(one["started"] for one in sessions)[:10], last_day(sessions)

@@ -57,6 +57,8 @@ from .history.dispatch import Suggestions as Suggestions
 from .history.episodes.follow_ups import FollowUps as FollowUps
 from .history.episodes.outline import Outline as Outline
 from .history.episodes.records import Episode as Episode
+from .history.episodes.story import DatedEpisode as DatedEpisode
+from .history.episodes.story import Story as Story
 from .history.filters import Filters as Filters
 from .history.filters import SessionFilter as SessionFilter
 from .history.hygiene import Hygiene as Hygiene
@@ -119,6 +121,7 @@ from .usage.activity import ToolUse as ToolUse
 from .usage.advice import Advice as Advice
 from .usage.advice import Suggestion as Suggestion
 from .usage.costs import CostGrouping as CostGrouping
+from .usage.costs import CostRow as CostRow
 from .usage.costs import Costs as Costs
 from .usage.costs import Spend as Spend
 from .usage.repositories import Repositories as Repositories

@@ -8,7 +8,7 @@ from support.logs import ClaudeLog
 
 
 def numbers(page):
-    return page.locator(".stretch > [id]").evaluate_all("all => all.map(one => Number(one.id.slice(1)))")
+    return page.locator(".page > [id]").evaluate_all("all => all.map(one => Number(one.id.slice(1)))")
 
 
 def test_a_long_session_is_scrolled_found_in_and_replayed(home, cli, open_app):
@@ -38,9 +38,9 @@ def test_a_long_session_is_scrolled_found_in_and_replayed(home, cli, open_app):
 
     page.goto(f"./sessions/{log.id}")
     press(page, "Replay")
-    expect(page.locator(".stretch > :visible")).to_have_count(1)
+    expect(page.locator(".page > :visible")).to_have_count(1)
     page.keyboard.press("ArrowRight")
-    expect(page.locator(".stretch > :visible")).to_have_count(2)
+    expect(page.locator(".page > :visible")).to_have_count(2)
     press(page, "Play")
     expect(page.locator("#m3")).to_be_visible()
     press(page, "Replay")

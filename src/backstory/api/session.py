@@ -7,7 +7,14 @@ from backstory.api.base import Methods
 from backstory.carry.targets import installed_targets
 from backstory.history import annotations
 from backstory.history.annotations import Details
-from backstory.history.choices import Choice, model_choices, project_choices, source_choices
+from backstory.history.choices import (
+    Choice,
+    model_choices,
+    project_choice,
+    project_choices,
+    source_choices,
+    source_labels,
+)
 from backstory.history.dispatch import Suggestions, suggest_parents
 from backstory.history.episodes.follow_ups import FollowUps, follow_ups
 from backstory.history.filters import Filters, SessionFilter
@@ -16,6 +23,8 @@ from backstory.history.live import Live, live_sessions
 from backstory.history.sessions import Session, SessionList
 from backstory.history.transcripts import Message, MessageRange, find_messages, read_message, read_range
 from backstory.recall.export.log_links import Linked, link_logs
+
+__all__ = ["SessionMethods", "source_labels"]
 
 _CHOICES = {"project": project_choices, "source": source_choices, "model": model_choices}
 
@@ -42,14 +51,19 @@ class SessionMethods(Methods):
         """Read one message whole."""
         return read_message(self.home, self._open(session_id), number)
 
-    def find_text(self, session_id: str, text: str) -> list[int]:
-        """List the numbers of the messages that hold this text, in any case."""
+    def find_text(self, session_id: str, text: str) -> list[Message]:
+        """List the messages that hold every word of this text, in any case."""
         return find_messages(self.home, self._open(session_id), text)
 
     def choices(self, name: Literal["project", "source", "model"]) -> list[Choice]:
         """List the projects, sources or models by which sessions can be filtered."""
         self._catch_up()
         return _CHOICES[name](self.home)
+
+    def project(self, wanted: str | None = None) -> Choice | None:
+        """Get the project that a path or a name stands for, or else the one that was worked in last."""
+        self._catch_up()
+        return project_choice(self.home, wanted)
 
     def live(self, **filters: Unpack[Filters]) -> Live:
         """List the sessions that are going on now."""

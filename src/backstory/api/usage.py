@@ -9,7 +9,7 @@ from backstory.history.filters import Filters, SessionFilter
 from backstory.history.sync import index_progress
 
 if TYPE_CHECKING:
-    from backstory.history.episodes.outline import Outline
+    from backstory.history.episodes.story import Story
     from backstory.history.overview import SourceCount
     from backstory.history.sessions import Session, SessionList
     from backstory.history.timeline import WorkGraph
@@ -105,14 +105,12 @@ class UsageMethods(Methods):
         self._catch_up()
         return get_today(self.home)
 
-    def outlines(self, *, limit: int = 4, **filters: Unpack[Filters]) -> list[Outline]:
-        """List the pieces of work in each of the latest sessions."""
-        from backstory.history.episodes.outline import outline_of
-        from backstory.history.sessions import list_sessions
+    def story(self, *, limit: int = 20, offset: int = 0, **filters: Unpack[Filters]) -> Story:
+        """List the pieces of work in the latest `limit` sessions, newest first."""
+        from backstory.history.episodes.story import story_of
 
         self._catch_up()
-        latest = list_sessions(self.home, SessionFilter.of(filters), limit=limit).sessions
-        return [outline_of(self.home, session) for session in latest]
+        return story_of(self.home, SessionFilter.of(filters), limit=limit, offset=offset, progress=self._progress)
 
     def source_counts(self) -> list[SourceCount]:
         """Count each agent's sessions and messages."""

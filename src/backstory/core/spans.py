@@ -21,6 +21,12 @@ def first_day(span: Span, day: date) -> date:
     return day
 
 
+def last_day(span: Span, first: date) -> date:
+    """The last day of the span that begins on this one."""
+    within_next = first + timedelta(days={"day": 1, "week": 7, "month": 31}[span])
+    return first_day(span, within_next) - timedelta(days=1)
+
+
 def span_label(span: Span, first: date) -> str:
     return f"{first:%Y-%m}" if span == "month" else str(first)
 

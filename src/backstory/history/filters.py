@@ -6,18 +6,22 @@ from typing import Any, Literal, Self, TypedDict
 from msgspec import Struct
 
 from backstory.agents.registry import SourceSettings, agent_for
-from backstory.core.database import Database, as_json, column, rows
+from backstory.core.database import Database, as_json, column, rows, value
 from backstory.core.errors import BackstoryError
 from backstory.core.home import Home
 from backstory.core.paths import canonical, is_within
 from backstory.core.projects import Project, resolve, with_aliases
 from backstory.core.times import parse_bound
+from backstory.history.chunks import chunk_keys, message_times
 from backstory.history.exclusions import HistorySettings
 from backstory.history.family import HIDDEN_KEYS
+from backstory.history.models import spellings
 from backstory.history.store import read_meta, reader
 
 Marked = Literal["favourites", "hidden"]
 Whose = Literal["own", "others", "anyone"]
+
+_LONGEST_WORD = 200  # SQLite refuses a very long pattern
 
 
 class Filters(TypedDict, total=False):
@@ -30,6 +34,8 @@ class Filters(TypedDict, total=False):
     models: tuple[str, ...]
     tool: str | None
     file: str | None
+    text: str | None
+    spent: bool
     machine: str | None
     since: str | None
     until: str | None
@@ -46,6 +52,8 @@ class SessionFilter(Struct, frozen=True, kw_only=True):
     models: tuple[str, ...] = ()  # sessions that used any of these
     tool: str | None = None  # sessions that called it
     file: str | None = None  # sessions that read or edited it, by its full path
+    text: str | None = None  # words that are all in its title, first prompt, branch or id
+    spent: bool = False  # sessions that used tokens in the period, of `models` if any are given
     machine: str | None = None  # a name, or "here"
     since: str | None = None
     until: str | None = None
@@ -67,12 +75,16 @@ class SessionFilter(Struct, frozen=True, kw_only=True):
         # A mistyped exclusion is an error, not a reason to show what it was meant to hide.
         home.settings.load(HistorySettings)
         db = reader(home)
-        conditions: list[tuple[str, Any]] = []
+        conditions: list[tuple[str, *tuple[Any, ...]]] = []
         if projects := [*filter(None, (self.project, *self.projects))]:
             folders = [key for project in projects for key in folder_keys(db, project)]
             conditions.append((f"session.folder IN {_LIST}", as_json(folders)))
-        if self.models:
-            conditions.append((_MODELS, as_json(self.models)))
+        models = as_json(spellings(db, self.models)) if self.models else None
+        if self.spent:
+            conditions.append((_SPENT, *self.period(), models, models))
+        elif models:
+            conditions.append((_MODELS, models))
+        conditions += [(_TEXT, _anywhere_in_any_case(word)) for word in (self.text or "").split()]
         if self.tool:
             conditions.append((_TOOL, self.tool))
         if self.file:
@@ -87,6 +99,8 @@ class SessionFilter(Struct, frozen=True, kw_only=True):
             conditions.append(("session.ended >= ?", parse_bound(self.since)))
         if self.until and by_time:
             conditions.append(("session.started <= ?", parse_bound(self.until, end=True)))
+        if self.since and self.until and by_time:
+            conditions.append((f"session.key NOT IN {_LIST}", as_json(_idle_throughout(db, *self.period()))))
         if self.leave_out:
             own = "iif(session.relation = 'child' AND session.parent != '', session.parent, session.id)"
             conditions.append((f"{own} NOT IN {_LIST}", as_json(self.leave_out)))
@@ -97,7 +111,8 @@ class SessionFilter(Struct, frozen=True, kw_only=True):
             always.append("session.own" if self.whose == "own" else "NOT session.own")
         if not self.include_hidden and self.only != "hidden":
             always.append(f"session.key NOT IN ({HIDDEN_KEYS})")
-        return " AND ".join(always + [sql for sql, _ in conditions]), [given for _, given in conditions]
+        values = [given for _, *bound in conditions for given in bound]
+        return " AND ".join(always + [sql for sql, *_ in conditions]), values
 
     def period(self) -> tuple[int, int]:
         """The first and the last millisecond, for reports that count what happened within them."""
@@ -112,8 +127,36 @@ _ONLY = {
 }
 _LIST = "(SELECT value FROM json_each(?))"
 _MODELS = f"session.key IN (SELECT session FROM spend WHERE spend.model IN {_LIST})"
+_SPENT = f"""session.key IN (
+    SELECT session FROM spend WHERE last >= ? AND first <= ? AND (? IS NULL OR spend.model IN {_LIST}))"""
+_OF_SESSION = "AS own WHERE own.agent = session.agent AND own.id = session.id"
+_TEXT = f"""concat_ws(' ', session.title, session.goal, session.first_prompt, session.branch, session.id,
+                      (SELECT own.name FROM memory.session_mark {_OF_SESSION}),
+                      (SELECT own.title FROM memory.session_summary {_OF_SESSION})) GLOB ?"""
 _TOOL = "EXISTS (SELECT 1 FROM call WHERE call.session = session.key AND call.tool = ?)"
 _FILE = "session.key IN (SELECT session FROM touch WHERE touch.file = (SELECT key FROM file WHERE path = ?))"
+
+
+def _anywhere_in_any_case(word: str) -> str:
+    """A GLOB pattern, since LIKE ignores the case of ASCII letters only."""
+    letters = (f"[{c.lower()}{c.upper()}]" if c.isalpha() or c in "*?[" else c for c in word[:_LONGEST_WORD])
+    return f"*{''.join(letters)}*"
+
+
+def _idle_throughout(db: Database, since: int, until: int) -> list[int]:
+    """The keys of the sessions that began before a period and were resumed after it, with nothing in between."""
+    around = column(db, "SELECT key FROM session WHERE started < ? AND ended > ?", since, until)
+    return [session for session in around if not _was_active(db, session, since, until)]
+
+
+def _was_active(db: Database, session: int, since: int, until: int) -> bool:
+    """Whether it has a call or a message in a period. Messages that have no time may lie anywhere."""
+    if value(db, "SELECT count(*) FROM call WHERE session = ? AND time BETWEEN ? AND ?", session, since, until):
+        return True
+    sql = "SELECT key FROM chunk WHERE key BETWEEN ? AND ? AND (started IS NULL OR ended >= ? AND started <= ?)"
+    chunks = column(db, sql, *chunk_keys(session), since, until)
+    times = (message.time for chunk in chunks for message in message_times(db, chunk))
+    return any(not time or since <= time <= until for time in times)
 
 
 def _machines_called(db: Database, wanted: str) -> list[str]:

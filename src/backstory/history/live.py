@@ -2,6 +2,7 @@
 
 from msgspec import Struct
 
+from backstory.agents.base.records import Entry
 from backstory.core.database import rows, snapshot
 from backstory.core.home import Home
 from backstory.core.times import HOUR, MINUTE, now
@@ -17,7 +18,7 @@ _CLOCK_SKEW = HOUR
 
 class LiveSession(Struct):
     session: Session
-    working: bool  # else it has replied, and waits for its user
+    working: bool  # else it has replied or asked, and waits for its user
     live_children: int
 
 
@@ -39,7 +40,13 @@ def live_sessions(home: Home, chosen: SessionFilter) -> Live:
         sessions = sessions_by_key(home, [top for _, top, _ in active])
         for key, top, entries in active:
             live, last = found.setdefault(top, LiveSession(sessions[top], False, 0)), entry_at(db, key, entries)
-            is_working = last is not None and last.role in ("user", "thinking", "tool")
+            is_working = last is not None and _is_agents_turn(last)
             live.working |= is_working
             live.live_children += key != top and is_working
     return Live(len(found), list(found.values()))
+
+
+def _is_agents_turn(last: Entry) -> bool:
+    if last.call and last.call.kind == "question" and last.call.awaiting:
+        return False
+    return last.role in ("user", "thinking", "tool")

@@ -4,6 +4,7 @@ A page costs the same in any size of session. The caller first restores a sessio
 """
 
 import math
+import re
 from collections.abc import Iterable
 from datetime import datetime
 from itertools import islice
@@ -187,17 +188,31 @@ def read_message(home: Home, session: Session, number: int) -> Message:
     return to_message(entry)
 
 
-def find_messages(home: Home, session: Session, text: str) -> list[int]:
-    """The numbers of the messages that hold this text, in any case, outside the secrets in them."""
-    db, wanted = reader(home), text.lower()
+def find_messages(home: Home, session: Session, text: str) -> list[Message]:
+    """The messages that hold every word of this text, in any case and whatever emphasis divides a word.
+
+    A word may lie in a secret, so look again in the masked messages before showing a match.
+    """
+    db, words = reader(home), re.split(r"[\W_]+", _without_emphasis(text))
+    if not any(words):
+        words = text.split()
     with snapshot(db):
-        texts = ((entry.number, _all_text(entry)) for entry in session_entries(db, session.key))
-        return [number for number, held in texts if wanted in held.lower() and wanted in redact(held).lower()]
+        texts = ((entry, _all_text(entry)) for entry in session_entries(db, session.key))
+        return [to_message(entry) for entry, held in texts if _holds_all(held, words)]
+
+
+def _holds_all(text: str, words: list[str]) -> bool:
+    plain = _without_emphasis(text)
+    return all(word in plain or word in text for word in words)
+
+
+def _without_emphasis(text: str) -> str:
+    return text.lower().replace("*", "").replace("`", "")
 
 
 def _all_text(entry: Entry) -> str:
     edits = entry.call.edits if entry.call else ()
-    return "\n".join([full_text(entry), *(side for edit in edits for side in (edit.old, edit.new))])
+    return "\n".join([full_text(entry), *(side for edit in edits for side in (edit.path, edit.old, edit.new))])
 
 
 def _without_output(entry: Entry) -> Entry:

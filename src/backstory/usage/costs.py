@@ -14,6 +14,7 @@ from backstory.core.text import one_line, plural
 from backstory.history.charges import Charge, charges_of, dollars, session_responses, unpriced_tokens
 from backstory.history.chunks import session_entries
 from backstory.history.filters import SessionFilter
+from backstory.history.models import common_names
 from backstory.history.sessions import Session
 from backstory.history.store import reader
 from backstory.usage.grouping import Group, grouped, session_groups, span_grouper
@@ -118,7 +119,8 @@ def total_spend(charges: Sequence[Charge]) -> Spend:
 def charge_grouper(home: Home, by: CostGrouping) -> Callable[[Charge], Group]:
     """A function from a charge to its group."""
     if by == "model":
-        return lambda charge: Group(charge.model, charge.model or UNKNOWN_MODEL)
+        models = {name: Group(common, common or UNKNOWN_MODEL) for name, common in common_names(reader(home)).items()}
+        return lambda charge: models[charge.model]
     if by in ("day", "week", "month"):
         span_of = span_grouper(by)
         return lambda charge: span_of(charge.time)

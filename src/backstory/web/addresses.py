@@ -33,6 +33,10 @@ def session_address(session: _InHistory | str, **arguments: object) -> str:
     return address(f"/sessions/{quote(name, safe=':')}", **arguments)
 
 
+def story_address(project: str) -> str:
+    return address("/projects/story", project=project)
+
+
 def card_address(card_id: str, **arguments: object) -> str:
     return address(f"/cards/{quote(card_id, safe='')}", **arguments)
 

@@ -17,10 +17,19 @@ class Tick(Struct):
     label: str
 
 
+class Amount(Struct, frozen=True):
+    dollars: float = 0
+    unpriced: int = 0  # tokens
+
+    def __add__(self, other: "Amount") -> "Amount":
+        return Amount(self.dollars + other.dollars, self.unpriced + other.unpriced)
+
+
 class Column(Struct):
     label: str
     link: str
-    parts: Mapping[str, float]  # by series
+    parts: Mapping[str, Amount]  # by series
+    partial: str = ""  # what it covers, if that is not all of its day, week or month
 
 
 class Block(Struct):
@@ -34,6 +43,8 @@ class Stack(Struct):
     link: str
     tip: str
     blocks: list[Block]
+    is_partial: bool
+    is_unpriced: bool  # it has usage, and none of that has a price
 
 
 class Columns(Struct):
@@ -44,34 +55,38 @@ class Columns(Struct):
     series: list[str]  # in the order of their colours
 
 
-def stacked(columns: Sequence[Column], shown: Callable[[float], str], others: str) -> Columns:
+def stacked(columns: Sequence[Column], shown: Callable[[Amount], str], others: str) -> Columns:
     """Lay out stacked columns. The largest series get a colour each, and the rest are summed as `others`."""
     totals = Counter[str]()
     for column in columns:
-        totals.update(column.parts)
+        totals.update({name: amount.dollars for name, amount in column.parts.items()})
     series = [name for name, _ in totals.most_common(COLOURS)]
-    tallest = max((sum(column.parts.values()) for column in columns), default=0) or 1
+    tallest = max((sum(column.parts.values(), Amount()).dollars for column in columns), default=0) or 1
     step = _round_step(tallest / 4)
     steps = math.ceil(tallest / step)
     scale, width = HEIGHT / (steps * step), 100 / max(len(columns), 1)
 
     def stack(place: int, column: Column) -> Stack:
-        amounts = [column.parts.get(name, 0) for name in series]
-        amounts.append(sum(amount for name, amount in column.parts.items() if name not in series))
-        blocks, top = [], float(HEIGHT)
-        for colour, amount in enumerate(amounts):
-            top -= amount * scale
-            if amount:
-                blocks.append(Block(round(top, 1), round(amount * scale, 1), colour))
-        lines = [f"{name}\t{shown(amount)}" for name, amount in zip([*series, others], amounts, strict=True) if amount]
-        tip = "\n".join([f"{column.label}\t{shown(sum(column.parts.values()))}", *lines])
-        return Stack(round(place * width, 3), column.link, tip, blocks)
+        amounts = [column.parts.get(name, Amount()) for name in series]
+        amounts.append(sum((amount for name, amount in column.parts.items() if name not in series), Amount()))
+        total = sum(amounts, Amount())
+        blocks, lines, top = [], [f"{column.label}\t{shown(total)}"], float(HEIGHT)
+        for colour, (name, amount) in enumerate(zip([*series, others], amounts, strict=True)):
+            top -= amount.dollars * scale
+            if amount.dollars:
+                blocks.append(Block(round(top, 1), round(amount.dollars * scale, 1), colour))
+            if amount.dollars or amount.unpriced:
+                lines.append(f"{name}\t{shown(amount)}")
+        if column.partial:
+            lines.append(column.partial)
+        is_unpriced = total.unpriced > 0 and not total.dollars
+        return Stack(round(place * width, 3), column.link, "\n".join(lines), blocks, bool(column.partial), is_unpriced)
 
     every = math.ceil(len(columns) / _MOST_LABELS) or 1
     return Columns(
         round(width, 3),
         [stack(place, column) for place, column in enumerate(columns)],
-        [Tick(round(HEIGHT - level * step * scale), shown(level * step)) for level in range(steps + 1)],
+        [Tick(round(HEIGHT - level * step * scale), shown(Amount(level * step))) for level in range(steps + 1)],
         [Tick(round((place + 0.5) * width, 3), columns[place].label) for place in range(0, len(columns), every)],
         [*series, others] if len(totals) > COLOURS else series,
     )

@@ -24,6 +24,15 @@ _LONGEST_RENDERED = 100_000
 _LONGEST_HIGHLIGHTED = 30_000
 _MOST_LINES_COMPARED = 2000
 _FORMATTER = HtmlFormatter[str](nowrap=True, classprefix="t-")
+_MARKS = (
+    (r"```\w*|`", ""),
+    (r"!?\[([^\[\]]*)\]\([^\s()]*[/.#][^\s()]*(?:\)|…$)", r"\1"),  # a link
+    (r"(?<![\w*(/])\*\*(?!kwargs|/)(?=\S|$)|(?<![\s/])\*\*(?![A-Za-z0-9/])|^\*\*", ""),  # either end of bold text
+    (r"(?<![\w*])\*(\w[^*]*?\w)\*(?![\w*])", r"\1"),
+    (r"(?:^|(?<=…))#{1,6} |(?<= )#{2,6} |(?<= )# (?=[A-Z])", ""),  # a heading
+    (r"\|(?: ?:?-{2,}:? ?\|)+|(?<!\S)-{3,}(?!\S)", ""),  # a table's rule, or a plain one
+    (r"\|\s+\|", "|"),
+)
 
 
 def markdown(text: str) -> Markup:
@@ -40,6 +49,15 @@ def unformatted(text: str) -> str:
         tokens = block.children or [block]
         blocks.append("".join(" " if token.type.endswith("break") else token.content for token in tokens))
     return " ".join(blocks)
+
+
+def without_markdown(snippet: str) -> str:
+    """A snippet less its Markdown. It is one line and may be cut anywhere, so no parser could read it."""
+    pieces = re.split(r"(?<!`)`([^`]+)`(?!`)", snippet)  # the odd ones are code, and stay as they are
+    for place in range(0, len(pieces), 2):
+        for pattern, kept in _MARKS:
+            pieces[place] = re.sub(pattern, kept, pieces[place])
+    return " ".join("".join(pieces).split())
 
 
 def sentence(text: str) -> Markup:

@@ -5,11 +5,11 @@ from functools import cache
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from msgspec.structs import astuple
 
-from backstory import Message
-from backstory.core.paths import relative, tidy_path
 from backstory.core.redaction import redact
 from backstory.core.text import money, one_line, printable, short_id
-from backstory.web import addresses, markup
+from backstory.core.times import local
+from backstory.web import addresses, markup, messages
+from backstory.web.agents import shown_agent
 from backstory.web.language import Language
 
 
@@ -30,6 +30,8 @@ def environment(say: Language) -> Environment:
         address=addresses.address,
         reference=addresses.reference,
         session_address=addresses.session_address,
+        story_address=addresses.story_address,
+        shown_agent=shown_agent,
         card_address=addresses.card_address,
         symbol_address=addresses.symbol_address,
     )
@@ -44,11 +46,14 @@ def environment(say: Language) -> Environment:
         masked=lambda text: redact(printable(text)),
         one_line=one_line,
         short_id=short_id,
-        tidy=_tidy_path,
+        local=local,
+        tidy=messages.path_from,
         tail=lambda text, limit: text if len(text) <= limit else f"…{text[1 - limit :]}",
         pairs=lambda choices: list(map(astuple, choices)),
         clock="{0.hour:02}:{0.minute:02}".format,
-        gist=_gist,
+        gist=messages.gist,
+        sections=messages.sections,
+        plain=markup.without_markdown,
         card_text=lambda card: f"# {card.title}\n\n{card.body}\n\n{' '.join(f'#{tag}' for tag in card.tags)}".strip(),
         markdown=markup.markdown,
         sentence=markup.sentence,
@@ -57,17 +62,5 @@ def environment(say: Language) -> Environment:
         difference=markup.difference,
         marked=markup.marked,
     )
+    made.tests.update(folded=messages.is_folded)
     return made
-
-
-def _gist(message: Message, folder: str | None) -> str:
-    """What a folded message shows."""
-    paths = [*(edit.path for edit in message.edits), *message.files_read]
-    return one_line(message.command or ", ".join(_tidy_path(path, folder) for path in paths) or message.text, 160)
-
-
-def _tidy_path(path: str, folder: str | None = None) -> str:
-    """From `folder` if it lies there, else from the home folder."""
-    if folder and (inside := relative(path, folder)):
-        return printable(inside)
-    return printable(tidy_path(path))

@@ -3,12 +3,14 @@
 import time
 from typing import Literal
 
+from markupsafe import Markup
 from starlette.responses import Response
 
-from backstory import Results
+from backstory import Results, SessionHit
 from backstory.core.embedding import Mode
 from backstory.core.matching import Haystack, Span
 from backstory.core.query import parse_query
+from backstory.web.markup import marked, without_markdown
 from backstory.web.routing import page
 from backstory.web.visit import Visit
 
@@ -36,8 +38,9 @@ def search(visit: Visit) -> Response:
         store=store,
         limit=limit,
         results=results,
-        milliseconds=(time.perf_counter() - began) * 1000,
+        snippet=lambda hit: _snippet(hit, query),
         matches=lambda text: matches(text, query),
+        milliseconds=(time.perf_counter() - began) * 1000,
         projects=projects,
         sources=sources,
     )
@@ -48,6 +51,14 @@ def palette(visit: Visit) -> Response:
     query = visit.text("q")
     hits = visit.api.search(query, limit=7, mode="keyword").hits if query else []
     return visit.render("parts/palette.html", query=query, hits=hits)
+
+
+def _snippet(hit: SessionHit, query: str) -> Markup:
+    """The hit's snippet with its matches marked. In a tool's output, what looks like Markdown is code."""
+    if hit.role == "tool":
+        return marked(hit.snippet, hit.highlights)
+    text = without_markdown(hit.snippet)
+    return marked(text, matches(text, query) if hit.highlights else [])
 
 
 def matches(text: str, query: str) -> list[Span]:

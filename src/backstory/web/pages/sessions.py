@@ -5,22 +5,29 @@ from urllib.parse import quote
 
 from starlette.responses import Response, StreamingResponse
 
-from backstory import Format
-from backstory.web.addresses import address
+from backstory import Format, SessionHit
+from backstory.core.paths import tidy_path
+from backstory.core.text import short_id
+from backstory.web.addresses import address, reference
 from backstory.web.routing import Done, action, page
 from backstory.web.visit import Visit
 
 _PAGE = 50
+_RELATABLE = 8
 
 
 @page("/sessions")
 def sessions(visit: Visit) -> Response:
     number, filters = visit.number("page", 1), visit.filters()
-    # A child may be all that used a model, a tool or a file.
-    include_all = visit.text("only") == "all" or bool(filters["models"] or filters["tool"] or filters["file"])
+    filters["text"], filters["spent"] = visit.text("q"), visit.flag("spent")
+    # A child may be all that spent, or that used a model, a tool or a file.
+    is_about_use = filters["spent"] or filters["models"] or filters["tool"] or filters["file"]
+    include_all = visit.text("only") == "all" or bool(is_about_use)
+    spending = visit.api.costs("session", **filters).rows if filters["spent"] else []
     return visit.render(
         "sessions.html",
         found=visit.api.sessions(limit=_PAGE, offset=(number - 1) * _PAGE, include_all=include_all, **filters),
+        spending={row.key: row.spend for row in spending},
         page=number,
         size=_PAGE,
         view=visit.choice("view", ("list", "timeline")),
@@ -38,17 +45,19 @@ def children(visit: Visit) -> Response:
 @page("/part/relatable")
 def relatable(visit: Visit) -> Response:
     session, query = visit.api.session.find(visit.text("id")), visit.text("q")
-    found = (
-        visit.api.search(query, store="history", mode="keyword", limit=8, **visit.filters()).hits
-        if query
-        else visit.api.sessions(limit=8, **visit.filters()).sessions
-    )
+    if query:
+        hits = visit.api.search(query, store="history", mode="keyword", limit=_RELATABLE).hits
+        found = [visit.api.session.find(reference(hit)) for hit in hits if isinstance(hit, SessionHit)]
+    else:
+        found = visit.api.sessions(limit=_RELATABLE).sessions
     return visit.render("parts/relatable.html", session=session, others=[one for one in found if one.id != session.id])
 
 
 @page("/part/forgetting")
 def forgetting(visit: Visit) -> Response:
-    return visit.render("parts/forgetting.html", plan=visit.api.plan_forget(visit.text("id")))
+    plan = visit.api.plan_forget(visit.text("id"))
+    forks = visit.api.session.info(visit.text("id")).forks
+    return visit.render("parts/forgetting.html", plan=plan, copies=[fork for fork in forks if fork not in plan.forks])
 
 
 @page("/export")
@@ -105,7 +114,17 @@ def unlink(visit: Visit) -> Done:
 
 @action("/do/resume")
 def resume(visit: Visit) -> Done:
-    return Done(visit.say("Copied. Paste it into a terminal."), copy=visit.api.resume(visit.text("id")).command)
+    say, session = visit.say, visit.api.session.find(visit.text("id"))
+    found = visit.api.resume(visit.text("id"), agent=visit.text("agent") or None)
+    lines = [say("Copied. Paste it into a terminal.")]
+    if found.how == "copy":
+        lines.append(say("It continues a copy of this session, with secrets masked."))
+    elif found.how == "handoff":
+        lines.append(say("No copy could be written for this agent, so it starts from a handoff brief."))
+    if session.cwd and found.cwd != session.cwd:
+        folder = tidy_path(found.cwd) if found.cwd else say("the terminal's folder")
+        lines.append(say("It will run in {folder}, not where the session ran.", folder=folder))
+    return Done("\n".join(lines), copy=found.command)
 
 
 @action("/do/handoff")
@@ -129,6 +148,9 @@ def erase(visit: Visit) -> Done:
         *(say("The agent's own log is still at {path}", path=path) for path in gone.logs[:3]),
         *(say("This export is left for you to delete: {path}", path=path) for path in gone.exports),
         *(say("This backup may still hold it: {path}", path=path) for path in gone.backups),
-        *(say("The fork {id} still holds a copy of the earlier messages.", id=fork) for fork in gone.forks),
+        *(
+            say("The fork {id} stays, without the messages that it had copied.", id=short_id(fork))
+            for fork in gone.forks
+        ),
     ]
     return Done("\n".join(lines), go=address("/sessions"))

@@ -1,29 +1,44 @@
 """The first page, and what every page asks for while it is open."""
 
-from datetime import date
+from datetime import date, timedelta
+from zlib import crc32
 
 from starlette.responses import Response
 
+from backstory import Live, Today
 from backstory.core.text import money
+from backstory.core.times import ago
 from backstory.web.routing import as_json, page
 from backstory.web.visit import Visit
 
-_RECENT = 4
+_MOST_SESSIONS = 30  # of today and yesterday
+_LATEST_SESSIONS = 4  # after two days without work
 
 
 @page("/")
 def today(visit: Visit) -> Response:
+    day, figures, live = date.today(), visit.api.today(), visit.api.session.live()
+    recent = visit.api.story(since="yesterday", limit=_MOST_SESSIONS)
     return visit.render(
         "today.html",
-        day=date.today(),
-        today=visit.api.today(),
+        day=day,
+        yesterday=day - timedelta(days=1),
+        today=figures,
         week=visit.api.costs(since="7d").total,
-        recent=visit.api.outlines(limit=_RECENT),
-        sessions=visit.api.sessions(since="today", limit=12),
-        live=visit.api.session.live().sessions,
+        recent=recent,
+        is_cut=recent.sessions > _MOST_SESSIONS,
+        earlier=[] if recent.episodes else visit.api.story(limit=_LATEST_SESSIONS).episodes,
+        live=live.sessions,
         follow_ups=visit.api.session.follow_ups().follow_ups,
         sources=visit.api.source_counts(),
+        stamp=_stamp(figures, live),
     )
+
+
+def _stamp(today: Today, live: Live) -> str:
+    """A text that changes when the page would."""
+    sessions = [(one.session.id, one.session.entries, one.working, ago(one.session.ended)) for one in live.sessions]
+    return str(crc32(repr((date.today(), today, sessions)).encode()))
 
 
 @page("/part/changed")
@@ -36,13 +51,15 @@ def changed_repositories(visit: Visit) -> Response:
 
 @page("/part/pulse")
 def pulse(visit: Visit) -> Response:
-    """Today's figures for the tab's title, and the progress of whatever is under way."""
+    """Today's figures for the tab's title, the stamp of its page, and the progress of whatever is under way."""
     say, today = visit.say, visit.api.today()
-    figures = f"{say('{n} session|{n} sessions', n=today.sessions)} · {say.reported(money(today.cost_usd))}"
+    cost = say.reported(money(today.cost_usd, today.unpriced_tokens))
+    figures = f"{say('{n} session|{n} sessions', n=today.sessions)} · {cost}"
     logs = visit.api.index_progress()
     work = ("Indexing", *logs) if logs else next(iter(visit.shared.working.copy().values()), None)
     progress = None
     if work:
         task, done, total = work
         progress = {"task": say.reported(task), "done": done, "total": total}
-    return as_json({"today": figures, "indexing": logs is not None, "progress": progress})
+    stamp = _stamp(today, visit.api.session.live())
+    return as_json({"today": figures, "stamp": stamp, "indexing": logs is not None, "progress": progress})

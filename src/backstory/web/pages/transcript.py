@@ -1,13 +1,14 @@
-"""One session. The page holds some of its messages; transcript.js asks for the rest as it is needed."""
+"""One session. It opens with its outline and a page of its messages; paging.js asks for other pages as needed."""
 
 from starlette.responses import Response
 
 from backstory.core.text import money
+from backstory.web.messages import count_matches
 from backstory.web.routing import as_json, page
 from backstory.web.visit import Visit
 
 _LEAD_IN = 8  # messages above the one that was asked for
-_MESSAGES_AT_ONCE = 40
+_PAGE_SIZE = 40
 
 
 @page("/sessions/{id:path}")
@@ -15,24 +16,25 @@ def transcript(visit: Visit) -> Response:
     details = visit.api.session.info(visit.text("id"))
     total = details.session.entries
     at = total if visit.text("at") == "end" else min(visit.number("at", 0, least=0), total)
-    first = min(at - _LEAD_IN, total - _MESSAGES_AT_ONCE + 1)
-    found = visit.api.session.messages(visit.text("id"), first=first, limit=_MESSAGES_AT_ONCE)
+    first = min(at - _LEAD_IN, total - _PAGE_SIZE + 1)
+    found = visit.api.session.messages(visit.text("id"), first=first, limit=_PAGE_SIZE)
     return visit.render(
         "transcript.html",
         details=details,
         session=found.session,
+        episodes=visit.api.outline(visit.text("id")).episodes,
+        targets=[target for target in visit.api.session.resume_targets() if target.value != found.session.agent],
         at=at,
-        stretch=found,
-        size=_MESSAGES_AT_ONCE,
-        is_live=details.is_live,
+        page=found,
+        size=_PAGE_SIZE,
     )
 
 
-@page("/part/stretch")
-def stretch(visit: Visit) -> Response:
+@page("/part/page")
+def page_of_messages(visit: Visit) -> Response:
     first, last = visit.number("first", 1), visit.number("last", 0, least=0)
-    found = visit.api.session.messages(visit.text("id"), first=first, last=last, limit=_MESSAGES_AT_ONCE)
-    return visit.render("parts/stretch.html", session=found.session, stretch=found)
+    found = visit.api.session.messages(visit.text("id"), first=first, last=last, limit=_PAGE_SIZE)
+    return visit.render("parts/page.html", session=found.session, page=found)
 
 
 @page("/part/message")
@@ -53,5 +55,8 @@ def costs(visit: Visit) -> Response:
 
 @page("/part/find")
 def find(visit: Visit) -> Response:
-    text = visit.text("q")
-    return as_json(visit.api.session.find_text(visit.text("id"), text) if text else [])
+    """The messages that show a text: the number of each, and how often it does."""
+    text, session = visit.text("q"), visit.api.session.find(visit.text("id"))
+    candidates = visit.api.session.find_text(visit.text("id"), text) if text else []
+    counts = [(message.number, count_matches(message, session.cwd, text)) for message in candidates]
+    return as_json([(number, count) for number, count in counts if count])

@@ -1,19 +1,23 @@
 """Activity and spending. Every mark on a chart leads to its sessions."""
 
-from datetime import date, timedelta
+from collections import defaultdict
+from datetime import date
+from functools import partial
 
 from starlette.responses import Response
 
-from backstory import CostGrouping, Costs
-from backstory.core.spans import SPANS, Span, all_spans, span_label
+from backstory import CostGrouping, CostRow, Costs, Filters, SessionFilter
+from backstory.core.spans import SPANS, Span, all_spans, day_of, last_day, span_label
 from backstory.core.text import money
+from backstory.core.times import now, parse_bound
 from backstory.web import charts
+from backstory.web.agents import shown_agent
 from backstory.web.routing import page
 from backstory.web.visit import Visit
 
 _SPLITS: tuple[CostGrouping, ...] = ("model", "source", "project")
 _MOST_COLUMNS = 100
-_ROWS = 10
+_ROWS = 100  # most of them folded away
 _DEFAULT_PERIOD = "30d"
 
 
@@ -30,7 +34,8 @@ def usage(visit: Visit) -> Response:
         by=by,
         span=span,
         costs=shares,
-        chart=charts.stacked(_columns(visit, over_time, span), money, visit.say("Others")),
+        chart=charts.stacked(_columns(visit, over_time, span, filters), partial(_money, visit), visit.say("Others")),
+        label_of=partial(_label, visit),
         projects=visit.api.session.choices("project"),
         sources=visit.api.session.choices("source"),
     )
@@ -64,14 +69,39 @@ def _spans(costs: Costs, span: Span) -> list[date]:
     return all_spans(span, costs.rows[0].key, costs.rows[-1].key) if costs.rows else []
 
 
-def _columns(visit: Visit, costs: Costs, span: Span) -> list[charts.Column]:
+def _columns(visit: Visit, costs: Costs, span: Span, filters: Filters) -> list[charts.Column]:
     parts, columns = {date.fromisoformat(row.key): row.parts for row in costs.rows}, []
     for first in _spans(costs, span)[-_MOST_COLUMNS * 4 :]:
-        until = str(first + timedelta(days=6)) if span == "week" else span_label(span, first)
-        amounts: dict[str, float] = {}
+        amounts = defaultdict[str, charts.Amount](charts.Amount)
         for part in parts.get(first, ()):  # two projects may share a name
-            name = visit.say.name(part.label)
-            amounts[name] = amounts.get(name, 0) + (part.spend.cost_usd or 0)
-        link = visit.link("/sessions", since=str(first), until=until, by=None, span=None)
-        columns.append(charts.Column(until if span == "month" else visit.say.day(first), link, amounts))
+            amounts[_label(visit, part)] += charts.Amount(part.spend.cost_usd or 0, part.spend.unpriced_tokens)
+        since, until, note = _covered(visit, span, first, filters)
+        link = visit.link("/sessions", since=since, until=until, spent=1, by=None, span=None)
+        label = span_label(span, first) if span == "month" else visit.say.day(first)
+        columns.append(charts.Column(label, link, amounts, note))
     return columns
+
+
+def _covered(visit: Visit, span: Span, first: date, filters: Filters) -> tuple[str, str, str]:
+    """The `since` and `until` of as much of a span as lies in the period, and a note if that is not all of it."""
+    say, last = visit.say, last_day(span, first)
+    start, end = parse_bound(str(first)), parse_bound(str(last), end=True)
+    period_start, period_end = SessionFilter.of(filters).period()
+    since = filters["since"] if period_start > start else None
+    until = filters["until"] if period_end < end else None
+    note = ""
+    if since or until or last > date.today():
+        first_shown, last_shown = day_of(max(start, period_start)), day_of(min(end, period_end, now()))
+        note = say("Only {first} to {last}", first=say.day(first_shown), last=say.day(last_shown))
+        if span == "day":
+            note = say("Only part of the day")
+    return since or str(first), until or str(last), note
+
+
+def _label(visit: Visit, row: CostRow) -> str:
+    return shown_agent(row.key).label if visit.choice("by", _SPLITS) == "source" else visit.say.name(row.label)
+
+
+def _money(visit: Visit, amount: charts.Amount) -> str:
+    is_unpriced = amount.unpriced and not amount.dollars
+    return visit.say.reported(money(None if is_unpriced else amount.dollars, amount.unpriced))

@@ -5,4 +5,6 @@ import "./charts.js";
 import "./controls.js";
 import "./keys.js";
 import "./palette.js";
+import "./period.js";
+import "./place.js";
 import "./pulse.js";

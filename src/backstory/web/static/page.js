@@ -90,17 +90,20 @@ export const refresh = latestOnly(async () => {
       const old = $$("[data-load]", region).find((candidate) => path(candidate) === path(part));
       if (old) part.replaceChildren(...old.childNodes);
     }
+    for (const list of $$(".rest", replacement)) list.open = Boolean(document.getElementById(list.id)?.open);
     region.replaceWith(replacement);
     loadParts(replacement);
   }
-  if (!focused.isConnected) document.getElementById(focused.id)?.focus();
+  if (!focused.isConnected) document.getElementById(focused.id)?.focus({ preventScroll: true });
 });
 
 export async function load(part, address = part.dataset.load) {
   part.dataset.loading = address;
   const html = await ask(address);
   if (part.dataset.loading !== address) return;
+  const opened = $$(".rest[open]", part).map(({ id }) => id);
   if (html !== null) part.innerHTML = html;
+  for (const list of $$(".rest", part)) list.open = opened.includes(list.id);
   delete part.dataset.loading;
   if ($("[data-retry]", part)) setTimeout(() => part.isConnected && load(part, address), 500);
 }

@@ -4,6 +4,7 @@ import { $, askJson, latestOnly, refresh, PREFIX } from "./page.js";
 
 const BUSY_MS = 700;
 const CALM_MS = 15_000;
+const TODAY_MS = 5000;
 const REFRESH_MS = 4000; // while indexing
 const title = document.title;
 let actions = 0;
@@ -14,20 +15,29 @@ const beat = latestOnly(async () => {
   const pulse = await askJson(`${PREFIX}/part/pulse`, { quiet: true });
   const wasIndexing = ["absent", "building"].includes($("#index").dataset.state);
   if (pulse) {
-    const figures = $("#today-figures");
-    const hasChanged = figures.textContent && figures.textContent !== pulse.today;
-    figures.textContent = pulse.today;
+    $("#today-figures").textContent = pulse.today;
     document.title = location.pathname === `${PREFIX}/` ? `${pulse.today} · ${title}` : `${title} · ${pulse.today}`;
     showProgress(pulse.progress);
     const isInUse = $("[data-region] :focus, [data-region] [open]");
     const hasMore = wasIndexing && (!pulse.indexing || performance.now() - refreshedAt > REFRESH_MS);
-    if (!isInUse && (hasMore || (hasChanged && $("[data-keep-fresh]")))) {
+    if ((hasMore && !isInUse) || isOutdated(pulse.stamp)) {
       await refresh();
       refreshedAt = performance.now();
     }
   }
-  beatIn(pulse && (pulse.progress || actions) ? BUSY_MS : CALM_MS * (document.hidden ? 4 : 1));
+  beatIn(pulse && (pulse.progress || actions) ? BUSY_MS : calmMilliseconds());
 });
+
+/** Whether Today shows something else by now. A refresh can give the focus back only to what has an id. */
+function isOutdated(stamp) {
+  const shown = $("[data-stamp]")?.dataset.stamp;
+  return shown !== undefined && shown !== stamp && !$("[data-region] :focus-visible:not([id])");
+}
+
+function calmMilliseconds() {
+  if (document.hidden) return 4 * CALM_MS;
+  return $("[data-stamp]") ? TODAY_MS : CALM_MS;
+}
 
 function beatIn(milliseconds) {
   clearTimeout(timer);

@@ -1,12 +1,13 @@
-// Moving about a transcript: going to a message, finding, following and replaying.
+// Moving about a transcript: going to a message, replaying, following, and keeping the place.
 
+import { markMatches, revealMatch, startFinding } from "./find.js";
 import { isTyping } from "./keys.js";
-import { $, $$, askJson, latestOnly, on, refresh } from "./page.js";
-import { catchUp, fill, numberOf, part, reach, total, transcript, unfold } from "./stretches.js";
+import { $, $$, latestOnly, on, refresh } from "./page.js";
+import { catchUp, fill, message, messages, numberOf, reach, topMessage, total, transcript, unfold } from "./paging.js";
+import { keepPlace, openedLists, reopenLists } from "./place.js";
 
 const FOLLOW_MS = 1500;
 const PLAY_MS = 900;
-const finder = $("#find input");
 const position = $("#position");
 const isOn = (button) => $(button).getAttribute("aria-pressed") === "true";
 const turn = (button, state) => $(button).setAttribute("aria-pressed", state);
@@ -15,9 +16,9 @@ let played = 0; // the last message that a replay shows
 const goTo = latestOnly(async (number, block = "start") => {
   const element = await reach(number);
   if (!element) return;
-  $(".stretch > .current")?.classList.remove("current");
+  $(".page > .current")?.classList.remove("current");
   element.classList.add("current");
-  if (element.matches("details") && block !== "end") await unfold(element);
+  if (element.matches("details")) await unfold(element);
   element.scrollIntoView({ block });
   fill();
 });
@@ -28,70 +29,36 @@ function show(number) {
   return goTo(number);
 }
 
-// Finding. The server knows which messages hold the text; the browser marks it in those that are shown.
-
-let found = [];
-let place = 0;
-
-function markMatches() {
-  const searched = new URLSearchParams(location.search).get("q") ?? "";
-  const words = finder.value.trim() ? [finder.value.trim()] : searched.split(/[\s"“”]+/).filter(Boolean);
-  const within = finder.value.trim() ? transcript : $(".stretch > .current");
-  const ranges = [];
-  if (words.length && within) {
-    const pattern = new RegExp(words.map((word) => word.replace(/[.*+?^${}()|[\]\\]/g, "\\$&")).join("|"), "gi");
-    const texts = document.createTreeWalker(within, NodeFilter.SHOW_TEXT);
-    for (let node = texts.nextNode(); node && ranges.length < 5000; node = texts.nextNode()) {
-      for (const { index, 0: text } of node.data.matchAll(pattern)) {
-        const range = new Range();
-        range.setStart(node, index);
-        range.setEnd(node, index + text.length);
-        ranges.push(range);
-      }
-    }
-  }
-  CSS.highlights?.set("found", new Highlight(...ranges));
-  return ranges;
+async function goToEnd() {
+  await reach(total);
+  scrollTo(0, document.documentElement.scrollHeight);
+  fill();
 }
 
-/** The match may lie far down a long message, or a long output that scrolls by itself. */
-function revealMatch() {
-  const range = markMatches().find(({ startContainer }) => $(".stretch > .current")?.contains(startContainer));
-  if (!range) return;
-  const block = range.startContainer.parentElement.closest("pre");
-  block?.scrollBy(0, range.getBoundingClientRect().top - block.getBoundingClientRect().top - 60);
-  const { top } = range.getBoundingClientRect();
-  if (top > innerHeight - 60) scrollBy(0, top - innerHeight / 2);
+async function goToStart() {
+  turn("#follow", false);
+  await reach(1);
+  scrollTo(0, 0);
+  fill();
 }
 
-async function showMatch(step) {
-  const output = $("#find output");
-  place = (place + step + found.length) % found.length || 0;
-  output.textContent = found.length ? `${place + 1} / ${found.length}` : finder.value && output.dataset.none;
-  if (found.length) await show(found[place]);
-  revealMatch();
-}
-
-const find = latestOnly(async () => {
-  found = await askJson(part("find", { q: finder.value })) ?? [];
-  place = 0;
-  await showMatch(0);
+// The browser's own keys would stop at the ends of the pages that it has.
+addEventListener("keydown", (event) => {
+  const key = (event.metaKey && { ArrowUp: "Home", ArrowDown: "End" }[event.key]) || event.key;
+  if (!["Home", "End"].includes(key) || event.shiftKey || isTyping(event) || event.target.closest("pre")) return;
+  event.preventDefault();
+  if (isOn("#replay")) play(key === "Home" ? 1 : total);
+  else if (key === "Home") goToStart();
+  else goToEnd();
 });
 
-finder.addEventListener("input", (event) => event.isComposing || find());
-finder.addEventListener("compositionend", () => find());
-finder.addEventListener("keydown", (event) => {
-  if (event.key === "Enter" && !event.isComposing) showMatch(event.shiftKey ? -1 : 1);
-  if (event.key === "Escape") finder.blur();
-});
-on("submit", "#find", (_, event) => event.preventDefault());
-on("click", "#find [data-step]", (button) => showMatch(Number(button.dataset.step)));
+startFinding(show);
 
 // Replaying.
 
 function hideUnplayed() {
   const isReplaying = isOn("#replay");
-  for (const element of $$(".stretch > [id]")) {
+  for (const element of messages()) {
     element.classList.toggle("unplayed", isReplaying && numberOf(element) > played);
   }
 }
@@ -120,12 +87,12 @@ addEventListener("keydown", (event) => {
   if (step && isOn("#replay") && !isTyping(event)) play(played + step);
 });
 
-// Following a live session. Scrolling up stops it.
+// Following a live session. Moving up stops it, whether by wheel, key, touch or scroll bar.
 
 const follow = latestOnly(async (atOnce) => {
-  const hasGrown = await catchUp();
-  if ((hasGrown || atOnce) && isOn("#follow")) await goTo(total, "end");
-  if (hasGrown && !$("#about [open]")) refresh();
+  const hasChanged = await catchUp();
+  if (hasChanged && isOn("#follow") && !$("[data-region] :is(.menu[open], :focus-visible)")) await refresh();
+  if ((hasChanged || atOnce) && isOn("#follow")) await goToEnd();
 });
 
 on("click", "#follow", () => {
@@ -133,7 +100,13 @@ on("click", "#follow", () => {
   turn("#follow", !isOn("#follow"));
   if (isOn("#follow")) follow(true);
 });
-addEventListener("wheel", ({ deltaY }) => deltaY < 0 && turn("#follow", false), { passive: true });
+let lastTop = scrollY;
+addEventListener("scroll", () => {
+  const isAtEnd = scrollY + innerHeight >= document.documentElement.scrollHeight - 2;
+  if (scrollY < lastTop && !isAtEnd) turn("#follow", false);
+  lastTop = scrollY;
+}, { passive: true });
+on("focusin", "#transcript :focus-visible", () => turn("#follow", false));
 setInterval(() => isOn("#follow") && !document.hidden && follow(false), FOLLOW_MS);
 
 // The slider shows and sets the place in the whole session.
@@ -141,7 +114,7 @@ setInterval(() => isOn("#follow") && !document.hidden && follow(false), FOLLOW_M
 position.addEventListener("input", () => show(Number(position.value)));
 addEventListener("scroll", () => {
   if (isOn("#replay") || position.matches(":active, :focus-visible")) return;
-  const top = $$(".stretch > [id]").find((element) => element.getBoundingClientRect().bottom > 90);
+  const top = topMessage();
   if (top) position.value = numberOf(top);
 }, { passive: true });
 
@@ -151,6 +124,29 @@ transcript.addEventListener("changed", () => {
   markMatches();
 });
 
+// Opening: where the reader was before Back or a reload, or else at the message that the address names.
+
+function readPlace() {
+  const element = topMessage();
+  if (!element || isOn("#follow")) return null;
+  const unfolded = $$(".page > [open]").map(numberOf);
+  return { number: numberOf(element), top: element.getBoundingClientRect().top, unfolded, lists: openedLists() };
+}
+
+async function returnTo({ number, top, unfolded, lists }) {
+  turn("#follow", false);
+  reopenLists(lists);
+  const element = await reach(number);
+  await Promise.all(unfolded.map(message).filter(Boolean).map(unfold));
+  const align = () => element && scrollBy(0, element.getBoundingClientRect().top - top);
+  align();
+  await fill();
+  align(); // there may have been too little below it
+}
+
+const place = keepPlace(readPlace);
 const at = Number(transcript.dataset.at);
-if (at) goTo(at).then(revealMatch);
+if (place) returnTo(place);
+else if (isOn("#follow")) goToEnd();
+else if (at) goTo(at).then(() => revealMatch());
 else fill();

@@ -1,10 +1,10 @@
-// A transcript of any length: only the stretches near the reader are in the page.
+// A transcript of any length: only the pages of messages near the reader are in the document.
 
 import { $, $$, ask, askJson, load, on, parse, PREFIX } from "./page.js";
 
 export const transcript = $("#transcript");
 const SIZE = Number(transcript.dataset.size);
-const MOST_STRETCHES = 8;
+const MOST_PAGES = 8;
 const AHEAD_PX = 2000;
 
 export const part = (name, fields) => `${PREFIX}/part/${name}?${new URLSearchParams({ id: transcript.dataset.id, ...fields })}`;
@@ -16,13 +16,13 @@ export let total = Number(transcript.lastElementChild.dataset.total);
 let turnCosts = {};
 let queue = Promise.resolve();
 
-/** Changes to the page's stretches happen one at a time, or they would overlap or leave gaps. */
+/** Changes to the pages happen one at a time, or they would overlap or leave gaps. */
 const inTurn = (work) => (...given) => (queue = queue.catch(reportError).then(() => work(...given)));
 
-async function fetchStretch(fields) {
-  const stretch = $(".stretch", parse(await ask(part("stretch", fields)) ?? ""));
-  if (stretch) total = Number(stretch.dataset.total);
-  return stretch;
+async function fetchPage(fields) {
+  const page = $(".page", parse(await ask(part("page", fields)) ?? ""));
+  if (page) total = Number(page.dataset.total);
+  return page;
 }
 
 function changed() {
@@ -41,18 +41,18 @@ function keepingPlace(anchor, change) {
   scrollBy(0, anchor.getBoundingClientRect().top - before);
 }
 
-function append(stretch) {
-  transcript.append(stretch);
+function append(page) {
+  transcript.append(page);
   const top = transcript.firstElementChild;
   const isFarAbove = top.getBoundingClientRect().bottom < -2 * AHEAD_PX;
-  if (transcript.children.length > MOST_STRETCHES && isFarAbove) keepingPlace(stretch, () => top.remove());
+  if (transcript.children.length > MOST_PAGES && isFarAbove) keepingPlace(page, () => top.remove());
 }
 
-function prepend(stretch) {
-  keepingPlace(transcript.firstElementChild, () => transcript.prepend(stretch));
+function prepend(page) {
+  keepingPlace(transcript.firstElementChild, () => transcript.prepend(page));
   const bottom = transcript.lastElementChild;
   const isFarBelow = bottom.getBoundingClientRect().top > innerHeight + 2 * AHEAD_PX;
-  if (transcript.children.length > MOST_STRETCHES && isFarBelow) bottom.remove();
+  if (transcript.children.length > MOST_PAGES && isFarBelow) bottom.remove();
 }
 
 let isFilling = false;
@@ -61,9 +61,9 @@ const fillOnce = inTurn(async () => {
   const { top, bottom } = transcript.getBoundingClientRect();
   const goesDown = bottom < innerHeight + AHEAD_PX && last() < total && !$(".unplayed");
   if (!goesDown && !(top > -AHEAD_PX && first() > 1)) return false;
-  const stretch = await fetchStretch(goesDown ? { first: last() + 1 } : { first: Math.max(1, first() - SIZE), last: first() - 1 });
-  if (!stretch) return false;
-  (goesDown ? append : prepend)(stretch);
+  const page = await fetchPage(goesDown ? { first: last() + 1 } : { first: Math.max(1, first() - SIZE), last: first() - 1 });
+  if (!page) return false;
+  (goesDown ? append : prepend)(page);
   changed();
   return true;
 });
@@ -75,41 +75,57 @@ export async function fill() {
   isFilling = false;
 }
 
-/** The element of a message, fetched if it is not in the page. */
+/** The element of a message, fetched if it is not in the document. */
 export const reach = inTurn(async (number) => {
   if (!message(number)) {
     const isNext = number === last() + 1;
-    const stretch = await fetchStretch({ first: isNext ? number : Math.max(1, number - SIZE / 2) });
-    if (stretch) isNext ? append(stretch) : transcript.replaceChildren(stretch);
+    const page = await fetchPage({ first: isNext ? number : Math.max(1, number - SIZE / 2) });
+    if (page) isNext ? append(page) : transcript.replaceChildren(page);
     changed();
   }
   return message(number);
 });
 
-/** Adds what a live session has gained, and whether there was any. A call's result can come after the call. */
+/** Adds what a live session has gained, and tells whether there was any. A message can also change in place. */
 export const catchUp = inTurn(async () => {
   const tail = transcript.lastElementChild;
   const [before, isAtEnd] = [total, last() >= total];
-  const stretch = await fetchStretch({ first: isAtEnd ? tail.dataset.first : total });
-  if (stretch && isAtEnd) {
-    for (const fresh of $$(".stretch > [id]", stretch)) {
+  const page = await fetchPage({ first: isAtEnd ? tail.dataset.first : total });
+  let hasChanged = total !== before;
+  if (page && isAtEnd) {
+    for (const fresh of $$(".page > [id]", page)) {
       const old = message(numberOf(fresh));
-      if (!old) tail.append(fresh);
-      else if ($(".awaiting", old) && !$(".awaiting", fresh)) old.replaceWith(Object.assign(fresh, { open: old.open }));
+      if (old?.dataset.version === fresh.dataset.version) continue;
+      if (old) old.replaceWith(fresh);
+      else tail.append(fresh);
+      if (old?.open) await unfold(fresh);
+      hasChanged = true;
     }
-    Object.assign(tail.dataset, stretch.dataset);
+    Object.assign(tail.dataset, page.dataset);
   }
-  if (total !== before) loadTurnCosts();
-  return total !== before;
+  if (hasChanged) loadTurnCosts();
+  return hasChanged;
 });
+
+const loads = new WeakMap(); // by the element that each fills
 
 export async function unfold(step) {
   step.open = true;
-  if (step.children.length > 1) return;
-  await load(step.appendChild(document.createElement("div")), part("message", { number: numberOf(step) }));
-  changed();
+  if (step.children.length === 1) {
+    const body = step.appendChild(document.createElement("div"));
+    loads.set(body, load(body, part("message", { number: numberOf(step) })).then(changed));
+  }
+  await loads.get(step.lastElementChild);
 }
 
-on("toggle", ".stretch > details", (step) => step.open ? unfold(step) : $(":scope > div", step)?.remove());
+export const messages = () => $$(".page > [id]");
+
+/** The first message that the toolbar does not hide. */
+export function topMessage() {
+  const { bottom } = $(".toolbar").getBoundingClientRect();
+  return messages().find((element) => element.getBoundingClientRect().bottom > bottom);
+}
+
+on("toggle", ".page > details", (step) => step.open ? unfold(step) : $(":scope > div", step)?.remove());
 addEventListener("scroll", fill, { passive: true });
 loadTurnCosts();
