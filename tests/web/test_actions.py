@@ -20,7 +20,7 @@ def test_what_can_be_done_to_a_session(bench, cli, open_app, monkeypatch):
         return cli.json("session", "info", bench.session.id)
 
     def more(name, said=None):
-        page.locator("#about summary").click()
+        page.locator("#more summary").click()
         press(page, name, said)
 
     with chat_endpoint(monkeypatch) as model:
@@ -39,6 +39,8 @@ def test_what_can_be_done_to_a_session(bench, cli, open_app, monkeypatch):
     expect(page.locator("h1")).to_have_text("重复扣款")
     more("Relate to another session")
     page.locator("#relatable li").first.wait_for()
+    offered = page.locator("#relatable li").all_inner_texts()
+    assert len(set(page.locator("#relatable .cut").all_inner_texts())) < len(set(offered)) == len(offered)
     assert serious_findings(page) == []
     press(page, "Relate", "now related")
     more("Hide", "Hidden")
@@ -46,11 +48,12 @@ def test_what_can_be_done_to_a_session(bench, cli, open_app, monkeypatch):
     press(page, "Remove", "No longer related")
     more("Unhide", "No longer hidden")
 
-    press(page, "Copy resume command", "terminal")
+    more("Copy resume command", "terminal")
     assert clipboard(page) == cli.json("resume", bench.session.id)["command"]
-    more("Copy a handoff brief", "another agent")
+    page.locator("#continue summary").click()
+    press(page, "Copy a handoff brief", "another agent")
     assert "shop/payments.py" in clipboard(page)
-    page.locator("#about summary").click()
+    page.locator("#more summary").click()
     with page.expect_download() as download:
         page.get_by_role("link", name="Export as JSON").click()
     assert json.loads(Path(download.value.path()).read_bytes())["session"]["title"] == "重复扣款"
@@ -58,6 +61,8 @@ def test_what_can_be_done_to_a_session(bench, cli, open_app, monkeypatch):
     press(page, "Forget")
     expect(page.locator("#forget")).to_contain_text("erases 2 sessions")
     expect(page.locator("#forget")).to_contain_text(bench.proven.title)
+    expect(page.locator("#forget")).to_contain_text("Exports that you downloaded stay")
+    expect(page.locator("#forget")).to_contain_text(bench.session.path.name)
     press(page, "Erase for good", "Erased 2 sessions")
     assert "No session" in cli.error("show", bench.session.id)
 

@@ -27,6 +27,7 @@ PAGES = {
     "/code": ("POST /checkout", "No repository to search"),
     "/usage": ("claude-opus-4-5", "No usage in this period"),
     "/projects": ("1 changed", "No repositories yet"),
+    "/projects/story?task=": ("# Earlier work in storefront", "No sessions yet"),
     "/projects/graph": ("Edited the same files", "No session fits"),
     "/projects/aliases": ("Join two projects", "None yet"),
     "/projects/moves": ("Past moves", "None yet"),
@@ -94,7 +95,7 @@ def test_text_from_logs_and_cards_is_inert_and_masked(home, cli, open_app):
     cli.text("index")
     page, session = open_app(), f"/sessions/{log.id}"
     paths = ["/", "/sessions", f"{session}?at=3", f"{session}?at=4", "/search?q=zebra", "/cards", f"/cards/{card}"]
-    for path in [*paths, f"/cards/{card}?edit=1", "/usage?by=project", "/projects/graph"]:
+    for path in [*paths, f"/cards/{card}?edit=1", "/usage?by=project", "/projects/graph", "/projects/story?task="]:
         visit(page, path)
         expect(page.locator(".step.current pre").first if "at=" in path else page.locator("main")).to_be_visible()
         assert "&lt;" in page.inner_html("main") and TOKEN not in page.content(), path
@@ -183,7 +184,7 @@ def test_filters_take_several_values_and_charts_lead_to_their_sessions(bench, cl
     page.locator(".plot a").last.hover()
     expect(page.locator("#tip")).to_contain_text(f"${day['spend']['cost_usd']:.2f}")
     marks = {
-        ".plot a >> nth=-1": total("--since", day["key"]),
+        ".plot a >> nth=-1": day["spend"]["sessions"],
         ".calendar a >> nth=-1": total("--since", day["key"]),
         ".bar:has-text('gpt-5-codex')": total("--source", "codex"),
         ".bar:has-text('Read') >> nth=-1": 1,

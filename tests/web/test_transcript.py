@@ -1,7 +1,11 @@
 """Reading a session, in Chromium."""
 
+import json
+import os
+import sys
 from datetime import UTC, datetime
 
+import pytest
 from playwright.sync_api import expect
 from support.browsing import press
 from support.logs import ClaudeLog
@@ -47,6 +51,18 @@ def test_a_long_session_is_scrolled_found_in_and_replayed(home, cli, open_app):
     page.get_by_role("slider").fill("1500")
     expect(page.locator("#m1500")).to_be_in_viewport()
 
+    page.locator("#m1499").click(position={"x": 2, "y": 2})
+    page.keyboard.press("Home")
+    expect(page.locator("#outline h2")).to_be_in_viewport()
+    page.keyboard.press("End")
+    expect(page.locator("#m1500")).to_be_in_viewport()
+    page.get_by_role("slider").fill("800")
+    expect(page.locator("#m800 pre").first).to_be_in_viewport()
+    top = page.locator("#m800").bounding_box()["y"]
+    for leave_and_return in (page.reload, lambda: page.goto("./sessions") and page.go_back()):
+        leave_and_return()
+        page.wait_for_function(f"() => Math.abs(document.querySelector('#m800[open]')?.getBoundingClientRect().top - {top}) < 2")
+
 
 def test_a_huge_paste_is_folded_and_a_traceback_keeps_its_shape(home, cli, open_app):
     log = ClaudeLog(home).prompt("In __init__:\n    raise *errors*").prompt("log line\n" * 20_000 + "the end")
@@ -63,7 +79,7 @@ def test_a_live_session_is_followed(home, cli, open_app):
     log = ClaudeLog(home, start=datetime.now(UTC)).prompt("Run the tests").call("call", "Bash", {"command": "make"})
     cli.text("index")
     page = open_app()
-    page.get_by_role("link", name="Run the tests").first.click()
+    page.locator("li:has(.state)").get_by_role("link", name="Run the tests").click()
     expect(page.locator("#follow")).to_have_attribute("aria-pressed", "true")
     log.result("call", "It broke", ok=False)
     expect(page.locator("#m2")).to_contain_text("It broke")
@@ -71,3 +87,73 @@ def test_a_live_session_is_followed(home, cli, open_app):
         log.reply(f"Reply {number}")
     expect(page.get_by_text("Reply 49")).to_be_in_viewport()
     assert len(set(numbers(page))) == len(numbers(page))
+
+    page.keyboard.press("ArrowUp")
+    expect(page.locator("#follow")).to_have_attribute("aria-pressed", "false")
+
+
+def test_a_reply_that_grows_in_place_is_followed(home, cli, open_app):
+    log = home / ".gemini/tmp/shop/chats/session-1.json"
+    log.parent.mkdir(parents=True)
+
+    def write(reply):
+        now = datetime.now(UTC).isoformat()
+        said = (("user", "Explain the totals"), ("gemini", reply))
+        messages = [{"id": kind, "timestamp": started, "type": kind, "content": text} for kind, text in said]
+        log.write_text(json.dumps({"sessionId": "grows", "startTime": started, "lastUpdated": now, "messages": messages}))
+
+    started = datetime.now(UTC).isoformat()
+    write("They are summed")
+    cli.text("index")
+    page = open_app()
+    page.goto("./sessions/grows?at=end")
+    write("They are summed, and then rounded once.")
+    expect(page.locator("#m2")).to_contain_text("rounded once")
+
+
+def test_every_match_is_counted_and_shown(home, cli, open_app):
+    log = ClaudeLog(home).prompt("Look around").reply("Here is a red **fox** and a `red` hen.")
+    log.tool("Bash", {"command": "ls", "description": "Count each red fox"}, "nothing")
+    log.run("cat den", f"red fox\n{'-' * 900} Red Fox\n" + "line\n" * 200 + "red  fox")
+    log.edit("den.py", "a = 1", f"a = {'1 + ' * 300}'red fox'")
+    log.run("cat apart", "a fox that is red")
+    cli.text("index")
+    page = open_app()
+    page.goto(f"./sessions/{log.id}")
+    page.get_by_role("searchbox").fill("red fox")
+    is_shown = """number => {
+        const [range] = CSS.highlights.get("current") ?? [];
+        const { x, y } = range?.getBoundingClientRect() ?? { x: 0, y: 0 };
+        const there = document.elementFromPoint(x + 2, y + 2);
+        return /red\\s+fox/i.test(range) && there === range.startContainer.parentElement && there.closest(`#m${number}`);
+    }"""
+    for place, number in enumerate((2, 3, 4, 4, 4, 5), 1):
+        expect(page.locator("#find output")).to_have_text(f"{place} / 6")
+        page.wait_for_function(is_shown, arg=number)
+        page.evaluate("CSS.highlights.delete('current')")
+        page.keyboard.press("Enter")
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="The stand-in for Codex is a shell script.")
+def test_a_session_opens_with_its_outline_and_continues_in_another_agent(home, cli, open_app, tmp_path, monkeypatch):
+    (program := tmp_path / "programs/codex").parent.mkdir()
+    program.write_text("#!/bin/sh\necho codex-cli 0.0.1\n")
+    program.chmod(0o755)
+    monkeypatch.setenv("PATH", os.fspath(program.parent))
+    (shop := home / "shop").mkdir()
+    log = ClaudeLog(home, shop).prompt("Add pagination to the order history endpoint")
+    log.edit("orders.py", "all", "page").reply("The endpoint takes a **cursor** now.")
+    for _ in range(60):
+        log.run("ls", "orders.py")
+    cli.text("index")
+    page = open_app(viewport={"width": 390, "height": 700})
+    page.goto(f"./sessions/{log.id}")
+    expect(page.locator("#outline li")).to_contain_text("The endpoint takes a cursor now.")
+    page.keyboard.press("End")
+    expect(page.locator("#m63")).to_be_in_viewport()
+    expect(page.locator("#heading .meta")).to_contain_text("Claude Codeshop")
+    expect(page.locator("#continue summary")).to_be_in_viewport(ratio=1)
+    page.locator("#continue summary").click()
+    expect(page.locator("#continue .agent")).to_have_text(["Claude Code", "Codex"])
+    press(page, "Codex", "starts from a handoff brief")
+    assert f"cd {shop} && codex " in page.evaluate("navigator.clipboard.readText()")

@@ -1,6 +1,6 @@
 // A transcript of any length: only the pages of messages near the reader are in the document.
 
-import { $, $$, ask, askJson, load, on, parse, PREFIX } from "./page.js";
+import { $, $$, ask, askJson, latestOnly, load, on, parse, PREFIX } from "./page.js";
 
 export const transcript = $("#transcript");
 const SIZE = Number(transcript.dataset.size);
@@ -55,8 +55,6 @@ function prepend(page) {
   if (transcript.children.length > MOST_PAGES && isFarBelow) bottom.remove();
 }
 
-let isFilling = false;
-
 const fillOnce = inTurn(async () => {
   const { top, bottom } = transcript.getBoundingClientRect();
   const goesDown = bottom < innerHeight + AHEAD_PX && last() < total && !$(".unplayed");
@@ -68,12 +66,9 @@ const fillOnce = inTurn(async () => {
   return true;
 });
 
-export async function fill() {
-  if (isFilling) return;
-  isFilling = true;
+export const fill = latestOnly(async () => {
   while (await fillOnce());
-  isFilling = false;
-}
+});
 
 /** The element of a message, fetched if it is not in the document. */
 export const reach = inTurn(async (number) => {

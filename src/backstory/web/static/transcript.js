@@ -147,6 +147,5 @@ async function returnTo({ number, top, unfolded, lists }) {
 const place = keepPlace(readPlace);
 const at = Number(transcript.dataset.at);
 if (place) returnTo(place);
-else if (isOn("#follow")) goToEnd();
-else if (at) goTo(at).then(() => revealMatch());
+else if (at) goTo(at).then(() => isOn("#follow") ? goToEnd() : revealMatch());
 else fill();
