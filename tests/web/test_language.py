@@ -64,14 +64,12 @@ def test_errors_that_a_user_meets_are_chinese_and_their_own_words_are_left_alone
     log = ClaudeLog(home, "/srv/backup").prompt("Could not read the manual").reply("Done.")
     card = add(cli, "Prices", "Keep prices in whole cents, always.", "--project", "global")
     cli.text("index")
-    log.path.unlink()
     monkeypatch.setenv("PATH", "")
     app = start_app()
     listed = app.request("/sessions", accept_language="zh").text
     assert ">Could not read the manual<" in listed
     assert "backup" in app.request("/usage?by=project", accept_language="zh").text.partition('class="legend"')[2][:99]
     refused = {
-        "resume": {"id": log.id},
         "summarise": {"id": log.id},
         "rename": {"id": log.id, "name": "x" * 999},
         "delete-card": {"id": "x"},

@@ -61,7 +61,9 @@ def test_a_long_session_is_scrolled_found_in_and_replayed(home, cli, open_app):
     top = page.locator("#m800").bounding_box()["y"]
     for leave_and_return in (page.reload, lambda: page.goto("./sessions") and page.go_back()):
         leave_and_return()
-        page.wait_for_function(f"() => Math.abs(document.querySelector('#m800[open]')?.getBoundingClientRect().top - {top}) < 2")
+        page.wait_for_function(
+            f"() => Math.abs(document.querySelector('#m800[open]')?.getBoundingClientRect().top - {top}) < 2"
+        )
 
 
 def test_a_huge_paste_is_folded_and_a_traceback_keeps_its_shape(home, cli, open_app):
@@ -100,7 +102,9 @@ def test_a_reply_that_grows_in_place_is_followed(home, cli, open_app):
         now = datetime.now(UTC).isoformat()
         said = (("user", "Explain the totals"), ("gemini", reply))
         messages = [{"id": kind, "timestamp": started, "type": kind, "content": text} for kind, text in said]
-        log.write_text(json.dumps({"sessionId": "grows", "startTime": started, "lastUpdated": now, "messages": messages}))
+        log.write_text(
+            json.dumps({"sessionId": "grows", "startTime": started, "lastUpdated": now, "messages": messages})
+        )
 
     started = datetime.now(UTC).isoformat()
     write("They are summed")
