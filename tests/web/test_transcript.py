@@ -129,7 +129,8 @@ def test_every_match_is_counted_and_shown(home, cli, open_app):
         const [range] = CSS.highlights.get("current") ?? [];
         const { x, y } = range?.getBoundingClientRect() ?? { x: 0, y: 0 };
         const there = document.elementFromPoint(x + 2, y + 2);
-        return /red\\s+fox/i.test(range) && there === range.startContainer.parentElement && there.closest(`#m${number}`);
+        const isUncovered = there === range?.startContainer.parentElement;
+        return /red\\s+fox/i.test(range) && isUncovered && there.closest(`#m${number}`);
     }"""
     for place, number in enumerate((2, 3, 4, 4, 4, 5), 1):
         expect(page.locator("#find output")).to_have_text(f"{place} / 6")
