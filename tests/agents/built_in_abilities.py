@@ -22,16 +22,19 @@ import backstory.agents.codex.reader
 import backstory.agents.codex.wiring
 import backstory.agents.commandcode.move
 import backstory.agents.commandcode.reader
+import backstory.agents.continue_dev.reader
 import backstory.agents.copilot.carry
 import backstory.agents.copilot.fork
 import backstory.agents.copilot.move
 import backstory.agents.copilot.reader
 import backstory.agents.copilot.wiring
+import backstory.agents.cowork.reader
 import backstory.agents.crush.move
 import backstory.agents.crush.reader
 import backstory.agents.cursor.move
 import backstory.agents.cursor.reader
 import backstory.agents.cursor.wiring
+import backstory.agents.devin.reader
 import backstory.agents.droid.move
 import backstory.agents.droid.reader
 import backstory.agents.gemini_cli.carry
@@ -42,8 +45,11 @@ import backstory.agents.gemini_cli.reader
 import backstory.agents.gemini_cli.wiring
 import backstory.agents.goose.move
 import backstory.agents.goose.reader
+import backstory.agents.grok.reader
+import backstory.agents.hermes.reader
 import backstory.agents.iflow.move
 import backstory.agents.iflow.reader
+import backstory.agents.junie.reader
 import backstory.agents.kimi.carry
 import backstory.agents.kimi.fork
 import backstory.agents.kimi.move
@@ -51,11 +57,14 @@ import backstory.agents.kimi.reader
 import backstory.agents.kimi.wiring
 import backstory.agents.kiro.move
 import backstory.agents.kiro.reader
+import backstory.agents.omp.reader
+import backstory.agents.openclaw.reader
 import backstory.agents.opencode.carry
 import backstory.agents.opencode.fork
 import backstory.agents.opencode.move
 import backstory.agents.opencode.reader
 import backstory.agents.opencode.wiring
+import backstory.agents.openhands.reader
 import backstory.agents.pi.carry
 import backstory.agents.pi.fork
 import backstory.agents.pi.move
@@ -69,8 +78,11 @@ import backstory.agents.qwen.memory
 import backstory.agents.qwen.move
 import backstory.agents.qwen.reader
 import backstory.agents.qwen.wiring
+import backstory.agents.trae.reader
+import backstory.agents.vibe.reader
 import backstory.agents.vscode.reader
 import backstory.agents.vscode.wiring
+import backstory.agents.warp.reader
 import backstory.agents.windsurf.reader
 import backstory.agents.zed.reader
 from backstory.agents.base.abilities import (
@@ -94,20 +106,32 @@ READERS: list[Reader] = [
     backstory.agents.cline.reader,
     backstory.agents.codex.reader,
     backstory.agents.commandcode.reader,
+    backstory.agents.continue_dev.reader,
     backstory.agents.copilot.reader,
+    backstory.agents.cowork.reader,
     backstory.agents.crush.reader,
     backstory.agents.cursor.reader,
+    backstory.agents.devin.reader,
     backstory.agents.droid.reader,
     backstory.agents.gemini_cli.reader,
     backstory.agents.goose.reader,
+    backstory.agents.grok.reader,
+    backstory.agents.hermes.reader,
     backstory.agents.iflow.reader,
+    backstory.agents.junie.reader,
     backstory.agents.kimi.reader,
     backstory.agents.kiro.reader,
+    backstory.agents.omp.reader,
+    backstory.agents.openclaw.reader,
     backstory.agents.opencode.reader,
+    backstory.agents.openhands.reader,
     backstory.agents.pi.reader,
     backstory.agents.qoder.reader,
     backstory.agents.qwen.reader,
+    backstory.agents.trae.reader,
+    backstory.agents.vibe.reader,
     backstory.agents.vscode.reader,
+    backstory.agents.warp.reader,
     backstory.agents.windsurf.reader,
     backstory.agents.zed.reader,
 ]

@@ -7,11 +7,17 @@ from support.agent_logs.script import CACHED, INPUT, OUTPUT, conversation
 from backstory.agents.registry import all_agents
 
 WITHOUT_RESUME = {
+    "continue",
+    "cowork",
     "cursor-editor",
     "cline-task",
     "kiro-editor",
+    "openclaw",
+    "openclaw-database",
+    "trae-editor",
     "vscode",
     "vscode-json",
+    "warp",
     "windsurf",
     "zed",
     "zed-uncompressed",
@@ -21,7 +27,7 @@ WITHOUT_RESUME = {
 def test_every_source_has_a_format():
     sources = {name for agent in all_agents().values() for name in (agent.name, *agent.derived)}
     assert sources == {form.source for form in FORMATS.values()}
-    assert len(sources) == 25
+    assert len(sources) == 37
 
 
 @pytest.mark.parametrize("name", FORMATS)
@@ -43,6 +49,8 @@ def test_a_conversation_is_read_in_full(name, home, cli, shown):
     replies = [message.text.split("\n")[0] for message in messages if message.role == "assistant"]
     assert replies == [turn.reply for turn in script.turns]
     calls = [message for message in messages if message.tool]
+    if name == "trae-editor":  # it keeps no calls
+        return
     (edit,) = calls[-1].edits
     assert (edit.old, edit.new) == ("" if name == "windsurf" else "a + b", "a * b")
     assert edit.path.endswith("price2.py")
@@ -52,7 +60,7 @@ def test_a_conversation_is_read_in_full(name, home, cli, shown):
     assert (len(calls), read.files_read, shell.command) == (9, [f"{form.cwd}/price0.py"], "pytest test_0.py")
     if name != "cursor-transcript":  # it has no results
         assert [call.ok for call in calls] == [True, False, True] * 3
-        assert "def total():" in read.output
+        assert "def total():" in read.output or name == "junie"  # it names the file only
         assert "1 failed" in shell.output
 
 
@@ -72,6 +80,13 @@ def test_an_agent_can_be_switched_off(home, cli, write_settings):
         ("copilot", "COPILOT_HOME", ".copilot"),
         ("crush", "CRUSH_GLOBAL_DATA", ".local/share/crush"),
         ("cursor-cli", "CURSOR_CONFIG_DIR", ".cursor"),
+        ("continue", "CONTINUE_GLOBAL_DIR", ".continue"),
+        ("grok", "GROK_HOME", ".grok"),
+        ("hermes", "HERMES_HOME", ".hermes"),
+        ("junie", "JUNIE_HOME", ".junie"),
+        ("openclaw", "OPENCLAW_STATE_DIR", ".openclaw"),
+        ("openhands", "OPENHANDS_PERSISTENCE_DIR", ".openhands"),
+        ("vibe", "VIBE_HOME", ".vibe"),
         ("droid", "FACTORY_HOME_OVERRIDE", ""),
         ("kimi-cli", "KIMI_SHARE_DIR", ".kimi"),
         ("kimi-code", "KIMI_CODE_HOME", ".kimi-code"),

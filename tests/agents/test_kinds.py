@@ -58,8 +58,8 @@ def store_as_format_1():
 def test_calls_have_the_same_kinds_when_read_and_when_archived_without_them(name, home, cli):
     FORMATS[name].write(home, conversation(cwd=FORMATS[name].cwd))
     cli.text("index")
-    first = "shell" if name == "codex" else "read"  # Codex reads files in the shell
-    expected = ["edit"] * 3 if name == "aider" else [first, "shell", "edit"] * 3
+    first = "shell" if name in ("codex", "trae-cli") else "read"  # Codex reads files in the shell
+    expected = {"aider": ["edit"], "trae-editor": []}.get(name, [first, "shell", "edit"]) * 3
     assert archived_kinds() == expected
     store_as_format_1()
     assert archived_kinds() == expected

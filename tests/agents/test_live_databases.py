@@ -11,12 +11,16 @@ from support.agent_logs.script import conversation
 MESSAGES = {
     "cursor-editor": ("cursorDiskKV", "value"),
     "crush": ("messages", "parts"),
+    "devin": ("message_nodes", "chat_message"),
+    "hermes": ("messages", "content"),
+    "openclaw-database": ("transcript_events", "event_json"),
+    "warp": ("agent_tasks", "task"),
     "goose": ("messages", "content_json"),
     "opencode": ("part", "data"),
     "kiro-database": ("conversations_v2", "value"),
     "zed-uncompressed": ("threads", "data"),
 }
-ROW_A_MESSAGE = ["cursor-editor", "crush", "goose", "opencode"]
+ROW_A_MESSAGE = ["cursor-editor", "crush", "devin", "goose", "hermes", "openclaw-database", "opencode"]
 
 
 def many_sessions(name, home):

@@ -20,6 +20,8 @@ from backstory.agents.base.records import Entry, Head, Usage
 
 EXAMPLES = int(os.environ.get("PYTEST_READER_EXAMPLES", "25"))
 JUNK = [None, True, -1, 10**30, 1.5, "", "x", "\0", "{", [], [None], [[1]], [{}], {}, {"text": 1}, {"type": []}]
+PROMPTS_OUTSIDE_JSON = ("hermes", "warp", "zed")
+MESSAGE_TABLES = ("message", "message_nodes", "messages", "part", "transcript_events", "usage_ledger")
 every_format = pytest.mark.parametrize("name", FORMATS)
 
 
@@ -29,7 +31,7 @@ def written(name, home, turns=3):
 
 
 def is_database(log):
-    return log.suffix in (".db", ".vscdb", ".sqlite3")
+    return log.suffix in (".db", ".vscdb", ".sqlite", ".sqlite3")
 
 
 def read(name, home):
@@ -61,7 +63,8 @@ def stored(cli):
 def rewrite(log, change):
     """Apply `change` to the log's bytes, or to each JSON value in its database."""
     if not is_database(log):
-        log.write_bytes(change(log.read_bytes()))
+        for file in log.parent.iterdir() if log.parent.name == "events" else [log]:  # OpenHands has a file an event
+            file.write_bytes(change(file.read_bytes()))
         return
     with closing(apsw.Connection(str(log))) as db, db:
         for table, column, rowid, cell in cells(db):
@@ -114,7 +117,8 @@ def test_a_null_or_a_wrong_type_costs_at_most_its_record(name, home, data):
             junk, way = spoil(json.loads(cell) if is_json else None, data)
             junk = junk if junk is None or isinstance(junk, str | float) else dumps(junk)
             db.execute(f"UPDATE OR IGNORE {table} SET {column} = ? WHERE rowid = ?", (junk, rowid))
-            whole_session = len(way) < 2 and table not in ("message", "part", "messages", "usage_ledger")
+            whole_session = len(way) < 2 and table not in MESSAGE_TABLES
+            whole_session |= name == "trae-editor" and len(way) < 4  # one value holds the workspace's sessions
     elif log.suffix == ".md":
         lines = log.read_bytes().split(b"\n")
         lines[data.draw(st.integers(2, len(lines) - 20))] = data.draw(st.binary(max_size=8))
@@ -126,7 +130,7 @@ def test_a_null_or_a_wrong_type_costs_at_most_its_record(name, home, data):
         )
         document, way = spoil(document, data, shallowest=1)
         log.write_bytes("\n".join(map(dumps, document if is_lines else [document])).encode())
-        whole_session = way in (("messages",), ("requests",))
+        whole_session = way in (("history",), ("messages",), ("requests",))
     kept = set(prompts(name, home)) & {*typed, other.turns[0].prompt}
     assert len(kept) >= (1 if whole_session else 3)
 
@@ -173,7 +177,7 @@ def test_how_a_file_was_saved_changes_nothing(name, home, change):
     assert read(name, home) == clean
 
 
-@pytest.mark.parametrize("name", [name for name in FORMATS if name != "zed"])  # its rows are compressed
+@pytest.mark.parametrize("name", [name for name in FORMATS if name not in PROMPTS_OUTSIDE_JSON])
 @pytest.mark.parametrize("half", [rb"\ud83d", b"\xe4\xbb"], ids=["lone-surrogate", "cut-utf-8"])
 def test_half_a_character_is_replaced(name, home, half):
     log, typed = written(name, home)

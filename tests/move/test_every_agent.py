@@ -14,8 +14,11 @@ from backstory.history.store import history_path
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="several agents' names are known only for POSIX paths")
 
-# The last three only because the new path is not a simple one.
-LEFT_ALONE = {"amp", "antigravity", "cline", "vscode", "windsurf", "zed", "commandcode", "droid", "iflow"}
+LEFT_ALONE = {
+    *("amp", "antigravity", "cline", "continue", "cowork", "devin", "grok", "hermes", "junie", "omp", "openclaw"),
+    *("openhands", "trae", "vibe", "vscode", "warp", "windsurf", "zed"),
+    *("commandcode", "droid", "iflow"),  # only because the new path is not a simple one
+}
 FOLDER_NAMES = {
     "claude-code": dashed,
     "qoder": dashed,

@@ -75,7 +75,7 @@ def test_joins_callers_sessions_commits_and_cards(cli, shop, session, log):
 
 
 # The builders of these four put the project in a fixed place.
-@pytest.mark.parametrize("name", sorted(FORMATS.keys() - {"aider", "crush", "zed", "zed-uncompressed"}))
+@pytest.mark.parametrize("name", sorted(FORMATS.keys() - {"aider", "crush", "trae-editor", "zed", "zed-uncompressed"}))
 def test_reads_every_agent_s_edits(cli, home, shop, name):
     shop.write("price0.py", "def total(a, b):\n    return a * b\n")
     FORMATS[name].write(home, conversation(turns=1, cwd=str(shop.root)))

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-from support.agent_logs import databases, documents, lines
+from support.agent_logs import chat_databases, databases, documents, event_lines, fork_lines, lines
 
 
 class Format(NamedTuple):
@@ -27,15 +27,21 @@ FORMATS = {
     "cline-task": Format("cline", documents.cline_task),
     "codex": Format("codex", lines.codex),
     "commandcode": Format("commandcode", lines.commandcode),
+    "continue": Format("continue", documents.continue_dev),
     "copilot": Format("copilot", lines.copilot),
+    "cowork": Format("cowork", fork_lines.cowork),
     "crush": Format("crush", databases.crush, 0),
     "cursor-cli": Format("cursor", databases.cursor_cli, 0),
     "cursor-editor": Format("cursor", databases.cursor_editor, 0),
     "cursor-transcript": Format("cursor", lines.cursor_transcript, 0),
+    "devin": Format("devin", chat_databases.devin),
     "droid": Format("droid", lines.droid),
     "gemini-cli": Format("gemini-cli", lines.gemini_cli),
     "goose": Format("goose", databases.goose),
+    "grok": Format("grok", event_lines.grok),
+    "hermes": Format("hermes", chat_databases.hermes),
     "iflow": Format("iflow", lines.iflow, 2),
+    "junie": Format("junie", event_lines.junie),
     "kimi-cli": Format("kimi", lines.kimi_cli),
     "kimi-code": Format("kimi", lines.kimi_code),
     "kiro-cli": Format("kiro", lines.kiro_cli, 0),
@@ -43,12 +49,20 @@ FORMATS = {
     "kiro-editor": Format("kiro", lines.kiro_editor, 0),
     "lobsterai": Format("lobsterai", lines.claude_code, cwd="/srv/lobsterai"),
     "minimax": Format("minimax", lines.minimax),
+    "omp": Format("omp", fork_lines.omp),
+    "openclaw": Format("openclaw", fork_lines.openclaw),
+    "openclaw-database": Format("openclaw", chat_databases.openclaw),
     "opencode": Format("opencode", databases.opencode),
+    "openhands": Format("openhands", documents.openhands),
     "pi": Format("pi", lines.pi),
     "qoder": Format("qoder", lines.qoder),
     "qwen": Format("qwen", lines.qwen),
+    "trae-cli": Format("trae", fork_lines.trae_cli),
+    "trae-editor": Format("trae", chat_databases.trae_editor, 0),
+    "vibe": Format("vibe", event_lines.vibe),
     "vscode": Format("vscode", documents.vscode, 2),
     "vscode-json": Format("vscode", documents.vscode_json, 2),
+    "warp": Format("warp", chat_databases.warp, 0),
     "windsurf": Format("windsurf", lines.windsurf, 0),
     "zed": Format("zed", databases.zed),
     "zed-uncompressed": Format("zed", databases.zed_uncompressed),

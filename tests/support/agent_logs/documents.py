@@ -2,7 +2,7 @@
 
 from datetime import datetime
 
-from support.agent_logs.script import CACHED, INPUT, OUTPUT, blocks, dumps, iso, save, text, tool_result
+from support.agent_logs.script import CACHED, INPUT, OUTPUT, blocks, dumps, function_call, iso, save, text, tool_result
 
 VS_CODE = ".config/Code/User"
 
@@ -164,3 +164,55 @@ def aider(home, session):
     with path.open("ab") as file:
         file.write("".join(parts).encode())
     return path
+
+
+def continue_dev(home, session):
+    usage = {"prompt_tokens": INPUT + CACHED, "completion_tokens": OUTPUT, "model": "gpt-5"}
+    usage["prompt_tokens_details"] = {"cached_tokens": CACHED}
+    history = []
+    for turn in session.turns:
+        history.append({"message": {"role": "user", "content": turn.prompt}, "contextItems": []})
+        for step in turn.steps:
+            item = {"message": {"role": "assistant", "content": step.text, "usage": usage}, "contextItems": []}
+            if step.tool:
+                call = function_call(step, step.name("Read", "Bash", "Edit"), path="filepath")
+                state = {"toolCall": call, "status": "errored" if step.failed else "done"}
+                item["message"]["toolCalls"] = [call]
+                item["toolCallStates"] = [state | {"output": [{"content": step.output}]}]
+            history.append(item)
+    about = {"sessionId": session.id, "title": "Untitled Session", "workspaceDirectory": session.cwd}
+    return save(home / ".continue/sessions" / f"{session.id}.json", about | {"history": history})
+
+
+def openhands(home, session, below=""):
+    """Returns the first event's file."""
+    events, usages = [], []
+    used = {"model": "gpt-5", "prompt_tokens": INPUT + CACHED, "completion_tokens": OUTPUT, "cache_read_tokens": CACHED}
+
+    def add(time, kind, source, **fields):
+        events.append({"kind": kind, "timestamp": iso(time), "source": source, **fields})
+
+    for turn in session.turns:
+        add(turn.time, "MessageEvent", "user", llm_message={"role": "user", "content": [text(turn.prompt)]})
+        for step in turn.steps:
+            usages.append(used | {"response_id": step.id})
+            name, given = "finish", {"message": step.text}
+            if step.tool:
+                name = step.name("file_editor", "terminal", "file_editor")
+                given = {"command": step.name("view", "", "str_replace")} | step.given("path", "old_str", "new_str")
+            call = {"tool_name": name, "tool_call_id": step.id}
+            result = {"content": [text(step.output)], "is_error": False, "exit_code": int(step.failed)}
+            add(
+                step.time,
+                "ActionEvent",
+                "agent",
+                tool_call={"arguments": dumps(given)},
+                llm_response_id=step.id,
+                **call,
+            )
+            add(step.time, "ObservationEvent", "environment", observation=result, **call)
+    folder = home / ".openhands/conversations" / below / session.id.replace("-", "")
+    stats = {"usage_to_metrics": {"agent": {"token_usages": usages}}}
+    save(folder / "base_state.json", {"id": session.id, "workspace": {"working_dir": session.cwd}, "stats": stats})
+    files = [save(folder / f"events/event-{place:05d}-e{place}.json", event) for place, event in enumerate(events)]
+    return files[0]

@@ -56,7 +56,7 @@ def qoder(home, session):
     return claude_code(home, session, ".qoder", "efficient")
 
 
-def codex(home, session):
+def codex(home, session, root=".codex"):
     def line(time, kind, **payload):
         return {"timestamp": iso(time), "type": kind, "payload": payload}
 
@@ -82,7 +82,7 @@ def codex(home, session):
             item(turn.time, "message", role="assistant", content=[{"type": "output_text", "text": turn.reply}])
         )
         lines += [line(step.time, "token_usage_record", response_id=step.id, usage=usage) for step in turn.steps]
-    return save(home / f".codex/sessions/2026/05/28/rollout-2026-05-28T20-00-00-{session.id}.jsonl", lines)
+    return save(home / root / f"sessions/2026/05/28/rollout-2026-05-28T20-00-00-{session.id}.jsonl", lines)
 
 
 def _function_response(step):
@@ -240,19 +240,24 @@ def _header(session, kind="session"):
     return {"type": kind, "version": 3, "id": session.id, "timestamp": iso(session.time), "cwd": session.cwd}
 
 
-def pi(home, session):
+def pi_entries(session, shell="bash"):
     usage = {"input": INPUT, "output": OUTPUT, "cacheRead": CACHED, "cacheWrite": 0, "cost": {"total": 0}}
     lines = [_header(session)]
     for turn in session.turns:
         lines.append(_entry(turn.id, turn.time, "user", [text(turn.prompt)]))
         for step in turn.steps:
-            call = step.tool and {"type": "toolCall", "id": step.id, "name": step.name("read", "bash", "edit")}
+            call = step.tool and {"type": "toolCall", "id": step.id, "name": step.name("read", shell, "edit")}
             content = call | {"arguments": step.given("path", "oldText", "newText")} if call else text(step.text)
             lines.append(_entry(step.id, step.time, "assistant", [content], model="gpt-5", usage=usage))
             if step.tool:
                 more = {"toolCallId": step.id, "isError": step.failed}
                 lines.append(_entry(step.id + "r", step.time, "toolResult", [text(step.output)], **more))
-    return save(home / f".pi/agent/sessions/--srv-shop--/2026-05-28T20-00-00-000Z_{session.id}.jsonl", lines)
+    return lines
+
+
+def pi(home, session):
+    name = f"2026-05-28T20-00-00-000Z_{session.id}.jsonl"
+    return save(home / ".pi/agent/sessions/--srv-shop--" / name, pi_entries(session))
 
 
 def commandcode(home, session):

@@ -145,5 +145,10 @@ def blocks(step, names, **keys):
     return [*thinking, {"type": "tool_use", "id": step.id, "name": step.name(*names), "input": step.given(**keys)}]
 
 
+def function_call(step, name, **keys):
+    """A call as OpenAI's Chat Completions API has it."""
+    return {"id": step.id, "type": "function", "function": {"name": name, "arguments": dumps(step.given(**keys))}}
+
+
 def tool_result(step, **more):
     return {"type": "tool_result", "tool_use_id": step.id, "content": step.output, "is_error": step.failed} | more

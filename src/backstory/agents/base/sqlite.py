@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
+from zlib import crc32
 
 import apsw
 
@@ -83,3 +84,21 @@ def fingerprints(reading: Reading, db: Database, marks: dict[str, str], details:
         for table, summary, _, belongs in present:
             marks[session_id] += str(row(db, f"SELECT count(*), {summary} FROM {table} WHERE {belongs}", session_id))
     return marks
+
+
+def changed_rows(
+    reading: Reading, db: Database, table: str, wanted: str, details: list[Detail]
+) -> Iterator[dict[str, Any]]:
+    """The rows of the sessions to read again, from a table with a row for each.
+
+    The first of the `wanted` columns is the session's id, and the second a time by which the active ones come last.
+    """
+    id_column, time_column = wanted.split()[:2]
+
+    def marks() -> dict[str, str]:
+        listed = named_rows(db, table, wanted, f"ORDER BY {time_column}")
+        digests = {str(session[id_column]): str(crc32(repr(session).encode())) for session in listed}
+        return fingerprints(reading, db, digests, details)
+
+    for session_id in reading.changed(marks):
+        yield from named_rows(db, table, wanted, f"WHERE {id_column} = ?", session_id)

@@ -21,14 +21,14 @@ _COMMAND_KEYS = ("command", "cmd", "CommandLine", "command_line")
 _FOLDER_KEYS = ("workdir", "cwd", "Cwd", "directory", "dir_path")
 _PATH_KEYS = (
     *("file_path", "filePath", "path", "absolute_path", "notebook_path", "absolutePath", "AbsolutePath"),
-    *("target_file", "targetFile", "TargetFile", "relativeWorkspacePath"),
+    *("target_file", "targetFile", "TargetFile", "relativeWorkspacePath", "filepath"),
 )
 _PATH_LIST_KEYS = ("files", "paths", "operations", "batchFiles")
 _CHANGE_LIST_KEYS = ("edits", "edit", "replacements", "ReplacementChunks")
 _OLD_KEYS = ("old_string", "oldString", "old_str", "oldStr", "old_text", "oldText", "old", "oldValue", "TargetContent")
 _NEW_KEYS = (
     *("new_string", "newString", "new_str", "newStr", "new_text", "newText", "new", "newValue", "new_source"),
-    *("ReplacementContent", "code_edit", "code", "content"),
+    *("ReplacementContent", "code_edit", "changes", "code", "content"),
 )
 _CONTENT_KEYS = ("content", "contents", "file_text", "text", "CodeContent", "new_content")
 _PATCH_KEYS = ("patchText", "patch", "input")

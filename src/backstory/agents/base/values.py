@@ -37,7 +37,7 @@ def json_file(path: str | Path) -> Any:
 
 def arguments(given: Any) -> Any:
     """A tool's input, which many agents store as JSON inside a string."""
-    if isinstance(given, str) and given.lstrip().startswith("{"):
+    if isinstance(given, str) and given.removeprefix("\ufeff").lstrip().startswith("{"):
         try:
             return decode(given)
         except ValueError:

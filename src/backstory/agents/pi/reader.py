@@ -11,8 +11,6 @@ from backstory.agents.base.reading import Reading
 from backstory.agents.base.transcript import Transcript
 from backstory.agents.base.values import dig, milliseconds, names, text_of
 
-_IGNORED_TYPES = names("context_edit custom custom_message label model_change thinking_level_change")
-_IGNORED_ROLES = names("custom hookMessage system")
 _SKILL = re.compile(r'(?s)<skill name="([^"]+)" location=.*?\n</skill>(.*)')  # `/skill:name request`, expanded
 
 
@@ -35,6 +33,7 @@ class Message(Struct, gc=False, rename="camel"):
     is_error: bool | None = None
     command: str | None = None
     output: str | None = None
+    details: Any = None  # of a tool's result
 
 
 class Record(Struct, gc=False, rename="camel"):
@@ -46,6 +45,7 @@ class Record(Struct, gc=False, rename="camel"):
     branched_from: str | None = None  # the earlier name of parentSession
     message: Message | None = None
     name: str | None = None
+    title: str | None = None  # only in oh-my-pi
     summary: str | None = None
     model: str | None = None
     usage: Tokens | None = None  # of a request outside the conversation
@@ -56,57 +56,68 @@ class State(Struct):
 
 
 def read(reading: Reading) -> None:
-    state = reading.resume(State)
+    reading.follow(Record, Reader(reading, reading.resume(State)).handle)
 
-    def handle(record: Record) -> None:
-        kind, time = record.type, milliseconds(record.timestamp)
+
+class Reader:
+    """Takes one session's entries. The agents that are built on pi subclass it."""
+
+    ignored_types = names("context_edit custom custom_message label model_change thinking_level_change")
+    ignored_roles = names("custom hookMessage system")
+    summary_types = names("branch_summary compaction usage")  # a request outside the conversation
+
+    def __init__(self, reading: Reading, state: State) -> None:
+        self.reading, self.state = reading, state
+
+    def handle(self, record: Record) -> None:
+        kind, time, state = record.type, milliseconds(record.timestamp), self.state
         if not state.id:
-            state.id = record.id if kind == "session" and record.id else _id_in(Path(reading.log.path).name)
-        transcript = reading.transcript(state.id)
+            state.id = record.id if kind == "session" and record.id else _id_in(Path(self.reading.log.path).name)
+        transcript = self.reading.transcript(state.id)
         head = transcript.head
         if kind == "message" and record.message:
-            _message(reading, transcript, record, record.message, time)
+            self.add_message(transcript, record, record.message, time)
         elif kind == "session":
             head.cwd, head.created = record.cwd or "", time
             if origin := record.parent_session or record.branched_from:
                 head.parent, head.relation = _id_in(origin), "fork"
         elif kind == "session_info":
             head.title = record.name or ""
-        elif kind in ("compaction", "branch_summary", "usage"):
+        elif kind in self.summary_types:
             transcript.note(record.summary or "", time)
             _spend(transcript, record, record.usage, record.model, time)
-        elif kind not in _IGNORED_TYPES:
-            reading.unknown(kind)
+        elif kind not in self.ignored_types:
+            self.reading.unknown(kind)
         if head.parent and 0 < time < head.created:
             head.inherited = transcript.length
 
-    reading.follow(Record, handle)
+    def add_message(self, transcript: Transcript, record: Record, message: Message, time: int) -> None:
+        if message.role == "assistant":
+            add_response(transcript, message.content, time)
+            transcript.note(message.error_message or "", time)
+            _spend(transcript, record, message.usage, message.model, time)
+        elif message.role == "toolResult":
+            output = "\n".join(add_results(transcript, message.content, time))
+            failed = message.is_error or dig(message.details, "exitCode")
+            transcript.result(message.tool_call_id or "", output, not failed, time)
+        elif message.role == "user":
+            self.add_typed(transcript, text_of(add_results(transcript, message.content, time)), time)
+        elif message.role == "bashExecution":
+            transcript.note(f"!{message.command or ''}\n{message.output or ''}", time)
+        elif message.role not in self.ignored_roles:
+            self.reading.unknown(f"message/{message.role}")
+
+    def add_typed(self, transcript: Transcript, text: str, time: int) -> None:
+        if skill := _SKILL.match(text):
+            transcript.slash_command(f"/skill:{skill[1]}", skill[2], time)
+        else:
+            transcript.prompt(text, time)
 
 
 def _id_in(path: str) -> str:
     """The session's id in a path from any platform. Files are named `<time>_<id>.jsonl`."""
     stem = PureWindowsPath(path).stem
     return stem.partition("_")[2] or stem
-
-
-def _message(reading: Reading, transcript: Transcript, record: Record, message: Message, time: int) -> None:
-    if message.role == "assistant":
-        add_response(transcript, message.content, time)
-        transcript.note(message.error_message or "", time)
-        _spend(transcript, record, message.usage, message.model, time)
-    elif message.role == "toolResult":
-        output = "\n".join(add_results(transcript, message.content, time))
-        transcript.result(message.tool_call_id or "", output, not message.is_error, time)
-    elif message.role == "user":
-        text = text_of(add_results(transcript, message.content, time))
-        if skill := _SKILL.match(text):
-            transcript.slash_command(f"/skill:{skill[1]}", skill[2], time)
-        else:
-            transcript.prompt(text, time)
-    elif message.role == "bashExecution":
-        transcript.note(f"!{message.command or ''}\n{message.output or ''}", time)
-    elif message.role not in _IGNORED_ROLES:
-        reading.unknown(f"message/{message.role}")
 
 
 def _spend(transcript: Transcript, record: Record, tokens: Tokens | None, model: str | None, time: int) -> None:

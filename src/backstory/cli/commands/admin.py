@@ -133,7 +133,7 @@ def _print_status(found: Status) -> None:
 @command("doctor --repair")
 @click.option("--repair", is_flag=True, help="Rebuild damaged or lost stores, and say what could not be saved.")
 def doctor(repair: bool) -> None:
-    """Check the stores and the agents' wiring. For each agent, show where Backstory looked and what it skipped."""
+    """Check the stores and the agents' wiring. Show which agents were found, where, and what was skipped."""
     health = api().doctor(repair=repair)
     present(health, _print_doctor)
     if not health.ok:
@@ -141,7 +141,8 @@ def doctor(repair: bool) -> None:
 
 
 def _print_doctor(health: Health) -> None:
-    reports = sorted(health.agents, key=lambda report: (-report.logs, -report.sessions))
+    found = [report for report in health.agents if report.logs or report.sessions]
+    reports = sorted(found, key=lambda report: (-report.logs, -report.sessions))
     counts = {"Logs": [r.logs for r in reports], "Sessions": [r.sessions for r in reports]}
     left_out = {
         "Excluded": [r.excluded for r in reports],
@@ -152,6 +153,13 @@ def _print_doctor(health: Health) -> None:
     cells = zip([r.label for r in reports], *counts.values(), map(_places, reports), strict=True)
     if reports:
         print_table(("Agent", *counts, "Looked in"), cells, right=counts)
+        say()
+    absent = [report for report in health.agents if report not in found]
+    if labels := [report.label for report in absent if report.enabled]:
+        say(f"No logs found: {', '.join(labels)}. --json says where each was looked for.")
+    if labels := [report.label for report in absent if not report.enabled]:
+        say(f"Switched off: {', '.join(labels)}.")
+    if absent:
         say()
     for repair in health.repairs:
         _print_repair(repair)

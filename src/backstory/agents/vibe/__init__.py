@@ -1,0 +1,35 @@
+"""Mistral Vibe."""
+
+import os
+from collections.abc import Iterator
+from pathlib import Path
+
+from backstory.agents.base.agent import Agent, Log, Machine, children, log_at
+from backstory.agents.base.tool_names import COMMON_TOOLS, ToolNames
+
+
+class Vibe(Agent):
+    name = "vibe"
+    label = "Mistral Vibe"
+    counts_tokens = False
+    folder_variables = "VIBE_HOME"
+    tools = ToolNames(COMMON_TOOLS, shell="git_bash", plan="todo")
+
+    def roots(self, machine: Machine) -> list[Path]:
+        return [machine.folder("VIBE_HOME", ".vibe")]
+
+    def logs(self, root: str, machine: Machine) -> Iterator[Log]:
+        return _sessions(os.path.join(root, "logs", "session"), root)
+
+    def resume(self, session_id: str, log_path: str) -> list[str]:
+        return ["vibe", "--resume", session_id]
+
+
+def _sessions(folder: str, root: str) -> Iterator[Log]:
+    for session in children(folder):
+        if log := log_at(os.path.join(session.path, "messages.jsonl"), root):
+            yield log.along_with(os.path.join(session.path, "meta.json"))
+            yield from _sessions(os.path.join(session.path, "agents"), root)
+
+
+AGENT = Vibe()
