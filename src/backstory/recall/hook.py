@@ -30,7 +30,7 @@ REMINDER_TOKENS = 500
 _CATCH_UP_SECONDS = 1
 _READING_SECONDS = 0.4
 _LOCK_SECONDS = 0.5  # the agent's own MCP server may be indexing the same few logs just now
-_TURN_SECONDS = 1  # to wait for another hook of the same session
+_TURN_SECONDS = 1.5  # to wait for another hook of the same session
 
 
 class HookSettings(Section, frozen=True):
@@ -56,8 +56,9 @@ def respond(
         texts["fix"] = _known_fix(home, event)
     else:
         if _is_briefing_due(event, agent, told):
-            texts["start"] = _briefing(home, event)
-            told.add(texts["start"])
+            with exclusive(told.lock):  # Copilot CLI sends its first prompt meanwhile, whose reminder must wait
+                texts["start"] = _briefing(home, event)
+                told.add(texts["start"])
         if event.prompt and home.settings.load(HookSettings).reminders:
             texts["prompt"] = _prompt_reminder(home, event, told, before_search)
         if event.tool and home.settings.load(HookSettings).reminders:
@@ -115,7 +116,7 @@ def _prompt_reminder(home: Home, event: Event, told: Told, before_search: Callab
     _caught_up(home)
     tokens = REMINDER_TOKENS - estimate_tokens(f"{QUOTED_HISTORY}\n\n{END_OF_NOTE}")
     with exclusive(told.lock, wait_seconds=_TURN_SECONDS) as is_our_turn:
-        if not is_our_turn:  # another hook is answering the same prompt
+        if not is_our_turn:  # another hook is still answering, perhaps the same prompt
             return ""
         text = remind_of_task(home, task, event.folder, _earlier_work(event), told, tokens)
         told.add(text)
