@@ -243,6 +243,39 @@ CASES = {
         """,
         "B.cs": "class B { void Run() { Library.Make().ToJson(); } }",
     },
+    "c# extension blocks": {
+        "More.cs": """
+            namespace Shop;
+            static class More {
+                extension<T>(T value) {
+                    public T Pipe(Func<T, T> step) => step(value);
+                }
+                extension(Format format) {
+                    public string Label() => "";
+                }
+            }
+            enum Format { Csv }
+            class A {
+                void Run(Format? format) {
+                    Library.Make().Pipe(x => x); // <- Pipe
+                    format.Value.Label(); // <- Label
+                    Library.Make().Label();
+                }
+            }
+        """
+    },
+    "c++ aliases of types and namespaces": {
+        "a.cc": """
+            namespace disk::table { void Probe() {} }
+            namespace dt = disk::table;
+            struct Engine { using Hook = Callback; void On(Hook hook); };
+            void Engine::On(Callback hook) {}
+            void Run(Engine engine) {
+              dt::Probe(); // <- Probe
+              engine.On(Make()); // <- a.cc:4
+            }
+        """
+    },
     "kotlin lambdas, extensions and casts": {
         "Disk.kt": """
             package store

@@ -34,5 +34,6 @@
 (argument_list (qualified_identifier) @reference)
 (initializer_list (qualified_identifier) @reference)
 
+(namespace_alias_definition) @paths
 (using_declaration "namespace" @wildcard) @paths
 (using_declaration "using" . (qualified_identifier)) @paths

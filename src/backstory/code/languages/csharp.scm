@@ -1,5 +1,8 @@
 (file_scoped_namespace_declaration name: (_) @package)
 (namespace_declaration name: (_) @name) @namespace
+(extension_declaration (receiver_parameter type: (_) @owner) (extension_body [
+  (method_declaration returns: (_) @type name: (_) @name)
+  (property_declaration type: (_) @type name: (_) @name @getter)] @function))
 (method_declaration returns: (_) @type name: (_) @name) @function
 (local_function_statement type: (_) @type name: (_) @name) @function
 (constructor_declaration name: (_) @name) @constructor
@@ -16,7 +19,7 @@
 (type_parameter_constraints_clause . (identifier) @name (type_parameter_constraint type: (_) @type)) @generic
 (attribute_list) @decorator
 [(lambda_expression) (delegate_declaration) (indexer_declaration) (operator_declaration)] @closure
-[(block) (foreach_statement) (for_statement)] @block
+[(extension_declaration) (block) (foreach_statement) (for_statement)] @block
 
 (parameter type: (_)? @type name: (_) @name) @parameter
 (parameter_list type: (array_type type: (_) @type) name: (_) @name @variadic @parameter)
@@ -26,6 +29,7 @@
 (foreach_statement type: (_) @type left: (identifier) @name right: (_) @each) @bind
 (enum_declaration name: (_) @type body: (_ (enum_member_declaration name: (_) @name) @bind))
 (catch_declaration type: (_) @type name: (_) @name) @bind
+(receiver_parameter type: (_) @type name: (_) @name) @bind
 (declaration_pattern type: (_) @type name: (_) @name) @bind
 (declaration_expression type: (_) @type name: (_) @name) @bind
 

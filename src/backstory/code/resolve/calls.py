@@ -206,7 +206,7 @@ class Calls:
             nearer = functions[: functions.index(function)]  # the nearest class's come first
             if not any(self._hides(other, function) for other in fitting if other in nearer):
                 kept.append(function)
-        return kept, len(set(map(overloads.shape, kept))) > 1
+        return kept, len(set(map(overloads.shape, kept))) > 1 and not _is_one_function(kept)
 
     def _hides(self, method: Definition, above: Definition) -> bool:
         """Whether a method overrides one of another class."""
@@ -214,8 +214,9 @@ class Calls:
         return not is_same_class and self._declarations.overrides(method, above)
 
     def implements(self, method: Definition, declared: Definition) -> bool:
-        """Whether a method is written as the implementation of a Rust trait's, so that its callers are that one's."""
-        return method.unit.language.module_tree and self._extensions.trait_of(method) is (declared.parent or declared)
+        """Whether a method is written as the implementation of a Rust trait's method that has no body."""
+        is_abstract = method.unit.language.module_tree and declared.symbol.signature.endswith(";")
+        return is_abstract and self._extensions.trait_of(method) is (declared.parent or declared)
 
     def result(self, unit: Unit, call_end: int) -> Values:
         """What is given by the call that ends at this byte."""
@@ -338,6 +339,14 @@ def _names_a_member(call: Call) -> bool:
     """Whether a call is `receiver.name()`. The name may have a mark before or after it, as `#name` and `empty?` do."""
     name = call.callee[-1]
     return len(call.callee) > 1 and (name.isidentifier() or name[1:2].isalpha())
+
+
+def _is_one_function(functions: list[Definition]) -> bool:
+    """Whether these are a C++ method's declaration and its definition, which may spell a type differently."""
+    if len(functions) != 2 or functions[0].container != functions[1].container:
+        return False
+    inside, outside = sorted((each.symbol for each in functions), key=lambda symbol: symbol.owner)
+    return not inside.owner and inside.signature.endswith(";") and bool(outside.owner)
 
 
 def _is_path(receivers: Values) -> bool:

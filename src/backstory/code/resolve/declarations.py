@@ -116,7 +116,7 @@ class Declarations:
     def parameter(self, function: Definition, place: int) -> Values:
         """What one parameter holds. Parameters are the first names in a function's scope, after any type parameters."""
         names = [(name, bindings[0]) for name, bindings in function.own_names.items() if not bindings[0].is_generic]
-        if function.unit.language.overloads and function.symbol.owner:
+        if function.symbol.owner and re.search(r"\(\s*this ", function.symbol.signature):
             place += 1  # past the receiver of C#'s extension methods
         if place >= len(names):
             return ()

@@ -43,13 +43,13 @@ class Extensions:
     def _in_sight(self, unit: Unit, call: Call, receivers: Values, namesakes: list[Definition]) -> list[Definition]:
         """The extension that is imported here, where the receiver's type, or what it extends, is not known.
 
-        The receiver might have a member of that name instead. So the name must have several words or be imported
-        itself, and no class of the repository may have such a method.
+        The receiver might have a member of that name instead. So no class of the repository may have such a method,
+        and the name must have several words, be imported itself, or extend every type.
         """
         name = call.callee[-1]
-        if len(parts(name)) < 2 and name not in unit.scopes[0].names:
-            return []
         namesakes = [each for each in namesakes if can_see(unit, each)]
+        if len(parts(name)) < 2 and name not in unit.scopes[0].names and not all(map(_extends_anything, namesakes)):
+            return []
         is_unknown = not receivers or any(each.kind is not Kind.INSTANCE for each in receivers)
         if is_unknown and any(each.is_member and not self._is_extension(each) for each in namesakes):
             return []
@@ -84,12 +84,22 @@ class Extensions:
     def _is_imported(self, unit: Unit, call: Call, function: Definition) -> bool:
         """Whether a call sees an extension: its trait or class is in scope, or it is of this package or imported."""
         holder = self.trait_of(function) or function.parent
-        if holder:
-            meanings = self._context.evaluate(unit, call.scope, 0, (holder.symbol.name,), Use.TYPE)
-            return holder in targets_of(meanings)
         package, name, top = function.unit.outline.package, function.symbol.name, unit.scopes[0]
         path = (MODULE, *filter(None, package.split(".")))
+        if holder:
+            sees_package = path in top.wildcards or f"{unit.outline.package}.".startswith(f"{package}.")
+            if package and sees_package and unit.language.outer_namespaces:
+                return True  # in C#, even where another class hides the holder's name
+            meanings = self._context.evaluate(unit, call.scope, 0, (holder.symbol.name,), Use.TYPE)
+            return holder in targets_of(meanings)
         imports = [binding.value for binding in top.names.get(name, ()) if binding.value[:1] == (MODULE,)]
         if imports:
             return (*path, name) in imports
         return package == unit.outline.package or path in top.wildcards
+
+
+def _extends_anything(function: Definition) -> bool:
+    """Whether a function's receiver is a type parameter, its own or that of the block around it."""
+    symbol = function.symbol
+    around = function.unit.scopes[symbol.outer].names.get(symbol.owner, [])
+    return symbol.owner in symbol.generics or any(binding.is_generic for binding in around)

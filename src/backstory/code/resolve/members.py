@@ -23,7 +23,7 @@ from backstory.code.syntax.facts import DEFAULT_EXPORT, RETURNED
 from backstory.code.syntax.typenames import TUPLE
 
 # Members that lead back to what holds them, for our purposes.
-_SELF_MEMBERS = frozenset({"__class__", "class", "this", "Companion", "prototype"})
+_SELF_MEMBERS = frozenset({"__class__", "class", "this", "Companion", "prototype", "Value"})
 _PARTS = {"0": 0, "1": 1, "2": 2, "first": 0, "second": 1}  # of a tuple or a pair
 
 
