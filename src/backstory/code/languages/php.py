@@ -9,7 +9,7 @@ from backstory.code.languages.language import Language
 from backstory.code.syntax.expressions import Reader, child, inner, literal, member, name, result, split_path
 from backstory.code.syntax.facts import ELEMENT, MODULE, RECORDS, TYPED, Expression
 
-_DOCUMENTED_TYPE = r"((?:[^\s<$*]|<[^$*\n]*>)+)"
+_DOCUMENTED_TYPE = r"([^\s<$*]+(?:<[^$*\n]*>[^\s<$*]*)?)"
 _DOCUMENTED_NAME = re.compile(rf"@(var|property(?:-read)?)\s+{_DOCUMENTED_TYPE}\s+\$(\w+)")
 _VAGUE_TYPES = frozenset({"", "array", "iterable", "object", "mixed", "Collection"})
 _TAGS = {"method_declaration": "return", "function_definition": "return", "property_declaration": "var"}

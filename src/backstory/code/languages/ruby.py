@@ -37,7 +37,7 @@ def _call(node: Node, reader: Reader) -> Expression:
 
 def _declared_names(call: Node, value: Expression, reader: Reader) -> Iterator[tuple[str, Expression]]:
     """The names that `attr_reader`, an association, or RSpec's `let` and `describe` bring into being."""
-    macro, arguments = reader.read(child(call, "method"))[0], child(call, "arguments")
+    macro, arguments = "".join(reader.read(child(call, "method"))), child(call, "arguments")
     given = arguments.named_children if arguments else []
     names = [reader.text(each).removeprefix(":") for each in given if each.type == "simple_symbol"]
     if macro == "describe":

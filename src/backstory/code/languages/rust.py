@@ -134,7 +134,7 @@ def _pattern_names(pattern: Node, value: Expression, reader: Reader) -> Iterator
     """Each name in a pattern, with the part of `value` that it takes. Unnamed fields are called `0` or `Variant.0`."""
     parts = [part for part in pattern.named_children if not part.is_extra]
     if pattern.type in ("identifier", "shorthand_field_identifier"):
-        if not reader.text(pattern)[0].isupper():
+        if not reader.text(pattern)[:1].isupper():
             yield reader.text(pattern), value
     elif pattern.type == "ordered_field_declaration_list":
         variant = child(pattern.parent, "name") if pattern.parent and pattern.parent.type == "enum_variant" else None
