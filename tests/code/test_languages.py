@@ -423,7 +423,7 @@ def test_a_function_that_is_returned_under_another_name_has_its_callers(tree):
     tree.write(
         {"a.js": "function shut() {}\nconst tools = () => ({ close: shut })\nfunction use() { tools().close() }"}
     )
-    assert tree.callers("shut") == ["use"]
+    assert tree.callers("shut") == ["tools", "use"]
 
 
 # Every function whose name starts with "on" calls `Disk.save`, and no other does.

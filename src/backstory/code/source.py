@@ -10,6 +10,7 @@ from backstory.code.languages import language_of
 from backstory.code.syntax.chunks import Chunk, chunks_of
 from backstory.code.syntax.extraction import extract
 from backstory.code.syntax.facts import Facts, Outline, Symbol
+from backstory.code.syntax.file_names import apply_path
 from backstory.code.syntax.parsing import parse
 from backstory.core.redaction import redact
 
@@ -55,10 +56,13 @@ def locate(path: str, outline: Outline, symbol: Symbol) -> Location:
 def parse_source(path: str, text: str) -> ParsedSource:
     """Read a text in the language that `path` gives. One in none, or too costly to read, has chunks but no symbols."""
     language = language_of(path, text)
-    facts = extract(text, language) if language else Facts(Outline("markdown"))
+    code = language.translate(text, path) if language and language.translate else text
+    facts = extract(code, language) if language else Facts(Outline("markdown"))
     if language and language.folder_packages:
         is_test_package = facts.outline.package.endswith("_test")
         facts.outline.package = "/" + path.rpartition("/")[0] + (" test" if is_test_package else "")
+    if language and language.default_exports:
+        apply_path(facts, path, language, text.rstrip().count("\n") + 1)
     lines = text.split("\n")
     return ParsedSource(lines, facts, chunks_of(facts.outline, lines))
 
@@ -77,7 +81,9 @@ def fingerprint(path: str, text: str, symbol: Location | None = None) -> str:
     text = _cleaned(text)
     first, last = (symbol.start - 1, symbol.end - 1) if symbol else (0, text.count("\n"))
     language = language_of(path, text)
-    root = parse(text.encode(errors="replace"), language) if language and language.grammar else None
+    root = None
+    if language and language.grammar and not (language.translate or language.is_basic):
+        root = parse(text.encode(errors="replace"), language)
     if root is None:
         tokens = " ".join(text.split("\n")[first : last + 1]).encode(errors="replace").split()
     elif symbol:

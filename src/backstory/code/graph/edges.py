@@ -6,6 +6,7 @@ from typing import Literal
 
 from msgspec import Struct
 
+from backstory.code.graph.routes import Routes
 from backstory.code.index import vocabulary
 from backstory.code.index.roles import is_test_path
 from backstory.code.index.snapshot import File, Snapshot
@@ -45,6 +46,7 @@ class Graph:
     def __init__(self, index: Snapshot) -> None:
         self.index, self.resolver = index, Resolver(index)
         self.classes, self.reverse = self.resolver.classes, self.resolver.reverse
+        self.routes = Routes(index, self.resolver)
 
     def reach(self, unit: Unit, call: Call) -> Reach:
         try:
@@ -79,7 +81,7 @@ class Graph:
             for target in map(self.index.definition, targets[call.callee[-1]]):
                 link = self.link(unit, call, target) if target.unit.family == unit.family else None
                 if link:
-                    yield Edge(unit, call, target, link)
+                    yield Edge(unit, self.routes.completed(unit, call) if call.route else call, target, link)
 
     def edges_from(self, source: Definition) -> Iterator[Edge]:
         """The calls that are written inside a definition, with what each reaches."""

@@ -29,20 +29,14 @@ class Entries(Struct):
     entries: list[Entry]
 
 
-def entry_reason(definition: Definition) -> str:
-    """Why running may start at a definition: `main`, or the route in its decorator; else empty."""
-    symbol, parent = definition.symbol, definition.parent
-    if not definition.is_callable:
-        return ""
-    if symbol.name in _MAINS:
+def entry_reasons(graph: Graph, definition: Definition) -> list[str]:
+    """Why running may start at a definition: `main`, or the routes that it declares."""
+    symbol = definition.symbol
+    if definition.is_callable and symbol.name in _MAINS:
         is_main = symbol.kind == "function" or re.search(r"\bstatic\b|\bargs\b", symbol.signature)
-        return "main" if is_main else ""
-    if not symbol.route:
-        return ""
-    verb, _, path = symbol.route.partition(" ")
-    prefix = parent.symbol.route.partition(" ")[2] if parent else ""  # a controller's route comes before its methods'
-    whole = "/".join(filter(None, (prefix.strip("/"), path.lstrip("/"))))
-    return f"{verb} /{whole}"
+        if is_main and not symbol.route:
+            return ["main"]
+    return graph.routes.declared(definition) if symbol.route and not definition.is_class else []
 
 
 def entries(home: Home, folder: str | Path, *, tests: bool = False, progress: Progress = silent) -> Entries:
@@ -56,9 +50,8 @@ def entries(home: Home, folder: str | Path, *, tests: bool = False, progress: Pr
                 candidates += [each for each in unit.definitions() if each.symbol.route]
                 found.update(_registered(index.derived(Graph), unit))
         for each in candidates:
-            reason = entry_reason(each)
-            if reason and (tests or not is_test_path(each.unit.path)):
-                found.add(_entry(each, reason))
+            if tests or not is_test_path(each.unit.path):
+                found.update(_entry(each, reason) for reason in entry_reasons(index.derived(Graph), each))
         return Entries(sorted(found, key=lambda entry: (entry.path, entry.line, entry.reason)))
 
 
@@ -68,9 +61,10 @@ def _registered(graph: Graph, unit: Unit) -> Iterator[Entry]:
         if not call.route:
             continue
         if call.callee == INLINE_HANDLER:
-            yield Entry(unit.path, call.line, "(inline handler)", call.route)
+            for route in graph.routes.registered(unit, call):
+                yield Entry(unit.path, call.line, "(inline handler)", route)
         elif handlers := graph.reach(unit, call).targets:
-            yield _entry(handlers[0], call.route)
+            yield from (_entry(handlers[0], route) for route in graph.routes.registered(unit, call))
 
 
 def _entry(definition: Definition, reason: str) -> Entry:

@@ -8,7 +8,7 @@ from msgspec import Struct, field
 
 from backstory.code.graph.calls import CallSite, call_site, calls_of
 from backstory.code.graph.edges import Edge, Graph, is_test, name_of
-from backstory.code.graph.entries import entry_reason
+from backstory.code.graph.entries import entry_reasons
 from backstory.code.graph.references import Mentions, Reference, mentions_among, subjects_of, uses_of
 from backstory.code.graph.targets import definitions_of
 from backstory.code.index.repository import repository
@@ -121,7 +121,7 @@ def _naming_users(index: Snapshot, uses: list[Reference]) -> Iterator[_User]:
         unit = index.unit(index.by_path[use.path])
         place = unit.outline.index_at(use.line)
         user = unit.definition(place) if place >= 0 else None
-        route = entry_reason(user) if user else ""
+        route = ", ".join(entry_reasons(index.derived(Graph), user)) if user else ""
         affected = Affected(use.path, use.line, name_of(user), 1, "", False, bool(route), route)
         yield _User(affected, index.item_of(user) if user else None, is_test(user) if user else is_test_path(use.path))
 
@@ -153,7 +153,7 @@ def _users(index: Snapshot, used: list[int], depth: int, progress: Progress) -> 
 def _calling_user(index: Snapshot, edge: Edge, depth: int) -> _User:
     site = call_site(edge)
     caller = None if edge.call.route else edge.caller
-    entry = entry_reason(caller) if caller else ""
+    entry = ", ".join(entry_reasons(index.derived(Graph), caller)) if caller else ""
     is_entry = bool(edge.call.route or entry)
     affected = Affected(site.path, site.line, site.name, depth, site.callee, site.guess, is_entry, entry)
     if caller is None:

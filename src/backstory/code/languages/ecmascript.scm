@@ -26,6 +26,33 @@
 (variable_declarator
   name: (identifier) @name
   value: (object [(method_definition) (shorthand_property_identifier) (pair value: [(arrow_function) (function_expression)])]) @body) @object
+(program [
+  (lexical_declaration (variable_declarator name: (identifier) @name value: (object (pair value: (identifier))) @body) @object)
+  (export_statement
+    (lexical_declaration (variable_declarator name: (identifier) @name value: (object (pair value: (identifier))) @body) @object))])
+(variable_declarator
+  name: (identifier) @name
+  value: (object (pair value: (object [(method_definition) (pair value: (arrow_function))]))) @body) @object
+(variable_declarator
+  value: (object
+    (pair key: (property_identifier) @name value: (object [(method_definition) (pair value: (arrow_function))]) @body) @object))
+; A function in a wrapper that passes calls on to it.
+((variable_declarator
+  name: (identifier) @name
+  value: (call_expression
+    function: [(identifier) (member_expression)] @_wrapper
+    arguments: (arguments [
+      (arrow_function body: (_) @body) @wrapped
+      (function_expression body: (_) @body) @wrapped
+      (call_expression arguments: (arguments . (arrow_function body: (_) @body) @wrapped))]))) @function
+  (#match? @_wrapper "(^|[.])(use(Callback|Event|EffectEvent|MemoizedFn|Debounce(Fn|dCallback)|ThrottleFn)|memo|memoize|forwardRef|observer|debounce|throttle|once|cache|action|asyncHandler|catchAsync|createAsyncThunk|define(Store|EventHandler)|with[A-Z][A-Za-z]*)$"))
+((variable_declarator
+  name: (identifier) @name
+  value: (call_expression function: (identifier) @_store arguments: (arguments (object) @body .))) @object
+  (#eq? @_store "defineStore"))
+; A default export without a name, which then takes its file's.
+(export_statement "default" @name value: [(arrow_function body: (_) @body) (function_expression !name body: (_) @body)]) @function
+(export_statement "default" @name value: [(object) @body (parenthesized_expression (object) @body)]) @object
 (decorator) @decorator
 [(arrow_function) (function_expression)] @closure
 [(statement_block) (for_statement) (for_in_statement) (catch_clause)] @block
@@ -36,6 +63,12 @@
 (variable_declarator name: (object_pattern (pair_pattern key: (_) @member value: (identifier) @name)) value: (_) @value) @bind
 (variable_declarator name: (array_pattern) @names) @bind
 (variable_declarator value: (object (shorthand_property_identifier) @name @value @bind))
+(export_statement value: (object (shorthand_property_identifier) @name @value @bind))
+(export_statement value: (object (pair key: (property_identifier) @name value: (identifier) @value) @bind))
+(program [
+  (lexical_declaration (variable_declarator value: (object (pair key: (property_identifier) @name value: (identifier) @value) @bind)))
+  (export_statement
+    (lexical_declaration (variable_declarator value: (object (pair key: (property_identifier) @name value: (identifier) @value) @bind))))])
 (variable_declarator name: (object_pattern (object_assignment_pattern left: (_) @name))) @bind
 (for_in_statement left: [(array_pattern) (object_pattern)] @names right: (_) @each @unknown) @bind
 (catch_clause parameter: (identifier) @name @bind)
@@ -47,6 +80,16 @@
 
 (call_expression function: (_) @callee) @call
 (new_expression constructor: (_) @callee) @call
+(arguments [(identifier) (member_expression)] @reference)
+(array [(identifier) (member_expression)] @reference)
+(pair value: [(identifier) (member_expression)] @reference)
+(shorthand_property_identifier) @reference
+(assignment_expression right: (identifier) @reference)
+(return_statement (identifier) @reference)
+(ternary_expression consequence: (identifier) @reference)
+(ternary_expression alternative: (identifier) @reference)
+(expression_statement (parenthesized_expression [(identifier) (member_expression)] @reference))
+(member_expression) @read
 
 (import_statement (import_clause (identifier) @as @default @import) source: (_) @module)
 (import_statement (import_clause (namespace_import (identifier) @as) @import) source: (_) @module)
@@ -55,6 +98,12 @@
 (export_statement (namespace_export (_) @as) source: (_) @module) @import
 (export_statement "*" @wildcard source: (_) @module) @import
 (export_statement "default" @as_default value: (_) @value) @import
+; `export default memo(Page)` and `export default connect(...)(Page)` stand for `Page`.
+((export_statement
+  "default" @as_default
+  value: (call_expression function: (_) @_wrapper arguments: (arguments . (identifier) @name))) @import
+  (#match? @_wrapper "^((React[.])?(memo|forwardRef)|observer|connect|with[A-Z][A-Za-z]*)([(]|$)"))
+(with_statement object: (_) @value body: (statement_block) @wildcard @import)
 (export_statement "default" @as_default declaration: (_ name: (_) @name)) @import
 ((assignment_expression
   left: (member_expression) @_target @as_default

@@ -12,8 +12,10 @@ from backstory.code.languages.layout import Layout, join, upwards
 from backstory.code.syntax.expressions import Reader, child, inner, literal, member, name, result, typed
 from backstory.code.syntax.facts import ELEMENT, MODULE, Expression
 
-_EXTENSIONS = (".ts", ".tsx", ".js", ".jsx", ".mts", ".mjs", ".cts", ".cjs", ".d.ts")
-_MODULE_FILES = (*_EXTENSIONS, *(f"/index{extension}" for extension in _EXTENSIONS))
+_EXTENSIONS = (".ts", ".tsx", ".js", ".jsx", ".mts", ".mjs", ".cts", ".cjs", ".d.ts", ".vue")
+_MODULE_FILES = ("", *_EXTENSIONS, *(f"/index{extension}" for extension in _EXTENSIONS))
+# Where Vite's, Nuxt's and SvelteKit's usual aliases lead. They are set in code, or in files that are generated.
+_USUAL_ALIASES = {"@": ("src", "app", ""), "~": ("src", "app", ""), "~~": ("",), "$lib": ("src/lib",)}
 _CALLEE_BYTES = 10  # more than `require` has; a chain of calls makes a very long callee
 
 
@@ -40,6 +42,10 @@ def _configured(spelled: str, folder: str, layout: Layout) -> Iterator[str]:
         named = re.search(r'"name"\s*:\s*"([^"]+)"', manifest)
         if named and f"{spelled}/".startswith(f"{named[1]}/"):
             yield from (join(package, sources, spelled[len(named[1]) + 1 :]) for sources in ("src", "", "lib"))
+    alias, _, rest = spelled.partition("/")
+    if alias in _USUAL_ALIASES:
+        package = next((above for above in upwards(folder) if above in layout.manifests("package.json")), "")
+        yield from (join(package, sources, rest) for sources in _USUAL_ALIASES[alias])
 
 
 @lru_cache(maxsize=256)

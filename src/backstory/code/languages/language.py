@@ -33,6 +33,9 @@ class Language(Struct, frozen=True, kw_only=True):
     # Reading a file.
     expressions: Mapping[str, Rule] = {}
     prepare: Callable[[bytes], bytes] | None = None  # rewrites the source for the parser, keeping every offset
+    translate: Callable[[str, str], str] | None = None  # from a template and its path to code on the same lines
+    is_component: bool = False  # the whole file is its default export
+    is_basic: bool = False  # only its symbols and the names in its calls are read
     arguments: Callable[[Node], list[Node]] = _arguments
     definition_path: Callable[[Node, str, str], Expression] = _definition_path  # any owners, then the name
     declared_name: Callable[[Node], Node] = lambda node: node

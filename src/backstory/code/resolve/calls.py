@@ -100,6 +100,8 @@ class Calls:
             used = [each for each in named if can_be_used(call, each)]
             has_overloads = unit.language.overloads and len(set(map(overloads.shape, used))) > 1
             return Reach(tuple(used), dispatching if used else (), has_overloads, callee.is_open)
+        if call.route and call.callee[-1] == "new":  # an action of Rails, which makes no instance
+            return Reach(tuple(each for each in targets_of(callee.values) if each.is_callable))
         invoked: list[Definition] = []
         for value in self._members.with_defaults(unit, callee.values):
             invoked += self._invoked(unit, call, value)

@@ -127,7 +127,7 @@ def _bindings_in(unit: Unit, scope: int, at: int, name: str, use: Use, *, is_inn
         if is_innermost:
             return bindings
         return [binding for binding in bindings if binding.is_generic]  # a class's body is no scope for its methods
-    if not bindings and scope != 0 and unit.language.dynamic:
+    if not bindings and (scope != 0 or unit.language.is_component) and unit.language.dynamic:
         return every  # a variable is local to all of its scope, as in `[x.y() for x in z]`
     return bindings
 

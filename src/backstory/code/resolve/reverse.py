@@ -12,7 +12,7 @@ from backstory.code.resolve.context import Context
 from backstory.code.resolve.declarations import Declarations
 from backstory.code.resolve.members import Members
 from backstory.code.resolve.values import Kind, Use, Value
-from backstory.code.syntax.facts import RETURNED, Alias
+from backstory.code.syntax.facts import DEFAULT_EXPORT, RETURNED, Alias
 from backstory.code.syntax.typenames import base_names
 
 
@@ -29,6 +29,8 @@ class Reverse:
 
         def find() -> list[str]:
             names = [definition.symbol.name]
+            if any(each.symbol == definition.index for each in definition.unit.scopes[0].names.get(DEFAULT_EXPORT, ())):
+                names.append(DEFAULT_EXPORT)  # it is named after its file
             for name in names:  # which grows, so an alias of an alias is found too
                 for unit, alias in self._aliases_of(name, definition.unit.family):
                     spelled = alias[0].removeprefix(RETURNED)

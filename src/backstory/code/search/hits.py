@@ -3,8 +3,8 @@
 from pathlib import Path
 
 from backstory.code.graph.edges import Graph, name_of
-from backstory.code.graph.entries import entry_reason
 from backstory.code.graph.suggestions import did_you_mean, similar_names
+from backstory.code.graph.entries import entry_reasons
 from backstory.code.graph.unused import is_unused
 from backstory.code.index.repository import Repository, repository
 from backstory.code.index.roles import is_test_path
@@ -133,7 +133,7 @@ def _last_line_if_cut(lines: list[str], symbol: Symbol, snippet: list[tuple[int,
 
 def _add_relations(graph: Graph, definition: Definition, hit: Hit) -> None:
     _add_callers(graph, definition, hit)
-    if entry_reason(definition):
+    if entry_reasons(graph, definition):
         hit.is_entry = True
     if not hit.callers and not hit.more_callers:
         hit.is_unused = is_unused(graph, definition, _CALLER_FILES)

@@ -36,8 +36,10 @@ from backstory.code.syntax.facts import (
 )
 from backstory.code.syntax.imports import WILDCARD, imported_paths
 from backstory.code.syntax.markdown import markdown_outline
+from backstory.code.syntax.mounts import MOUNTERS, mount
 from backstory.code.syntax.parsing import Captures, has_lost_its_way, is_too_deep, matches, parse, parse_pieces
-from backstory.code.syntax.routes import REGISTRARS, decorated_route, registration
+from backstory.code.syntax.rails import drawn_routes
+from backstory.code.syntax.routes import REGISTRARS, add_decorated_route, registration
 
 _KINDS = ("function", "constructor", "macro", "class", "interface", "object", "extension", "namespace", "alias")
 _INFERRED_TYPES = ("var", "auto", "Final", "ClassVar", "TypeAlias")
@@ -84,6 +86,7 @@ class _Extraction:
         self.name_starts: dict[int, int] = {}  # the byte where each symbol's name starts, to the symbol's index
         self.decorators: list[Node] = []
         self.closures: dict[int, Node] = {}  # by their scopes
+        self.wrapped: set[int] = set()  # where the closures start that are named, as in `f = debounce(() => {})`
         self.returned_functions: dict[int, int] = {}  # where each starts, to the scope of the function that returns it
         self.name_ends: set[int] = set()  # of the names that a call, reference or assignment already accounts for
 
@@ -172,6 +175,8 @@ class _Extraction:
             self._bind(name, Binding((), self.scope, 0, index))
         if node.start_byte in self.returned_functions:
             self._bind(RETURNED + name, Binding((), self.scope, 0, index), self.returned_functions[node.start_byte])
+        if "wrapped" in captures:
+            self.wrapped.add(captures["wrapped"][0].start_byte)
         if kind != "alias":
             self._open(node, index)
             symbol.scope = self.scope
@@ -215,7 +220,7 @@ class _Extraction:
     def closure(self, node: Node, captures: Captures) -> None:
         """An unnamed function. In `f = () => {}` it is the named one that was just opened."""
         is_named = self.language.names_closures and self._opener() and node.end_byte == self.scope_ends[-1]
-        if not is_named:
+        if not is_named and node.start_byte not in self.wrapped:
             self._open(node, self.scopes[self.scope].symbol)
             self.closures[self.scope] = node
 
@@ -224,8 +229,8 @@ class _Extraction:
         callee = self.read(named)
         if "receiver" in captures:
             callee = (self.read(captures["receiver"][0]) or ("",)) + callee
-        if not callee:
-            return
+        if not callee or (self.language.is_basic and named.start_byte in self.name_starts):
+            return  # in some grammars the head of a definition is a call
         if "assigned" in captures:  # Ruby's `order.total = 1` runs `total=`
             callee = (*callee[:-1], f"{callee[-1]}=")
         elif named.end_byte in self.name_ends and self.language.calls_without_brackets:
@@ -239,12 +244,21 @@ class _Extraction:
             if self.language.labels_arguments:
                 labels = (_LABEL.match(self.source, argument.start_byte) for argument in arguments)
                 call.labels = tuple(label[1].decode() for label in labels if label)
-        if callee[-1] in REGISTRARS:
+        self._add_routes(call, node)
+
+    def _add_routes(self, call: Call, node: Node) -> None:
+        """Record the web routes that a call registers or mounts."""
+        name = call.callee[-1]
+        if name in REGISTRARS:
             arguments = self.language.arguments(node)
-            registered = registration(call, arguments, self.reader)
+            registered = registration(call, node, arguments, self.reader)
             if registered:
                 self.calls.append(registered)
                 self.name_ends.update(each.end_byte for each in arguments if self.read(each) == registered.callee)
+        if name in MOUNTERS and (mounted := mount(call, node, self.language.arguments(node), self.reader)):
+            self.calls.append(mounted)
+        if name == "draw" and b".routes.draw" in self.source[node.start_byte : node.end_byte].partition(b"\n")[0]:
+            self.calls += drawn_routes(node, self.scope, self.reader)
 
     def tokens(self, node: Node, captures: Captures) -> None:
         """The calls in a stretch that the grammar leaves as bare tokens, such as a macro's arguments."""
@@ -441,7 +455,7 @@ class _Extraction:
                 continue  # it is on something that is no symbol, such as a field
             symbol, text = self.symbols[self.name_starts[starts[place]]], self.text(node)
             symbol.decorators += (text.partition("(")[0].strip("@#[] "),)
-            symbol.route = symbol.route or decorated_route(text)
+            add_decorated_route(symbol, text)
             symbol.start = min(symbol.start, node.start_point[0] + 1)
             symbol.signature = symbol.signature.replace(text, "", 1).strip()
 

@@ -67,6 +67,7 @@ class Symbol(Struct, array_like=True, gc=False):
     decorators: tuple[str, ...] = ()
     returns: tuple["Binding", ...] = ()
     route: str = ""  # `GET /users`, if a decorator makes it a web handler
+    router: Expression = ()  # whose decorator that is
     is_getter: bool = False  # its syntax makes it a property, which runs when it is named
     is_static: bool = False  # it is the class's own, where an instance may have another method of the same name
 
@@ -97,7 +98,7 @@ class Call(Struct, array_like=True, gc=False):
     line: int
     scope: int
     end: int  # the byte, which identifies the call; negated in a registration or reference, which has no result
-    arguments: tuple[Expression, ...] = ()
+    arguments: tuple[Expression, ...] = ()  # of a registration, its router
     labels: tuple[str, ...] = ()  # of the arguments that have one
     route: str = ""  # set when this is no call, but the callee's registration as a web handler
     form: Form = "call"

@@ -1,0 +1,1 @@
+(program (identifier) @callee @call)
