@@ -107,7 +107,10 @@ def _file_terms(facts: Facts, aliased: Iterable[str]) -> Iterator[str]:
 def _namespaces(outline: Outline) -> Iterator[str]:
     """Each namespace that a file opens, and each above those."""
     blocks = (symbol for symbol in outline.symbols if symbol.kind == "namespace")
-    for name in (outline.package, *(f"{outline.container(block)}.{block.name}".lstrip(".") for block in blocks)):
+    opened = [outline.package, *(f"{outline.container(block)}.{block.name}".lstrip(".") for block in blocks)]
+    if outline.language == "ruby":  # Rails makes the module of `class Admin::Books` by itself
+        opened += [outline.container(symbol) for symbol in outline.symbols if symbol.owner and symbol.kind == "class"]
+    for name in opened:
         while name:
             yield name
             name = name.rpartition(".")[0]
