@@ -34,7 +34,8 @@ def entry_reasons(graph: Graph, definition: Definition) -> list[str]:
     symbol = definition.symbol
     if definition.is_callable and symbol.name in _MAINS:
         is_main = symbol.kind == "function" or re.search(r"\bstatic\b|\bargs\b", symbol.signature)
-        if is_main and not symbol.route:
+        is_component = symbol.name == "Main" and definition.unit.family == "javascript"
+        if is_main and not is_component and not symbol.route:
             return ["main"]
     return graph.routes.declared(definition) if symbol.route and not definition.is_class else []
 

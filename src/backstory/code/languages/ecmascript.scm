@@ -86,8 +86,8 @@
 (shorthand_property_identifier) @reference
 (assignment_expression right: (identifier) @reference)
 (return_statement (identifier) @reference)
-(ternary_expression consequence: (identifier) @reference)
-(ternary_expression alternative: (identifier) @reference)
+(ternary_expression consequence: [(identifier) (member_expression)] @reference)
+(ternary_expression alternative: [(identifier) (member_expression)] @reference)
 (expression_statement (parenthesized_expression [(identifier) (member_expression)] @reference))
 (member_expression) @read
 

@@ -1,4 +1,5 @@
 (field_definition property: (_) @name value: (arrow_function body: (_) @body)) @function
+(field_definition property: (_) @name value: (object [(method_definition) (pair value: (arrow_function))]) @body) @object
 (field_definition property: (_) @name value: (_)? @value) @bind
 (class_heritage (_) @base)
 (formal_parameters (identifier) @name @parameter)

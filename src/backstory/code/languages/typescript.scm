@@ -9,6 +9,7 @@
 (public_field_definition
   name: (_) @name
   value: (arrow_function return_type: (type_annotation (_) @type)? body: (_) @body)) @function
+(public_field_definition name: (_) @name value: (object [(method_definition) (pair value: (arrow_function))]) @body) @object
 (abstract_class_declaration name: (_) @name) @class
 (enum_declaration name: (_) @name) @class
 (interface_declaration name: (_) @name) @interface
