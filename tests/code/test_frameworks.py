@@ -121,6 +121,7 @@ RESOLVED = {
                 export const api = { users: { list() {} }, go: run };
                 export class Loan {
                   get late() { return true; }
+                  fees = { waive: () => this.late };
                 }
             """,
             "use.ts": """
@@ -130,14 +131,15 @@ RESOLVED = {
                 db.quote();
                 api.users.list();
                 api.go();
-                if (new Loan().late) {}
+                if (new Loan().late) new Loan().fees.waive();
             """,
         },
         {
             "db.ts:run": "db.ts:3 use.ts:3 use.ts:6",
             "db.quote": "use.ts:4",
             "list": "use.ts:5",
-            "late": "use.ts:7",
+            "late": "db.ts:6 use.ts:7",
+            "waive": "use.ts:7",
         },
     ),
     "erb": (

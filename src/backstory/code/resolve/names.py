@@ -25,7 +25,7 @@ class Names:
         """What a name means at a place; None if nothing in the repository binds it there."""
         language = unit.language
         if (name in language.self_names or name in language.super_names) and not _is_reused(unit, scope, name):
-            owner = self._classes.enclosing(unit.around(scope))
+            owner = self._classes.enclosing(_holder_of_self(unit.around(scope)))
             kind = Kind.SUPER if name in language.super_names else Kind.INSTANCE
             return (Value(kind, owner),) if owner else ()
         start = scope
@@ -158,3 +158,11 @@ def _is_reused(unit: Unit, scope: int, name: str) -> bool:
         return True
     first_parameter = next(iter(function.own_names))
     return name != first_parameter
+
+
+def _holder_of_self(around: Definition | None) -> Definition | None:
+    """Where to look for `this` from. An arrow function in a JavaScript object has the one around the object."""
+    parent = around.parent if around else None
+    if around and parent and around.unit.language.prototypes and parent.symbol.kind == "object":
+        return parent.parent if around.symbol.signature.endswith("=>") else around
+    return around

@@ -3,8 +3,8 @@
 from pathlib import Path
 
 from backstory.code.graph.edges import Graph, name_of
-from backstory.code.graph.suggestions import did_you_mean, similar_names
 from backstory.code.graph.entries import entry_reasons
+from backstory.code.graph.suggestions import did_you_mean, similar_names
 from backstory.code.graph.unused import is_unused
 from backstory.code.index.repository import Repository, repository
 from backstory.code.index.roles import is_test_path
