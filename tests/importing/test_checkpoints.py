@@ -83,6 +83,22 @@ def test_a_session_that_started_in_a_subfolder_is_mapped_by_its_files(team, cli)
     assert [author["id"] for author in cli.json("why", "total")["sessions"]] == [log.id]
 
 
+def test_namesakes_of_the_repositorys_files_mislead_no_mapping(team, cli):
+    for name in ("README.md", "src/tax.py", "src/cart.py", ".config/tool.json"):
+        (team.clone / name).parent.mkdir(exist_ok=True)
+        (team.clone / name).write_text("")
+    log = ClaudeLog(team.elsewhere, "/Users/teammate/store/src").prompt("Tidy up.")
+    inside = ["src/tax.py", "src/cart.py", "src/README.md", "src/gone.py"]
+    outside = ["/Users/teammate/.config/tool.json", "/Users/teammate/other/price.py"]
+    for path in [*(f"/Users/teammate/store/{name}" for name in inside), *outside]:
+        log.tool("Write", {"file_path": path, "content": "text"}, "Created.")
+    team.checkpoint(log.id, log.path.read_bytes())
+    cli.text("import", ".")
+    messages = cli.json("show", log.id, "--role", "tool")["messages"]
+    edited = [edit["path"] for message in messages for edit in message["edits"]]
+    assert edited == [*(str(team.clone / name) for name in inside), *outside]
+
+
 def test_they_are_never_the_users_spending_rules_or_open_work(team, cli):
     log = team.session().prompt("Never use floats for money. Next we still need to add discounts.")
     team.checkpoint(log.id, log.path.read_bytes())

@@ -78,6 +78,11 @@ def test_imported_sessions_are_archived_and_stay_forgotten(chat, load, cli, home
     assert cli.json("search", "wheat")["hits"] == []
 
 
+def test_the_report_says_when_the_settings_keep_chats_out(chat, load, write_settings):
+    write_settings('[history]\ninclude = ["~/work/**"]')
+    assert load(chat())["left_out"] == {"excluded": 1}
+
+
 def test_chatgpts_tools_thoughts_and_hidden_messages(load, cli):
     chat = ChatGPTChat("sum").add("system", {"content_type": "text", "parts": ["You are helpful."]})
     chat.add("user", {"content_type": "user_editable_context", "user_profile": "A baker"})

@@ -1,11 +1,12 @@
 """Which checkouts are followed, and whether a fetch has changed their checkpoints. Every read asks, so it is light."""
 
-from backstory.agents.base.formats.entire import refs_stamp
 from backstory.core.database import Database, as_json, rows, value
 from backstory.core.projects import git_folder
 
 
 def stamp_of(checkout: str) -> str:
+    from backstory.agents.base.formats.entire import refs_stamp  # most users follow nothing
+
     return refs_stamp(git_folder(checkout))
 
 

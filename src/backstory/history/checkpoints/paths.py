@@ -10,7 +10,7 @@ from collections.abc import Collection, Iterator
 from pathlib import Path
 
 from backstory.agents.base.transcript import Transcript
-from backstory.core.paths import is_within, relative
+from backstory.core.paths import absolute, is_within, relative
 
 
 def map_to_checkout(transcript: Transcript, checkout: str, committed: Collection[str]) -> None:
@@ -24,7 +24,7 @@ def map_to_checkout(transcript: Transcript, checkout: str, committed: Collection
             below = relative(path, clone)
             if below is not None:
                 return str(Path(checkout, below))
-        return path
+        return absolute(path, checkout) if path else ""  # it is relative if the log does not name its folder
 
     for call in calls:
         call.reads = tuple(map(mapped, call.reads))
@@ -36,21 +36,27 @@ def map_to_checkout(transcript: Transcript, checkout: str, committed: Collection
 
 def _clones(cwd: str, paths: set[str], checkout: str, committed: Collection[str]) -> list[str]:
     """The author's folders that held the repository: the one that explains most paths, then those that explain more."""
-    explained: defaultdict[str, set[str]] = defaultdict(set)
+
+    def is_folder_here(folder: str, clone: str) -> bool:
+        below = relative(folder, clone)
+        return below is not None and os.path.isdir(os.path.join(checkout, below))
+
+    def is_evidence(clone: str, file: str) -> bool:
+        if file in committed:  # any project has a README.md, so far from the session's folder that is not enough
+            return "/" in file or is_within(cwd, clone) or is_within(clone, cwd)
+        return is_folder_here(cwd, clone) and os.path.isfile(os.path.join(checkout, file))
+
+    explained: dict[str, set[str]] = defaultdict(set)
     for path in paths:
-        for folder, below in _splits(path):
-            is_around_cwd = is_within(cwd, folder)
-            # Any project has a README.md, so away from the session's folder only a longer path is evidence.
-            is_committed = below in committed and (is_around_cwd or "/" in below or is_within(folder, cwd))
-            if is_committed or (is_around_cwd and os.path.isfile(os.path.join(checkout, below))):
+        for folder, file in _splits(path):
+            if is_evidence(folder, file):
                 explained[folder].add(path)
     clones = []
     while any(explained.values()):
         best = max(explained, key=lambda folder: (len(explained[folder]), -len(folder), folder))
         clones.append(best)
         taken = explained.pop(best)
-        for others in explained.values():
-            others -= taken
+        explained = {folder: found - taken for folder, found in explained.items() if not is_folder_here(folder, best)}
     return clones or [cwd]
 
 

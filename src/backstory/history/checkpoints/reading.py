@@ -59,7 +59,8 @@ def read_fetched(home: Home, db: Database, progress: Progress) -> list[str]:
         try:
             import_checkpoints(home, db, checkout, progress, only_new=True)
         except BackstoryError as error:
-            problems.append(f"The new checkpoints in {checkout} could not be read. {error}")
+            remedy = "`backstory import --stop` with its path stops following it."
+            problems.append(f"The new checkpoints in {checkout} could not be read: {error} {remedy}")
     return problems
 
 

@@ -9,6 +9,7 @@ from backstory.agents.base.records import Head
 from backstory.agents.base.transcript import Transcript
 from backstory.core.database import Database, transaction, value
 from backstory.core.home import Home
+from backstory.core.projects import identify
 from backstory.history.exclusions import folder_rules
 from backstory.history.ingest.intake import Intake, prepare_version
 from backstory.history.ingest.ledger import folder_key
@@ -53,7 +54,7 @@ class _Import:
         intake, head = self.intake, transcript.head
         if not transcript.entries:
             return "empty"
-        if head.cwd and not self._rules.keeps(head.cwd, head.cwd):
+        if not self._rules.keeps(head.cwd, identify(head.cwd).root):
             return "excluded"
         ended = finish_transcript(transcript)
         version = Version(head, transcript.entries, *usage_of(agent, transcript, ended), ended)
