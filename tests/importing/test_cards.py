@@ -127,6 +127,15 @@ def test_claude_codes_memories_go_to_their_project(home, shop, cli):
     assert cards(cli)["Old"]["project_name"] == "shop"
 
 
+def test_an_agents_other_notes_are_no_memories_but_a_copied_folder_is(home, cli):
+    write(home / ".claude/commands/review.md", "Review the change.")
+    assert cli.json("import", home / ".claude")["found"] == 0
+    write(home / "saved/MEMORY.md", "- [Cents](cents.md)")
+    write(home / "saved/cents.md", "---\nname: Cents\n---\nFloats drift.")
+    cli.text("import", home / "saved")
+    assert list(cards(cli)) == ["Cents"]
+
+
 def test_the_memories_of_codex_and_gemini(home, shop, cli):
     group = f"# Task Group: Prices\napplies_to: cwd={shop}; reuse_rule=always\n\n## Reusable knowledge\n- Use cents.\n"
     write(home / ".codex/memories/MEMORY.md", group)

@@ -124,6 +124,19 @@ def test_later_fetches_are_followed_until_told_to_stop(team, cli, monkeypatch):
     assert list(sessions(cli)) == [log.id]
 
 
+def test_a_worktree_of_a_bare_clone_is_pointed_out_and_followed(team, cli, home, monkeypatch):
+    git(home, "clone", "-q", "--bare", team.origin, "bare.git")
+    team.clone = home / "tree"
+    git(home / "bare.git", "worktree", "add", "-q", team.clone)
+    monkeypatch.chdir(team.clone)
+    first, second = team.session(), team.session()
+    team.checkpoint(first.id, first.path.read_bytes())
+    assert "`backstory import ~/tree` would bring in 1 session" in cli.text("setup", "--yes")
+    cli.text("import", ".")
+    team.checkpoint(second.id, second.path.read_bytes())
+    assert [session["cwd"] for session in sessions(cli).values()] == [str(team.clone)] * 2
+
+
 def test_a_checkout_that_is_gone_keeps_its_sessions_in_silence(team, cli, home, monkeypatch):
     log = team.session()
     team.checkpoint(log.id, log.path.read_bytes())

@@ -157,6 +157,8 @@ def test_a_damaged_or_unknown_file_imports_nothing(chat, home, cli):
         "after conversation 2": whole[:-1].encode(),
         "conversation 2 is not valid JSON": whole.replace('"bread-2"', "bread-2" + " " * 20).encode(),
         "not UTF-8": whole.encode().replace(b"wheat", b"bl\xe9"),
+        "ends in a comma": whole[:-1].encode() + b",]",
+        "is empty": b"\n",
         "holds no conversations": b"[]",
         "not a data export": b'[{"name": "shop"}]',
         "nothing that can be imported": b'{"role": "user", "content": "A line of some log"}\n',

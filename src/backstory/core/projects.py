@@ -54,17 +54,21 @@ def working_tree(folder: Path) -> Path | None:
     return None
 
 
-def git_folder(tree: str | Path) -> Path:
-    """Where git keeps a working tree's own files. That of a submodule or a linked worktree is elsewhere."""
-    pointer = _read(Path(tree, ".git")).removeprefix("gitdir:").strip()
-    return Path(tree, pointer or ".git")
+def shared_git_folder(tree: str | Path) -> Path:
+    """Where git keeps the configuration and the refs that a repository's working trees share."""
+    git = _git_folder(Path(tree))
+    shared = _read(git / "commondir").strip()
+    return (git / shared).resolve() if shared else git
+
+
+def _git_folder(tree: Path) -> Path:
+    """A submodule or a linked worktree has a file that points to it."""
+    return tree / (_read(tree / ".git").removeprefix("gitdir:").strip() or ".git")
 
 
 def _repository(tree: Path) -> Project:
-    git = git_folder(tree)
-    root = tree
-    if shared := _read(git / "commondir").strip():
-        git = (git / shared).resolve()
+    git, root = shared_git_folder(tree), tree
+    if git != _git_folder(tree):
         root = git.parent if git.name == ".git" else git
     remotes = dict(re.findall(r'(?m)^\s*\[remote "([^"]+)"\][^[]*?^\s*url\s*=\s*"?([^\n"]+)', _read(git / "config")))
     remote = remote_key(remotes.get("origin") or next(iter(remotes.values()), ""))

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
-from backstory.agents.base.memory_files import MemoryFile
+from backstory.agents.base.memory_files import MemoryFile, memory_folder
 from backstory.agents.base.values import Json
 from backstory.cards import store
 from backstory.cards.vault.importing import Imported, import_cards, import_fields
@@ -85,6 +85,10 @@ class CardImport:
         report.left_out = {why: count for why, count in left_out.items() if count}
         report.found = len(found.cards) + len(found.skipped)
         return report
+
+    def of_memory_folder(self, folder: Path) -> ImportReport:
+        """Import a folder of memories that is not in an agent's own place, such as one from another machine."""
+        return self.of_other_tool(cards_in_memory_files("Memories", folder, memory_folder(folder)))
 
     def of_vault(self, path: Path) -> ImportReport:
         """Import a vault, a note or JSON Lines."""

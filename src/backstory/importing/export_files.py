@@ -34,9 +34,13 @@ class Part(NamedTuple):
 def export_files(folder: Path) -> list[Path]:
     """The files of an unpacked export, which is often in a folder of its own."""
     for pattern in ("*", "*/*"):
-        if found := sorted(path for path in folder.glob(pattern) if _PART.fullmatch(path.name) and path.is_file()):
+        if found := sorted(path for path in folder.glob(pattern) if is_export_file(path)):
             return found
     return []
+
+
+def is_export_file(path: Path) -> bool:
+    return bool(_PART.fullmatch(path.name)) and path.is_file()
 
 
 def open_parts(files: list[Path], stack: ExitStack) -> list[Part]:
@@ -97,7 +101,7 @@ class _ListReader:
         self._file, self._text, self._position, self._count = file, "", 0, 0
 
     def items(self) -> Iterator[str]:
-        self._expect("[", "it is not a list of conversations")
+        self._expect("[", "it does not start with a JSON list")
         while self._peek() != "]":
             if self._count:
                 self._expect(",", f"it is cut short or damaged after conversation {self._count:,}")
@@ -108,7 +112,8 @@ class _ListReader:
             raise ValueError("it goes on after its list")
 
     def _item(self) -> str:
-        self._peek()
+        if self._peek() == "]":
+            raise ValueError("its list ends in a comma")
         while True:
             try:
                 _, end = _DECODER.raw_decode(self._text, self._position)

@@ -24,7 +24,7 @@ _FOLDER_LINE = re.compile(r"(?m)^applies_to: *cwd=`?([^;`\n]+)")
 
 
 def agents_memory_files(home: Home) -> list[tuple[Agent, str, list[MemoryFile]]]:
-    """Each of the agents' roots that has memory files, with them."""
+    """Each root of the agents that keep memories, with the files that are there."""
     db = reader(home)
     machine, found = this_machine(db), []
     for agent, roots in agent_roots(home, db, machine).items():
@@ -32,8 +32,7 @@ def agents_memory_files(home: Home) -> list[tuple[Agent, str, list[MemoryFile]]]
         if not keeper:
             continue
         for root in filter(os.path.isdir, roots):
-            if files := [file for file in keeper.memory_files(root, machine) if file.path.is_file()]:
-                found.append((agent, root, files))
+            found.append((agent, root, [file for file in keeper.memory_files(root, machine) if file.path.is_file()]))
     return found
 
 

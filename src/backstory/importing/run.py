@@ -9,26 +9,27 @@ from msgspec import Struct
 
 from backstory.agents.base.agent import Machine
 from backstory.agents.base.formats.entire import checkpoint_tips, sessions_since
-from backstory.agents.base.memory_files import INDEX, memory_folder
+from backstory.agents.base.memory_files import INDEX
 from backstory.agents.base.values import decode
 from backstory.agents.registry import chat_services
 from backstory.core.errors import BackstoryError
 from backstory.core.home import Home
-from backstory.core.paths import is_within, tidy_path
+from backstory.core.paths import is_within, relative, tidy_path
 from backstory.core.progress import Progress
 from backstory.core.projects import Project, identify
 from backstory.core.text import plural
-from backstory.history.checkpoints.following import is_followed
+from backstory.history.checkpoints.following import checkout_of, is_followed
 from backstory.history.store import reader
 from backstory.importing.cards import CardImport, OthersCards, cards_in_memory_files, cards_in_store, count_new
-from backstory.importing.export_files import export_files, is_zip
+from backstory.importing.export_files import export_files, is_export_file, is_zip
 from backstory.importing.memories import agents_memory_files
 from backstory.importing.report import ImportReport
 from backstory.importing.sessions import import_export, import_repository
 from backstory.importing.stores import TOOLS, installed_stores, store_in
 
 _OPENING_BYTES = 1 << 20
-_FILES_SAMPLED = 2000
+_FOLDERS_SAMPLED = 2000
+_BEFORE_JSON = b"\xef\xbb\xbf\xff\xfe\0 \t\r\n"  # byte-order marks and space, in UTF-8 or UTF-16
 _VAULT_MARKS = (".obsidian", ".backstory")
 
 
@@ -53,35 +54,48 @@ def import_path(
     if not (path.is_file() or path.is_dir()):
         raise BackstoryError("not_found", f"There is no file or folder at {path}.")
     cards = CardImport(home, project, known, progress, dry_run=dry_run)
+    if memories := _memories_at(home, path, project):
+        return cards.of_other_tool(memories)
+    if path.is_file():
+        return _import_file(home, path, cards, progress, dry_run)
+    return _import_folder(home, path, cards, progress, dry_run)
+
+
+def _import_file(home: Home, path: Path, cards: CardImport, progress: Progress, dry_run: bool) -> ImportReport:
+    with path.open("rb") as file:
+        opening = file.read(_OPENING_BYTES)
+    if not opening.strip():
+        raise BackstoryError("bad_import", f"{path} is empty.")
+    if opening.startswith(b"SQLite format 3"):
+        return cards.of_other_tool(cards_in_store(path))
+    if path.suffix.lower() == ".md" or _is_card(opening):
+        return cards.of_vault(path)
+    is_list = opening.lstrip(_BEFORE_JSON).startswith(b"[")
+    if is_list or is_zip(path) or is_export_file(path):
+        return import_export(home, path, [path], progress, dry_run=dry_run)
+    raise _unknown(path)
+
+
+def _import_folder(home: Home, path: Path, cards: CardImport, progress: Progress, dry_run: bool) -> ImportReport:
     repository = identify(path)
     is_repository = repository.tree == str(path)
-    if is_repository and checkpoint_tips(repository.root):
-        return import_repository(home, repository.root, progress, dry_run=dry_run)
-    if found := _memories_at(home, path, project):
-        return cards.of_other_tool(found)
-    if path.is_file():
-        opening = _opening(path)
-        if opening.startswith(b"SQLite format 3"):
-            return cards.of_other_tool(cards_in_store(path))
-        if path.suffix.lower() == ".md" or _is_card(opening):
-            return cards.of_vault(path)
-        if is_zip(path) or opening.lstrip(b"\xef\xbb\xbf\xff\xfe\0 \t\r\n").startswith(b"["):
-            return import_export(home, path, [path], progress, dry_run=dry_run)
-    elif any((path / mark).is_dir() for mark in _VAULT_MARKS):
+    if is_repository and checkpoint_tips(repository.tree):
+        return import_repository(home, repository, progress, dry_run=dry_run)
+    if any((path / mark).is_dir() for mark in _VAULT_MARKS):
         return cards.of_vault(path)
-    elif store := store_in(path):
+    if store := store_in(path):
         return cards.of_other_tool(cards_in_store(store))
-    elif files := export_files(path):
+    if files := export_files(path):
         return import_export(home, path, files, progress, dry_run=dry_run)
-    elif is_repository:
-        remedy = "Fetch them with `git fetch origin`, or import its notes with `backstory cards import`."
+    if is_repository:  # its README and docs are no cards
+        remedy = "Fetch them if its remote has any. `backstory cards import` takes its notes as cards."
         raise BackstoryError("unknown_import", f"The repository in {path} has no Entire checkpoints.", remedy)
-    elif (path / INDEX).is_file():
-        return cards.of_other_tool(cards_in_memory_files("Memories", path, memory_folder(path)))
-    elif _is_mostly_notes(path):
+    if (path / INDEX).is_file():
+        return cards.of_memory_folder(path)
+    if _is_mostly_notes(path):
         return cards.of_vault(path)
-    elif repository.tree and checkpoint_tips(repository.root):
-        return import_repository(home, repository.root, progress, dry_run=dry_run)
+    if repository.tree and checkpoint_tips(repository.tree):
+        return import_repository(home, repository, progress, dry_run=dry_run)
     raise _unknown(path)
 
 
@@ -95,25 +109,23 @@ def find_importable(home: Home) -> list[Importable]:
         others.append(cards_in_memory_files(f"{agent.label} memories", Path(root), files))
     found = [Importable(cards.label, str(cards.path), count_new(home, cards), "card") for cards in others]
     with suppress(BackstoryError, OSError):
-        here = identify(os.getcwd())
-        if here.tree and not is_followed(reader(home), here.root) and (tips := checkpoint_tips(here.root)):
-            sessions = sessions_since(here.root, tips, known=())
-            found.append(Importable("Entire checkpoints", here.root, len(sessions), "session"))
+        here = checkout_of(identify(os.getcwd()))
+        if here and not is_followed(reader(home), here) and (tips := checkpoint_tips(here)):
+            sessions = sessions_since(here, tips, known=())
+            found.append(Importable("Entire checkpoints", here, len(sessions), "session"))
     return [importable for importable in found if importable.count]
 
 
 def _memories_at(home: Home, path: Path, project: Project | None) -> OthersCards | None:
     """The memories at or below a path in an agent's own folder."""
     for agent, root, files in agents_memory_files(home):
-        chosen = [file for file in files if is_within(os.path.realpath(file.path), str(path))]
-        if chosen and is_within(str(path), os.path.realpath(root)):
+        below_root = relative(str(path), os.path.realpath(root))
+        if below_root is None:
+            continue
+        chosen = [file for file in files if is_within(str(file.path), os.path.join(root, below_root))]
+        if chosen or not below_root:  # the rest of that folder is no vault, however many notes it has
             return cards_in_memory_files(f"{agent.label} memories", path, chosen, project)
     return None
-
-
-def _opening(path: Path) -> bytes:
-    with path.open("rb") as file:
-        return file.read(_OPENING_BYTES)
 
 
 def _is_card(opening: bytes) -> bool:
@@ -128,7 +140,7 @@ def _is_card(opening: bytes) -> bool:
 
 def _is_mostly_notes(folder: Path) -> bool:
     names = []
-    for _, folders, files in islice(os.walk(folder), _FILES_SAMPLED):
+    for _, folders, files in islice(os.walk(folder), _FOLDERS_SAMPLED):
         folders[:] = [name for name in folders if not name.startswith(".")]
         names += [name.lower() for name in files if not name.startswith(".")]
     notes = sum(name.endswith(".md") for name in names)
@@ -136,7 +148,8 @@ def _is_mostly_notes(folder: Path) -> bool:
 
 
 def _unknown(path: Path) -> BackstoryError:
-    services, tools = " or ".join(service.label for service in chat_services()), ", ".join(t.label for t in TOOLS)
+    services = " or ".join(service.label for service in chat_services())
+    tools = ", ".join(tool.label for tool in TOOLS)
     remedy = (
         f"Give a data export of {services}; the store of one of {tools}; an agent's memory files; "
         "a repository with Entire checkpoints; or a vault or JSON Lines of cards."

@@ -15,8 +15,8 @@ from backstory.core.database import Database
 from backstory.core.errors import BackstoryError
 from backstory.core.home import Home
 from backstory.core.progress import Progress
-from backstory.core.projects import identify
-from backstory.history.checkpoints.following import is_followed, unfollow
+from backstory.core.projects import Project, identify
+from backstory.history.checkpoints.following import checkout_of, is_followed, unfollow
 from backstory.history.checkpoints.reading import import_checkpoints
 from backstory.history.ingest.imports import store_sessions
 from backstory.history.store import history_lock, open_history, reader
@@ -40,7 +40,8 @@ def import_export(home: Home, path: Path, files: list[Path], progress: Progress,
     return report
 
 
-def import_repository(home: Home, checkout: str, progress: Progress, *, dry_run: bool) -> ImportReport:
+def import_repository(home: Home, repository: Project, progress: Progress, *, dry_run: bool) -> ImportReport:
+    checkout = checkout_of(repository)
     with _archive(home, dry_run) as db:
         read = import_checkpoints(home, db, checkout, progress, dry_run=dry_run)
     report = ImportReport(kind="checkpoints", label="Entire checkpoints", path=checkout, dry_run=dry_run)
@@ -51,7 +52,7 @@ def import_repository(home: Home, checkout: str, progress: Progress, *, dry_run:
 
 def stop_following(home: Home, path: Path) -> str:
     """Read no more of a repository's checkpoints. Returns its checkout."""
-    checkout = identify(path).root
+    checkout = checkout_of(identify(path)) or str(path)
     if not is_followed(reader(home), checkout):
         raise BackstoryError("not_found", f"The checkpoints in {path} are not followed.")
     with _archive(home, dry_run=False) as db:

@@ -1,13 +1,20 @@
 """Which checkouts are followed, and whether a fetch has changed their checkpoints. Every read asks, so it is light."""
 
+import os
+
 from backstory.core.database import Database, as_json, rows, value
-from backstory.core.projects import git_folder
+from backstory.core.projects import Project, shared_git_folder
+
+
+def checkout_of(repository: Project) -> str:
+    """The folder to follow: the main checkout, which outlasts worktrees, unless the repository is bare."""
+    return repository.root if os.path.exists(os.path.join(repository.root, ".git")) else repository.tree
 
 
 def stamp_of(checkout: str) -> str:
     from backstory.agents.base.formats.entire import refs_stamp  # most users follow nothing
 
-    return refs_stamp(git_folder(checkout))
+    return refs_stamp(shared_git_folder(checkout))
 
 
 def changed_checkouts(db: Database) -> list[str]:
