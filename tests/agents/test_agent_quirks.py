@@ -1,5 +1,6 @@
 """What is particular to Cowork, Devin, Grok, Hermes, oh-my-pi, OpenClaw, OpenHands, Trae, Vibe and Warp."""
 
+import gzip
 from contextlib import closing
 
 import apsw
@@ -61,6 +62,22 @@ def test_grok_without_a_stream_is_read_from_the_models_messages(home, said):
     save(log.with_name("chat_history.jsonl"), messages)
     log.unlink()
     assert said(PARENT.id) == [("user", "Fix it"), ("assistant", "Fixed.")]
+
+
+def test_a_grok_child_is_listed_by_its_parent(home, sessions):
+    save(event_lines.grok(home, PARENT).with_name("subagents") / CHILD.id / "meta.json", {})
+    event_lines.grok(home, conversation(2, turns=1, cwd="/srv/worktree"), session_kind="subagent")
+    assert family(sessions) == {PARENT.id: None, CHILD.id: PARENT.id}
+
+
+def test_a_hermes_skill_is_kept_as_it_was_typed(home, said):
+    script = conversation(turns=1)
+    script.turns[0].prompt = (
+        '[IMPORTANT: The user has invoked the "review" skill, indicating more.]\n\nRead it all.\n\n'
+        "The user has provided the following instruction alongside the skill invocation: the prices"
+    )
+    chat_databases.hermes(home, script)
+    assert said(script.id)[0] == ("user", "/review the prices")
 
 
 def test_what_hermes_writes_again_at_a_compaction_is_read_once(home, shown):
@@ -150,6 +167,15 @@ def test_a_vibe_session_after_a_compaction_does_not_count_its_parents_tokens(hom
     summary = {"role": "user", "content": "Summary so far", "injected": True}
     event_lines.vibe(home, CHILD, [summary], parent_session_id=PARENT.id, stats={"session_completion_tokens": 50})
     assert sessions()[CHILD.id]["output_tokens"] == 50 - 4 * OUTPUT
+
+
+def test_a_vibe_chunk_may_be_compressed_and_a_newer_layout_is_reported(home, cli, said):
+    chunk = documents.vibe_snapshot(home, PARENT)
+    chunk.with_suffix(".json.gz").write_bytes(gzip.compress(chunk.read_bytes()))
+    chunk.unlink()
+    save(chunk.parents[2] / CHILD.id / "CURRENT", {"layout": "log", "store_format_minor": 12})
+    assert said(PARENT.id)[0] == ("user", PARENT.turns[0].prompt)
+    assert "a newer version of Vibe wrote it" in cli.text("doctor")
 
 
 def test_a_warp_subtask_is_a_child_and_an_early_conversation_has_its_prompts(home, sessions, said):

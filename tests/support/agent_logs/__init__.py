@@ -60,6 +60,7 @@ FORMATS = {
     "trae-cli": Format("trae", fork_lines.trae_cli),
     "trae-editor": Format("trae", chat_databases.trae_editor, 0),
     "vibe": Format("vibe", event_lines.vibe),
+    "vibe-snapshot": Format("vibe", documents.vibe_snapshot),
     "vscode": Format("vscode", documents.vscode, 2),
     "vscode-json": Format("vscode", documents.vscode_json, 2),
     "warp": Format("warp", chat_databases.warp, 0),

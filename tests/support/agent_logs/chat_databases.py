@@ -81,11 +81,15 @@ def hermes(home, session):
 
 
 def openclaw(home, session, spawned_by=None):
-    events = [(session.id, seq, entry, None) for seq, entry in enumerate(pi_entries(session, shell="exec"))]
+    events = [
+        (session.id, seq, entry, None, session.time) for seq, entry in enumerate(pi_entries(session, shell="exec"))
+    ]
     schema = """
         CREATE TABLE session_nodes (session_key TEXT PRIMARY KEY, current_session_id, label);
         CREATE TABLE session_windows (session_id TEXT PRIMARY KEY, session_key, updated_at, spawned_by, display_name);
-        CREATE TABLE transcript_events (session_id, seq, event_json, event_zstd, PRIMARY KEY (session_id, seq))"""
+        CREATE TABLE transcript_events (
+            session_id, seq, event_json, event_zstd, created_at, PRIMARY KEY (session_id, seq)
+        )"""
     key = f"agent:main:{session.id}"
     return save_rows(
         home / OPENCLAW / "agent/openclaw-agent.sqlite",

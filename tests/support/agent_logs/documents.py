@@ -1,6 +1,7 @@
 """Writers for the formats that are one document a session, or a file that is read whole."""
 
 from datetime import datetime
+from hashlib import sha256
 
 from support.agent_logs.script import CACHED, INPUT, OUTPUT, blocks, dumps, function_call, iso, save, text, tool_result
 
@@ -216,3 +217,34 @@ def openhands(home, session, below=""):
     save(folder / "base_state.json", {"id": session.id, "workspace": {"working_dir": session.cwd}, "stats": stats})
     files = [save(folder / f"events/event-{place:05d}-e{place}.json", event) for place, event in enumerate(events)]
     return files[0]
+
+
+def vibe_snapshot(home, session):
+    """Returns the chunk that has the history."""
+    entries = []
+    for turn in session.turns:
+        asked = {"role": "user", "source": "turn_start", "content": [text(turn.prompt)]}
+        entries.append({"type": "message", "createdAt": turn.time, **asked})
+        for step in turn.calls:
+            detail = {"toolName": "file_system." + step.name("read_file", "bash", "edit"), "input": step.given()}
+            result = {"stdout": step.output, "returncode": 1} if step.failed else {"content": step.output}
+            state = {"status": "completed", "output": {"structured_content": result}}
+            entries.append({"type": "effect", "createdAt": step.time, "detail": detail, "state": state})
+        answer = {"role": "assistant", "source": "harness", "content": [text(turn.reply)]}
+        entries.append({"type": "message", "createdAt": turn.steps[-1].time, **answer})
+    count = 4 * len(session.turns)
+    usage = {
+        "inputTokens": (INPUT + CACHED) * count,
+        "outputTokens": OUTPUT * count,
+        "cachedInputTokens": CACHED * count,
+    }
+    folder, generation = home / ".vibe/logs/session/unified" / session.id, f"{count:016d}"
+    digest = sha256(dumps(entries).encode()).hexdigest()
+    snapshot = {"history": {"entries": []}, "session": {"id": session.id, "tokenUsage": usage}}
+    save(folder / "generations" / generation / "manifest.json", {"projection_state": {"chunks": [digest]}})
+    save(folder / "generations" / generation / "projection-state.json", {"snapshot": snapshot})
+    save(
+        folder / "meta.json", {"environment": {"working_directory": session.cwd}, "config": {"model_name": "devstral"}}
+    )
+    save(folder / "CURRENT", {"generation": generation, "store_format_minor": 10})
+    return save(folder / "chunks" / f"{digest}.json", entries)

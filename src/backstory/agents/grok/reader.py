@@ -4,7 +4,8 @@ The model's own messages, in `chat_history.jsonl`, have no times and lose what i
 there is no stream.
 """
 
-from itertools import groupby
+from glob import escape
+from itertools import chain, groupby
 from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import unquote
@@ -38,12 +39,12 @@ class _Update(NamedTuple):
 def read(reading: Reading) -> None:
     path = Path(reading.log.path)
     transcript, summary = reading.transcript(path.parent.name), reading.sidecar(path.with_name("summary.json"))
-    _describe(transcript, summary, unquote(path.parent.parent.name))
+    _describe(transcript, summary, path.parent)
     if path.name == "chat_history.jsonl":
         reading.lines(str(path), dict, lambda message: _message(reading, transcript, message))
         return
     updates: list[_Update] = []
-    reading.lines(str(path), dict, lambda line: updates.append(_update(line)), once=True)
+    reading.lines(str(path), dict, lambda line: updates.append(_update(line)))
     for kind, run in groupby(updates, lambda update: update.kind):
         if kind in _CHUNKS:
             with reading.record():
@@ -52,17 +53,25 @@ def read(reading: Reading) -> None:
             reading.each(run, lambda update: _add_update(reading, transcript, update))
 
 
-def _describe(transcript: Transcript, summary: Json, group: str) -> None:
-    head = transcript.head
+def _describe(transcript: Transcript, summary: Json, folder: Path) -> None:
+    head, group = transcript.head, unquote(folder.parent.name)
     head.cwd = text_at(summary, "info", "cwd") or (group if "/" in group or "\\" in group else "")  # else it is a hash
     head.title = text_at(summary, "generated_title") or text_at(summary, "session_summary")
     head.model, head.branch = text_at(summary, "current_model_id"), text_at(summary, "head_branch")
     head.created, head.updated = milliseconds(summary.get("created_at")), milliseconds(summary.get("updated_at"))
     head.parent = text_at(summary, "parent_session_id")
     if text_at(summary, "session_kind").startswith("subagent"):
-        head.relation = "child"
+        head.parent = head.parent or _dispatcher(folder)
+        head.relation = "child" if head.parent else ""
     elif head.parent:
         head.relation = "fork"
+
+
+def _dispatcher(folder: Path) -> str:
+    """The session that lists this one among its subagents. One that works in a worktree lies in another group."""
+    pattern = f"*/subagents/{escape(folder.name)}"
+    listings = chain(folder.parent.glob(pattern), folder.parent.parent.glob(f"*/{pattern}"))
+    return next((listing.parent.parent.name for listing in listings), "")
 
 
 def _update(line: Json) -> _Update:

@@ -1,5 +1,7 @@
 """Hermes's database: a row for each message, and usage as a session's total for each model."""
 
+import re
+
 from backstory.agents.base.formats.chat_completions import add_assistant
 from backstory.agents.base.patches import patch_edits
 from backstory.agents.base.reading import Reading
@@ -17,6 +19,7 @@ _DETAILS = [Detail("messages", "sum(octet_length(content))"), Detail("session_mo
 _PARTS_MARK = "\0json:"  # before content that is a list of parts
 _SUMMARIES = ("[CONTEXT COMPACTION", "[CONTEXT SUMMARY]")
 _NOTICES = ("[IMPORTANT:", "[SYSTEM:", "[System:", "[System note:", "[Your active task list")
+_SKILL = re.compile(r'\[IMPORTANT: The user has invoked the "/?([^"]+)" skill,')  # its whole text follows
 _SKILL_REQUEST = "alongside the skill invocation: "
 _BATCH_MILLISECONDS = 100
 
@@ -70,9 +73,11 @@ def _message(reading: Reading, transcript: Transcript, row: Json) -> None:
         for call, given in add_assistant(transcript, message, time):
             if call.kind == "edit" and dig(given, "mode") == "patch":
                 set_edits(call, patch_edits(text_at(given, "patch")), transcript.head.cwd)
+    elif role == "user" and (skill := _SKILL.match(text)):
+        request = text.partition(_SKILL_REQUEST)[2].partition("\n\n[Runtime note:")[0]
+        transcript.slash_command(f"/{skill[1]}", request, time)
     elif role == "user" and text.startswith(_NOTICES):
-        transcript.note(text.partition("\n")[0] if "skill" in text[:200] else text, time)
-        transcript.prompt(text.partition(_SKILL_REQUEST)[2].partition("\n\n[Runtime note:")[0], time)
+        transcript.note(text, time)
     elif role == "user":
         transcript.prompt(text, time)
     elif role not in ("system", "session_meta"):
@@ -91,7 +96,7 @@ def _spend(transcript: Transcript, session: Json, by_model: list[Json]) -> None:
     """Rows with a `task`, such as writing the title, are beside the session's total. The others are parts of it."""
     parts = [row for row in by_model if not row.get("task")]
     rest = {name: number(session.get(name)) - sum(number(row.get(name)) for row in parts) for name in _COUNTS}
-    totals = [*by_model, rest | {"model": session.get("model")}] if by_model else [session]
+    totals = [rest | {"model": session.get("model")}, *by_model] if by_model else [session]
     times = transcript.times_of_responses()
     for place, total in enumerate(totals):
         counts = tuple(number(total.get(name)) for name in _COUNTS)

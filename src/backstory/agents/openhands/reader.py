@@ -72,6 +72,7 @@ def _event(reading: Reading, transcript: Transcript, event: Json, time: int) -> 
 def _spend(transcript: Transcript, use: str, metrics: Json, times: dict[str, int]) -> None:
     responses, costs = objects(metrics.get("token_usages")), objects(metrics.get("costs"))
     for place, used in enumerate(responses):
+        cost = costs[place].get("cost") if len(costs) == len(responses) else None  # only their order pairs them
         whole_input, output, cached, written = (number(used.get(name)) for name in _COUNTS)
         response = text_at(used, "response_id")
         transcript.spend(
@@ -82,5 +83,5 @@ def _spend(transcript: Transcript, use: str, metrics: Json, times: dict[str, int
             output=output,
             cache_read=cached,
             cache_write=written,
-            reported_cost=costs[place].get("cost") or None if len(costs) == len(responses) else None,
+            reported_cost=cost or None,
         )

@@ -13,13 +13,17 @@ class Vibe(Agent):
     label = "Mistral Vibe"
     counts_tokens = False
     folder_variables = "VIBE_HOME"
-    tools = ToolNames(COMMON_TOOLS, shell="git_bash", plan="todo")
+    tools = ToolNames(COMMON_TOOLS, shell="git_bash process.start", plan="todo", delegate="subagent.spawn")
 
     def roots(self, machine: Machine) -> list[Path]:
         return [machine.folder("VIBE_HOME", ".vibe")]
 
     def logs(self, root: str, machine: Machine) -> Iterator[Log]:
-        return _sessions(os.path.join(root, "logs", "session"), root)
+        folder = os.path.join(root, "logs", "session")
+        yield from _sessions(folder, root)
+        for session in children(os.path.join(folder, "unified")):
+            if log := log_at(os.path.join(session.path, "CURRENT"), root):
+                yield log.along_with(os.path.join(session.path, "meta.json"))
 
     def resume(self, session_id: str, log_path: str) -> list[str]:
         return ["vibe", "--resume", session_id]
