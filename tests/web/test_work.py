@@ -67,7 +67,7 @@ def test_a_project_tells_its_story_and_what_an_agent_would_be_told(home, cli, op
 def test_periods_are_picked_and_bars_tell_the_truth(home, cli, open_app):
     resumed = ClaudeLog(home, start=noon("2026-03-09")).prompt("Resumed later").reply("Begun.", output=100_000)
     resumed.now = noon("2026-04-02")
-    resumed.prompt("Go on with it").reply("Ended.", output=100_000)
+    resumed.prompt("Go on with it").run("make").reply("Ended.", output=100_000)
     dated = ClaudeLog(home, start=noon("2026-03-10"), model="claude-sonnet-4-5-20250929")
     dated.prompt("Überarbeite die Preise").reply("Done.", output=200_000)
     ClaudeLog(home, start=noon("2026-03-11"), model="house-model").prompt("Without a price").reply("Done.")
@@ -95,6 +95,9 @@ def test_periods_are_picked_and_bars_tell_the_truth(home, cli, open_app):
     expect(page.locator(".panel", has_text="Cost by project").locator(".bar:visible")).to_have_count(10)
     page.locator(".plot a.partial").click()
     expect(titles(page)).to_have_text(["Resumed later"])
+
+    visit(page, "/sessions?tool=Bash&since=2026-03&until=2026-03")
+    expect(titles(page)).to_have_count(0)
 
     visit(page, "/sessions")
     page.get_by_role("searchbox").fill("preise übera")

@@ -50,8 +50,8 @@ class SessionFilter(Struct, frozen=True, kw_only=True):
     projects: tuple[str, ...] = ()  # any of several
     sources: tuple[str, ...] = ()
     models: tuple[str, ...] = ()  # sessions that used any of these
-    tool: str | None = None  # sessions that called it
-    file: str | None = None  # sessions that read or edited it, by its full path
+    tool: str | None = None  # sessions that called it in the period
+    file: str | None = None  # sessions that read or edited it in the period, by its full path
     text: str | None = None  # words that are all in its title, first prompt, branch or id
     spent: bool = False  # sessions that used tokens in the period, of `models` if any are given
     machine: str | None = None  # a name, or "here"
@@ -86,9 +86,9 @@ class SessionFilter(Struct, frozen=True, kw_only=True):
             conditions.append((_MODELS, models))
         conditions += [(_TEXT, _anywhere_in_any_case(word)) for word in (self.text or "").split()]
         if self.tool:
-            conditions.append((_TOOL, self.tool))
+            conditions.append((_TOOL, self.tool, *self.period()))
         if self.file:
-            conditions.append((_FILE, self.file))
+            conditions.append((_FILE, self.file, *self.period()))
         if self.sources:
             names = [name.strip().lower() for given in self.sources for name in given.split(",")]
             conditions.append((f"session.source IN {_LIST}", as_json([name for name in names if agent_for(name)])))
@@ -133,8 +133,10 @@ _OF_SESSION = "AS own WHERE own.agent = session.agent AND own.id = session.id"
 _TEXT = f"""concat_ws(' ', session.title, session.goal, session.first_prompt, session.branch, session.id,
                       (SELECT own.name FROM memory.session_mark {_OF_SESSION}),
                       (SELECT own.title FROM memory.session_summary {_OF_SESSION})) GLOB ?"""
-_TOOL = "EXISTS (SELECT 1 FROM call WHERE call.session = session.key AND call.tool = ?)"
-_FILE = "session.key IN (SELECT session FROM touch WHERE touch.file = (SELECT key FROM file WHERE path = ?))"
+_IN_PERIOD = "(coalesce(call.time, 0) = 0 OR call.time BETWEEN ? AND ?)"
+_TOOL = f"EXISTS (SELECT 1 FROM call WHERE call.session = session.key AND call.tool = ? AND {_IN_PERIOD})"
+_FILE = f"""session.key IN (SELECT session FROM touch LEFT JOIN call USING (session, entry)
+                            WHERE touch.file = (SELECT key FROM file WHERE path = ?) AND {_IN_PERIOD})"""
 
 
 def _anywhere_in_any_case(word: str) -> str:

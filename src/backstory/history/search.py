@@ -31,6 +31,7 @@ class SessionHit(Struct, kw_only=True, tag_field="kind", tag="session"):
     role: str | None = None
     partial: bool = False  # the session lacks some of the terms
     by_meaning: bool = False  # the snippet was chosen for its meaning, not its words
+    is_output: bool = False  # the snippet is a tool's input or output, not prose such as a plan or a commit message
     score: float = 0.0
     score_parts: dict[str, float] = {}
     source: str
@@ -123,6 +124,7 @@ def _show_best_match(hit: SessionHit, ranked: Ranked) -> None:
     elif ranked.entry:
         shown = snippet(full_text(ranked.entry), ranked.terms)
         hit.message, hit.role, time = ranked.entry.number, ranked.entry.role, ranked.entry.time
+        hit.is_output = ranked.entry.call is not None
     else:
         return
     hit.snippet, hit.highlights = shown.text, shown.highlights

@@ -1,4 +1,4 @@
-"""How an agent is shown: by its label, and by a mark of two letters on a colour, both derived from its name."""
+"""How an agent is shown: by its label, and by a mark of two letters on a colour, both derived from its names."""
 
 import re
 from functools import cache
@@ -37,4 +37,4 @@ def _shown(source: str, label: str, taken: set[str]) -> ShownAgent:
     initials = re.findall(r"-(\w)", source.upper())
     choices = [first + second for second in (*initials, *rest, *ascii_lowercase)]
     letters = next((choice for choice in choices if choice.lower() not in taken), first)
-    return ShownAgent(label, letters, crc32(source.encode()) % _HUES)
+    return ShownAgent(label, letters, crc32(label.encode()) % _HUES)

@@ -31,7 +31,7 @@ _MARKS = (
     (r"(?<![\w*])\*(\w[^*]*?\w)\*(?![\w*])", r"\1"),
     (r"(?:^|(?<=…))#{1,6} |(?<= )#{2,6} |(?<= )# (?=[A-Z])", ""),  # a heading
     (r"\|(?: ?[:-]{2,} ?\|)+|(?<!\S)-{3,}(?!\S)", ""),  # a table's rule, or a plain one
-    (r"\|\s+\|", "|"),
+    (r"\|\s+\|", "|"),  # the end of a row, and the start of the next
 )
 
 
@@ -53,6 +53,7 @@ def unformatted(text: str) -> str:
 
 def without_markdown(snippet: str) -> str:
     """A snippet less its Markdown. It is one line and may be cut anywhere, so no parser could read it."""
+    snippet = re.sub(r"^[-*>] ", "", snippet)
     pieces = re.split(r"(?<!`)`([^`]+)`(?!`)", snippet)  # the odd ones are code, and stay as they are
     for place in range(0, len(pieces), 2):
         for pattern, kept in _MARKS:

@@ -17,7 +17,7 @@ def projects(visit: Visit) -> Response:
 @page("/part/repositories")
 def repositories(visit: Visit) -> Response:
     """The list is loaded apart from the page, since it waits for git."""
-    return visit.render("parts/repositories.html", found=visit.api.repos())
+    return visit.render("parts/repositories.html", found=visit.api.repos(**visit.filters()))
 
 
 @page("/projects/graph")

@@ -55,7 +55,7 @@ def palette(visit: Visit) -> Response:
 
 def _snippet(hit: SessionHit, query: str) -> Markup:
     """The hit's snippet with its matches marked. In a tool's output, what looks like Markdown is code."""
-    if hit.role == "tool":
+    if hit.is_output:
         return marked(hit.snippet, hit.highlights)
     text = without_markdown(hit.snippet)
     return marked(text, matches(text, query) if hit.highlights else [])

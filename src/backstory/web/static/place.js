@@ -25,13 +25,14 @@ const readPlace = () => ({
   unfolded: $$("[data-unfold][aria-expanded=true]").map(({ dataset }) => dataset.unfold),
 });
 
-/** Goes to the place each time that the page grows, until the reader does something. */
+/** Goes to the place each time that the page grows, until it is whole or the reader does something. */
 function returnTo({ top, row, lists, unfolded }) {
   function settle() {
     reopenLists(lists);
     for (const button of $$("[data-unfold][aria-expanded=false]")) if (unfolded.includes(button.dataset.unfold)) button.click();
     $$("a[data-row]").find(({ href }) => href === row)?.focus({ preventScroll: true });
     scrollTo(0, top);
+    if (!$("main [data-loading], main [data-retry]")) growth.disconnect();
   }
   const growth = new ResizeObserver(() => requestAnimationFrame(settle));
   growth.observe($("main"));
