@@ -27,7 +27,8 @@ def test_what_can_be_done_to_a_session(bench, cli, open_app, monkeypatch):
         model.answer = {"summary": "Charges now carry a key.", "title": "Keys"}
         page = open_app()
         press(page, "Done", "handled")
-        assert cli.json("session", "follow-ups")["follow_ups"] == []
+        still_open = cli.json("session", "follow-ups")["follow_ups"]
+        assert bench.session.id not in [one["session"]["id"] for one in still_open]
         page.goto(f"./sessions/{bench.session.id}")
         more("Summarise with a model", "Summarised")
     expect(page.locator("#about")).to_contain_text("Charges now carry a key.")

@@ -87,7 +87,7 @@ def test_a_live_session_is_followed(home, cli, open_app):
     expect(page.locator("#m2")).to_contain_text("It broke")
     for number in range(50):
         log.reply(f"Reply {number}")
-    expect(page.get_by_text("Reply 49")).to_be_in_viewport()
+    expect(page.locator("#transcript").get_by_text("Reply 49")).to_be_in_viewport()
     assert len(set(numbers(page))) == len(numbers(page))
 
     page.keyboard.press("ArrowUp")

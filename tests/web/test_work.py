@@ -37,6 +37,8 @@ def test_today_tells_the_work_and_notices_that_an_agent_has_finished(home, cli, 
     expect(page.locator(".state")).to_have_text("working")
     live.reply("Most of the time goes to polygons.", input=0, output=0)
     expect(page.locator(".state")).to_have_text("waiting for you")
+    live.prompt("Make it faster").call("ask", "AskUserQuestion", {"questions": [{"question": "By how much?"}]})
+    assert [one["working"] for one in cli.json("session", "live")["sessions"]] == [False]
 
 
 def test_a_project_tells_its_story_and_what_an_agent_would_be_told(home, cli, open_app):
