@@ -262,7 +262,17 @@ def test_the_index_of_a_tree_that_is_gone_is_removed_after_a_while(backstory, ma
 
 def test_every_text_file_is_searchable_but_for_locks_and_secrets(tree):
     kept = ["a.yaml", "Dockerfile", "schema.prisma", ".github/workflows/ci.yml", ".env.example", "package.json"]
-    secrets = ["prod.env", "config/secrets.yml", "tls.pem", "id_rsa", "a.tfvars", "credentials.json", ".env", ".npmrc"]
+    secrets = [
+        "secrets.sh",
+        "prod.env",
+        "config/secrets.yml",
+        "tls.pem",
+        "id_rsa",
+        "a.tfvars",
+        "credentials.json",
+        ".env",
+        ".npmrc",
+    ]
     others = ["yarn.lock", "package-lock.json", "pnpm-lock.yaml", "go.sum", "a.js.map", ".venv/a.cfg"]
     tree.write(dict.fromkeys(kept + secrets + others, "wanted\n"))
     tree.write({"a.py": CODE, "k.yaml": "kind: Secret\nname: wanted", "k.txt": "wanted\n-----BEGIN PRIVATE KEY-----"})

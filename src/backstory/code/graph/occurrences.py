@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Iterator
+from functools import cached_property
 from typing import Literal
 
 from msgspec import Struct
@@ -99,18 +100,31 @@ class Settings:
 
     def __init__(self, unit: Unit, text: str) -> None:
         self._unit, self._text = unit, text
-        self._root: Node | None = None
-        self._is_parsed = False
 
     def of(self, occurrence: Occurrence) -> Setting:
         if role_of(self._unit.path) == "doc":
             return "doc"
-        if not self._is_parsed and self._unit.language.grammar:
-            self._root = parse(self._text.encode(errors="replace"), self._unit.language)
-        self._is_parsed = True
-        if self._root is None:
+        # A template is parsed as the code within it, which its markup is no part of.
+        offset = self._offset_in_code(occurrence)
+        if offset is None or self._root is None:
             return "text"
-        return _setting(self._root.descendant_for_byte_range(occurrence.offset, occurrence.offset + 1))
+        return _setting(self._root.descendant_for_byte_range(offset, offset + 1))
+
+    def _offset_in_code(self, occurrence: Occurrence) -> int | None:
+        if not self._unit.language.translate:
+            return occurrence.offset
+        on_its_line = (each for each in occurrences(self._code, [occurrence.name]) if each.line == occurrence.line)
+        return next((each.offset for each in on_its_line), None)
+
+    @cached_property
+    def _code(self) -> str:
+        translate = self._unit.language.translate
+        return translate(self._text, self._unit.path) if translate else self._text
+
+    @cached_property
+    def _root(self) -> Node | None:
+        language = self._unit.language
+        return parse(self._code.encode(errors="replace"), language) if language.grammar else None
 
 
 def _setting(node: Node | None) -> Setting:

@@ -25,6 +25,7 @@ _SECRET_FILE = re.compile(
     r"(?:[._-][\w.-]*)?\.(?:json|ya?ml|toml|ini|txt|xml|csv|properties|conf|cfg|enc)$"
     r"|^(?:secrets?|credentials?|htpasswd)$|^\.?(?:auth|tokens?|mcp|claude)\.json$"
 )
+_SECRET_SCRIPTS = ("credentials.sh", "secret.sh", "secrets.sh")  # any other source is read, whatever its name
 _SECRET_FOLDER = re.compile(r"(?:^|/)\.?secrets/[^/]+$")
 _SECRET_CONTENT = re.compile(rb"PRIVATE KEY-----|\nkind: *Secret\b")
 _GENERATED_HEADER = re.compile(
@@ -37,8 +38,10 @@ _MAX_DATA_BYTES = 256 << 10  # no one writes more than this by hand
 
 
 def reason_by_name(path: str) -> str:
-    """Why a file is left out unread; empty if it is to be read. Source in a known language always is."""
+    """Why a file is left out unread; empty if it is to be read."""
     name = path.rpartition("/")[2].lower()
+    if name in _SECRET_SCRIPTS:
+        return _SECRETS
     if language_name(name):
         return ""
     _, dot, extension = name.rpartition(".")
