@@ -7,7 +7,7 @@ QUESTIONS is JSON Lines. Each row has `corpus` (a git repository under CORPORA),
 - `backstory`: the arguments of each `backstory code` command, follow-ups included;
 - `git`: the arguments of each git command that the other side runs, such as `grep`;
 - `read`: the `PATH:LINE` places that the other side then reads;
-- `expect`: a text that Backstory's first answer must hold. If it does not, Backstory also pays for the other side's work.
+- `expect`: a text that Backstory's first answer must hold. If not, Backstory also pays for the other side's work.
 
 A read is counted twice over: as a window of 100 lines, and as the whole file. Set BACKSTORY_HOME to a scratch folder.
 """

@@ -279,4 +279,4 @@ def test_every_text_file_is_searchable_but_for_locks_and_secrets(tree):
     first, *rest = tree.paths("wanted", "-n", 0)
     assert (first, sorted(rest)) == ("a.py", sorted(kept))
     left_out = {each["reason"] for each in tree.json("status")["left_out"]}
-    assert left_out == {"holds secrets", "lock file", "generated"}
+    assert left_out == {"holds secrets", "lock file", "build output"}
