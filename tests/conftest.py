@@ -2,6 +2,8 @@
 
 import json
 import os
+import shutil
+import subprocess
 import time
 
 import pytest
@@ -35,6 +37,21 @@ def home(tmp_path, monkeypatch):
     if hasattr(time, "tzset"):
         time.tzset()
     return folder
+
+
+@pytest.fixture(autouse=True)
+def skip_without_git(monkeypatch):
+    """Where there is no git, as under Wine, a test is skipped when it sets up a repository."""
+    if shutil.which("git"):
+        return
+    start = subprocess.Popen.__init__
+
+    def start_or_skip(self, command, *arguments, **options):
+        if command[0] == "git" and "core.fsmonitor=false" not in command:  # the product's own calls must cope
+            pytest.skip("needs git")
+        start(self, command, *arguments, **options)
+
+    monkeypatch.setattr(subprocess.Popen, "__init__", start_or_skip)
 
 
 class Cli:

@@ -1,6 +1,7 @@
 """What agents do on Windows: PowerShell, Git Bash's and WSL's names for drives, and logs that are held open."""
 
 import json
+import subprocess
 import sys
 
 import pytest
@@ -12,6 +13,7 @@ from support.workbench import repository
 from backstory.agents.base.agent import Machine
 from backstory.agents.base.moving.site import Site
 from backstory.agents.base.tools import describe
+from backstory.agents.base.wiring.pieces import Launcher
 from backstory.core.paths import Moved, absolute, relative
 
 SHOP, CART = r"C:\dev\shop", r"C:\dev\shop\src\cart.py"
@@ -135,3 +137,12 @@ def test_a_commit_message_in_a_here_string_is_the_goal(backstory, home):
     command = "git commit -m @'\nRound totals once\n\nIt's what the \"tax office\" does; see #4.\n'@"
     log.tool("PowerShell", {"command": command}, "[main 1a2b3c4] Round totals once").reply("Committed.")
     assert [episode.goal for episode in backstory.outline(log.id).episodes] == ["Round totals once"]
+
+
+@pytest.mark.skipif(sys.platform != "win32", reason="needs cmd")
+def test_a_hook_line_runs_in_cmd_from_a_folder_with_a_space(home):
+    program = home / "Program Files/backstory.cmd"
+    program.parent.mkdir()
+    program.write_text("@echo %*", encoding="ascii")
+    line = Launcher([str(program)], platform="win32").hook_line("codex")
+    assert subprocess.check_output(line, shell=True, text=True).split() == ["hook", "codex"]

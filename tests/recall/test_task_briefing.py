@@ -95,3 +95,17 @@ def test_a_forgotten_session_is_no_longer_quoted(backstory, home, shop):
     assert "invoice totals" in brief(backstory, "round invoice totals")
     backstory.forget(log.id)
     assert "invoice" not in brief(backstory, "round invoice totals")
+
+
+def test_what_was_dismissed_or_overridden_is_not_quoted_as_a_passage(backstory, home, shop):
+    first = ClaudeLog(home, shop.root).prompt("From now on, always use yarn to install packages.").reply("Noted.")
+    assert "always use yarn" in brief(backstory, "install packages with yarn")
+    second = ClaudeLog(home, shop.root, start=first.now)
+    second.prompt("From now on, never use yarn to install packages.").reply("Noted.")
+    facts = brief(backstory, "install packages with yarn").partition("## Work")[0]
+    assert "never use yarn" in facts
+    assert "always use yarn" not in facts
+
+    [rule] = backstory.decisions().decisions
+    backstory.dismiss_decision(rule.id)
+    assert "never use yarn" not in brief(backstory, "install packages with yarn").partition("## Work")[0]

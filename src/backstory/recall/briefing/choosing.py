@@ -16,7 +16,7 @@ from backstory.core.text import one_line
 from backstory.history.clues import Scope
 from backstory.history.decisions.overrides import still_standing
 from backstory.history.decisions.records import Decision
-from backstory.history.decisions.store import decisions_of
+from backstory.history.decisions.store import DECISIONS, decisions_of
 from backstory.history.episodes.records import Episode
 from backstory.history.episodes.requests import is_routine
 from backstory.history.episodes.store import episodes_of
@@ -102,7 +102,9 @@ def choose_for_task(home: Home, task: str, filters: SessionFilter) -> Choice:
             episodes = episodes_of(home, session)
             work += _work(session, episodes, found[key], evidence)
             facts += _decided(session, [each for each in decisions if each.session == session.id], found[key])
-            facts += _said(session, episodes, [each for each in found[key] if each.worth >= least], evidence)
+            withdrawn = [each for each in DECISIONS.of(home, key) if session.own and each not in decisions]
+            passages = [each for each in found[key] if each.worth >= least and not _states_any(each, withdrawn)]
+            facts += _said(session, episodes, passages, evidence)
     best_work = max((each.score for each in work), default=0)
     work = [each for each in work if each.score >= _WORK_WITHIN_BEST * best_work]
     return Choice(evidence.relevance, _distinct(facts), sorted(work, key=attrgetter("score"), reverse=True))
@@ -132,6 +134,16 @@ def _standing(home: Home, sessions: Iterable[Session]) -> list[Decision]:
     """The decisions of these sessions, less those that a later one among them overrides."""
     decisions = [decision for session in sessions for decision in reversed(decisions_of(home, session))]
     return still_standing(sorted(decisions, key=lambda decision: -decision.time))
+
+
+def _states_any(each: Weighed, decisions: list[Decision]) -> bool:
+    """Whether a passage is where one of these decisions was stated."""
+    passage = each.match.passage
+    return any(
+        decision.message == passage.prose.message
+        and share_in(topic_words(decision.text), topic_words(passage.text)) >= _REPEATED
+        for decision in decisions
+    )
 
 
 def _decided(session: Session, decisions: list[Decision], passages: list[Weighed]) -> Iterator[Fact]:

@@ -5,9 +5,11 @@ entry. They raise ValueError on a text that they cannot read, and leave whatever
 """
 
 import json
+import os
 import re
 import shlex
 import shutil
+import sys
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -39,11 +41,25 @@ class Launcher(Struct, frozen=True):
     def hook_line(self, agent: str) -> str:
         if self.platform != "win32":
             return shlex.join(self.hook(agent))
-        program, *words = (word.replace("\\", "/") for word in self.hook(agent))
+        program, *words = self.hook(agent)
+        program, *words = (word.replace("\\", "/") for word in (_without_spaces(program), *words))
         # PowerShell takes a line that opens with a quote for a string, and bash refuses its `&`. Both join the parts
         # of a word, so the quote opens after the drive: C:/"Program Files/backstory.exe"
         drive = program[: program.find("/") + 1]
         return " ".join([drive + _windows_word(program.removeprefix(drive)), *map(_windows_word, words)])
+
+
+def _without_spaces(program: str) -> str:
+    """The program in its folder's 8.3 name, which no shell needs quoted. Not every volume has such names."""
+    if sys.platform != "win32" or " " not in program:
+        return program
+    import ctypes
+
+    folder, name = os.path.split(program)
+    short = ctypes.create_unicode_buffer(len(folder) * 2 + 260)
+    if not ctypes.windll.kernel32.GetShortPathNameW(folder, short, len(short)):
+        return program
+    return os.path.join(short.value, name)
 
 
 def _windows_word(word: str) -> str:
