@@ -162,3 +162,6 @@ def test_a_session_opens_with_its_outline_and_continues_in_another_agent(home, c
     expect(page.locator("#continue .agent")).to_have_text(["Claude Code", "Codex"])
     press(page, "Codex", "starts from a handoff brief")
     assert f"cd {shop} && codex " in page.evaluate("navigator.clipboard.readText()")
+    page.locator("#more summary").click()
+    press(page, "Forget")
+    expect(page.get_by_role("button", name="Erase for good")).to_be_in_viewport(ratio=1)

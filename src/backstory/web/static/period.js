@@ -32,6 +32,11 @@ on("input", ".period [data-bound]", (field) => {
   choose(menu, ...bounds);
 });
 
+on("toggle", ".period", (menu) => {
+  menu.classList.remove("flipped");
+  menu.classList.toggle("flipped", menu.open && $("div", menu).getBoundingClientRect().right > document.documentElement.clientWidth);
+});
+
 // The range shows the days that the address has.
 for (const menu of $$(".period")) {
   for (const field of rangeFields(menu)) {
