@@ -209,3 +209,10 @@ def test_a_change_reaches_the_users_of_a_component(tree):
         }
     )
     assert [each["name"] for each in tree.json("impact", "price")["affected"]] == ["Tag", "Shop"]
+
+
+def test_a_constant_is_used_in_markup_but_not_by_its_prose(tree):
+    page = '<script>import { LIMIT } from "./limits";</script>\n<b>{LIMIT}</b>\n<i>the LIMIT</i>'
+    tree.write({"limits.js": "export const LIMIT = 3;", "Page.svelte": page})
+    answer = tree.json("refs", "LIMIT")
+    assert {use["line"] for use in answer["references"] if use["path"] == "Page.svelte"} == {1, 2}

@@ -73,6 +73,17 @@ CASES = {
         },
         {"GET /api/books": "list", "GET /api/books/:id": "(inline handler)", "DELETE /api/books/:id": "drop"},
     ),
+    "express with a table of routers": (
+        {
+            "auth.js": 'const router = Router();\nrouter.post("/in", () => {});\nmodule.exports = router;',
+            "app.js": """
+                const auth = require("./auth");
+                const table = [{ path: "/auth", route: auth }];
+                table.forEach((each) => app.use(each.path, each.route));
+            """,
+        },
+        {"POST /auth/in": "(inline handler)"},
+    ),
     "next.js": (
         {
             "src/app/(shop)/api/[id]/route.ts": "export async function GET() {}\nexport const POST = guard(save);",

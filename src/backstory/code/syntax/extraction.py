@@ -36,7 +36,7 @@ from backstory.code.syntax.facts import (
 )
 from backstory.code.syntax.imports import WILDCARD, imported_paths
 from backstory.code.syntax.markdown import markdown_outline
-from backstory.code.syntax.mounts import MOUNTERS, mount
+from backstory.code.syntax.mounts import MOUNTERS, mounts
 from backstory.code.syntax.parsing import Captures, has_lost_its_way, is_too_deep, matches, parse, parse_pieces
 from backstory.code.syntax.rails import drawn_routes
 from backstory.code.syntax.routes import REGISTRARS, add_decorated_route, registration
@@ -255,8 +255,8 @@ class _Extraction:
             if registered:
                 self.calls.append(registered)
                 self.name_ends.update(each.end_byte for each in arguments if self.read(each) == registered.callee)
-        if name in MOUNTERS and (mounted := mount(call, node, self.language.arguments(node), self.reader)):
-            self.calls.append(mounted)
+        if name in MOUNTERS:
+            self.calls += mounts(call, node, self.language.arguments(node), self.reader)
         if name == "draw" and b".routes.draw" in self.source[node.start_byte : node.end_byte].partition(b"\n")[0]:
             self.calls += drawn_routes(node, self.scope, self.reader)
 

@@ -43,4 +43,4 @@ def _default_export(facts: Facts) -> Symbol | None:
 
 def _address(folders: str) -> str:
     """The address of a folder. A `(group)` or a `@slot` is no part of it."""
-    return "/" + "/".join(part for part in folders.split("/") if part and not part.startswith(("(", "@")))
+    return "/" + "/".join(part for part in folders.split("/") if part and not re.fullmatch(r"\(.*\)|@\w+", part))

@@ -25,6 +25,9 @@ _KEYWORD = re.compile(r"(\w+)\s*=(?![>=])\s*")
 _ASSIGNED = re.compile(rb"(\w+)\s*(?::[ \w.]+)?:?=\s*\Z")
 _INCLUDED = re.compile(r"""include\(\s*\(?\s*(?:["'](?P<module>[\w.]+)["']|(?P<name>[\w.]+))""")
 _OUTER_ENTRY = re.compile(r"""(?:re_)?(?:path|url)\(\s*r?["']\^?([^"']*)""")
+_ROW_FIELDS = re.compile(r"(\w+)\.(?P<prefix>\w+),\1\.(?P<router>\w+)")
+
+_Mount = tuple[Expression, Expression, str, str]  # the outer and the inner router, the prefix and the kind
 
 
 class Arguments:
@@ -65,16 +68,41 @@ def join_paths(*paths: str) -> str:
     return re.sub("//+", "/", "/".join(["", *prefixes, last]))
 
 
-def mount(call: Call, node: Node, nodes: list[Node], reader: Reader) -> Call | None:
-    """The mount that a call makes, if any."""
-    name, outer, arguments = call.callee[-1], call.callee[:-1], Arguments(nodes, reader)
+def mounts(call: Call, node: Node, nodes: list[Node], reader: Reader) -> list[Call]:
+    """The mounts that a call makes."""
+    arguments = Arguments(nodes, reader)
+    found = _from_table(call, arguments) or [_mount(call, node, arguments)]
+    return [
+        Call((MOUNT,), call.line, call.scope, -call.end, (outer, inner), (prefix, kind))
+        for outer, inner, prefix, kind in found
+        if inner and (outer or prefix)
+    ]
+
+
+def _from_table(call: Call, arguments: Arguments) -> list[_Mount]:
+    """For `app.use(each.path, each.router)` in a loop: a mount for each object in the file that has both keys."""
+    keys = _ROW_FIELDS.fullmatch(",".join(arguments.texts)) if call.callee[-1] == "use" else None
+    if keys is None:
+        return []
+    found = []
+    for row in re.findall(r"\{[^{}]*\}", arguments.reader.source.decode("utf-8", "replace")):
+        prefix = re.search(rf"""\b{keys["prefix"]}:\s*["'`]([^"'`]*)""", row)
+        router = re.search(rf"\b{keys['router']}:\s*([\w.]+)", row)
+        if prefix and router:
+            found.append((call.callee[:-1], split_path(router[1]), prefix[1], ADDS))
+    return found
+
+
+def _mount(call: Call, node: Node, arguments: Arguments) -> _Mount:
+    """What a call mounts. If it is no mount, there is no inner router."""
+    name, outer, reader = call.callee[-1], call.callee[:-1], arguments.reader
     inner: Expression = ()
     prefix, kind = "", ADDS
     if name in _MAKERS:
         outer, inner, kind = (), _assigned_to(node, reader), OWN
         prefix = arguments.prefix(arguments.named.get(_MAKERS[name]))
     elif not arguments.count:
-        return None
+        return outer, (), prefix, kind
     elif name in _GROUPS:
         inner, prefix = _assigned_to(node, reader), arguments.prefix(0)
     elif name in _INCLUDES:
@@ -91,9 +119,7 @@ def mount(call: Call, node: Node, nodes: list[Node], reader: Reader) -> Call | N
         is_constant = re.search(r"(?i)(prefix|path|url|base|root)$", arguments.texts[0])
         if arguments.count > 1 and (is_constant or arguments.string(0) is not None):
             prefix = arguments.prefix(0)
-    if not inner or not (outer or prefix):
-        return None
-    return Call((MOUNT,), call.line, call.scope, -call.end, (outer, inner), (prefix, kind))
+    return outer, inner, prefix, kind
 
 
 def _assigned_to(node: Node, reader: Reader) -> Expression:
