@@ -30,7 +30,7 @@ def role_of(path: str) -> Role:
     """A file's role.
 
     Examples, benchmarks, migrations, fixtures, declarations and other people's code are asides. `text` is what is
-    not parsed, such as configuration.
+    not parsed, such as configuration, and templates that are mostly markup.
     """
     language = language_name(path)
     if language == "markdown" or (not language and _PROSE.search(path)):
@@ -39,7 +39,7 @@ def role_of(path: str) -> Role:
         return "test"
     if _ASIDE.search(path):
         return "aside"
-    return "code" if language else "text"
+    return "text" if language in ("", "erb", "jinja", "xaml") else "code"
 
 
 def module_path(path: str) -> str:

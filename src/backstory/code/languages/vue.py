@@ -1,6 +1,7 @@
 """Vue's single-file components."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 
 from msgspec.structs import replace
@@ -20,6 +21,7 @@ _LOOP = re.compile(r"\s*\(?(?P<names>.*?)\)?\s+(?:in|of)\s(?P<items>.*)", re.DOT
 
 def _read_markup(text: str, start: int, end: int) -> Iterator[Piece]:
     open_elements: list[tuple[str, str]] = []  # each tag, with the code that ends the scopes that it began
+    open_tags: Counter[str] = Counter()
     for found in _MARKUP.finditer(text, start, end):
         tag = found["tag"]
         if tag:
@@ -35,9 +37,11 @@ def _read_markup(text: str, start: int, end: int) -> Iterator[Piece]:
                 yield found.end(), ending
             else:
                 open_elements.append((tag, ending))
+                open_tags[tag] += 1
         elif found["closed"]:
-            while any(name == found["closed"] for name, _ in open_elements):
+            while open_tags[found["closed"]]:  # those inside it, such as `<br>`, may have no closing tag
                 name, ending = open_elements.pop()
+                open_tags[name] -= 1
                 yield found.start(), ending
                 if name == found["closed"]:
                     break
