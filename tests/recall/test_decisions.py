@@ -97,6 +97,18 @@ def test_a_reverted_attempt_reads_alone_and_is_tied_to_its_code(cli, reverted):
         assert listed(cli, "--about", target) == []
 
 
+def test_the_impact_of_a_diff_tells_the_decisions_about_what_changed(cli, shop, reverted):
+    def told():
+        return cli.json("code", "impact", "--diff")["decisions"]
+
+    (shop.root / "customers.py").unlink()
+    shop.write("unrelated.py", "def other(): ...\n")
+    assert told() == []
+    shop.write("customers.py", "def merge_duplicates(): return 1\n")
+    [decision] = told()
+    assert decision.startswith("Rejected") and "fuzzy surname matching" in decision
+
+
 def test_two_attempts_undone_in_the_same_words_are_both_kept(cli, reverted):
     reverted.prompt("Orders are slow to load").edit("orders.py", "a", "b").reply("Orders are now cached in memory.")
     reverted.prompt("I don't trust that, undo it").edit("orders.py", "b", "a").reply("Undone.")
