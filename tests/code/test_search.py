@@ -7,6 +7,7 @@ from support.embeddings import embedding_endpoint
 from support.mcp_client import McpClient
 
 from backstory.code.vectors import embed_repository
+from backstory.core.embedding import require_embedder
 
 FILLER = "".join(f"    step_{n} = {n}\n" for n in range(150))
 SHOP = {
@@ -84,6 +85,7 @@ def test_nonsense_finds_nothing_and_a_typo_gets_a_suggestion(backstory, tree, mo
     assert "Did you mean" not in tree.text("search", "rotate_signing_keys")
     with embedding_endpoint(monkeypatch):
         embed_repository(backstory.home, tree.root)
+        monkeypatch.setattr(type(require_embedder(backstory.home)), "is_calibrated", True)
         assert tree.paths("xqzzy blorf wibble") == []
 
 
@@ -141,7 +143,7 @@ def test_a_rebuild_replaces_the_vectors_of_every_repository(backstory, tree, mak
         assert "embed --rebuild" in cli.error("code", "search", "automobile")
         assert cli.json("embed", "--rebuild")["code"] == 5
         assert embed_repository(backstory.home, other.root) == 5
-        assert [each.paths("automobile", "--mode", "vector")[0] for each in (tree, other)] == ["src/garage.go"] * 2
+        assert [each.paths("automobile")[0] for each in (tree, other)] == ["src/garage.go"] * 2
 
 
 def test_vector_mode_without_a_model_says_so(tree, cli):

@@ -91,6 +91,7 @@ def commands(session, card, out):
         timeline; session info {session}; session follow-ups; session hygiene; session live; session suggestions
         code index; code status; code search deploy --docs --enrich; code search deploy --mode vector
         code search token --compact; code callers deploy; code callees deploy; code impact upload; code entries
+        code refs deploy; code show deploy; code show upload; code map
         code unused; code path main upload; cards list; cards get {card} --versions; cards stats
         distil --dry-run; distil {session}; summarise {session} --title; dream; dream log; daemon status; daemon bill
         cards export {out}/vault; export {session} --tools --force -o {out}/a.md

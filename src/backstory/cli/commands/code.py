@@ -106,7 +106,7 @@ def outline(path: str, limit: int, project: str) -> None:
 @click.option("--max-tokens", type=int, default=1000, show_default=True, help="The size of the text.")
 @_project
 def map_(path: str, max_tokens: int, project: str) -> None:
-    """Show the main parts, entry points and most used symbols of the repository, or of a folder in it."""
+    """Show the main parts, entry points and most used symbols. PATH keeps it to a folder."""
     from backstory.api.code import map_text
 
     present(api().code.map(path, max_tokens=max_tokens, project=project), lambda answer: say(map_text(answer)))

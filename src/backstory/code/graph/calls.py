@@ -19,6 +19,7 @@ from backstory.code.resolve.values import targets_of
 from backstory.code.source import Location
 from backstory.core.home import Home
 from backstory.core.progress import Progress, silent
+from backstory.core.redaction import redact
 
 
 class CallSite(Struct, frozen=True):
@@ -122,7 +123,7 @@ def _callees_of(graph: Graph, sources: list[Definition]) -> list[Callee]:
 
 
 def call_site(edge: Edge) -> CallSite:
-    name = edge.call.route or name_of(edge.caller)
+    name = redact(edge.call.route) or name_of(edge.caller)
     is_guess, is_dispatch = edge.link == "guess", edge.link == "dispatch"
     kind = usage(edge.call, edge.target)
     return CallSite(edge.unit.path, edge.call.line, name, name_of(edge.target), is_guess, is_dispatch, kind)

@@ -14,6 +14,7 @@ from backstory.code.index.units import Definition, Unit
 from backstory.code.syntax.facts import INLINE_HANDLER
 from backstory.core.home import Home
 from backstory.core.progress import Progress, silent
+from backstory.core.redaction import redact
 
 _MAINS = ("main", "Main")
 
@@ -37,7 +38,7 @@ def entry_reasons(graph: Graph, definition: Definition) -> list[str]:
         is_component = symbol.name == "Main" and definition.unit.family == "javascript"
         if is_main and not is_component and not symbol.route:
             return ["main"]
-    return graph.routes.declared(definition) if symbol.route and not definition.is_class else []
+    return list(map(redact, graph.routes.declared(definition))) if symbol.route and not definition.is_class else []
 
 
 def entries(home: Home, folder: str | Path, *, tests: bool = False, progress: Progress = silent) -> Entries:
@@ -63,9 +64,9 @@ def _registered(graph: Graph, unit: Unit) -> Iterator[Entry]:
             continue
         if call.callee == INLINE_HANDLER:
             for route in graph.routes.registered(unit, call):
-                yield Entry(unit.path, call.line, "(inline handler)", route)
+                yield Entry(unit.path, call.line, "(inline handler)", redact(route))
         elif handlers := graph.reach(unit, call).targets:
-            yield from (_entry(handlers[0], route) for route in graph.routes.registered(unit, call))
+            yield from (_entry(handlers[0], redact(route)) for route in graph.routes.registered(unit, call))
 
 
 def _entry(definition: Definition, reason: str) -> Entry:

@@ -94,7 +94,7 @@ def _compare(repo: Repository, query: CodeQuery) -> tuple[VectorMatch | None, st
     with repo.lock:
         nearness = VectorTable("vector").compare(repo.db, embedder.name, vector)
     note = f"{plural(len(missing), 'file')} without vectors yet: matched by keyword only." if missing else ""
-    is_related = max(nearness.best(1).values(), default=0) >= embedder.related_cosine
+    is_related = not embedder.is_calibrated or max(nearness.best(1).values(), default=0) >= embedder.related_cosine
     return VectorMatch(nearness, {file.id for file in missing}, is_related), note
 
 
@@ -160,7 +160,7 @@ def _add_callers(graph: Graph, definition: Definition, hit: Hit) -> None:
                 hit.more_callers = True
             elif edge.caller is not definition:
                 place = f":{edge.call.line}" if is_own_file else f"{file.path}:{edge.call.line}"
-                callers.setdefault((file.path, edge.call.route or name_of(edge.caller)), place)
+                callers.setdefault((file.path, redact(edge.call.route) or name_of(edge.caller)), place)
                 if edge.call.route:
                     hit.is_entry = True
                 if len(callers) > _RELATED:

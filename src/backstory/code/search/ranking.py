@@ -46,7 +46,7 @@ class VectorMatch(Struct):
 
     nearness: Nearness
     files_without: set[int]  # the ids of those that have no vectors yet
-    is_related: bool  # whether anything is near enough to be on the query's subject
+    is_related: bool  # whether anything may be near enough to be on the query's subject
 
 
 class Ranked(Struct):

@@ -36,6 +36,7 @@ class EmbeddingSettings(Section, frozen=True):
 class Embedder(Protocol):
     name: str  # recorded with each vector
     related_cosine: float  # a query and a text below this are probably unrelated
+    is_calibrated: bool  # whether that figure was measured for this model
 
     def embed(self, texts: Sequence[str], *, threads: int = 0, is_query: bool = False) -> "Vectors":
         """A unit vector for each text, of which the first 512 tokens count. No `threads` means one for each core."""

@@ -29,6 +29,7 @@ class _Answer(msgspec.Struct):
 
 class Endpoint:
     related_cosine = 0.4  # not calibrated: each model has its own scale, and this marks few hits as weak on any
+    is_calibrated = False
 
     def __init__(self, url: str, name: str) -> None:
         self.name = name

@@ -22,6 +22,7 @@ _START, _END, _UNKNOWN, _FIRST_POSITION = 0, 2, 3, 2
 class LocalModel:
     name = model_files.NAME
     related_cosine = 0.69
+    is_calibrated = True
 
     def __init__(self, folder: Path, graph: Path) -> None:
         self._tokeniser = Tokeniser(folder / model_files.VOCABULARY, graph.with_suffix(".tokens"))
