@@ -1,4 +1,4 @@
-"""Every timing in docs/performance/ that needs no server of your own, in one run, as one Markdown report.
+"""Every timing in benchmarks/results/ that needs no server of your own, in one run, as one Markdown report.
 
     python benchmarks/suite.py WORK --homes TINY USUAL LARGE --repositories SMALL LARGE --queries FILE [PEER OPTIONS]
 
