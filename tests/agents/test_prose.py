@@ -78,5 +78,6 @@ def test_summaries_slash_commands_and_a_childs_prompt(home, prose):
     log.prompt("This session is being continued from another.\n\nSummary:\nLocks are done.", isCompactSummary=True)
     log.prompt("[Request interrupted by user]").reply("Stopped.")
     child = ClaudeLog(home, parent=log.id).prompt("Never use locks.")
-    assert said(prose(log))[:2] == [("user", "prompt", "mind the locks"), ("agent", "summary", "Locks are done.")]
+    typed, summary = said(prose(log))[:2]
+    assert (typed, summary) == (("user", "prompt", "/review mind the locks"), ("agent", "summary", "Locks are done."))
     assert said(prose(child)) == [("agent", "prompt", "Never use locks.")]

@@ -109,3 +109,9 @@ def test_what_was_dismissed_or_overridden_is_not_quoted_as_a_passage(backstory, 
     [rule] = backstory.decisions().decisions
     backstory.dismiss_decision(rule.id)
     assert "never use yarn" not in brief(backstory, "install packages with yarn").partition("## Work")[0]
+
+
+def test_a_message_that_made_two_decisions_is_not_told_a_third_time(backstory, home, shop):
+    said = "Let's go with the email address to find duplicate customers. From now on, never use floats for money."
+    ClaudeLog(home, shop.root).prompt("Merge the duplicate customers").reply("How?").prompt(said).reply("Done.")
+    assert brief(backstory, "find duplicate customers").partition("## Work")[0].count("email address") == 1

@@ -252,7 +252,7 @@ def _print_restore(done: Restored) -> None:
 @since_option
 @limit_option(30)
 def audit(tool: str | None, since: str | None, limit: int) -> None:
-    """List what agents have asked over MCP and what the hook told them unasked, newest first."""
+    """List what agents asked over MCP, and were told unasked."""
     present(api().audit(tool=tool, since=since, limit=limit), _print_audit)
 
 

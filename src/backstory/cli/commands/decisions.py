@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 @project_option
 @limit_option(30)
 def decisions(query: tuple[str, ...], dismiss: str | None, restore: str | None, keep: str | None, **given: Any) -> None:
-    """List this project's standing rules, and what was rejected, decided or found to be a limit."""
+    """List this project's rules, rejections, decisions and limits."""
     project = given["project"]
     if sum(map(bool, (query, dismiss, restore, keep))) > 1:
         raise click.UsageError("Give only one of QUERY, --dismiss, --restore and --keep.")

@@ -256,7 +256,7 @@ def _what_stays(logs: list[str], backups: list[str], forks: list[str]) -> list[s
 @click.option("--max-tokens", type=int, help="The most that a copy may hold. The default depends on the agent.")
 @click.option("--run", is_flag=True, help="Start the agent instead of printing the command.")
 def resume(session_id: str | None, agent: str | None, project: str | None, max_tokens: int | None, run: bool) -> None:
-    """Print the command that continues a session, in its own agent or in another.
+    """Continue a session, in its own agent or in another.
 
     Without an ID, it is this project's latest session. One that its agent has deleted, or that ran on another machine,
     is written anew from the archive.

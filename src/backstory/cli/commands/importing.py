@@ -15,7 +15,7 @@ from backstory.core.paths import tidy_path
 @click.option("--stop", is_flag=True, help="Stop following this repository's checkpoints. Its sessions stay.")
 @dry_run_option
 def import_(path: Path, project: str | None, stop: bool, dry_run: bool) -> None:
-    """Import a chat export, another tool's memories, or a repository's checkpoints.
+    """Import a chat export, another tool's memories or checkpoints.
 
     PATH is a data export of ChatGPT or Claude.ai; the store of Engram, MemHub or claude-mem; an agent's memory files; a
     repository with Entire checkpoints; or a vault or JSON Lines. Importing it again adds only what is new.

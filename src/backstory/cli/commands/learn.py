@@ -94,7 +94,7 @@ def log(limit: int) -> None:
 @command("dream undo 3f9a12c4", group=dream)
 @click.argument("dream_id", metavar="ID")
 def undo(dream_id: str) -> None:
-    """Bring back the cards that a dream merged, and delete its rule unless you have edited it."""
+    """Bring back a dream's cards, and delete its rule unless edited."""
     undone = api().dream_undo(dream_id)
     lines = [f"Undone: {plural(len(undone.sources), 'card')} back as before."]
     if undone.kept:

@@ -50,8 +50,8 @@ _NOT_PROSE = re.compile(r"[\d_]|[^\w ，。]")
 _HAN = re.compile(f"[{HAN}]")
 
 _PLEASANTRY = re.compile(
-    r"(?i)^(?:(?:ok(?:ay)?|yes|yeah|yep|so|now|next|and|then|also|hi|hey|hello|great|good|cool|nice|thanks|alright"
-    r"|maybe"
+    r"(?i)^(?:(?:ok(?:ay)?|yes|yeah|yep|so|now|next|and|then|also|great|good|cool|nice|thanks|alright|maybe"
+    r"|(?:hi|hey|hello)(?: there(?! (?:is|are|was|were)\b|['’]))?"
     r"|please|pls|just|(?:can|could|would|will) (?:you|we|u)|let['’]?s|help me(?: to)?|go ahead and"
     r"|i(?:['’]d| would) like (?:you )?to|i (?:want|need) (?:you )?to|we (?:need to|should))\b(?![-/])[\s,.!]*"
     r"|(?:好的?[，,]|[请請](?!求)你?|麻[烦煩]你?|你?可以[帮幫]我|你?[帮幫][我忙]|我想要?|接下[来來]|另外"

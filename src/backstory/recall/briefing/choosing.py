@@ -215,11 +215,17 @@ def _distinct(facts: list[Fact]) -> list[Fact]:
     least = _WITHIN_BEST * max((fact.score for fact in facts), default=0)
     waiting = [(fact, words) for fact in facts if fact.score >= least and (words := topic_words(fact.text))]
     kept = []
+    told_from: dict[tuple[int, int], set[str]] = defaultdict(set)  # by session and message
     while waiting:
         waiting.sort(key=lambda each: each[0].score)
         best, told = waiting.pop()
         kept.append(best)
-        waiting = [(fact, words) for fact, words in waiting if share_in(words, told) < _REPEATED]
+        told_from[best.session.key, best.message] |= told
+        waiting = [
+            (fact, words)
+            for fact, words in waiting
+            if share_in(words, told) < _REPEATED and not words <= told_from[fact.session.key, fact.message]
+        ]
         for fact, words in waiting:
             fact.score -= _LIKENESS_COST * share_in(words, told)
             if (fact.session.key, fact.message) == (best.session.key, best.message):
