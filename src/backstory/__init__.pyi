@@ -24,6 +24,7 @@ from .cards.search import CardResults as CardResults
 from .cards.vault.exporting import Exported as Exported
 from .cards.vault.importing import Imported as Imported
 from .cards.vault.importing import SkippedCard as SkippedCard
+from .code.graph.calls import Callee as Callee
 from .code.graph.calls import Callees as Callees
 from .code.graph.calls import Callers as Callers
 from .code.graph.calls import CallSite as CallSite

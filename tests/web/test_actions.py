@@ -204,7 +204,7 @@ def test_health_mends_what_it_finds(home, cli, tmp_path, open_app):
     expect(page.get_by_role("button", name="Disconnect")).to_have_count(0)
 
     page.goto("./health/settings")
-    for typed, said in (("lots", "Bad setting"), ("2.5", "Saved")):
+    for typed, said in (("lots", "number of dollars"), ("2.5", "Saved")):
         page.get_by_label("Daily budget").fill(typed)
         page.keyboard.press("Enter")
         expect(page.locator("#toast")).to_contain_text(said)

@@ -49,7 +49,7 @@ def test_templates_hold_no_wording_of_their_own():
     for template in TEMPLATES:
         markup = "".join(piece.data for piece in template.find_all(nodes.TemplateData))
         words |= set(re.findall(r"[A-Za-z]{2,}", re.sub(r"<[^>]*>|&\w+;", " ", markup)))
-    assert words <= {"Backstory", "Ctrl", "Git", "ID", "ms"}
+    assert words <= {"Backstory", "Ctrl", "Esc", "Git", "ID", "ms"}
 
 
 def test_what_the_rest_of_backstory_says_is_translated_where_it_is_known():

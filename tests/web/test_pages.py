@@ -25,6 +25,8 @@ PAGES = {
     "/dreams": ("No dreams yet", "No dreams yet"),
     "/backups": ("Export to a vault", "Export to a vault"),
     "/code": ("POST /checkout", "No repository to search"),
+    "/code?view=change": ("order_total", "No repository to search"),
+    "/health/import": ("Nothing new to import", "Nothing new to import"),
     "/usage": ("claude-opus-4-5", "No usage in this period"),
     "/projects": ("1 changed", "No repositories yet"),
     "/projects/story?task=": ("# Earlier work in storefront", "No sessions yet"),

@@ -14,14 +14,16 @@ from backstory.core.settings import Section
 from backstory.history.exclusions import HistorySettings
 from backstory.learn.settings import LearnSettings
 
-_OFFERED: dict[str, type[Section]] = {
-    "costs.daily_budget": CostSettings,
-    "history.exclude": HistorySettings,
-    "backup.daily": BackupSettings,
-    "backup.keep": BackupSettings,
-    "learn.enabled": LearnSettings,
-    "learn.daily_runs": LearnSettings,
-    "learn.dream": LearnSettings,
+_SWITCH = "It is true or false."
+# Each with its section, and what to tell someone who gives it a bad value.
+_OFFERED: dict[str, tuple[type[Section], str]] = {
+    "costs.daily_budget": (CostSettings, "Give a number of dollars, such as 2.5."),
+    "history.exclude": (HistorySettings, "Give one glob on each line."),
+    "backup.daily": (BackupSettings, _SWITCH),
+    "backup.keep": (BackupSettings, "Give a whole number, 1 or more."),
+    "learn.enabled": (LearnSettings, _SWITCH),
+    "learn.daily_runs": (LearnSettings, "Give a whole number, 0 or more."),
+    "learn.dream": (LearnSettings, "Give a cron expression, such as 0 3 * * * for 03:00 each day."),
 }
 
 
@@ -34,7 +36,7 @@ def get_preferences(home: Home) -> dict[str, Preference]:
     """The present value of each offered setting, by `section.key`."""
     return {
         name: Preference(getattr(home.settings.load(section), name.partition(".")[2]), _overriding(name))
-        for name, section in _OFFERED.items()
+        for name, (section, _) in _OFFERED.items()
     }
 
 
@@ -42,13 +44,14 @@ def set_preference(home: Home, name: str, text: str) -> None:
     """Save a setting from text, if the whole section would be valid. A list has an item on each line."""
     if name not in _OFFERED:
         raise BackstoryError("unknown_setting", f"No setting here is called {name!r}.")
-    section, key = _OFFERED[name], name.partition(".")[2]
+    section, remedy = _OFFERED[name]
+    key = name.partition(".")[2]
     values = msgspec.structs.asdict(home.settings.load(section))
     lines = [line.strip() for line in text.splitlines() if line.strip()]
     try:
         checked = msgspec.convert(values | {key: lines if type(values[key]) is list else text}, section, strict=False)
-    except msgspec.ValidationError as error:
-        raise BackstoryError("bad_settings", f"Bad setting in [{section.section}]: {error}.") from None
+    except msgspec.ValidationError:
+        raise BackstoryError("bad_settings", "That value was not saved.", remedy) from None
     _save(home, section, key, getattr(checked, key))
 
 

@@ -1,14 +1,12 @@
 """What Backstory holds, at a glance."""
 
-import os
-
 from msgspec import Struct
 
 from backstory import __version__
 from backstory.admin.upkeep import VectorCoverage, vector_coverage
 from backstory.core.home import Home
 from backstory.history.overview import SourceCount, source_counts
-from backstory.history.store import history_path
+from backstory.history.store import reader
 from backstory.history.sync import IndexState
 
 
@@ -25,11 +23,12 @@ class Status(Struct):
 
 def get_status(home: Home, index: IndexState) -> Status:
     """Count what the stores hold. `index` is how catching up just ended."""
-    sources, size = source_counts(home), os.path.getsize(history_path(home))
+    db = reader(home)
+    size = db.pragma("page_count") * db.pragma("page_size")  # the file lacks what is still in its write-ahead log
     return Status(
         __version__,
         index,
-        sources,
+        source_counts(home),
         size,
         str(home.data),
         str(home.cache),

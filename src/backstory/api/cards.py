@@ -11,12 +11,22 @@ from msgspec.structs import replace
 from backstory.admin.backups import back_up_daily
 from backstory.api.base import Methods
 from backstory.cards.model import TYPES, Card, Cards, CardType
-from backstory.cards.query import CardList, CardStats, card_sources, card_stats, card_versions, get_cards, list_cards
+from backstory.cards.query import (
+    CardList,
+    CardStats,
+    card_sources,
+    card_stats,
+    card_tags,
+    card_versions,
+    get_cards,
+    list_cards,
+)
 from backstory.cards.save import Deleted, Saved, delete_cards
 from backstory.cards.scope import CardFilter, current_project, placed, project_fields, project_of
 from backstory.cards.search import CardResults, search_cards
 from backstory.cards.validation import MAX_BODY_CHARS
 from backstory.core.embedding import Mode
+from backstory.core.errors import BackstoryError
 from backstory.core.projects import Project
 from backstory.history.choices import Choice
 from backstory.learn.dream_log import count_dream_rounds
@@ -106,6 +116,16 @@ class CardMethods(Methods):
             changes |= project_fields(new_owner)
         return Cards([edit_tied(self.home, stored.id, version=version, **changes)])
 
+    def restore(self, id: str, version: int) -> Cards:
+        """Make a card say what one of its earlier versions said, as a new version."""
+        self._refresh()
+        versions = {state.version: state for state in card_versions(self.home, id)}
+        if version not in versions:
+            raise BackstoryError("unknown_version", f"This card has no version {version}.")
+        earlier = versions[version]
+        written = {name: getattr(earlier, name) for name in CardFields.__annotations__}
+        return Cards([edit_tied(self.home, earlier.id, **written, **project_fields(project_of(earlier)))])
+
     def confirm(self, *ids: str) -> Cards:
         """Say that cards still hold for the code as it is now."""
         self._refresh()
@@ -146,6 +166,10 @@ class CardMethods(Methods):
     def projects(self) -> builtins.list[Choice]:
         """List the projects that a card can belong to."""
         return card_project_choices(self.home)
+
+    def tags(self) -> builtins.list[str]:
+        """List the tags in use, the most used first."""
+        return card_tags(self.home)
 
     def current_project(self) -> str | None:
         """Get the path of the current folder's project. Your home folder and the root of a disk have none."""

@@ -11,11 +11,14 @@ from backstory.history.store import reader
 from backstory.move.batches import BatchResult, read_batch, run_batch
 from backstory.move.execute import run
 from backstory.move.journal import list_moves
-from backstory.move.plan import plan_archive, plan_move
+from backstory.move.plan import CATEGORIES, plan_archive, plan_move
 from backstory.move.records import Move, Moves, Plan
 from backstory.move.recovery import Recovery, check_moves, diagnose, settle
 from backstory.move.review import Review, review
 from backstory.move.undo import plan_undo
+from backstory.recall.projects import all_projects
+
+__all__ = ["CATEGORIES", "ProjectMethods"]
 
 
 class ProjectMethods(Methods):
@@ -114,7 +117,9 @@ class ProjectMethods(Methods):
     def add_alias(self, old: str, new: str) -> Aliases:
         """Treat two projects, each a path or a name, as one."""
         self._catch_up()
-        return aliases.add_alias(self.home, old, new, known_projects(reader(self.home)))
+        # History's come too: `all_projects` drops a folder's key from before it had a remote.
+        known = [*known_projects(reader(self.home)), *all_projects(self.home)]
+        return aliases.add_alias(self.home, old, new, known)
 
     def remove_alias(self, old: str, new: str) -> Aliases:
         """Treat two projects as separate again."""

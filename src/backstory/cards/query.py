@@ -9,7 +9,7 @@ from msgspec import Struct
 from backstory.cards import store, vectors
 from backstory.cards.model import Card
 from backstory.cards.scope import CardFilter
-from backstory.core.database import as_json, rows, value
+from backstory.core.database import as_json, column, rows, value
 from backstory.core.home import Home
 from backstory.core.projects import Project
 
@@ -31,7 +31,7 @@ class CardStats(Struct, frozen=True):
     consolidated: int  # merged into a rule by a dream
     dream_rounds: int
     pool: int  # those that a dream may still merge
-    stale: int
+    stale: int  # of the active ones
     embedded: int
     reads: int  # times that a card was opened in full
     projects: list[Tally]
@@ -92,6 +92,12 @@ def cards_about(home: Home, project: Project, paths: Sequence[str]) -> list[Card
         return list(store.select(db, clauses, as_json(list(paths)), *values).values())
 
 
+def card_tags(home: Home) -> list[str]:
+    """Every tag in lower case, the most used first."""
+    with store.open_cards(home) as db:
+        return column(db, "SELECT tag FROM card_tag GROUP BY tag ORDER BY count(*) DESC, tag")
+
+
 def card_stats(home: Home, dream_rounds: int) -> CardStats:
     """Count cards and their reads. Dreams are recorded by `learn`, so the caller gives their number."""
     found = "FROM card LEFT JOIN card_project ON key = project WHERE status != 'superseded'"
@@ -109,7 +115,7 @@ def card_stats(home: Home, dream_rounds: int) -> CardStats:
             consolidated=statuses.get("consolidated", 0),
             dream_rounds=dream_rounds,
             pool=value(db, f"SELECT count(*) FROM card WHERE status = 'active' AND NOT {store.IS_STALE}"),
-            stale=value(db, f"SELECT count(*) {found} AND {store.IS_STALE}"),
+            stale=value(db, f"SELECT count(*) FROM card WHERE status = 'active' AND {store.IS_STALE}"),
             embedded=embedded,
             reads=sum(project.reads for project in projects),
             projects=projects,

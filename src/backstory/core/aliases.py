@@ -1,5 +1,6 @@
 """Project aliases: after a move made by hand, the old place's sessions and cards belong to the new one too."""
 
+import os
 from collections.abc import Iterable
 from contextlib import closing
 
@@ -45,11 +46,14 @@ def list_aliases(home: Home) -> Aliases:
 
 
 def add_alias(home: Home, old: str, new: str, known: Iterable[Project] = ()) -> Aliases:
-    """Join two projects. Each is a path, which need not exist, or the name or key of one of the `known` ones."""
+    """Join two projects. Each is a path, or the name or key of a `known` one. One path need not exist."""
     known = list(known)
     old_project, new_project = _project(old, known), _project(new, known)
     if old_project.keys == new_project.keys:
         raise BackstoryError("self_alias", f"{old!r} and {new!r} are the same project already.")
+    if not (_exists(old_project, known) or _exists(new_project, known)):
+        message = f"Neither {old.strip()} nor {new.strip()} is a folder here, or has any sessions or cards."
+        raise BackstoryError("unknown_project", message, "Check their spelling.")
     # Clones of one remote share a key, but what was saved before the remote existed is kept under the root.
     old_key = canonical(old_project.root) if old_project.key == new_project.key else old_project.key
     with closing(open_memory(home)) as memory, transaction(memory):
@@ -94,6 +98,10 @@ def move_aliases(memory: Database, moved: Moved) -> None:
 
 def _all(memory: Database) -> list[Alias]:
     return [Alias(*found) for found in rows(memory, "SELECT old, new FROM project_alias ORDER BY new, old")]
+
+
+def _exists(project: Project, known: list[Project]) -> bool:
+    return os.path.isdir(project.root) or any(project.keys & other.keys for other in known)
 
 
 def _project(given: str, known: list[Project]) -> Project:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from backstory.core.database import Database, column
+from backstory.core.database import Database, column, rows
 from backstory.core.errors import BackstoryError
 from backstory.core.paths import as_on_disk, base_name, canonical, on_this_system
 
@@ -120,3 +120,19 @@ def with_aliases(memory: Database, keys: Iterable[str]) -> set[str]:
             found.add(key)
             waiting += column(memory, "SELECT iif(old = ?1, new, old) FROM project_alias WHERE ?1 IN (old, new)", key)
     return found
+
+
+def as_called_now(memory: Database, project: Project, known: Iterable[Project]) -> Project:
+    """The project that aliases lead to from this one, each from its old side to its new."""
+    newer = dict(rows(memory, "SELECT old, new FROM project_alias ORDER BY old, new"))
+    key = next((key for key in sorted(project.keys) if key in newer), None)
+    if key is None:
+        return project
+    while key in newer:
+        key = newer.pop(key)  # so that a circle ends
+    for other in known:
+        if key in other.keys:
+            return other
+    if is_typed_path(key):
+        return identify(as_on_disk(key))
+    return Project(project.key, base_name(key), project.root)  # a remote with no sessions could not be asked for

@@ -8,7 +8,7 @@ from msgspec import Struct
 from backstory.agents.registry import all_agents
 from backstory.core.database import column, value
 from backstory.core.home import Home
-from backstory.core.projects import Project, resolve
+from backstory.core.projects import Project, as_called_now, resolve
 from backstory.history.filters import NOT_EXCLUDED, known_projects
 from backstory.history.models import common_names
 from backstory.history.store import reader
@@ -20,7 +20,10 @@ class Choice(Struct):
 
 
 def project_choices(home: Home) -> list[Choice]:
-    return as_choices(known_projects(reader(home)))
+    """Projects that an alias joins are one choice, under the new name."""
+    db = reader(home)
+    known = known_projects(db)
+    return as_choices(as_called_now(db, project, known) for project in known)
 
 
 def project_choice(home: Home, wanted: str | None) -> Choice | None:

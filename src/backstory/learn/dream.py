@@ -147,7 +147,7 @@ def _dream_of(
             outcome = _apply(db, dream_id, {card.id: card for card in cards}, verdict)
             db.execute("UPDATE dream SET outcome = ? WHERE id = ?", (outcome, dream_id))
     except BackstoryError as error:
-        return replace(read_dream(db, dream_id), error=str(error))
+        db.execute("UPDATE dream SET error = ? WHERE id = ?", (redact(str(error)), dream_id))
     return read_dream(db, dream_id)
 
 

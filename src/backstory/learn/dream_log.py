@@ -26,7 +26,7 @@ class Dream(Struct, frozen=True):
     outcome: Outcome
     card: CardSummary | None  # the rule that it wrote, while that exists
     sources: list[CardSummary]  # the cards in that rule; if there is none, those that it was asked about
-    error: str = ""  # only in the round that it failed in
+    error: str = ""  # why it failed
     kept: CardSummary | None = None  # the rule of an undone dream, which stayed because someone had edited it
 
 
@@ -53,8 +53,8 @@ def list_dreams(home: Home, *, limit: int = 20, offset: int = 0) -> list[Dream]:
 
 
 def read_dream(db: Database, dream_id: str) -> Dream:
-    sql = "SELECT time, project, outcome, cards FROM dream WHERE id = ?"
-    [(time, project, outcome, asked)] = rows(db, sql, dream_id)
+    sql = "SELECT time, project, outcome, cards, error FROM dream WHERE id = ?"
+    [(time, project, outcome, asked, error)] = rows(db, sql, dream_id)
     rule = store.lookup(db, dream_id)
     cards = (store.lookup(db, card_id) for card_id in (rule.sources if rule else msgspec.json.decode(asked)))
     state: Outcome = "undone" if outcome == "merged" and not rule else outcome  # deleting the rule undoes it too
@@ -62,7 +62,7 @@ def read_dream(db: Database, dream_id: str) -> Dream:
     summary, name = summarise(rule) if rule else None, store.project_name(db, project)
     if state == "undone":
         return Dream(dream_id, local(time), name, state, None, sources, kept=summary)
-    return Dream(dream_id, local(time), name, state, summary, sources)
+    return Dream(dream_id, local(time), name, state, summary, sources, error)
 
 
 def count_dream_rounds(home: Home) -> int:

@@ -30,10 +30,15 @@ def folder_named(home: Home, wanted: str | None) -> str:
     return project_folder(home, wanted)
 
 
+def all_projects(home: Home) -> list[Project]:
+    """The projects that have sessions or cards, and the current one."""
+    with open_cards(home) as db:
+        return scope.known_projects(db, projects_in_history(home))
+
+
 def card_project_choices(home: Home) -> list[Choice]:
     """The projects that a card can belong to."""
-    with open_cards(home) as db:
-        return as_choices(scope.known_projects(db, projects_in_history(home)))
+    return as_choices(all_projects(home))
 
 
 def find_repository(home: Home, wanted: str = "") -> Project | None:

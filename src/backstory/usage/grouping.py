@@ -10,7 +10,7 @@ from typing import Literal, NamedTuple, TypeVar
 
 from backstory.core.home import Home
 from backstory.core.paths import canonical
-from backstory.core.projects import with_aliases
+from backstory.core.projects import Project, as_called_now, with_aliases
 from backstory.core.spans import Span, day_of, first_day, span_label
 from backstory.history.sessions import session_titles
 from backstory.history.store import reader
@@ -57,7 +57,7 @@ def session_groups(home: Home, by: Literal["source", "project", "session"]) -> d
 
 
 def folder_projects(home: Home) -> dict[int, Group]:
-    """The project of every folder, by its key. Projects that aliases join are one, called what it was called last."""
+    """The project of every folder, by its key. Projects that aliases join are one, under the new name."""
     db, folders = reader(home), project_folders(home)
     repositories = {
         canonical(folder.root): folder
@@ -66,20 +66,22 @@ def folder_projects(home: Home) -> dict[int, Group]:
     }
     owner_of_key: dict[str, str] = {}
     owner_of_folder: dict[int, str] = {}
-    latest: dict[str, Folder] = {}
+    known = [Project(folder.project, folder.name, folder.root) for folder in folders]
+    latest: dict[str, Project] = {}
     for folder in folders:
         traced = _traced(folder, repositories)
         keys = with_aliases(db, {traced.project, canonical(traced.root) or traced.project})
         owner = next((owner_of_key[key] for key in sorted(keys) if key in owner_of_key), traced.project)
         owner_of_folder[folder.key] = owner
-        latest.setdefault(owner, traced)
+        if owner not in latest:
+            latest[owner] = as_called_now(db, Project(traced.project, traced.name, traced.root), known)
         for key in keys:
             owner_of_key.setdefault(key, owner)
-    names = Counter(folder.name for folder in latest.values())
+    names = Counter(project.name for project in latest.values())
     groups = {}
-    for owner, folder in latest.items():
-        is_unique = names[folder.name] == 1
-        groups[owner] = Group(owner, folder.name if is_unique else folder.root or owner)
+    for owner, project in latest.items():
+        is_unique = names[project.name] == 1
+        groups[owner] = Group(owner, project.name if is_unique else project.root or owner)
     return {folder: groups[owner] for folder, owner in owner_of_folder.items()}
 
 

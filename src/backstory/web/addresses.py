@@ -41,6 +41,6 @@ def card_address(card_id: str, **arguments: object) -> str:
     return address(f"/cards/{quote(card_id, safe='')}", **arguments)
 
 
-def symbol_address(project: str, path: str, place: int | str = "") -> str:
-    """`place` is a line or a symbol's name; without one, the whole file."""
-    return address("/code/symbol", project=project, target=f"{path}:{place}" if place else path)
+def symbol_address(project: str, path: str, name: str = "", line: int = 0, **arguments: object) -> str:
+    """Without a name, the whole file. `line` tells overloads apart, and finds what has no name of its own."""
+    return address("/code/symbol", project=project, target=f"{path}:{name}" if name else path, line=line, **arguments)

@@ -3,6 +3,7 @@
 import re
 from base64 import b64encode
 from hashlib import sha256
+from pathlib import Path
 from secrets import compare_digest, token_urlsafe
 from urllib.parse import quote
 
@@ -11,7 +12,8 @@ from starlette.responses import HTMLResponse, PlainTextResponse, RedirectRespons
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from backstory.web.addresses import ANY_PREFIX, PREFIX, address
-from backstory.web.language import language_of
+from backstory.web.language import Language, language_of
+from backstory.web.templating import environment
 
 MAX_BODY_BYTES = 2_000_000  # the longest card, in Chinese and percent-encoded, is under half of this
 
@@ -79,7 +81,7 @@ class Guard:
             signed_in.set_cookie(_COOKIE, self.keys.token, path=PREFIX, httponly=True, samesite="lax")
             return signed_in
         if not (_same(request.cookies.get(_COOKIE, ""), self.keys.token) and _same(prefix, PREFIX)):
-            return _signed_out(request, say("To sign in, open the address that `backstory ui` printed."))
+            return _signed_out(request, say)
         if "transfer-encoding" in request.headers or int(request.headers.get("content-length", 0)) > MAX_BODY_BYTES:
             return PlainTextResponse(say("A request must state its size, and be under 2 MB."), 413)
         return None
@@ -99,13 +101,19 @@ def _is_navigation(request: Request) -> bool:
     return request.headers.get("sec-fetch-dest") == "document"
 
 
-def _signed_out(request: Request, advice: str) -> Response:
+def _signed_out(request: Request, say: Language) -> Response:
+    """The page carries its own style and script, since a browser that is not signed in is served no files."""
     if not _is_navigation(request):
-        return PlainTextResponse(advice, 401)
-    allowed = b64encode(sha256(_FOLLOW_BOOKMARK.encode()).digest()).decode()
-    policy = f"default-src 'none'; script-src 'sha256-{allowed}'; frame-ancestors 'none'"
-    page = f"<!doctype html><title>Backstory</title><p>{advice}</p><script>{_FOLLOW_BOOKMARK}</script>"
+        return PlainTextResponse(say("To sign in, open the address that `backstory ui` printed."), 401)
+    style = (Path(__file__).with_name("static") / "signed-out.css").read_text("utf-8")
+    page = environment(say).get_template("signed_out.html").render(style=style, script=_FOLLOW_BOOKMARK)
+    allowed = f"script-src {_hash_source(_FOLLOW_BOOKMARK)}; style-src {_hash_source(style)}"
+    policy = f"default-src 'none'; {allowed}; frame-ancestors 'none'"
     return HTMLResponse(page, 401, {"content-security-policy": policy})
+
+
+def _hash_source(inline: str) -> str:
+    return f"'sha256-{b64encode(sha256(inline.encode()).digest()).decode()}'"
 
 
 def _same(given: str, secret: str) -> bool:

@@ -60,6 +60,9 @@ class Language:
         """A title or a project's name is the user's own text, unless it is one of our words for having none."""
         return self.reports.get(given, given) if given == "global" or given.startswith("(") else given
 
+    def card_types(self) -> dict[str, str]:
+        return {"semantic": self("Fact"), "episodic": self("Event"), "procedural": self("How-to")}
+
     def ago(self, moment: datetime | None) -> str:
         return self.reported(ago(moment))
 

@@ -16,6 +16,7 @@ from backstory.core.database import EXPECTED_ERRORS, explain
 from backstory.core.errors import BackstoryError
 from backstory.core.redaction import redact
 from backstory.core.times import local, now
+from backstory.web.problems import worded
 from backstory.web.visit import Served, Visit
 
 ROUTES: list[Route] = []
@@ -82,7 +83,7 @@ def _answer(handler: Handler, visit: Visit) -> Response:
 
 
 def _failure(visit: Visit, error: BackstoryError, status: int) -> Response:
-    message, remedy = (visit.say.reported(redact(text)) for text in (error.message, error.remedy))
+    message, remedy = worded(visit.say, error)
     # A script is told in the answer itself: to the browser, a failed request is a fault to log.
     status = 200 if status < 500 and "x-backstory" in visit.request.headers else status
     if visit.request.method == "POST":

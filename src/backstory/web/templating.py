@@ -49,12 +49,12 @@ def environment(say: Language) -> Environment:
         local=local,
         tidy=messages.path_from,
         tail=lambda text, limit: text if len(text) <= limit else f"…{text[1 - limit :]}",
+        short_name=_short_name,
         pairs=lambda choices: list(map(astuple, choices)),
         clock="{0.hour:02}:{0.minute:02}".format,
         gist=messages.gist,
         sections=messages.sections,
         plain=markup.without_markdown,
-        card_text=lambda card: f"# {card.title}\n\n{card.body}\n\n{' '.join(f'#{tag}' for tag in card.tags)}".strip(),
         markdown=markup.markdown,
         sentence=markup.sentence,
         code=markup.code,
@@ -64,3 +64,14 @@ def environment(say: Language) -> Environment:
     )
     made.tests.update(folded=messages.is_folded)
     return made
+
+
+def _short_name(name: str, limit: int) -> str:
+    """A symbol's name that is too long loses its class first, and then its own middle."""
+    if len(name) <= limit:
+        return name
+    own = name.rpartition(".")[2]
+    if len(own) < limit:
+        return f"…{name[1 - limit :]}"
+    half = (limit - 1) // 2
+    return f"{own[:half]}…{own[-half:]}"

@@ -84,7 +84,7 @@ class Visit:
         """A page has no current folder to start from."""
         path = os.path.expanduser(self.text(name).strip('"'))  # Windows copies a path with its quotes
         if not os.path.isabs(path):
-            raise BackstoryError("bad_argument", self.say("Give the folder's full path, or one that starts with ~."))
+            raise BackstoryError("bad_argument", self.say("Give a full path, or one that starts with ~."))
         return path
 
     def filters(self, since: str | None = None) -> Filters:

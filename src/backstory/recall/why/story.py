@@ -10,7 +10,9 @@ from msgspec.structs import replace
 from backstory.code.graph import calls
 from backstory.code.graph.targets import find_symbols
 from backstory.code.index.walker import tree_root
+from backstory.code.search.snippets import masked_lines
 from backstory.code.source import Location, decode
+from backstory.code.syntax.chunks import Chunk
 from backstory.core.database import Database, snapshot
 from backstory.core.errors import BackstoryError
 from backstory.core.home import Home
@@ -127,7 +129,6 @@ def _without_mere_rewriting(
 
 
 def traced_lines(folder: str, answer: Why) -> list[str]:
-    """The traced lines, masked. There are none if masking a secret of several lines would shift their numbers."""
+    """The traced lines, with secrets masked."""
     text = decode((tree_root(folder) / answer.path).read_bytes())
-    lines = redact(text).split("\n")
-    return lines[answer.start - 1 : answer.end] if len(lines) == text.count("\n") + 1 else []
+    return masked_lines(text.split("\n"), Chunk(answer.start, answer.end, -1))

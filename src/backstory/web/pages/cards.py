@@ -1,18 +1,22 @@
-"""Cards: browsing and editing them, their dreams, and copies of them."""
+"""Cards: browsing them, their dreams, and copies of them."""
+
+from functools import partial
 
 from msgspec.structs import replace
 from starlette.responses import Response
 
 from backstory import Card
-from backstory.api.cards import TYPES, CardFields, CardFilters, Choice
-from backstory.core.errors import BackstoryError
+from backstory.api.cards import TYPES, CardFilters, Choice
 from backstory.web.addresses import address, card_address
+from backstory.web.language import Language
 from backstory.web.markup import unformatted
+from backstory.web.pages.editor import card_form
 from backstory.web.pages.search import matches
 from backstory.web.routing import Done, action, page
 from backstory.web.visit import Visit
 
 _PAGE = 40
+_FEW_HITS = 3  # with fewer good hits than this, as many weak ones are offered
 
 
 @page("/cards")
@@ -25,11 +29,15 @@ def cards(visit: Visit) -> Response:
         type=visit.choice("type", TYPES) if visit.text("type") else None,
         stale=show == "stale",
     )
+    offset, results, weak = (number - 1) * _PAGE, None, []
     if query:
-        found = visit.api.cards.search(query, limit=_PAGE, **filters).hits
-        total = len(found)
+        # One more than the page holds says whether another page follows.
+        results = visit.api.cards.search(query, limit=number * _PAGE + 1, **filters)
+        strong = [hit for hit in results.hits if not hit.weak]
+        found, total = strong[offset : offset + _PAGE], len(strong)
+        if total < _FEW_HITS:
+            weak = [hit for hit in results.hits if hit.weak][:_FEW_HITS]
     else:
-        offset = (number - 1) * _PAGE
         listed = visit.api.cards.list(limit=_PAGE, offset=offset, include_replaced=show == "all", **filters)
         found = [replace(card.summary(), snippet=unformatted(card.body)) for card in listed.cards]
         total = listed.total
@@ -37,6 +45,8 @@ def cards(visit: Visit) -> Response:
     return visit.render(
         "cards.html",
         cards=found,
+        results=results,
+        weak=weak,
         total=total,
         page=number,
         size=_PAGE,
@@ -52,17 +62,32 @@ def card(visit: Visit) -> Response:
     versions = visit.api.cards.get(visit.text("id"), versions=True).cards
     latest = versions[-1]
     if visit.flag("edit"):
-        return _form(visit, latest)
-    return visit.render("card.html", card=latest, versions=versions, sources=visit.api.cards.sources(latest.id).cards)
+        return card_form(visit, latest)
+    return visit.render(
+        "card.html",
+        card=latest,
+        versions=versions,
+        as_text=partial(_as_text, visit.say),
+        sources=visit.api.cards.sources(latest.id).cards,
+    )
 
 
-@page("/new-card")
-def new_card(visit: Visit) -> Response:
-    return _form(visit, Card(body=""))
-
-
-def _form(visit: Visit, card: Card) -> Response:
-    return visit.render("card_form.html", card=card, projects=visit.api.cards.projects())
+def _as_text(say: Language, card: Card) -> str:
+    """All that a version holds, as lines to compare with another's."""
+    facts = {
+        say("Project"): say.name(card.project_name),
+        say("Type"): say.card_types()[card.type],
+        say("Category"): card.category,
+        say("Importance"): str(card.importance),
+        say("Tags"): ", ".join(card.tags),
+        say("Code"): ", ".join(map(str, card.about)),
+        say("Session"): card.session,
+        say("Evidence"): ", ".join(f"{proof.session} #{proof.message}" for proof in card.evidence),
+        say("Merged from"): ", ".join(card.sources),
+        say("Status"): say.reported(card.status),
+    }
+    lines = [f"{name}: {fact}" for name, fact in facts.items() if fact]
+    return "\n".join([f"# {card.title}", "", card.body, "", *lines])
 
 
 @page("/dreams")
@@ -78,52 +103,11 @@ def backups(visit: Visit) -> Response:
     return visit.render("backups.html", backups=visit.api.backups().backups)
 
 
-@action("/do/add-card")
-def add(visit: Visit) -> Done:
-    try:
-        saved = visit.api.cards.add(
-            project=visit.text("project") or "global", force=visit.flag("force"), **_fields(visit)
-        )
-    except BackstoryError as error:
-        if error.code != "near_duplicate":
-            raise
-        raise BackstoryError(
-            error.code, error.message, visit.say("Edit that card, or tick the box to keep both.")
-        ) from None
-    return _saved(visit, saved.card)
-
-
-@action("/do/edit-card")
-def edit(visit: Visit) -> Done:
-    [stored] = visit.api.cards.get(visit.text("id"), count_reads=False).cards
-    project = None
-    if visit.text("project") != stored.project:
-        project = visit.text("project") or "global"
-    version = visit.number("version", stored.version)
-    try:
-        [edited] = visit.api.cards.edit(stored.id, project=project, version=version, **_fields(visit)).cards
-    except BackstoryError as error:
-        if error.code != "card_changed":
-            raise
-        problem = visit.say("This card changed while you were editing it.")
-        raise BackstoryError(error.code, problem, visit.say("Copy your text, then reload the page.")) from None
-    return _saved(visit, edited)
-
-
-def _fields(visit: Visit) -> CardFields:
-    return CardFields(
-        title=visit.text("title"),
-        body=visit.given.get("body", ""),
-        tags=visit.text("tags").split(","),
-        category=visit.text("category"),
-        type=visit.choice("type", TYPES),
-        importance=visit.number("importance", 5, least=0),
-        about=visit.text("about").splitlines(),
-    )
-
-
-def _saved(visit: Visit, card: Card) -> Done:
-    return Done(f"{visit.say('Saved.')} {visit.say.reported(card.why_unwatched())}", go=card_address(card.id))
+@action("/do/restore-card")
+def restore(visit: Visit) -> Done:
+    version = visit.number("version", 1)
+    [restored] = visit.api.cards.restore(visit.text("id"), version).cards
+    return Done(visit.say("Restored version {n}.", n=version), go=card_address(restored.id))
 
 
 @action("/do/delete-card")

@@ -5,8 +5,10 @@ from collections.abc import Callable
 from starlette.responses import Response
 
 from backstory import Move
+from backstory.api.project import CATEGORIES
 from backstory.core.errors import BackstoryError
 from backstory.web.addresses import address
+from backstory.web.problems import worded
 from backstory.web.routing import Done, action, page
 from backstory.web.visit import Visit
 
@@ -18,13 +20,14 @@ def moves(visit: Visit) -> Response:
         if visit.text("source") or visit.text("undo"):
             plan = _move(visit, dry_run=True)
     except BackstoryError as error:  # shown beside the form, where it can be put right
-        refusal = error
+        refusal = " ".join(worded(visit.say, error))
     return visit.render(
         "projects/moves.html",
         plan=plan,
         refusal=refusal,
         moves=visit.api.project.log(limit=50).moves,
         findings=visit.api.project.problems(),
+        categories=CATEGORIES,
         folders=visit.api.project.folders(),
     )
 
@@ -47,6 +50,7 @@ def _move(visit: Visit, *, dry_run: bool = False, approve: Callable[[Move], None
     archiving = visit.choice("do", ("move", "archive")) == "archive"
     source = visit.full_path("source")
     if archiving:
-        return project.archive(source, dry_run=dry_run, force=force, actor="web", approve=approve)
+        category = visit.text("category")
+        return project.archive(source, category=category, dry_run=dry_run, force=force, actor="web", approve=approve)
     destination = visit.full_path("destination")
     return project.move(source, destination, dry_run=dry_run, force=force, actor="web", approve=approve)

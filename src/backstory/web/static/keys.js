@@ -4,9 +4,10 @@ import { $, $$ } from "./page.js";
 
 let wentAt = -Infinity; // when `g` was pressed
 
-// A dialog's field keeps the focus for a moment after the dialog closes.
-export const isTyping = ({ target }) =>
-  target.matches(":is(input:not([type=checkbox]), textarea, select):not(dialog *)") || Boolean($("dialog[open]"));
+// A filter keeps the focus once it is chosen, and a dialog's field does for a moment after the dialog closes.
+const FIELD = ":is(input:not([type=checkbox], [type=radio]), textarea, select:not([data-live] *)):not(dialog *)";
+
+export const isTyping = ({ target }) => target.matches(FIELD) || Boolean($("dialog[open]"));
 
 function moveAmongRows(step) {
   const rows = $$("[data-row]").filter((row) => row.offsetParent);
@@ -21,6 +22,7 @@ addEventListener("keydown", (event) => {
   if (event.isComposing) return;
   if ((event.ctrlKey || event.metaKey) && key.toLowerCase() === "k") $(".open-palette").click();
   else if (key === "ArrowDown" && target.matches("[data-live] [type=search]")) moveAmongRows(1);
+  else if (key === "Escape" && target.matches(":is(input, textarea, select):not(dialog *)")) target.blur();
   else if (event.ctrlKey || event.metaKey || event.altKey || isTyping(event)) return;
   else if (event.timeStamp - wentAt < 1000 && /^[a-z]$/.test(key)) $(`[data-go=${key}]`)?.click();
   else if (key === "g") wentAt = event.timeStamp;

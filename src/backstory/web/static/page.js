@@ -19,7 +19,8 @@ let toastTimer;
 
 export function toast(message, failed = false) {
   const box = $("#toast");
-  box.textContent = message;
+  const asCode = (textContent) => Object.assign(document.createElement("code"), { textContent });
+  box.replaceChildren(...message.split(/`([^`]+)`/).map((piece, place) => (place % 2 ? asCode(piece) : piece)));
   box.className = failed ? "failed" : "";
   clearTimeout(toastTimer);
   toastTimer = setTimeout(() => box.replaceChildren(), 3000 + 50 * message.length);
@@ -28,7 +29,9 @@ export function toast(message, failed = false) {
 /** The answer's text, or null once the user has been told why there is none. */
 export async function ask(address, options = {}) {
   try {
-    const response = await fetch(address, { ...options, headers: { "x-backstory": "1" } });
+    // A page from before a restart works again once the browser has signed in, in any tab.
+    const current = address.replace(PREFIX, localStorage.getItem("prefix") ?? PREFIX);
+    const response = await fetch(current, { ...options, headers: { "x-backstory": "1" } });
     const text = await response.text();
     if (!response.headers.get("content-type").startsWith("text/plain")) return text;
     if (!options.quiet) toast(text, true);

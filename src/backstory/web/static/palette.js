@@ -7,7 +7,9 @@ const input = $("input", dialog);
 const list = $("#palette-options");
 
 function commands(typed) {
-  const named = new Map($$("[data-command]").map((one) => [(one.getAttribute("aria-label") ?? one.textContent).trim(), one]));
+  // Of two with one name the later counts, and the page's own may carry its filters.
+  const marked = [...$$("[data-command]"), ...$$("main [data-command]")];
+  const named = new Map(marked.map((one) => [(one.getAttribute("aria-label") ?? one.textContent).trim(), one]));
   return [...named].filter(([name]) => name.toLowerCase().includes(typed)).map(([name, element]) => {
     const option = Object.assign(document.createElement("div"), { textContent: name });
     option.setAttribute("role", "option");
