@@ -21,7 +21,7 @@ CART = """class Cart {
 FILES = SHOP | {
     "Cart.java": CART,
     "shop/limits.toml": "retries = 3\n",
-    "shop/taxes.py": "".join(f"def levy_{number}(price):\n    return price * {number}\n\n\n" for number in range(20)),
+    **{f"taxes/zone_{n}.py": f"def levy(price):\n    return price * {n}\n" for n in range(20)},
     "tests/test_keys.py": f'KEY = """{KEY}"""\n\n\ndef test_signs():\n    assert KEY\n',
 }
 

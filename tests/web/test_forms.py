@@ -118,7 +118,7 @@ def test_a_plan_is_always_that_of_the_form(home, cli, open_app):
     press(page, "Go ahead", "Done")
     assert (home / "code/_archive/drafts/second/ideas.txt").exists()
 
-    chat = exports.ChatGptChat("one")
+    chat = exports.ChatGPTChat("one")
     chat.prompt("How long should dough rest?")
     exports.write_zip(home / "export.zip", {"conversations.json": exports.listed(chat)})
     page.goto("./health/import")

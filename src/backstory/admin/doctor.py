@@ -105,7 +105,7 @@ def _agent_findings(report: AgentReport) -> Iterator[Finding]:
         what = f"Skipped {plural(trouble.records, 'record')} in" if trouble.records else "Could not read"
         yield Finding("warning", report.label, f"{what} {trouble.path}: {trouble.reason}")
     if (more := len(report.troubles) - _TROUBLES_NAMED) > 0:
-        remedy = "`backstory sources --json` lists them all."
+        remedy = "`backstory doctor --json` lists them all."
         yield Finding("warning", report.label, f"{plural(more, 'more log')} had trouble.", remedy)
     if report.unknown_types:
         types = ", ".join(f"{kind} ({count:,})" for kind, count in list(report.unknown_types.items())[:8])
