@@ -59,7 +59,7 @@ def test_code_can_be_read_followed_and_weighed(home, cli, open_app):
 
     visit(page, f"/code/symbol?project={shop}&target=Cart.java:fill")
     drawn = page.locator(".graph a .name").all_text_contents()
-    assert sorted(drawn) == ["Cart.Cart", "Cart.add"]
+    assert sorted(drawn) == ["Cart", "Cart.add"]
     visit(page, f"/code/symbol?project={shop}&target=Cart.java:5")
     (shop / "Cart.java").write_text("\n" + CART)
     page.reload()

@@ -148,9 +148,22 @@ def _story(visit: Visit, project: Project, target: str, missing: str = "") -> Re
         missing=missing,
         outline=outline,
         callers=_one_for_each_name(story.callers),
-        callees=_one_for_each_name(code.callees(exact, project=folder).callees) if exact else [],
+        callees=_callees(visit, folder, exact) if exact else [],
         lines=visit.api.traced_lines(story, project=folder),
     )
+
+
+def _callees(visit: Visit, folder: str, target: str) -> list[Callee]:
+    """Making an object calls both its class and a constructor. The class stands for the two."""
+    callees = _one_for_each_name(visit.api.code.callees(target, project=folder).callees)
+    drawn = {(callee.path, callee.name) for callee in callees}
+
+    def repeats_its_class(callee: Callee) -> bool:
+        if (callee.path, callee.name.rpartition(".")[0]) not in drawn:
+            return False
+        return any(each.kind == "constructor" for each in _symbols(visit, folder, f"{callee.path}:{callee.line}"))
+
+    return [callee for callee in callees if not repeats_its_class(callee)]
 
 
 def _one_for_each_name(calls: Iterable[Call]) -> list[Call]:
