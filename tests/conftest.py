@@ -9,6 +9,7 @@ import time
 import pytest
 from click.testing import CliRunner
 from hypothesis import HealthCheck, settings
+from support import wine
 
 from backstory import Backstory
 from backstory.cli import main
@@ -37,6 +38,12 @@ def home(tmp_path, monkeypatch):
     if hasattr(time, "tzset"):
         time.tzset()
     return folder
+
+
+def pytest_runtest_setup(item):
+    for part, gap in wine.GAPS.items():
+        if part in item.nodeid and wine.is_wine():
+            pytest.skip(f"under Wine {gap}")
 
 
 @pytest.fixture(autouse=True)

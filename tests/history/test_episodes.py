@@ -7,6 +7,8 @@ import pytest
 from support.logs import ClaudeLog, CodexLog
 from support.mcp_client import McpClient
 
+from backstory.history.episodes.wording import prose_lines
+
 PLAN = "# Plan: Cache exchange rates\n\n## Context\nEach order fetches the rate again.\n\n## Steps\n1. Add a cache."
 DECLINED = "The user doesn't want to proceed with this tool use. The tool use was rejected."
 
@@ -224,3 +226,8 @@ def test_any_wording_gives_episodes_that_cover_the_session(backstory, home):
         assert all(one.last + 1 == other.first for one, other in pairwise(outline.episodes))
         assert outline.episodes[-1].last == outline.session.entries
         assert backstory.handoff(log.id).goal
+
+
+def test_a_table_keeps_its_small_numbers_but_not_its_row_numbers():
+    table = "| # | Case | Before | After |\n|---|---|---|---|\n| 1 | Slow gateway | 2 charges | 1 |"
+    assert prose_lines(table) == ["- Slow gateway, 2 charges, 1"]

@@ -15,7 +15,7 @@ _LINK = re.compile(r"!?\[([^\]\n]{1,200})\]\([^)\n]{1,400}\)")
 _MARKUP = re.compile(r"(?i)\*\*|\[image(?: ?#?\d+|:[^\]\n]*)?\]|</?(?:image|proposed_plan)\b[^>\n]*>|\\$|^::[\w-]+\{.*")
 _LINE_START = re.compile(r"^(?:#{1,6} |[-*•>] |\d{1,2}[.)、] ?(?=\D))+")
 _RULE = re.compile(r"[\W_]*")
-_EMPTY_CELL = re.compile(r"\W*(?:\d{1,2}\W*)?")  # or a row's number
+_ROW_NUMBER = re.compile(r"^\|\W*\d{1,2}\W*(?=\|)")
 _TABLE_RULE = re.compile(r"\|[-:| ]+\|")
 _SENTENCE_END = re.compile(r"(?<=[.!?])(?<!\b[a-z]\.[a-z]\.)(?<!\bvs\.)(?<! \.)\s+|(?<=[。！？～])\s*")
 _WORD = re.compile(rf"[a-z][a-z0-9]{{2,}}|[{HAN}]{{2,}}")
@@ -42,7 +42,7 @@ def prose_lines(text: str) -> list[str]:
         if _TABLE_RULE.fullmatch(line):
             del lines[-1:]
         elif line.startswith("|"):
-            if cells := [cell.strip() for cell in line.split("|") if not _EMPTY_CELL.fullmatch(cell)]:
+            if cells := [cell.strip() for cell in _ROW_NUMBER.sub("", line).split("|") if not _RULE.fullmatch(cell)]:
                 lines.append(f"- {', '.join(cells)}")
         elif not _RULE.fullmatch(line):
             lines.append(line)
