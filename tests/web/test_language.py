@@ -2,10 +2,12 @@
 
 import ast
 import json
+import pickle
 import re
 from pathlib import Path
 from typing import get_args
 
+import pytest
 from jinja2 import Environment, nodes
 from support.cards import add
 from support.logs import ClaudeLog
@@ -14,6 +16,7 @@ from backstory import web
 from backstory.agents.base.records import Role
 from backstory.cards.model import Status
 from backstory.core.embedding import NO_MODEL
+from backstory.core.errors import BackstoryError
 from backstory.learn.dream_log import Outcome
 from backstory.move.records import State
 from backstory.web.language import language
@@ -42,6 +45,28 @@ def test_every_string_is_translated_and_every_translation_used():
     assert set(said()) == set(CHINESE.wording)
     for english, chinese in (CHINESE.wording | CHINESE.reports).items():
         assert blanks(english) == blanks(chinese), english
+
+
+def test_every_translated_error_is_raised_under_its_code_with_the_same_blanks():
+    raised = set()
+    for path in WEB.parent.rglob("*.py"):
+        for call in ast.walk(ast.parse(path.read_text("utf-8"))):
+            if isinstance(call, ast.Call) and getattr(call.func, "id", "") == "BackstoryError":
+                code, *texts = (getattr(argument, "value", None) for argument in call.args)
+                raised |= {(code, text) for text in texts}
+    entries = [entry for entry in CHINESE.errors if entry.id]
+    assert entries and {(entry.context, entry.id) for entry in entries} <= raised
+    for entry in entries:
+        assert set(re.findall(r"\{.*?\}", entry.id)) == set(re.findall(r"\{.*?\}", entry.string)), entry.id
+
+
+def test_an_error_is_translated_by_its_code_whatever_its_parameters_hold(backstory):
+    with pytest.raises(BackstoryError) as refusal:
+        backstory.cards.list(project="Shorten it. {x} exists.")
+    assert refusal.value.message == "No project is called 'Shorten it. {x} exists.'."
+    for error in (refusal.value, pickle.loads(pickle.dumps(refusal.value))):
+        message, _ = CHINESE.error(error)
+        assert "'Shorten it. {x} exists.'" in message and "项目" in message
 
 
 def test_templates_hold_no_wording_of_their_own():

@@ -63,7 +63,9 @@ def switch_source(home: Home, source: str, is_on: bool) -> None:
 
 def _save(home: Home, section: type[Section], key: str, value: object) -> None:
     if variable := _overriding(f"{section.section}.{key}"):
-        raise BackstoryError("overridden", f"{variable} overrides this setting.", "Unset it, and start the app again.")
+        raise BackstoryError(
+            "overridden", "{variable} overrides this setting.", "Unset it, and start the app again.", variable=variable
+        )
     home.settings.save(section.section, key, value)
 
 

@@ -121,7 +121,7 @@ class CardMethods(Methods):
         self._refresh()
         versions = {state.version: state for state in card_versions(self.home, id)}
         if version not in versions:
-            raise BackstoryError("unknown_version", f"This card has no version {version}.")
+            raise BackstoryError("unknown_version", "This card has no version {version}.", version=version)
         earlier = versions[version]
         written = {name: getattr(earlier, name) for name in CardFields.__annotations__}
         return Cards([edit_tied(self.home, earlier.id, **written, **project_fields(project_of(earlier)))])

@@ -123,11 +123,17 @@ def find(db: Database, wanted: str) -> Card:
         return card
     cards = list(select(db, "WHERE id > ? AND id < ? LIMIT 6", wanted, wanted + "\U0010ffff").values())
     if not cards or not wanted:
-        message = f"No card has the id {wanted[:80]!r}."
-        raise BackstoryError("unknown_card", message, "Search for it, or list the cards.")
+        raise BackstoryError(
+            "unknown_card", "No card has the id {id!r}.", "Search for it, or list the cards.", id=wanted[:80]
+        )
     if len(cards) > 1:
-        remedy = f"Give more of it: {', '.join(card.id for card in cards)}"
-        raise BackstoryError("ambiguous_card", f"Several cards' ids start with {wanted!r}.", remedy)
+        raise BackstoryError(
+            "ambiguous_card",
+            "Several cards' ids start with {wanted!r}.",
+            "Give more of it: {cards}",
+            wanted=wanted,
+            cards=", ".join(card.id for card in cards),
+        )
     return cards[0]
 
 

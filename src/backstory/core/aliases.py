@@ -50,10 +50,15 @@ def add_alias(home: Home, old: str, new: str, known: Iterable[Project] = ()) -> 
     known = list(known)
     old_project, new_project = _project(old, known), _project(new, known)
     if old_project.keys == new_project.keys:
-        raise BackstoryError("self_alias", f"{old!r} and {new!r} are the same project already.")
+        raise BackstoryError("self_alias", "{old!r} and {new!r} are the same project already.", old=old, new=new)
     if not (_exists(old_project, known) or _exists(new_project, known)):
-        message = f"Neither {old.strip()} nor {new.strip()} is a folder here, or has any sessions or cards."
-        raise BackstoryError("unknown_project", message, "Check their spelling.")
+        raise BackstoryError(
+            "unknown_project",
+            "Neither {old} nor {new} is a folder here, or has any sessions or cards.",
+            "Check their spelling.",
+            old=old.strip(),
+            new=new.strip(),
+        )
     # Clones of one remote share a key, but what was saved before the remote existed is kept under the root.
     old_key = canonical(old_project.root) if old_project.key == new_project.key else old_project.key
     with closing(open_memory(home)) as memory, transaction(memory):

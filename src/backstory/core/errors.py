@@ -7,9 +7,15 @@ from msgspec import Struct
 
 
 class BackstoryError(Exception):
-    """Something the user can act on: what happened, what to do next, and a stable code for scripts."""
+    """Something the user can act on: what happened, what to do next, and a stable code for scripts.
 
-    def __init__(self, code: str, message: str, remedy: str = "") -> None:
+    With `parameters`, the message and the remedy are templates for `str.format`, which the web app can translate.
+    """
+
+    def __init__(self, code: str, message: str, remedy: str = "", **parameters: object) -> None:
+        self.templates, self.parameters = (message, remedy), parameters
+        if parameters:
+            message, remedy = message.format(**parameters), remedy.format(**parameters)
         super().__init__(code, message, remedy)
         self.code, self.message, self.remedy = code, message, remedy
 

@@ -104,12 +104,20 @@ def resolve(wanted: str, known: Iterable[Project]) -> Project:
     matches = {p.key: p for p in known if p.name.casefold() in spellings or p.key.casefold() in spellings}
     if len(matches) > 1:
         choices = ", ".join(sorted(project.root or project.key for project in matches.values()))
-        raise BackstoryError("ambiguous_project", f"Several projects are called {wanted!r}.", f"Give one of: {choices}")
+        raise BackstoryError(
+            "ambiguous_project",
+            "Several projects are called {wanted!r}.",
+            "Give one of: {choices}",
+            wanted=wanted,
+            choices=choices,
+        )
     if matches:
         return matches.popitem()[1]
     if os.path.isdir(wanted):
         return identify(as_on_disk(os.path.abspath(wanted)))
-    raise BackstoryError("unknown_project", f"No project is called {wanted!r}.", "Give its folder's path instead.")
+    raise BackstoryError(
+        "unknown_project", "No project is called {wanted!r}.", "Give its folder's path instead.", wanted=wanted
+    )
 
 
 def with_aliases(memory: Database, keys: Iterable[str]) -> set[str]:

@@ -49,8 +49,13 @@ class Query(Struct, frozen=True):
 
 def parse_query(text: str) -> Query:
     if len(text) > MAX_QUERY_CHARS:
-        message = f"The query has {len(text):,} characters; the limit is {MAX_QUERY_CHARS:,}."
-        raise BackstoryError("query_too_long", message, "Search for its most telling lines.")
+        raise BackstoryError(
+            "query_too_long",
+            "The query has {n:,} characters; the limit is {most:,}.",
+            "Search for its most telling lines.",
+            n=len(text),
+            most=MAX_QUERY_CHARS,
+        )
     terms: list[Term] = []
     common: list[Term] = []
     pieces: list[Term] = []

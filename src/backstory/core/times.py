@@ -45,8 +45,12 @@ def parse_bound(text: str, *, end: bool = False) -> int:
             return to_milliseconds(after) - 1 if end else to_milliseconds(start)
         return to_milliseconds(datetime.fromisoformat(word.upper()))
     except (ValueError, OverflowError, OSError):
-        remedy = "Write the year first (2027-01-31, 2027-01-31T14:00), or 7d, 12h, today or yesterday."
-        raise BackstoryError("bad_time", f"{text!r} is not a clear date or time.", remedy) from None
+        raise BackstoryError(
+            "bad_time",
+            "{text!r} is not a clear date or time.",
+            "Write the year first (2027-01-31, 2027-01-31T14:00), or 7d, 12h, today or yesterday.",
+            text=text,
+        ) from None
 
 
 def _day_or_month(year: int, month: int, day: int | None = None) -> tuple[datetime, datetime]:

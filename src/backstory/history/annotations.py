@@ -41,7 +41,7 @@ def rename_session(home: Home, session_id: str, name: str) -> Session:
     """Name a session. An empty name brings back the agent's own title."""
     line = well_formed(one_line(redact(name), 2 * TITLE_CHARS))
     if len(line) > TITLE_CHARS:
-        raise BackstoryError("long_name", f"A name holds at most {TITLE_CHARS} characters.", "Shorten it.")
+        raise BackstoryError("long_name", "A name holds at most {n} characters.", "Shorten it.", n=TITLE_CHARS)
     return _mark(home, [session_id], "name", line or None).sessions[0]
 
 
@@ -69,7 +69,9 @@ def link_to_parent(home: Home, child_id: str, parent_id: str) -> Session:
         raise BackstoryError("self_link", "A session cannot be its own parent.")
     with closing(open_memory(home)) as memory, transaction(memory):  # checked under the lock, so no race makes a cycle
         if parent.key in column(reader(home), with_descendants("VALUES (?, ?)"), child.agent, child.id):
-            raise BackstoryError("link_cycle", f"{parent.id} is already below {child.id}.", "Unlink it first.")
+            raise BackstoryError(
+                "link_cycle", "{parent} is already below {child}.", "Unlink it first.", parent=parent.id, child=child.id
+            )
         _set_parent(memory, child, parent.agent, parent.id)
     return _reread(home, child)
 

@@ -235,10 +235,19 @@ def find_session(home: Home, given: str, *, even_excluded: bool = False) -> Sess
     ids = {session.id for session in found}
     found = [s for s in found if not (s.parent in ids and s.id.startswith(s.parent or ""))]
     if not found:
-        raise BackstoryError("unknown_session", f"No session has the id {given!r}.", "List or search sessions for ids.")
+        raise BackstoryError(
+            "unknown_session", "No session has the id {given!r}.", "List or search sessions for ids.", given=given
+        )
     if len(found) > 1:
         choices = ", ".join(f"{session.source}:{session.id}" for session in found[:8])
-        raise BackstoryError("ambiguous_session", f"{given!r} fits {len(found)} sessions.", f"Give one of: {choices}")
+        raise BackstoryError(
+            "ambiguous_session",
+            "{given!r} fits {n} sessions.",
+            "Give one of: {choices}",
+            given=given,
+            n=len(found),
+            choices=choices,
+        )
     return found[0]
 
 

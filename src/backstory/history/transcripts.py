@@ -146,7 +146,7 @@ def _page(
 
 def _around(db: Database, session: Session, roles: set[str], at: int, size: int) -> Iterable[Entry]:
     if not 1 <= at <= session.entries:
-        raise BackstoryError("bad_message", f"There is no message {at}.", f"Ask for 1 to {session.entries}.")
+        raise BackstoryError("bad_message", "There is no message {at}.", "Ask for 1 to {n}.", at=at, n=session.entries)
     nearby = session_entries(db, session.key, first=max(1, at - _LEAD_IN))
     return islice((entry for entry in nearby if entry.role in roles or entry.number == at), size)
 
@@ -184,7 +184,9 @@ def read_range(home: Home, session: Session, first: int, last: int | None, limit
 
 def read_message(home: Home, session: Session, number: int) -> Message:
     if not (entry := entry_at(reader(home), session.key, number)):
-        raise BackstoryError("bad_message", f"There is no message {number}.", f"Ask for 1 to {session.entries}.")
+        raise BackstoryError(
+            "bad_message", "There is no message {number}.", "Ask for 1 to {n}.", number=number, n=session.entries
+        )
     return to_message(entry)
 
 

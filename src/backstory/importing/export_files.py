@@ -90,8 +90,13 @@ def items_in(part: Part) -> Iterator[tuple[str, int]]:
 
 
 def _damaged(part: Part, cause: str) -> BackstoryError:
-    remedy = "Nothing was imported. Download the export again."
-    return BackstoryError("bad_import", f"{part.name} cannot be read: {cause}.", remedy)
+    return BackstoryError(
+        "bad_import",
+        "{name} cannot be read: {cause}.",
+        "Nothing was imported. Download the export again.",
+        name=part.name,
+        cause=cause,
+    )
 
 
 class _ListReader:

@@ -52,7 +52,7 @@ def import_path(
 ) -> ImportReport:
     """Import whatever is at an absolute path. `project` and `known` are for cards: see `CardImport`."""
     if not (path.is_file() or path.is_dir()):
-        raise BackstoryError("not_found", f"There is no file or folder at {path}.")
+        raise BackstoryError("not_found", "There is no file or folder at {path}.", path=path)
     cards = CardImport(home, project, known, progress, dry_run=dry_run)
     if memories := _memories_at(home, path, project):
         return cards.of_other_tool(memories)
@@ -65,7 +65,7 @@ def _import_file(home: Home, path: Path, cards: CardImport, progress: Progress, 
     with path.open("rb") as file:
         opening = file.read(_OPENING_BYTES)
     if not opening.strip():
-        raise BackstoryError("bad_import", f"{path} is empty.")
+        raise BackstoryError("bad_import", "{path} is empty.", path=path)
     if opening.startswith(b"SQLite format 3"):
         return cards.of_other_tool(cards_in_store(path))
     if path.suffix.lower() == ".md" or _is_card(opening):
@@ -88,8 +88,12 @@ def _import_folder(home: Home, path: Path, cards: CardImport, progress: Progress
     if files := export_files(path):
         return import_export(home, path, files, progress, dry_run=dry_run)
     if is_repository:  # its README and docs are no cards
-        remedy = "Fetch them if its remote has any. `backstory cards import` takes its notes as cards."
-        raise BackstoryError("unknown_import", f"The repository in {path} has no Entire checkpoints.", remedy)
+        raise BackstoryError(
+            "unknown_import",
+            "The repository in {path} has no Entire checkpoints.",
+            "Fetch them if its remote has any. `backstory cards import` takes its notes as cards.",
+            path=path,
+        )
     if (path / INDEX).is_file():
         return cards.of_memory_folder(path)
     if _is_mostly_notes(path):

@@ -47,9 +47,13 @@ def read_store(path: Path) -> tuple[str, list[Json]]:
                 if tool.column in columns(db, tool.table):
                     return tool.label, list(tool.read(db))
     except apsw.Error as error:
-        raise BackstoryError("bad_import", f"{path} cannot be read: {error}.", "Nothing was imported.") from None
+        raise BackstoryError(
+            "bad_import", "{path} cannot be read: {error}.", "Nothing was imported.", path=path, error=str(error)
+        ) from None
     labels = ", ".join(tool.label for tool in TOOLS)
-    raise BackstoryError("unknown_import", f"{path} is a database, but of none of these: {labels}.")
+    raise BackstoryError(
+        "unknown_import", "{path} is a database, but of none of these: {labels}.", path=path, labels=labels
+    )
 
 
 def _engram(db: Database) -> Iterator[Json]:

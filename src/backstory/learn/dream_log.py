@@ -77,10 +77,14 @@ def undo_dream(home: Home, wanted: str) -> Dream:
         dream_id = _find(db, wanted)
         rule = store.lookup(db, dream_id)
         if not rule or read_dream(db, dream_id).kept:
-            raise BackstoryError("nothing_to_undo", f"The dream {dream_id} has no merged cards.")
+            raise BackstoryError("nothing_to_undo", "The dream {dream_id} has no merged cards.", dream_id=dream_id)
         if rule.status == "consolidated":
-            message = f"Its rule has since been merged into {rule.successor}."
-            raise BackstoryError("later_dream", message, f"Undo that first: `backstory dream undo {rule.successor}`.")
+            raise BackstoryError(
+                "later_dream",
+                "Its rule has since been merged into {id}.",
+                "Undo that first: `backstory dream undo {id}`.",
+                id=rule.successor,
+            )
         store.release_sources(db, rule)
         if not _was_edited(db, rule):
             store.remove(db, rule)
@@ -142,7 +146,9 @@ def _find(db: Database, wanted: str) -> str:
     start = well_formed(wanted.strip().lower())
     found = column(db, "SELECT id FROM dream WHERE ?1 != '' AND substr(id, 1, length(?1)) = ?1 LIMIT 6", start)
     if not found:
-        raise BackstoryError("unknown_dream", f"No dream has the id {start[:80]!r}.", "See `backstory dream log`.")
+        raise BackstoryError(
+            "unknown_dream", "No dream has the id {start!r}.", "See `backstory dream log`.", start=start[:80]
+        )
     if len(found) > 1:
         raise BackstoryError("ambiguous_dream", f"{start!r} fits several dreams.", f"Give one of: {', '.join(found)}")
     return str(found[0])

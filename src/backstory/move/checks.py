@@ -33,7 +33,9 @@ def full_path(given: str) -> str:
     """Check a path, and resolve the links above its last name, as they are in the folder that an agent logs."""
     path = os.path.expanduser(given)
     if not os.path.isabs(path) or re.search(r"[\0-\x1f\ud800-\udfff]", path):
-        raise BackstoryError("bad_path", f"{given!r} is not a usable absolute path.", "Give the folder's full path.")
+        raise BackstoryError(
+            "bad_path", "{given!r} is not a usable absolute path.", "Give the folder's full path.", given=given
+        )
     parent, name = os.path.split(os.path.normpath(path))
     return os.path.join(as_on_disk(os.path.realpath(parent)), name)
 
@@ -56,7 +58,9 @@ def check_places(home: Home, moved: Moved, agent_roots: Iterable[str]) -> None:
             continue
         raise BackstoryError("protected_path", f"{path} is {why}.", "Only a project's folder can be moved.")
     if old == new or (canonical(old) != canonical(new) and (is_within(old, new) or is_within(new, old))):
-        raise BackstoryError("nested_paths", f"{old} and {new} are one folder, or one lies in the other.")
+        raise BackstoryError(
+            "nested_paths", "{old} and {new} are one folder, or one lies in the other.", old=old, new=new
+        )
 
 
 def _holds(folded: str, place: str | Path) -> bool:
@@ -71,15 +75,17 @@ def must_move_folder(moved: Moved, make_parents: bool) -> bool:
     """Whether the folder has yet to move. It may have been moved by hand, be it only to another letter case."""
     old, new = moved
     if os.path.islink(old):
-        raise BackstoryError("symlink", f"{old} is a symbolic link.", "Give the folder that it points to.")
+        raise BackstoryError("symlink", "{old} is a symbolic link.", "Give the folder that it points to.", old=old)
     if os.path.isdir(new) and (not os.path.lexists(old) or as_on_disk(old) == new):
         return False
     if not os.path.isdir(old):
-        raise BackstoryError("no_source", f"There is no folder {old}.", "If it was moved by hand, give its place now.")
+        raise BackstoryError(
+            "no_source", "There is no folder {old}.", "If it was moved by hand, give its place now.", old=old
+        )
     if os.path.lexists(new) and not (is_same(old, new) and as_on_disk(new) == old):
-        raise BackstoryError("destination_exists", f"{new} exists.", "Give the project's full new path.")
+        raise BackstoryError("destination_exists", "{new} exists.", "Give the project's full new path.", new=new)
     if not (make_parents or os.path.isdir(os.path.dirname(new))):
-        raise BackstoryError("no_parent", f"There is no folder {os.path.dirname(new)}.", "Create it first.")
+        raise BackstoryError("no_parent", "There is no folder {path}.", "Create it first.", path=os.path.dirname(new))
     return True
 
 
@@ -110,8 +116,13 @@ def check_not_in_use(moved: Moved, appended: dict[str, set[str]]) -> None:
             elif logs := appended.get(name := _first_word(process.info["name"] or "")):
                 agent = all_agents()[name] if any(file.path in logs for file in process.open_files()) else None
             if agent:
-                message = f"{agent.label} (process {process.pid}) is using this project."
-                raise BackstoryError("in_use", message, "Close it, then run the move from a plain terminal.")
+                raise BackstoryError(
+                    "in_use",
+                    "{agent} (process {pid}) is using this project.",
+                    "Close it, then run the move from a plain terminal.",
+                    agent=agent.label,
+                    pid=process.pid,
+                )
 
 
 def _agent_behind(name: str, words: list[str]) -> Agent | None:

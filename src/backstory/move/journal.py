@@ -64,8 +64,14 @@ def unsettled(home: Home) -> list[Move]:
 def check_settled(home: Home) -> None:
     for move in unsettled(home):
         if move.state.startswith("fs_"):
-            message = f"The move of {move.old} to {move.new} has not ended."
-            raise BackstoryError("move_unfinished", message, f"If it is no longer running, run `{RECOVER}`.")
+            raise BackstoryError(
+                "move_unfinished",
+                "The move of {old} to {new} has not ended.",
+                "If it is no longer running, run `{command}`.",
+                old=move.old,
+                new=move.new,
+                command=RECOVER,
+            )
 
 
 def work_of(home: Home, move: Move) -> Work:

@@ -48,8 +48,12 @@ def plan_move(home: Home, source: str, destination: str, *, force: bool = False,
     check_places(home, moved)
     plan = build_plan(home, moved, checks.must_move_folder(moved, make_parents), force)
     if not (plan.move.moves_folder or plan.move.agents or plan.move.cards or plan.move.git_links):
-        message = f"There is no folder {moved.old}, and nothing still refers to it."
-        raise BackstoryError("no_source", message, "Check the old path; `backstory project log` lists earlier moves.")
+        raise BackstoryError(
+            "no_source",
+            "There is no folder {old}, and nothing still refers to it.",
+            "Check the old path; `backstory project log` lists earlier moves.",
+            old=moved.old,
+        )
     plan.again = partial(plan_move, home, source, destination, force=force, make_parents=make_parents)
     return plan
 
@@ -137,7 +141,9 @@ def _follow_recipe(
         try:
             recipe.plan(site)
         except apsw.BusyError:
-            raise BackstoryError("in_use", f"{agent.label} is holding its database.", "Close it first.") from None
+            raise BackstoryError(
+                "in_use", "{agent} is holding its database.", "Close it first.", agent=agent.label
+            ) from None
         except (OSError, ValueError, apsw.Error) as error:
             site.give_up(f"Its files in {root} cannot be read ({error}).")
     return sites
@@ -157,8 +163,13 @@ def _check_rules(home: Home, moved: Moved) -> list[str]:
     """Refuse to move an excluded project into history, and return a note if the move takes one out of it."""
     rules = folder_rules(home, reader(home))
     if rules.keeps(moved.new) and not rules.keeps(moved.old):
-        message = f"The [history] settings keep {moved.old} out of Backstory, but would let {moved.new} in."
-        raise BackstoryError("would_be_indexed", message, "Exclude the new path too, or stop excluding the old one.")
+        raise BackstoryError(
+            "would_be_indexed",
+            "The [history] settings keep {old} out of Backstory, but would let {new} in.",
+            "Exclude the new path too, or stop excluding the old one.",
+            old=moved.old,
+            new=moved.new,
+        )
     if rules.keeps(moved.old) and not rules.keeps(moved.new):
         return ["The [history] settings leave the new path out, so Backstory will not show its sessions."]
     return []
@@ -171,7 +182,7 @@ def plan_archive(home: Home, source: str, category: str = "", *, force: bool = F
     """Plan the move of a project into `_archive/<category>/` beside it."""
     folder = as_on_disk(checks.full_path(source))
     if not os.path.isdir(folder):
-        raise BackstoryError("no_source", f"There is no folder {folder}.")
+        raise BackstoryError("no_source", "There is no folder {folder}.", folder=folder)
     filed_as, reason = (check_category(category), "it was asked for") if category else _guess_category(folder)
     parent, name = os.path.split(folder)
     plan = plan_move(home, folder, os.path.join(parent, "_archive", filed_as, name), force=force, make_parents=True)
@@ -182,7 +193,7 @@ def plan_archive(home: Home, source: str, category: str = "", *, force: bool = F
 
 def check_category(category: str) -> str:
     if not re.fullmatch(r"\w[\w. -]*", category := category.strip()):
-        raise BackstoryError("bad_category", f"{category!r} is not a plain folder name.", _category_remedy())
+        raise BackstoryError("bad_category", "{name!r} is not a plain folder name.", _category_remedy(), name=category)
     return category
 
 
@@ -194,7 +205,7 @@ def _guess_category(folder: str) -> tuple[str, str]:
     git = os.path.join(folder, ".git")
     if os.path.isfile(git) or os.path.isfile(os.path.join(git, "HEAD")):
         return "archived-done", "it is a git checkout with content"
-    raise BackstoryError("needs_category", f"It is not clear how to file {folder}.", _category_remedy())
+    raise BackstoryError("needs_category", "It is not clear how to file {folder}.", _category_remedy(), folder=folder)
 
 
 def _category_remedy() -> str:

@@ -48,8 +48,13 @@ def plan_undo(home: Home, move_id: str, *, force: bool = False) -> Plan:
             groups[group.name] = _reversed(group)
             changes[group.name] = replace(change, renames=[(new, old) for old, new in change.renames], notes=[])
         elif not original.moves_folder:
-            message = f"{change.label} has worked in {original.new} since, and that cannot be told from the rest."
-            raise BackstoryError("worked_since", message, "To take all of it back, use `backstory project move`.")
+            raise BackstoryError(
+                "worked_since",
+                "{agent} has worked in {folder} since, and that cannot be told from the rest.",
+                "To take all of it back, use `backstory project move`.",
+                agent=change.label,
+                folder=original.new,
+            )
     if not original.moves_folder:
         groups = {name: _reversed(group) for name, group in earlier.items()}
         changes = {change.agent: changes[change.agent] for change in original.agents}
@@ -71,7 +76,9 @@ def _check_undoable(home: Home, move: Move, done: Work) -> None:
     had_sessions = any(change.sessions for change in move.agents)
     has_left = had_sessions and not here & done.sessions and any_archived(home, done.sessions)
     if has_left or (move.moves_folder and not os.path.isdir(move.new)):
-        raise BackstoryError("moved_again", f"The project is no longer at {move.new}.", "Undo the later move first.")
+        raise BackstoryError(
+            "moved_again", "The project is no longer at {folder}.", "Undo the later move first.", folder=move.new
+        )
 
 
 def _reversed(group: Group) -> Group:

@@ -1,4 +1,4 @@
-"""English and Chinese. The English wording is the key; `zh.toml` holds the Chinese."""
+"""English and Chinese. The English wording is the key to `zh.toml`, and with an error's code to `errors-zh.po`."""
 
 import re
 import tomllib
@@ -6,8 +6,11 @@ from datetime import date, datetime
 from functools import cache
 from pathlib import Path
 
+from babel.messages.catalog import Catalog
+from babel.messages.pofile import read_po
 from starlette.requests import Request
 
+from backstory.core.errors import BackstoryError
 from backstory.core.times import ago
 
 _BLANK = re.compile(r"\\\{(\w+)\\\}")  # as re.escape leaves it
@@ -20,6 +23,10 @@ class Language:
         tables = tomllib.loads(Path(__file__).with_name("zh.toml").read_text("utf-8")) if code == "zh" else {}
         self.wording: dict[str, str] = tables.get("pages", {})
         self.reports: dict[str, str] = tables.get("reports", {})
+        self.errors = Catalog()
+        if code == "zh":
+            with Path(__file__).with_name("errors-zh.po").open("rb") as file:
+                self.errors = read_po(file, abort_invalid=True)
         self._patterns: list[tuple[re.Pattern[str], str]] = [
             (re.compile(_BLANK.sub(r"(?P<\1>.+?)", re.escape(english)).replace(r"\(s\)", "s?")), translated)
             for english, translated in self.reports.items()
@@ -33,6 +40,14 @@ class Language:
             return one
         shown = {name: f"{given:,}" if type(given) is int else given for name, given in blanks.items()}
         return (many if many and blanks["n"] != 1 else one).format(**shown)
+
+    def error(self, error: BackstoryError) -> list[str]:
+        """Its message and its remedy, by its code. One that the catalogue lacks is translated as a report."""
+        said = []
+        for template, english in zip(error.templates, (error.message, error.remedy), strict=True):
+            entry = self.errors.get(template, context=error.code)
+            said.append(str(entry.string).format(**error.parameters) if entry else self.reported(english))
+        return said
 
     def reported(self, english: str) -> str:
         """Words that the rest of Backstory wrote, such as a finding. A sentence that fits no pattern stays English."""

@@ -7,7 +7,7 @@ from backstory.web.language import Language
 
 def worded(say: Language, error: BackstoryError) -> tuple[str, str]:
     """Its message and its remedy, masked and translated."""
-    message, remedy = (say.reported(redact(text)) for text in (error.message, error.remedy))
+    message, remedy = map(redact, say.error(error))
     return message, _remedies(say).get(error.code, remedy)
 
 

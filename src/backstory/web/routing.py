@@ -70,7 +70,7 @@ def _answer(handler: Handler, visit: Visit) -> Response:
         return as_json(answer) if isinstance(answer, Done) else answer
     except EXPECTED_ERRORS as failure:
         error = explain(failure)
-        problem = redact(error.message)
+        problem, _ = worded(visit.say, error)
         return _failure(visit, error, _STATUSES.get(error.code, 404 if error.code.startswith("unknown_") else 400))
     except Exception as failure:
         logging.getLogger(__name__).exception("The web app failed.")

@@ -132,11 +132,18 @@ def _holders(index: Snapshot, mentions: Mentions) -> list[int]:
 def _changes(index: Snapshot, revision: str) -> Iterator[_Change]:
     """The changed files of the working tree, or of each one in a folder that holds several."""
     if not index.trees:
-        raise BackstoryError("no_repository", f"{index.root} is not in git.", "Give a target instead of a diff.")
+        raise BackstoryError(
+            "no_repository", "{path} is not in git.", "Give a target instead of a diff.", path=index.root
+        )
     bases = {prefix: _base(index.root / prefix, revision) for prefix in index.trees}
     if all(base is None for base in bases.values()):
-        remedy = "Give a branch, tag or commit; the working tree is compared with it."
-        raise BackstoryError("unknown_revision", f"{index.root} has no revision {revision!r}.", remedy)
+        raise BackstoryError(
+            "unknown_revision",
+            "{path} has no revision {revision!r}.",
+            "Give a branch, tag or commit; the working tree is compared with it.",
+            path=index.root,
+            revision=revision,
+        )
     for prefix, base in bases.items():
         if base is None:  # only another of the repositories has such a branch
             base = _base(index.root / prefix, "HEAD")

@@ -114,7 +114,12 @@ def find_file(index: Snapshot, folder: str | Path, path: str) -> File | None:
     if len(endings) > 1:
         choices = ", ".join(file.path for file in endings[:8])
         raise BackstoryError(
-            "ambiguous_file", f"{len(endings)} files are called {path}.", f"Give one, such as: {choices}"
+            "ambiguous_file",
+            "{n} files are called {path}.",
+            "Give one, such as: {choices}",
+            n=len(endings),
+            path=path,
+            choices=choices,
         )
     return endings[0] if endings else None
 

@@ -16,7 +16,9 @@ def narrowed(index: Snapshot, weights: Scores, folder: str | Path, path: str, ex
     paths = [file.path for file in index.files]
     inside = under_path(paths, index.root, folder, path)
     if not any(inside):
-        raise BackstoryError("unknown_path", f"No indexed file is under {path!r}.", "Give a folder, file or glob.")
+        raise BackstoryError(
+            "unknown_path", "No indexed file is under {path!r}.", "Give a folder, file or glob.", path=path
+        )
     if path:
         weights = weights / weights[inside].max()
     return weights * inside * with_extension(paths, extensions)

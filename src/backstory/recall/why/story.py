@@ -108,7 +108,13 @@ def _comment_above(text: str, line: int) -> list[str]:
 def _read(root: Path, path: str) -> str:
     size = (root / path).stat().st_size
     if size > MAX_FILE_BYTES:
-        raise BackstoryError("file_too_large", f"{path} has {size:,} bytes; the limit is {MAX_FILE_BYTES:,}.")
+        raise BackstoryError(
+            "file_too_large",
+            "{path} has {size:,} bytes; the limit is {most:,}.",
+            path=path,
+            size=size,
+            most=MAX_FILE_BYTES,
+        )
     return decode((root / path).read_bytes())
 
 

@@ -178,6 +178,6 @@ def _indexed_folder(visit: Visit, project: Project) -> str:
     """A project's working tree, once its index can answer. A page waits less for that than an agent does."""
     folder = project.tree or project.root
     if not os.path.isdir(folder):
-        raise BackstoryError("no_folder", f"{folder} is not on this machine any more.")
+        raise BackstoryError("no_folder", "{folder} is not on this machine any more.", folder=folder)
     visit.api.code.wait_for_index(project=folder, seconds=_INDEX_PATIENCE_SECONDS)
     return folder
