@@ -47,7 +47,6 @@ from backstory.core.integrity import find_damage
 from backstory.core.locks import exclusive
 from backstory.core.progress import Progress, silent
 from backstory.history import store as history
-from backstory.history.forget import record_forgotten
 from backstory.history.tombstones import forgotten_in
 from backstory.learn.forgetting import finish_forgetting
 
@@ -148,6 +147,8 @@ def restore(home: Home, source: Path, progress: Progress = silent) -> Restored:
         live.pragma("journal_mode", "wal")
     clear_loss(home, store)
     if forgotten:  # a backup that was kept elsewhere has not heard of these
+        from backstory.history.forget import record_forgotten  # loads the indexer, which no daily backup needs
+
         record_forgotten(home, forgotten)
         finish_forgetting(home)
     return Restored(store, str(source), str(set_aside) if set_aside else None)

@@ -68,7 +68,6 @@ class HistoryMethods(Methods):
         **filters: Unpack[Filters],
     ) -> SessionList:
         """List sessions, newest first. With `children`, each is followed by all that are below it."""
-        from backstory.history.annotations import unfolded
         from backstory.history.filters import SessionFilter
         from backstory.history.sessions import list_sessions
 
@@ -76,6 +75,8 @@ class HistoryMethods(Methods):
         within = SessionFilter.of(filters, whose="anyone")
         found = list_sessions(self.home, within, limit=limit, offset=offset, include_all=include_all)
         if children:
+            from backstory.history.annotations import unfolded
+
             found.sessions = unfolded(self.home, found.sessions)
         return found
 

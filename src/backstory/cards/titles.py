@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 
+from backstory.core.patterns import lazy_pattern
 from backstory.core.text import one_line
 
 _TITLE_CHARS = 80
@@ -20,12 +21,12 @@ _CHINESE_LABELS = """
     排查 思路 方法 方案 做法 办法 解决 修复 步骤 过程 决定 决策 理由 结果 效果 成果 影响 验证 结论 经验 教训 心得
     收获 要点 关键 注意 事项 备注 笔记 规则 示例 参考 标题 与 和 及
 """
-_LABEL = re.compile(rf"(?i)\b(?:{'|'.join(_LABEL_WORDS.split())})s?\b|{'|'.join(_CHINESE_LABELS.split())}")
-_NUMBERING = re.compile(r"^\W*(?:\d{1,2}|[一二三四五六七八九十])[.)、）](?!\d)")
-_HEADING = re.compile(r" {0,3}(#{1,6})\s+(.*)")
-_LEAD_IN = re.compile(r"(.{1,40}?)(?:(?::(?=[\s*_])|[：】])[*_]*|\*\*\s+[-–—])\s*(.*)")
-_FENCE = re.compile(r"\s*(```|~~~)")
-_SHORT = re.compile(r"\W*(?:[A-Za-z]+(?: [A-Za-z]+)?|[\u4e00-\u9fff]{1,4})\W*")
+_LABEL = lazy_pattern(rf"(?i)\b(?:{'|'.join(_LABEL_WORDS.split())})s?\b|{'|'.join(_CHINESE_LABELS.split())}")
+_NUMBERING = lazy_pattern(r"^\W*(?:\d{1,2}|[一二三四五六七八九十])[.)、）](?!\d)")
+_HEADING = lazy_pattern(r" {0,3}(#{1,6})\s+(.*)")
+_LEAD_IN = lazy_pattern(r"(.{1,40}?)(?:(?::(?=[\s*_])|[：】])[*_]*|\*\*\s+[-–—])\s*(.*)")
+_FENCE = lazy_pattern(r"\s*(```|~~~)")
+_SHORT = lazy_pattern(r"\W*(?:[A-Za-z]+(?: [A-Za-z]+)?|[\u4e00-\u9fff]{1,4})\W*")
 
 
 def is_label(text: str) -> bool:

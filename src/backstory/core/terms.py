@@ -26,7 +26,7 @@ _CJK = (
 CJK_PAUSES = "、。，；：！？"
 _LONGEST_IDENTIFIER = 80  # anything longer is encoded data
 
-_NON_ASCII = re.compile(r"[^\x00-\x7f]+")
+_NON_ASCII = re.compile(r"[^\x00-\x7f][^\x00-\x7f]*")  # `re` looks for a class much faster than for a repeat of one
 _AT_HUMP = rb"(?:(?<=[a-z0-9].)|(?<=[A-Z].)(?=[a-z]{2}))"
 _BEFORE_HUMP = re.compile(rb"(?=[A-Z]%b)" % _AT_HUMP)
 # With every capital made an A, the pattern starts with a literal, which `re` finds three times as fast as a class.

@@ -11,6 +11,7 @@ from backstory.agents.base.records import Call
 from backstory.core import shell
 from backstory.core.database import rows
 from backstory.core.home import Home
+from backstory.core.patterns import lazy_pattern
 from backstory.core.redaction import redact
 from backstory.core.text import printable
 from backstory.history.commands import checks_of, may_have_failed, steps_of
@@ -60,13 +61,13 @@ _TASKS: dict[Purpose, str] = {
     "all": "check|ci|verify|validate",
 }
 _PLAIN_VARIANTS = ("all", "check", "ci", "cov", "coverage", "fix", "race", "run", "unit")
-_LAUNCHER = re.compile(
+_LAUNCHER = lazy_pattern(
     r"(?:do|then|env|nice|time|timeout|xcrun|npx|bunx|uvx|uv|poetry|pipenv|pdm|hatch|bundle|python[\d.]*|py)(?:\.exe)?"
 )
-_LAUNCHER_WORD = re.compile(r"-.*|\+.*|run|exec|dlx|x|task|workspace|\w+=.*|\d+[smh]?")
+_LAUNCHER_WORD = lazy_pattern(r"-.*|\+.*|run|exec|dlx|x|task|workspace|\w+=.*|\d+[smh]?")
 _NAME_OPTIONS = ("-run", "-k", "-t", "-g", "--grep", "--testNamePattern", "--test-name-pattern", "--filter")
 _PLACE_OPTIONS = ("-C", "-F", "--cwd", "--dir", "--directory", "--filter", "--prefix", "--workspace", "workspace")
-_VALUE_OPTIONS = re.compile(
+_VALUE_OPTIONS = lazy_pattern(
     r"-[cmor]|--?(?:bench|config|configuration|coverprofile|destination|exclude|extra|features|format|group|ignore"
     r"|manifest-path|pretty|reporter|scheme|select|skip|tags|target|tb|with)|-[ADW]"
 )
@@ -76,17 +77,17 @@ _RUNS_NOTHING = ("--help", "-h", "--version", "--collect-only", "--list", "-list
 # Lines by which tools say that a check failed, for each kind of check that can be told by them.
 _FAILED_TEST = r"\s*(?:--- FAIL|FAILED |\(fail\) |FAIL +\S|not ok \d|[●✕×] )|test \S+ \.\.\. FAILED|panic: "
 _SIGNS: dict[Purpose, re.Pattern[str]] = {
-    "test": re.compile(rf"(?m)^(?:{_FAILED_TEST})"),
-    "types": re.compile(r"(?m)\berror TS\d+|^\S+\.pyi?:\d+: error: "),
-    "lint": re.compile(r"(?m)^[1-9]\d* issues[:.]|^\S+\.go:\d+:\d+: .* \(\w+\)$|✖ \d+ problems? \([1-9]"),
+    "test": lazy_pattern(rf"(?m)^(?:{_FAILED_TEST})"),
+    "types": lazy_pattern(r"(?m)\berror TS\d+|^\S+\.pyi?:\d+: error: "),
+    "lint": lazy_pattern(r"(?m)^[1-9]\d* issues[:.]|^\S+\.go:\d+:\d+: .* \(\w+\)$|✖ \d+ problems? \([1-9]"),
 }
-_FAILED = re.compile(
+_FAILED = lazy_pattern(
     r"(?m)^\s*FAIL(?:ED)?\b|\b[1-9]\d* (?:fail(?:ed|ing|ures?)?|errors?)\b|^\S+\.go:\d+:\d+: |^error\[E\d+\]: "
     r"|could not compile|BUILD FAILED|ELIFECYCLE"
 )
-_BUILD_ERROR = re.compile(r"(?m)^\S+:\d+:\d+: |^error\b|BUILD FAILED")
-_PASSED = re.compile(r"(?m)^(?:ok\s|PASS\b|OK\b)|\b[1-9]\d* pass(?:ed|ing)?\b|test result: ok|^0 issues")
-_ERROR = re.compile(r"(?<![\w./-])(?:\w*(?:Error|Exception)(?: \[\w+\])?:|(?i:error|fatal):)|command not found")
+_BUILD_ERROR = lazy_pattern(r"(?m)^\S+:\d+:\d+: |^error\b|BUILD FAILED")
+_PASSED = lazy_pattern(r"(?m)^(?:ok\s|PASS\b|OK\b)|\b[1-9]\d* pass(?:ed|ing)?\b|test result: ok|^0 issues")
+_ERROR = lazy_pattern(r"(?<![\w./-])(?:\w*(?:Error|Exception)(?: \[\w+\])?:|(?i:error|fatal):)|command not found")
 _OUTPUT_END_CHARS = 20_000
 
 

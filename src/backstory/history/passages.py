@@ -6,6 +6,7 @@ They are cut from a chunk whenever they are needed, so no second copy of the tex
 import re
 from collections.abc import Iterator
 from functools import lru_cache
+from itertools import pairwise
 
 from msgspec import Struct
 
@@ -25,7 +26,7 @@ _MASKING_MARGIN = 16_000  # wider than any secret
 
 _CODE_BLOCK = re.compile(r"(^[ \t]*```.*?(?:^[ \t]*```[ \t]*$|\Z))", re.DOTALL | re.MULTILINE)
 _WRAPPED_LINE = re.compile(r"\n(?<=[^\n]{50}[^\n|]\n) {0,4}(?=[a-z`(])")  # as in a commit message
-_SENTENCE_END = re.compile(r"(?<=[。！？])|(?<=[^\d.][.!?] )(?![a-z])")
+_SENTENCE_END = re.compile(r"[。！？.!?](?:(?<=[。！？])|(?<=[^\d.].) (?![a-z]))")
 _NARRATION = re.compile(
     r"(?i)(?:^|[.!—] )(?:(?:now|next|first|then),? )?(?:let me|let['’]s|i['’]ll|i['’]m (?:now )?\w+ing|i need to)\b"
     r"|^(?:now|next)\b|[:：]$|^(?:现在|現在|接下来|接下來|接著|接着|先)|[让讓]我|我先"
@@ -90,7 +91,9 @@ def _masked_pieces(text: str) -> list[str] | None:
 
 def cut_text(text: str) -> Iterator[tuple[str, bool]]:
     """The text's passages, each with whether it lies in a code block."""
-    for place, section in enumerate(_CODE_BLOCK.split(text[:_PROSE_CHARS])):
+    text = text[:_PROSE_CHARS]
+    sections = _CODE_BLOCK.split(text) if "```" in text else [text]  # the pattern is slow to find nothing
+    for place, section in enumerate(sections):
         is_code = place % 2 == 1
         for piece in _pack(section if is_code else _WRAPPED_LINE.sub(" ", section)):
             if piece.strip():
@@ -120,7 +123,9 @@ def _sentences(text: str) -> Iterator[str]:
         if len(line.encode()) <= _PASSAGE_BYTES:
             yield line
             continue
-        for sentence in _SENTENCE_END.split(line):
+        ends = [found.end() for found in _SENTENCE_END.finditer(line)]
+        for start, end in pairwise([0, *ends, len(line)]):
+            sentence = line[start:end]
             if len(sentence.encode()) <= 2 * _PASSAGE_BYTES:
                 yield sentence
             else:

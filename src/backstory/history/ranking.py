@@ -229,25 +229,38 @@ class _Ranking:
         if not held or max(held.values()) <= to_beat:
             return
         entries = chunk_entries(self.scope.db, max(held, key=held.__getitem__))
-        weight, entry, terms = _closest_terms(entries, clues)
-        if weight > to_beat:
+        weight, entry, terms = _closest_terms(entries, clues, to_beat)
+        if entry:
             found.match, found.entry, found.terms = None, entry, terms
             if weight >= _MOST_OF_A_LINE * whole:
                 found.parts["passage"] = max(found.parts.get("passage", 0), TOOL_LINE_WEIGHT * weight / whole)
 
 
-def _closest_terms(entries: list[Entry], clues: Sequence[Clue]) -> tuple[float, Entry | None, list[Term]]:
+def _closest_terms(
+    entries: list[Entry], clues: Sequence[Clue], to_beat: float
+) -> tuple[float, Entry | None, list[Term]]:
     """The entry in which the most weight of terms stands within a line or two, with that weight and those terms."""
-    best: tuple[float, Entry | None, list[Term]] = (0.0, None, [])
+    best: tuple[float, Entry | None, list[Term]] = (to_beat, None, [])
     whole = sum(clue.work_weight for clue in clues)
     for entry in entries:
-        haystack = Haystack(full_text(entry))
-        places = [{start // _LINE_CHARS for start, _ in islice(haystack.find(clue.term), 50)} for clue in clues]
-        for place in set().union(*places):
-            near = [clue for clue, held in zip(clues, places, strict=True) if place in held or place + 1 in held]
+        lines = _lines_by_clue(Haystack(full_text(entry)), clues, best[0])
+        for line in set().union(*lines.values()):
+            near = [clue for clue, held in lines.items() if line in held or line + 1 in held]
             weight = sum(clue.work_weight for clue in near)
             if weight > best[0]:
                 best = weight, entry, [clue.term for clue in near]
         if best[0] >= whole:
             break
     return best
+
+
+def _lines_by_clue(haystack: Haystack, clues: Sequence[Clue], to_beat: float) -> dict[Clue, set[int]]:
+    """Where each term stands in a text. It is empty, and the search ends, once too much weight is missing."""
+    lines, possible = {}, list(clues)
+    for clue in clues:
+        lines[clue] = {start // _LINE_CHARS for start, _ in islice(haystack.find(clue.term), 50)}
+        if not lines[clue]:
+            possible.remove(clue)
+            if sum(other.work_weight for other in possible) <= to_beat:
+                return {}
+    return lines

@@ -55,7 +55,7 @@ _SUMMARY_CLOSING = re.compile(r"\n+(?:If you need specific details from before|P
 _NOT_SUMMARY = ("<", "!", "/", "[", "{", "Stop hook", "Message Type", "API Error")
 _SHORTEST_SUMMARY = 500  # other notes that open with plain words are errors and notices
 
-_MAY_PUBLISH = re.compile(r"\bcommit\b|\b[pm]r (?:create|edit)\b")
+_PUBLISHES = re.compile(r"\bcommit\b|\b[pm]r (?:create|edit)\b")
 _COMMIT_OPTION = re.compile(r"-[a-z]*m|--message")
 _PULL_REQUEST_OPTION = re.compile(r"-[tbd]|--(?:title|body|description)")
 _LONG_TEXT = re.compile(r"\$\(cat <<[^\n]*\n(.*)\n\s*\w+\s*\)", re.DOTALL)
@@ -134,8 +134,13 @@ def _in_call(entry: Entry, call: Call, tools: ToolNames) -> Iterator[Prose]:
     elif call.kind == "question":
         for question, answer in _answers(entry.text, call.output):
             yield replace(_piece(entry, "user", "answer", answer), question=question.strip())
-    elif _MAY_PUBLISH.search(call.command):
+    elif _may_publish(call.command):
         yield from _in_command(entry, call.command)
+
+
+def _may_publish(command: str) -> bool:
+    has_word = "commit" in command or "r create" in command or "r edit" in command  # far quicker than the pattern
+    return has_word and _PUBLISHES.search(command) is not None
 
 
 def _plan(given: str, output: str) -> str:

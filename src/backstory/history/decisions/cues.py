@@ -2,10 +2,12 @@
 
 import re
 
+from backstory.core.patterns import lazy_pattern
+
 
 def _any(*patterns: str) -> re.Pattern[str]:
     """One pattern that matches any of these, in any case. An apostrophe may be curly, or left out."""
-    return re.compile("|".join(patterns).replace("'", "['’]?"), re.IGNORECASE)
+    return lazy_pattern("|".join(patterns).replace("'", "['’]?"), re.IGNORECASE)
 
 
 _SMALL_WORDS = r"(?:(?:ok(?:ay)?|no|yes|yeah|so|and|but|also|then|now|just|please|pls|actually|hmm+)\b[ ,]*)*"

@@ -6,6 +6,7 @@ from bisect import bisect_right
 from collections.abc import Iterator
 
 from backstory.agents.base.prose import Prose, ProseKind
+from backstory.core.patterns import lazy_pattern
 from backstory.core.terms import words
 from backstory.core.text import one_line
 from backstory.history.decisions import cues
@@ -21,14 +22,14 @@ _WORDS_IN_ID = 12
 _FEWEST_AGENT_WORDS = 5
 _STANDS_ALONE = 3  # words of subject
 
-_POINTS_BACK = re.compile(r"(?i)(?<!, )\b(?:it|that(?! (?:is|are)\b)|this|them|these|those)\b|[这這那][个個些样樣]")
-_GIVES_REASON = re.compile(r"(?i)(?:because|since|otherwise|it|they|that|we|i)\b|因[为為]|不然|否[则則]")
-_RECOMMENDED = re.compile(r"(?i)\s*[(（](?:recommended|推[荐薦]|建[议議])[)）]")
-_REJECTED_SECTION = re.compile(
+_POINTS_BACK = lazy_pattern(r"(?i)(?<!, )\b(?:it|that(?! (?:is|are)\b)|this|them|these|those)\b|[这這那][个個些样樣]")
+_GIVES_REASON = lazy_pattern(r"(?i)(?:because|since|otherwise|it|they|that|we|i)\b|因[为為]|不然|否[则則]")
+_RECOMMENDED = lazy_pattern(r"(?i)\s*[(（](?:recommended|推[荐薦]|建[议議])[)）]")
+_REJECTED_SECTION = lazy_pattern(
     r"(?i)#+ .*(?:rejected|alternatives? considered|considered alternatives|why not\b|non-goals|not doing"
     r"|不[采採]用|否[决決]|[舍捨][弃棄])"
 )
-_DECIDED_SECTION = re.compile(r"(?i)#+ (?:\w+ ){0,2}decisions?\b|#+ .{0,4}[决決][策定]")
+_DECIDED_SECTION = lazy_pattern(r"(?i)#+ (?:\w+ ){0,2}decisions?\b|#+ .{0,4}[决決][策定]")
 
 
 def find_decisions(session: str, turns: list[Turn], prose: list[Prose]) -> list[Decision]:

@@ -1,7 +1,6 @@
 """Which sentences of a prompt are the user's own, and what a sentence is about."""
 
-import re
-
+from backstory.core.patterns import lazy_pattern
 from backstory.history.decisions import cues
 from backstory.history.episodes.requests import is_output
 from backstory.history.episodes.wording import masked, prose_lines, sentences, topic_words
@@ -10,13 +9,15 @@ _LONGEST_SENTENCE = 400
 _LONGEST_TYPED = 2500
 _SHORTEST_ECHO = 30
 
-_HEADING = re.compile(r"(?m)^#{1,4} \S|^\W*\*\*\w[^*\n]*\*\*")
-_QUOTED = re.compile(r"(?ms)^ *>[^\n]*$|<([a-zA-Z][\w-]*)[^>\n]*>.*?</\1>|^\"\"\".*?^\"\"\"")
-_ROLE_PLAY = re.compile(r"(?i)\W*(?:you are (?:an?|the|reviewing|working|running)\b|your (?:task|job|role) is|你是一)")
-_BEFORE_CONTRAST = re.compile(r"(?i)[.!]+ +(?=not (?:in|on|from|by|via|the) )")  # "Put it here. Not in there."
-_QUOTATION = re.compile(r"`[^`]*`|\"[^\"]*\"|“[^”]*”|「[^」]*」")
-_HUMP = re.compile(r"(?<=[a-z]{2})(?=[A-Z][a-z])")
-_CUE_WORDS = re.compile(
+_HEADING = lazy_pattern(r"(?m)^#{1,4} \S|^\W*\*\*\w[^*\n]*\*\*")
+_QUOTED = lazy_pattern(r"(?ms)^ *>[^\n]*$|<([a-zA-Z][\w-]*)[^>\n]*>.*?</\1>|^\"\"\".*?^\"\"\"")
+_ROLE_PLAY = lazy_pattern(
+    r"(?i)\W*(?:you are (?:an?|the|reviewing|working|running)\b|your (?:task|job|role) is|你是一)"
+)
+_BEFORE_CONTRAST = lazy_pattern(r"(?i)[.!]+ +(?=not (?:in|on|from|by|via|the) )")  # "Put it here. Not in there."
+_QUOTATION = lazy_pattern(r"`[^`]*`|\"[^\"]*\"|“[^”]*”|「[^」]*」")
+_HUMP = lazy_pattern(r"(?<=[a-z]{2})(?=[A-Z][a-z])")
+_CUE_WORDS = lazy_pattern(
     r"(?i)\b(?:always|never|ever|don['’]?t|not|please|use|using|instead|rather|going forward|from now on|now"
     r"|future|let['’]?s|get rid|one"
     r"|actually|okay|yeah|yes|want|like|need|think|just|make|sure|remember|rule|longer|anymore|again|user|also|all|any"

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from backstory.core.patterns import lazy_pattern
 from backstory.core.text import one_line
 from backstory.history.checks import runs_again
 from backstory.history.episodes.records import UNBEGUN_PLAN, Check, Claim
@@ -24,7 +25,7 @@ _MOST_STATED, _MOST_STEPS = 3, 5
 _TAKEN_UP = 0.4  # of an item's words, in a later turn that changed something
 
 # Work that is put off stays open for the rest of the session.
-_PUT_OFF = re.compile(
+_PUT_OFF = lazy_pattern(
     r"""(?ix)
     \b(?:as|in|for|to)\ an?\ (?:\w+\ )?follow-?up\b | ^\W*(?:\w+\ )?follow-?ups?:
     | \b(?:is|are|was|were|been|I|we|I've|we've)\ deferred\b | \bdeferred\ (?:to|until|for)\b
@@ -39,7 +40,7 @@ _PUT_OFF = re.compile(
     """
 )
 # These are common in mid-work, so they count only in the last reports.
-_UNFINISHED = re.compile(
+_UNFINISHED = lazy_pattern(
     r"""(?ix)
     \bstill\ (?:needs?|fail(?:s|ing)?|open|to\ (?:do|be)|missing|broken|pending|outstanding|ha(?:s|ve)\ to
         | un(?:checked|tested|verified|done|resolved)
@@ -60,7 +61,7 @@ _UNFINISHED = re.compile(
     | 未完成 | 未[实實][现現作] | [还還]剩 | 仍然?失[败敗] | 下一步[是要：] | 需要你 | [无無]法[验驗][证證]
     """
 )
-_HEADING = re.compile(
+_HEADING = lazy_pattern(
     r"(?i)\W*(?:(?:suggested |recommended |possible |known )?(?:next steps?|follow-?ups?(?: work| items)?)|to-?dos?"
     r"|(?:still )?(?:remaining|outstanding|open|pending|deferred)(?: (?:work|items?|issues?|tasks?|steps?|questions?))?"
     r"|not (?:yet )?(?:done|implemented|addressed)|still to do|left to do|what(?:['’]s| is) (?:left|next)"
@@ -69,25 +70,25 @@ _HEADING = re.compile(
     r"|剩[余餘](?:工作|[问問][题題])?|遗留问题|遺留問題)"
     r"\s*(?:\([^)]*\)|（[^）]*）)?\s*(?:[:：]\s*(?P<rest>.*))?"
 )
-_NOTHING = re.compile(
+_NOTHING = lazy_pattern(
     r"(?i)\b(?:no|nothing|none|zero|without)\b(?:\W+\w+){0,3}\W+(?:left|remain|follow|open|outstanding|pending|still"
     r"|deferred|needed)"
     r"|^\W*(?:none|nothing|n/a)\b|^\W*[无無]|[没沒]有.{0,6}(?:剩|待|未完成|[遗遺]留)|不需要"
 )
-_OFFER = re.compile(
+_OFFER = lazy_pattern(
     r"(?i)\b(?:want me to|would you like|shall I|should I|let me know|if you (?:want|like|prefer|['’]d))\b|要不要"
     r"|需要我|要我"
 )
-_ROUTINE = re.compile(r"(?i)\b(?:(?:un)?commit(?:ted)?|push(?:ed)?|(?:un)?staged|untracked|merged?)\b|提交|推送")
-_WAITS = re.compile(
+_ROUTINE = lazy_pattern(r"(?i)\b(?:(?:un)?commit(?:ted)?|push(?:ed)?|(?:un)?staged|untracked|merged?)\b|提交|推送")
+_WAITS = lazy_pattern(
     r"(?i)\b(?:waiting (?:on|for)(?! you)|standby|standing by|will (?:\w+ )?(?:continue|report)"
     r"|(?:is|are) (?:still )?running in)\b|等待"
     r"|等.{0,12}(?:回[来來报報]|[结結]果)"
 )
-_LABEL = re.compile(r"^\[[^\]]*\]")
-_SHIPPING = re.compile(r"(?i)\b(?:commit|committing|amend|force-push|push (?:it|the|to))\b|提交")
-_SUPPOSES = re.compile(r"(?i)\b(?:if|unless|could|might)\b(?! not)|[?？]$|如果|若|可以")
-_ALL_WELL = re.compile(
+_LABEL = lazy_pattern(r"^\[[^\]]*\]")
+_SHIPPING = lazy_pattern(r"(?i)\b(?:commit|committing|amend|force-push|push (?:it|the|to))\b|提交")
+_SUPPOSES = lazy_pattern(r"(?i)\b(?:if|unless|could|might)\b(?! not)|[?？]$|如果|若|可以")
+_ALL_WELL = lazy_pattern(
     r"(?i)\b(?:pass(?:es|ed|ing)?|green|clean(?:ly)?|pre-?existing|unrelated|as expected)\b|通[过過]|全[绿綠]|既有"
     r"|[无無][关關]"
 )

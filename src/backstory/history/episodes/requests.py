@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from backstory.agents.base.conventions import is_work_command, without_attachments
 from backstory.agents.base.prose import Prose
 from backstory.agents.base.records import Entry
+from backstory.core.patterns import lazy_pattern
 from backstory.core.query import STOP_WORDS
 from backstory.core.text import one_line
 from backstory.history.episodes.wording import HAN, joined, masked, prose_lines, sentences, topic_words, unmarked
@@ -36,7 +37,7 @@ main master meaningful merge merged message new open origin plan pr prs pull pus
 request rerun resolve review run separate ship simplify split squash stage staged state status step steps task tasks
 test tests typecheck update work"""
 _NO_TOPIC = frozenset([*STOP_WORDS, *_FILLER.split(), *_ROUTINE.split()])
-_NO_TOPIC_IN_CHINESE = re.compile(
+_NO_TOPIC_IN_CHINESE = lazy_pattern(
     "[继繼][续續]|可以|[没沒][问問][题題]|[谢謝]+|同意|确认|確認|[开開]始|[执執]行|提交|推送|合[并併]|分支|格式化"
     "|[测測][试試]"
     "|代[码碼]|程式[码碼]|修改|改[动動]|[变變]更|修[复復正]|[检檢]查|[审審]查|[实實][现現作施]|[计計][划畫劃]|方案"
@@ -45,11 +46,11 @@ _NO_TOPIC_IN_CHINESE = re.compile(
     "|建立|下一步"
     "|[好的了吧嗯啊哦呢吗嗎请請先再就都也把做跑对對是行并並和你我来來去看到第一二三个個]"
 )
-_WORD = re.compile(rf"[^\W\d_{HAN}][^\W{HAN}]+")
-_NOT_PROSE = re.compile(r"[\d_]|[^\w ，。]")
-_HAN = re.compile(f"[{HAN}]")
+_WORD = lazy_pattern(rf"[^\W\d_{HAN}][^\W{HAN}]+")
+_NOT_PROSE = lazy_pattern(r"[\d_]|[^\w ，。]")
+_HAN = lazy_pattern(f"[{HAN}]")
 
-_PLEASANTRY = re.compile(
+_PLEASANTRY = lazy_pattern(
     r"(?i)^(?:(?:ok(?:ay)?|yes|yeah|yep|so|now|next|and|then|also|great|good|cool|nice|thanks|alright|maybe"
     r"|(?:hi|hey|hello)(?: there(?! (?:is|are|was|were)\b|['’]))?"
     r"|please|pls|just|(?:can|could|would|will) (?:you|we|u)|let['’]?s|help me(?: to)?|go ahead and"
@@ -57,7 +58,7 @@ _PLEASANTRY = re.compile(
     r"|(?:好的?[，,]|[请請](?!求)你?|麻[烦煩]你?|你?可以[帮幫]我|你?[帮幫][我忙]|我想要?|接下[来來]|另外"
     r"|你先)[\s，,]*)+"
 )
-_REACTS = re.compile(
+_REACTS = lazy_pattern(
     r"(?i)\W*(?:(?:no|nope|not|don['’]?t|do not|never|but|still|wait|stop|actually|hmm+|instead|rather|only|also|and"
     r"|same"
     r"|yes|yeah|yep|y|sure|agreed|it|it['’]?s|that|that['’]?s|they|those|should|skip|keep|i meant?|i said|why did you"
@@ -67,10 +68,10 @@ _REACTS = re.compile(
     r"|.{0,80}(?:\b(?:still (?:fail|not|does|get|see|broken|the same)\w*|as well|accordingly)|[还還]是[不没沒会會有]"
     r"|就好)"
 )
-_POINTS_BACK = re.compile(
+_POINTS_BACK = lazy_pattern(
     r"(?i)\b(?:it|this|that|them|these|those|again|above)\b|[这這那][个個些样樣]|上面|[刚剛][才剛刚]"
 )
-_UNDO = re.compile(
+_UNDO = lazy_pattern(
     r"(?i)(?:^|[,.;:!?—-]\s*|\b(?:please|pls|just|you|we|let['’]?s|and|so|then|ok|okay|no|now|actually|should|better) )"
     r"(?:revert|undo|roll ?back|back out|(?:roll|put|change|switch|take) (?:it|that|this|them|everything) back"
     r"|go back to (?:the |how |what )|(?:discard|scrap|throw away) (?:it|that|this|all|everything|th\w+ changes?))"
@@ -78,11 +79,11 @@ _UNDO = re.compile(
     r"|(?<![不别別要需用持加现現])(?:撤[销銷回]|[还還]原|回[滚滾退]|改回|恢[复復](?:原|到|成))(?!功能|按[钮鈕]"
     r"|[逻邏][辑輯]|机制|機制|操作)"
 )
-_ASKS = re.compile(
+_ASKS = lazy_pattern(
     r"(?i)(?:whats?|why|how|where|when|which|who|is|are|does|did|do (?:we|you|i)|should|would|isn|aren)\b"
     r"|.*(?:[为為]什[么麼]|是什[么麼]|怎[么麼]|如何|是否)"
 )
-_INSTRUCTS = re.compile(
+_INSTRUCTS = lazy_pattern(
     r"(?i)(?:add|allow|build|bump|change|convert|create|debug|delete|design|disable|document|drop|enable|ensure|expose"
     r"|extract|find|fix|handle|implement|improve|integrate|investigate|make|migrate|move|optimi[sz]e|port|reduce"
     r"|refactor"
@@ -90,12 +91,12 @@ _INSTRUCTS = re.compile(
     r"|[把将將给給为為]|新增|添加|增加|加[上入一个個]|修[复復改正]|[实實][现現作]|重[构構写寫]|[优優]化|移除|[删刪]除"
     r"|更新|支[持援]"
 )
-_OPENS_WITH_CHORE = re.compile(
+_OPENS_WITH_CHORE = lazy_pattern(
     r"(?i)(?:git |gh )|(?:commit|push|pull|rebase|amend|squash)\b(?! (?:hook|notif|request|message))"
     r"|(?:create|open|make|raise|do) (?:a|the) (?:new |draft )?(?:pr|pull request|commit)\b|提交(?:一下|代|并|並|到)"
     r"|推送到"
 )
-_CONSTRAINS = re.compile(
+_CONSTRAINS = lazy_pattern(
     r"(?i)\b(?:never|always|must|shouldn['’]?t|should (?:not|only|have no)|no need|rather (?:not|than)|prefer"
     r"|instead of"
     r"|without|only (?:if|when|the|use|do)|after each|make sure)\b"
@@ -103,18 +104,18 @@ _CONSTRAINS = re.compile(
     r"|^(?:only|keep|use|no) |不要|不能|不用|不准|[别別][用改动動加]|必[须須]|一定要|只[要用能需做改]|就好|保持|一律"
     r"|每次"
 )
-_PROMPT_LINE = re.compile(
+_PROMPT_LINE = lazy_pattern(
     r"[❯➜%] |\$|\w+=\S|\S+@\S+ |\[|\{|at \S+[:(]|File \"|\d+[-:/]\d+|--?\w|\w+: ?(?:error|warning)\b"
 )
-_PLAN_TITLE = re.compile(r"(?i)^(?:(?:implementation )?plan|(?:[实實][施作现現])?[计計][划畫劃])\s*[:：—–-]\s*")
-_PURPOSE = re.compile(
+_PLAN_TITLE = lazy_pattern(r"(?i)^(?:(?:implementation )?plan|(?:[实實][施作现現])?[计計][划畫劃])\s*[:：—–-]\s*")
+_PURPOSE = lazy_pattern(
     r"(?i)#+ (?:context|summary|goals?|problem|overview|background|背景|目[标標的]|[问問][题題]|概述)"
 )
-_HEADING_OF_ANY_PLAN = re.compile(r"(?i)(?:implementation )?(?:plan|tasks?|steps|instructions|requirements)\W*")
-_DOCUMENT = re.compile(r"@?(?:\S*[/\\])?[\d_-]*(?P<name>[^\s/\\]+?)(?:\.\w{1,4})?")  # without its folders and date
-_FOLDERS = re.compile(r"(?<!\S)@?[~.\w-]*/(?:[\w.-]+/){2,}(?=\w)")
-_SHIPS = re.compile(r"(?i)\bcommit (?:\w+ ){0,3}(?:and|&|then) push\b")
-_ADDRESS = re.compile(r"https?://\S+|(?<!\S)@?[~./\w-]*/[\w./-]+")
+_HEADING_OF_ANY_PLAN = lazy_pattern(r"(?i)(?:implementation )?(?:plan|tasks?|steps|instructions|requirements)\W*")
+_DOCUMENT = lazy_pattern(r"@?(?:\S*[/\\])?[\d_-]*(?P<name>[^\s/\\]+?)(?:\.\w{1,4})?")  # without its folders and date
+_FOLDERS = lazy_pattern(r"(?<!\S)@?[~.\w-]*/(?:[\w.-]+/){2,}(?=\w)")
+_SHIPS = lazy_pattern(r"(?i)\bcommit (?:\w+ ){0,3}(?:and|&|then) push\b")
+_ADDRESS = lazy_pattern(r"https?://\S+|(?<!\S)@?[~./\w-]*/[\w./-]+")
 
 
 class Request(Struct, frozen=True):

@@ -2,6 +2,7 @@
 
 import re
 
+from backstory.core.patterns import lazy_pattern
 from backstory.core.query import STOP_WORDS
 from backstory.core.redaction import redact
 from backstory.core.terms import stem
@@ -10,23 +11,25 @@ from backstory.core.text import one_line, printable
 HAN = "\u3400-\u9fff"
 _READ_CHARS = 20_000  # far more than is ever quoted, so a secret that this cuts in two is not shown
 
-_CODE_BLOCK = re.compile(r"```.*?(?:```|\Z)", re.DOTALL)
-_LINK = re.compile(r"!?\[([^\]\n]{1,200})\]\([^)\n]{1,400}\)")
-_MARKUP = re.compile(r"(?i)\*\*|\[image(?: ?#?\d+|:[^\]\n]*)?\]|</?(?:image|proposed_plan)\b[^>\n]*>|\\$|^::[\w-]+\{.*")
-_LINE_START = re.compile(r"^(?:#{1,6} |[-*•>] |\d{1,2}[.)、] ?(?=\D))+")
-_RULE = re.compile(r"[\W_]*")
-_ROW_NUMBER = re.compile(r"^\|\W*\d{1,2}\W*(?=\|)")
-_TABLE_RULE = re.compile(r"\|[-:| ]+\|")
-_SENTENCE_END = re.compile(r"(?<=[.!?])(?<!\b[a-z]\.[a-z]\.)(?<!\bvs\.)(?<! \.)\s+|(?<=[。！？～])\s*")
-_WORD = re.compile(rf"[a-z][a-z0-9]{{2,}}|[{HAN}]{{2,}}")
+_CODE_BLOCK = lazy_pattern(r"```.*?(?:```|\Z)", re.DOTALL)
+_LINK = lazy_pattern(r"!?\[([^\]\n]{1,200})\]\([^)\n]{1,400}\)")
+_MARKUP = lazy_pattern(
+    r"(?i)\*\*|\[image(?: ?#?\d+|:[^\]\n]*)?\]|</?(?:image|proposed_plan)\b[^>\n]*>|\\$|^::[\w-]+\{.*"
+)
+_LINE_START = lazy_pattern(r"^(?:#{1,6} |[-*•>] |\d{1,2}[.)、] ?(?=\D))+")
+_RULE = lazy_pattern(r"[\W_]*")
+_ROW_NUMBER = lazy_pattern(r"^\|\W*\d{1,2}\W*(?=\|)")
+_TABLE_RULE = lazy_pattern(r"\|[-:| ]+\|")
+_SENTENCE_END = lazy_pattern(r"(?<=[.!?])(?<!\b[a-z]\.[a-z]\.)(?<!\bvs\.)(?<! \.)\s+|(?<=[。！？～])\s*")
+_WORD = lazy_pattern(rf"[a-z][a-z0-9]{{2,}}|[{HAN}]{{2,}}")
 # A sentence that only announces a report, or says that all is well.
-_STOCK = re.compile(
+_STOCK = lazy_pattern(
     r"(?i)\W*(?:(?:all |everything(?:'s| is) )?(?:done|good|set|clean|green)|perfect|great|excellent|ok(?:ay)?|summary"
     r"|(?:summary of |main |key |the )?changes(?: made)?|what (?:I )?(?:changed|did|was done)|verification|notes?"
     r"|(?:here(?:'s| is| are)|let me) .{0,60}|.{0,30}\b(?:tests?|builds?|checks?|everything|all)\b.{0,20}"
     r"\b(?:pass\w*|clean\w*|green)|.{0,25}(?:摘要|總結|总结|整理一下)[^，。]{0,12}|.{0,10}(?:完成|通過|通过|好)了?)\W*"
 )
-_EXCLAIMS = re.compile(rf"[{HAN}]{{1,8}}[！～!]\W*")
+_EXCLAIMS = lazy_pattern(rf"[{HAN}]{{1,8}}[！～!]\W*")
 
 
 def masked(text: str) -> str:

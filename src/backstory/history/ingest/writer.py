@@ -140,13 +140,13 @@ class Writer:
         self.db.executemany(
             """INSERT INTO usage (session, response, time, model, input, output, cache_read, cache_write,
                                   cache_write_1h, reported_cost, entry)
-               VALUES (:session, :key, :time, :model, :input, :output, :cache_read, :cache_write,
-                       :cache_write_1h, :reported_cost, :entry)
+               VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)
                ON CONFLICT DO UPDATE
                SET (model, input, output, cache_read, cache_write, cache_write_1h, reported_cost, entry) =
-                   (:model, :input, :output, :cache_read, :cache_write, :cache_write_1h, :reported_cost, :entry)
-               WHERE :output >= output""",
-            [msgspec.structs.asdict(response) | {"session": session} for response in prepared.usage],
+                   (excluded.model, excluded.input, excluded.output, excluded.cache_read, excluded.cache_write,
+                    excluded.cache_write_1h, excluded.reported_cost, excluded.entry)
+               WHERE excluded.output >= output""",
+            [(session, *msgspec.structs.astuple(response)) for response in prepared.usage],
         )
         self.db.executemany(
             "UPDATE usage SET tier = ?, web_searches = ? WHERE session = ? AND response = ?",

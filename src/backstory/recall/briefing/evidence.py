@@ -5,7 +5,6 @@ that discussion, and it refuses, chooses or explains something.
 """
 
 import math
-import re
 from collections import Counter, defaultdict
 from heapq import nlargest
 from itertools import groupby
@@ -15,6 +14,7 @@ from typing import Literal
 from msgspec import Struct
 
 from backstory.core.embedding.queries import QueryVector
+from backstory.core.patterns import lazy_pattern
 from backstory.core.query import Query, Term
 from backstory.history.clues import Clue, Scope, piece_clues
 from backstory.history.episodes.wording import topic_words
@@ -45,21 +45,21 @@ _PUSHBACK = 0.4  # a short objection of the user's, in mid-session
 _SYMBOLS = -0.3
 _BY_KIND = {"answer": 0.3, "feedback": 0.3, "commit": 0.3, "pull_request": 0.3, "plan": -0.4, "summary": -0.3}
 
-_CHOICE_WORDS = re.compile(
+_CHOICE_WORDS = lazy_pattern(
     r"(?i)\b(?:instead|rather than|revert\w*|undo|reject\w*|drop(?:ped)?|removed?|no longer|never|always|don['’]t"
     r"|do not|must|should(?:n['’]t| not)|not worth|decid\w+|decision|chose|deliberate\w*|intentional\w*|on purpose"
     r"|out of scope|trade-?off|prefer\w*|keep|stay|agreed|defer\w*|skip\w*|unnecessary|wrong|for now)\b"
     r"|不[要用需該该]|[跳略][過过]|不再|改[用成為为]|[決决]定|放[棄弃]|移除|拿掉|去掉|回退|[還还]原|一律|必[須须]|保留|[維维]持"
 )
-_CAUSE_WORDS = re.compile(
+_CAUSE_WORDS = lazy_pattern(
     r"(?i)\b(?:because|root cause|the (?:real )?(?:problem|issue|cause|reason)|turns out|can['’]?t|cannot|doesn['’]t"
     r"|does not|won['’]t|isn['’]t|only|limit\w*|unsupported|not supported|silently|otherwise)\b"
     r"|因[為为]|根因|原因|[無无]法|不能|不支[援持]|只[支有能]|限制|[導导]致"
 )
-_PUSHBACK_WORDS = re.compile(
+_PUSHBACK_WORDS = lazy_pattern(
     r"(?i)\b(?:no|not|\w+n['’]?t|should|must|never|always|only|instead|rather|let['’]?s|keep|wrong)\b|[不別别只]|[應应][該该]"
 )
-_SYMBOL = re.compile(r"[`|/(]")
+_SYMBOL = lazy_pattern(r"[`|/(]")
 
 # The least evidence for each relevance; see `_relevance`. To speak unasked takes more than to answer a question.
 _BY_WORDS: dict[Relevance, float] = {"sure": 1.7, "close": 1.35, "loose": 1.1}

@@ -19,7 +19,6 @@ from backstory.core.paths import relative
 from backstory.core.projects import Project
 from backstory.history.edits import Edits
 from backstory.history.sessions import find_session
-from backstory.recall.ties.checkout import Checkout
 from backstory.recall.ties.staleness import check_cards, confirm_cards
 from backstory.recall.why.tracing import Hunk, trace
 
@@ -76,6 +75,8 @@ def narrowed(home: Home, card: Card) -> Card:
 
 def _edited_places(home: Home, card: Card) -> tuple[Tie, ...]:
     """The symbols in which the session's edits survive: those that the card mentions, or all if they are few."""
+    from backstory.recall.ties.checkout import Checkout  # loads the languages, which listing cards does not need
+
     here = current_project()
     root = (here.tree or here.root) if here and here.key == card.project else card.project_root
     checkout, hunks = Checkout(home, root), defaultdict(list)
