@@ -9,13 +9,11 @@ from typing import TYPE_CHECKING, Literal
 
 import click
 
-from backstory import SessionHit
 from backstory.cli.history import filter_options, print_sessions
 from backstory.cli.options import api, command, limit_option, yes_option
 from backstory.cli.output import confirm, present, say, say_how_many, styled, wants_json, warn
 from backstory.core.embedding import MODES, Mode
 from backstory.core.errors import BackstoryError
-from backstory.core.matching import Span
 from backstory.core.programs import command_line
 from backstory.core.text import plural, short_id
 from backstory.core.times import ago
@@ -33,6 +31,7 @@ if TYPE_CHECKING:
         SessionList,
         Synced,
     )
+    from backstory.core.matching import Span
 
 _ROLES = ("user", "assistant", "thinking", "tool", "note")
 _FORMATS = ("markdown", "json", "html")
@@ -65,6 +64,8 @@ def search(
 
 
 def _print_search(results: Results) -> None:
+    from backstory import SessionHit  # loads the search, which the other commands here do not need
+
     hints: dict[str, str] = {}
     for hit in results.hits:
         if not isinstance(hit, SessionHit):
