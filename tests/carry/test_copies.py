@@ -77,7 +77,7 @@ def test_a_copy_holds_the_conversation_and_counts_for_nothing(cli, home, shop, o
         assert ids(cli.json("search", "quokka"), "hits") == ids(cli.json("search", "wombat"), "hits") == [origin.id]
         assert cli.json("costs")["total"] == spent
 
-    cli.json("forget", origin.id, "--yes")
+    assert len(cli.json("forget", origin.id, "--yes")["logs"]) == 2
     assert "quokka" not in cli.text("--json", "sessions", "--all")
 
 
@@ -109,6 +109,25 @@ def test_a_continued_copy_has_its_own_turns_and_passes_all_on(cli, backstory, ho
         assert (shown["session"]["parent"], shown["session"]["input_tokens"]) == (origin.id, 7)
         assert ids(cli.json("search", "quokka"), "hits") == [origin.id]
         assert ids(cli.json("search", "numbat"), "hits") == [copy["id"]]
+
+
+def test_forget_names_every_log_that_a_conversation_was_carried_to(cli, home, origin):
+    first = cli.json("resume", "--in", "codex")
+    go_on(home, first, "Now the numbat discounts.", "Ten percent off.")
+    cli.json("resume", first["id"], "--in", "qwen")
+    holding = {path for path in home.rglob("*.jsonl") if b"quokka" in path.read_bytes()}
+    assert len(holding) == 3
+    assert set(map(Path, cli.json("forget", origin.id, "--yes")["logs"])) == holding
+
+
+def test_the_handoff_of_a_copy_keeps_the_rules_of_its_origin_unless_that_is_hidden(cli, home, shop):
+    origin = ClaudeLog(home, shop).prompt("Add refunds. From now on, never use floats for money.").reply("Added.")
+    copy = cli.json("resume", "--in", "codex")
+    go_on(home, copy, "Now the numbat discounts.", "Ten percent off.")
+    rule = f"Rule: From now on, never use floats for money. [{origin.id[:8]} #1]"
+    assert rule in cli.text("handoff", copy["id"])
+    cli.json("session", "hide", origin.id)
+    assert origin.id[:8] not in cli.text("handoff", copy["id"])
 
 
 def test_a_fork_that_holds_no_history_is_carried_with_its_parents(cli, home, shop):

@@ -1,6 +1,7 @@
 """Episodes, and the titles, outlines and handoffs that are told from them."""
 
 import random
+from contextlib import closing
 from itertools import pairwise
 
 import pytest
@@ -8,6 +9,7 @@ from support.logs import ClaudeLog, CodexLog
 from support.mcp_client import McpClient
 
 from backstory.history.episodes.wording import prose_lines
+from backstory.history.store import open_history
 
 PLAN = "# Plan: Cache exchange rates\n\n## Context\nEach order fetches the rate again.\n\n## Steps\n1. Add a cache."
 DECLINED = "The user doesn't want to proceed with this tool use. The tool use was rejected."
@@ -44,6 +46,26 @@ def test_chores_and_approvals_belong_to_the_work_before_them(cli, home):
     ]
     assert (second["first"], second["files"]) == (13, ["ui.ts"])
     assert "#13-15 Rename the checkout button to Pay (done)" in cli.text("show", log.id, "--outline")
+
+
+@pytest.mark.parametrize("is_log_gone", [False, True])
+def test_a_rebuild_works_out_titles_episodes_and_decisions_again(cli, backstory, home, is_log_gone):
+    log = work(ClaudeLog(home), "Add retries to the gateway. From now on, never use floats for money.", "a.py", "Done.")
+
+    def answers():
+        return cli.json("show", log.id, "--outline"), cli.json("decisions", "--project", log.cwd)
+
+    cli.json("index")
+    if is_log_gone:
+        log.path.unlink()
+    cli.json("index", "--rebuild")
+    outline, decisions = answers()
+    assert outline["episodes"] and decisions["decisions"]
+    with closing(open_history(backstory.home)) as db:
+        db.execute("UPDATE session_episodes SET episodes = '[]'; UPDATE session_decisions SET decisions = '[]'")
+        db.execute("UPDATE session SET goal = 'Outdated'")
+    cli.json("index", "--rebuild")
+    assert answers() == (outline, decisions)
 
 
 def test_chinese_sessions_are_cut_alike(backstory, home):

@@ -221,3 +221,10 @@ def test_opencodes_checkpoint_is_its_export_in_parts(team, cli):
     team.checkpoint("ses_1", [part("user", "Add total()."), part("assistant", "Done.")], agent="OpenCode")
     cli.text("import", ".")
     assert [message["text"] for message in cli.json("show", "ses_1")["messages"]] == ["Add total().", "Done."]
+
+
+def test_a_handoff_says_that_the_session_is_a_teammates(team, cli):
+    log = team.session()
+    team.checkpoint(log.id, log.path.read_bytes())
+    cli.text("import", ".")
+    assert f"Written by: {sessions(cli)[log.id]['author']}, not by this user" in cli.text("handoff", log.id)

@@ -18,6 +18,7 @@ from backstory.history.ingest.intake import Intake, prepare_version, stored_vers
 from backstory.history.ingest.lineage import sharing_with
 from backstory.history.ingest.prepare import Job, read_log
 from backstory.history.ingest.scan import agent_roots, stored_path, this_machine
+from backstory.history.origins import copies_of
 from backstory.history.sessions import SHORTEST_PREFIX, Session, find_session, select_sessions
 from backstory.history.store import compact, history_lock, open_history, read_meta, reader, write_meta
 from backstory.history.tombstones import Tombstone, forgotten_in, save_tombstones
@@ -40,7 +41,7 @@ class Doomed(Struct):
     sessions: list[Session]  # with their children
     excluded: list[ExcludedSession]
     forks: list[Session]  # that lose the turns which they copied
-    logs: list[str]  # the agents' own files, which stay
+    logs: list[str]  # the agents' own files, which stay; also those of forks and of the copies that `resume` wrote
 
     @property
     def ids(self) -> list[str]:
@@ -70,7 +71,8 @@ def find_doomed(home: Home, session_ids: Iterable[str]) -> Doomed:
     forks = [fork for fork in _with_offspring(home, sessions, "fork") if fork not in sessions]
     sql = """SELECT path FROM log WHERE agent = ?1 AND (
                  key = (SELECT log FROM session WHERE key = ?2) OR instr(passed_over, json_quote(?3)))"""
-    logs = {path for session in sessions for path in column(db, sql, session.agent, session.key, session.id)}
+    holders = [*sessions, *(fork for fork in forks if fork.inherited), *copies_of(home, [*sessions, *forks])]
+    logs = {path for session in holders for path in column(db, sql, session.agent, session.key, session.id)}
     logs |= {session.log for session in excluded}
     return Doomed(sessions, list({each.id: each for each in excluded}.values()), forks, sorted(logs))
 

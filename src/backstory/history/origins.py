@@ -36,10 +36,22 @@ def latest_copy(home: Home, session: Session) -> Session | None:
     return None
 
 
+def copies_of(home: Home, sessions: list[Session]) -> list[Session]:
+    """The sessions that `resume` began from these, in any agent, and those that it began from them in turn."""
+    found: dict[int, Session] = {}
+    waiting = list(sessions)
+    while waiting:
+        for fork in select_sessions(home, "session.parent = ? AND session.parent != ''", waiting.pop().id):
+            if fork.key not in found and _mark_of(home, fork):
+                found[fork.key] = fork
+                waiting.append(fork)
+    return list(found.values())
+
+
 def stretches_of(home: Home, session: Session, restore: Callable[[Session], Session]) -> list[Stretch]:
     """The session's entries, after those that it goes on from and does not hold, the oldest first."""
     stretches = [Stretch(session, _entries(home, session))]
-    while len(stretches) < MOST_ANCESTORS and (origin := _origin_of(home, session)):
+    while len(stretches) < MOST_ANCESTORS and (origin := origin_of(home, session)):
         if any(stretch.session.key == origin.key for stretch in stretches):
             break
         origin = restore(origin)
@@ -68,7 +80,8 @@ def _mark_of(home: Home, session: Session) -> Mark | None:
     return next(filter(None, (mark_in(note.text) for note in opening)), None)
 
 
-def _origin_of(home: Home, session: Session) -> Session | None:
+def origin_of(home: Home, session: Session) -> Session | None:
+    """The session that this one goes on from without holding its messages."""
     if mark := _mark_of(home, session):
         where = f"session.id = ? AND session.source = ? AND {NOT_EXCLUDED}"
         return next(iter(select_sessions(home, where, mark.session, mark.source)), None)

@@ -15,6 +15,7 @@ from backstory.history.decisions.store import decisions_of
 from backstory.history.episodes.outline import Outline, outline_of, what_shipped
 from backstory.history.episodes.records import Claim, Episode
 from backstory.history.filters import SessionFilter
+from backstory.history.origins import origin_of
 from backstory.history.sessions import Session, list_sessions
 from backstory.history.summaries import Summary, stored_summary
 
@@ -28,6 +29,7 @@ _SHORTEST_ITEM = 70
 _SESSIONS = 10
 _EPISODES = 12
 _FILES = 20
+_DECISIONS_OF_ORIGIN = 6
 _STANDS = "Where it stands"
 _OUTCOMES = {
     "done": "Done",
@@ -57,11 +59,12 @@ def write_handoff(home: Home, folder: str, session: Session | None = None, style
     said = _users_words(outline, decisions_of(home, session)) if is_users_own else []
     lead, rest = _lead(outline, still_open, said, stored_summary(home, session))
     sections = lead | {
+        "It goes on from": _origin(home, session),
         "More of the work": rest,
         "Outline": _episodes(outline),
         "Files changed": _files(outline.files),
         "Session": _facts(session),
-        "Earlier sessions": [f"[{short_id(each.id)}] {each.title} ({_about(each)})" for each in earlier],
+        "Earlier sessions": [_named(each) for each in earlier],
     }
     text = f"{_page(session, sections, style)}\n\n{_heading('To continue', style)}\n{_prompt(session)}"
     goal = outline.latest.goal if outline.latest else session.title
@@ -179,6 +182,15 @@ def _users_words(outline: Outline, decisions: list[Decision]) -> list[str]:
     return [Claim(text, message).cited(130) for message, texts in said.items() for text in texts][:8]
 
 
+def _origin(home: Home, session: Session) -> list[str]:
+    """The session that this one was carried over from, with its rules and rejections, the latest first."""
+    origin = origin_of(home, session)
+    if not origin or origin.hidden:
+        return []
+    decisions = [each for each in reversed(decisions_of(home, origin)) if each.kind in ("rule", "rejected")]
+    return [_named(origin), *(each.describe(300) for each in decisions[:_DECISIONS_OF_ORIGIN])]
+
+
 def _episodes(outline: Outline) -> list[str]:
     episodes = outline.episodes
     if len(episodes) < 2:
@@ -194,7 +206,13 @@ def _files(files: list[str]) -> list[str]:
 
 def _facts(session: Session) -> list[str]:
     facts = {"Id": f"{session.id} ({_about(session)})", "Folder": session.cwd, "Branch": session.branch}
+    if not session.own:
+        facts["Written by"] = f"{session.author or 'someone else'}, not by this user"
     return [f"{name}: {one_line(redact(fact), 800)}" for name, fact in facts.items() if fact]
+
+
+def _named(session: Session) -> str:
+    return f"[{short_id(session.id)}] {session.title} ({_about(session)})"
 
 
 def _about(session: Session) -> str:

@@ -18,6 +18,6 @@ def check(root: str) -> Iterator[Finding]:
             "info",
             "Claude Code",
             f"It deletes transcripts after {DEFAULT_CLEANUP_DAYS} idle days. Backstory keeps those it has indexed, "
-            "but Claude Code can no longer resume them.",
+            "and `backstory resume ID` brings one back as a copy.",
             f'To keep them longer, set "cleanupPeriodDays": 365 in {tidy_path(str(settings))}.',
         )

@@ -147,6 +147,9 @@ def discard_indexes(db: Database) -> None:
     with transaction(db):
         db.execute(
             """INSERT INTO talk (talk) VALUES ('delete-all'); INSERT INTO work (work) VALUES ('delete-all');
-               UPDATE chunk SET digest = NULL; UPDATE log SET stamp = '', cursor = NULL"""
+               UPDATE chunk SET digest = NULL; UPDATE log SET stamp = '', cursor = NULL;
+               UPDATE session SET goal_clarity = NULL WHERE NOT offloaded;
+               DELETE FROM session_episodes WHERE session IN (SELECT key FROM session WHERE NOT offloaded);
+               DELETE FROM session_decisions WHERE session IN (SELECT key FROM session WHERE NOT offloaded)"""
         )
         write_meta(db, "unread", value(db, "SELECT count(*) FROM log"))
