@@ -323,6 +323,18 @@ def test_backups_restore(new_machine):
     new_machine.check_everything()
 
 
+def test_forget_reaches_the_backups_that_the_release_made(laptop):
+    backups = laptop.folder / "laptop/data/backups"
+    old = Path(shutil.copy(next((laptop.folder / "backups").glob("memory-*.db")), backups))
+    summarised = next(session for session in laptop.then["sessions"]["sessions"] if session.get("summary"))
+    summary = summarised["summary"].encode()
+    assert summary in old.read_bytes()
+    assert laptop("forget", summarised["id"], "--yes")["backups"] == []
+    assert summary not in old.read_bytes()
+    laptop("restore", old, "--yes")
+    assert laptop.found("starves", "cards")
+
+
 def test_a_vault_imports(new_machine):
     new_machine("cards", "import", new_machine.folder / "vault")
     new_machine.check_cards()

@@ -12,7 +12,7 @@ from typing import Annotated, Literal, get_args
 import msgspec
 from msgspec import Meta, Struct
 
-from backstory.core.database import Database, as_json, transaction
+from backstory.core.database import Database, as_json, schema_of, transaction, upgrade
 from backstory.core.files import save_text
 from backstory.core.home import Home
 from backstory.core.settings import Section
@@ -159,12 +159,17 @@ def damaged_files(home: Home) -> list[Path]:
 
 @contextmanager
 def amending(backup: Backup) -> Iterator[Database]:
-    """Change a backup in one transaction, in which what is deleted is overwritten."""
+    """Change a backup in one transaction, in which what is deleted is overwritten.
+
+    One of an older format is upgraded with it.
+    """
     made = os.stat(backup.path)
     with closing(Database(backup.path)) as db:
         db.pragma("secure_delete", "on")
         db.pragma("foreign_keys", "on")
         with transaction(db):
+            if db.pragma("user_version"):  # an emptied file must not become a sound, empty backup
+                upgrade(db, schema_of(backup.store))
             yield db
     os.utime(backup.path, ns=(made.st_atime_ns, made.st_mtime_ns))  # it tells when the backup was made
 

@@ -48,8 +48,8 @@ def open_store(path: Path, schema: Iterable[Path], *, page_size: int = 4096) -> 
             path = _writable_copy(path, "")
         path.touch(mode=0o600)  # SQLite gives its side files the same mode
     db = connect(path)
-    steps = sorted(schema, key=lambda file: file.name)
-    newest = format_of(steps[-1])
+    steps = list(schema)
+    newest = max(map(format_of, steps))
     try:
         if _format_version(db, newest) < newest and db.readonly("main"):
             db.close()
@@ -57,11 +57,7 @@ def open_store(path: Path, schema: Iterable[Path], *, page_size: int = 4096) -> 
         if _format_version(db, newest) < newest:
             _use_wal(db, page_size)
             with transaction(db):
-                current = _format_version(db, newest)  # another process may have got here first
-                for file in steps:
-                    if format_of(file) > current:
-                        db.execute(file.read_text("utf-8")).fetchall()
-                db.pragma("user_version", newest)
+                upgrade(db, steps)  # which does nothing if another process got here first
         db.execute(f"PRAGMA foreign_keys = ON; PRAGMA journal_size_limit = {WAL_LIMIT_BYTES}").fetchall()
         db.execute("PRAGMA checkpoint_fullfsync = ON")  # on macOS a plain fsync may reorder writes in a power cut
         if is_read_only:  # what was written to a copy would be lost
@@ -114,6 +110,17 @@ def _writable_copy(path: Path, stamp: str) -> Path:
         with suppress(FileNotFoundError):
             shutil.copyfile(f"{path}{suffix}", f"{copy}{suffix}")
     return copy
+
+
+def upgrade(db: Database, schema: Iterable[Path]) -> None:
+    """Run the schema's files that are above the store's format, inside the caller's transaction."""
+    steps = sorted(schema, key=lambda file: file.name)
+    newest = format_of(steps[-1])
+    current = _format_version(db, newest)
+    for file in steps:
+        if format_of(file) > current:
+            db.execute(file.read_text("utf-8")).fetchall()
+            db.pragma("user_version", format_of(file))
 
 
 def _format_version(db: Database, newest: int) -> int:
