@@ -1,4 +1,5 @@
 import json
+import sys
 
 import pytest
 from hypothesis import given
@@ -9,6 +10,8 @@ from backstory.cards.model import Card, Evidence, Tie
 from backstory.cards.save import save_card
 from backstory.cards.validation import checked
 from backstory.cards.vault import notes, rendering
+
+DEVICE = "con-" if sys.platform == "win32" else "con"  # Windows allows no folder of that name
 
 
 @pytest.fixture
@@ -30,7 +33,15 @@ def test_a_vault_reads_back_whole_on_another_machine(backstory, cli, home, vault
         cli, 'No: "yes" / [x]?', "---\nid: other\n---\n    code", "-p", shop, "--tag", "on,007", "--about", "a.py:f"
     )
     new = add(
-        cli, "连接池耗尽", "正文", "-p", repository(home / "con"), "--supersedes", old["id"], "--type", "episodic"
+        cli,
+        "连接池耗尽",
+        "正文",
+        "-p",
+        repository(home / DEVICE),
+        "--supersedes",
+        old["id"],
+        "--type",
+        "episodic",
     )
     proof = (Evidence("s1", 4, "tests pass"),)
     save_card(
