@@ -130,6 +130,17 @@ def test_the_handoff_of_a_copy_keeps_the_rules_of_its_origin_unless_that_is_hidd
     assert origin.id[:8] not in cli.text("handoff", copy["id"])
 
 
+@pytest.mark.parametrize("prompt", ["continue", "go on", "继续"])
+@pytest.mark.parametrize("removal", [("session", "hide"), ("forget", "--yes")])
+def test_a_copy_that_is_told_to_go_on_has_the_title_of_its_origin_while_that_is_there(cli, home, shop, prompt, removal):
+    origin = ClaudeLog(home, shop).prompt("Add refunds to the checkout page").reply("I have begun.")
+    copy = cli.json("resume", "--in", "codex")
+    go_on(home, copy, prompt, "Finished.")
+    assert [found["title"] for found in cli.json("sessions")["sessions"]] == ["Add refunds to the checkout page"] * 2
+    cli.json(*removal, origin.id)
+    assert [found["title"] for found in cli.json("sessions")["sessions"]] == [prompt]
+
+
 def test_a_fork_that_holds_no_history_is_carried_with_its_parents(cli, home, shop):
     parent = CodexLog(home, shop).prompt("First question").reply("First answer")
     fork = CodexLog(home, shop, start=parent.now, forked_from_id=parent.id, history_base={"thread_id": parent.id})

@@ -13,7 +13,8 @@ from backstory.core.prices.tariffs import Tariffs
 from backstory.core.text import money, one_line, plural, short_id
 from backstory.core.times import local
 from backstory.history.charges import by_session, dollars, find_charges, unpriced_tokens
-from backstory.history.family import HIDDEN_KEYS, IS_CHILD, children_of
+from backstory.history.episodes.records import Clarity
+from backstory.history.family import HIDDEN_KEYS, IS_CHILD, PARENT_KEY, children_of
 from backstory.history.filters import NOT_EXCLUDED, SessionFilter
 from backstory.history.quality import quality_score
 from backstory.history.store import reader
@@ -103,6 +104,10 @@ OWN_LOG = """(SELECT path FROM log WHERE log.key = session.log
 
 _BY_KEYS = "session.key IN (SELECT value FROM json_each(?))"
 _WRITTEN = "FROM memory.session_summary AS written WHERE written.agent = session.agent AND written.id = session.id"
+# A fork that was only told to go on is named after its origin. That is not stored, so it goes when the origin does.
+_TITLE_OF_ORIGIN = f"""iif(session.relation = 'fork' AND session.goal_clarity = {Clarity.CHORE:d}, (
+    SELECT nullif(coalesce(nullif(origin.title, ''), origin.goal), '') FROM session AS origin
+    WHERE origin.key = {PARENT_KEY} AND origin.folder = session.folder AND origin.key NOT IN ({HIDDEN_KEYS})), NULL)"""
 # The fields of Session that come straight from SQL.
 _FIELDS = {
     **{name: f"session.{name}" for name in ("key", "id", "agent", "source", "started", "ended")},
@@ -112,7 +117,7 @@ _FIELDS = {
     "project": "nullif(folder.name, '')",
     "author": "nullif(session.author, '')",
     "machine": "nullif(folder.machine, '')",
-    "title": f"coalesce(mark.name, (SELECT written.title {_WRITTEN}), nullif(title, ''), goal)",
+    "title": f"coalesce(mark.name, (SELECT written.title {_WRITTEN}), nullif(title, ''), {_TITLE_OF_ORIGIN}, goal)",
     "summary": f"(SELECT summary {_WRITTEN})",
     "first_user_text": "nullif(first_prompt, '')",
     "parent": "nullif(coalesce(own_link.parent_id, parent), '')",
