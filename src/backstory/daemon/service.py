@@ -21,7 +21,7 @@ from backstory.daemon.control import foreground_command, stop_daemon
 _LABEL, _UNIT = "local.backstory.daemon", "backstory.service"
 _BOOTSTRAP_RETRIES = 25  # a second apart; launchd gives a job 20 seconds to end
 # A service starts with a bare environment. It gets the variables that say where things are, and none that holds a key.
-_PLACES = re.compile(r"PATH|LANG|HF_HOME|(FLATPAK_)?XDG_(CONFIG|DATA|CACHE)_HOME")
+_PLACES = re.compile(r"PATH|LANG|HF_HOME|(FLATPAK_)?XDG_(CONFIG|DATA|CACHE|STATE)_HOME")
 
 
 class Service(Struct):
