@@ -195,6 +195,14 @@ def logs_below(
     return found
 
 
+def logs_in_folders(folder: str, root: str, name: str, companion: str, nested: str) -> Iterator[Log]:
+    """For a folder a session: the log `name` in each with its `companion`, and its children's likewise in `nested`."""
+    for session in children(folder):
+        if log := log_at(os.path.join(session.path, name), root):
+            yield log.along_with(os.path.join(session.path, companion))
+            yield from logs_in_folders(os.path.join(session.path, nested), root, name, companion, nested)
+
+
 def _status(file: os.DirEntry[str]) -> os.stat_result:
     """A file's size and time. NTFS leaves them stale in a folder's listing for as long as a writer holds the file."""
     return os.stat(file.path) if sys.platform == "win32" else file.stat()

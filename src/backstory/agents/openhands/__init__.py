@@ -1,10 +1,9 @@
 """The OpenHands CLI."""
 
-import os
 from collections.abc import Iterator
 from pathlib import Path
 
-from backstory.agents.base.agent import Agent, Log, Machine, children, log_at
+from backstory.agents.base.agent import Agent, Log, Machine, logs_in_folders
 from backstory.agents.base.tool_names import COMMON_TOOLS, ToolNames
 
 
@@ -27,18 +26,11 @@ class OpenHands(Agent):
         return [machine.folder("OPENHANDS_PERSISTENCE_DIR", ".openhands") / "conversations"]
 
     def logs(self, root: str, machine: Machine) -> Iterator[Log]:
-        return _conversations(root, root)
+        # A log is a folder of events, which changes when one is added. The state beside it has the usage.
+        return logs_in_folders(root, root, "events", "base_state.json", nested="subagents")
 
     def resume(self, session_id: str, log_path: str) -> list[str]:
         return ["openhands", "--resume", session_id]
-
-
-def _conversations(folder: str, root: str) -> Iterator[Log]:
-    """A log is a folder of events, which changes when one is added. The state beside it has the usage."""
-    for conversation in children(folder):
-        if events := log_at(os.path.join(conversation.path, "events"), root):
-            yield events.along_with(os.path.join(conversation.path, "base_state.json"))
-            yield from _conversations(os.path.join(conversation.path, "subagents"), root)
 
 
 AGENT = OpenHands()

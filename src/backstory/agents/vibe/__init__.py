@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
-from backstory.agents.base.agent import Agent, Log, Machine, children, log_at
+from backstory.agents.base.agent import Agent, Log, Machine, children, log_at, logs_in_folders
 from backstory.agents.base.tool_names import COMMON_TOOLS, ToolNames
 
 
@@ -20,20 +20,13 @@ class Vibe(Agent):
 
     def logs(self, root: str, machine: Machine) -> Iterator[Log]:
         folder = os.path.join(root, "logs", "session")
-        yield from _sessions(folder, root)
+        yield from logs_in_folders(folder, root, "messages.jsonl", "meta.json", nested="agents")
         for session in children(os.path.join(folder, "unified")):
             if log := log_at(os.path.join(session.path, "CURRENT"), root):
                 yield log.along_with(os.path.join(session.path, "meta.json"))
 
     def resume(self, session_id: str, log_path: str) -> list[str]:
         return ["vibe", "--resume", session_id]
-
-
-def _sessions(folder: str, root: str) -> Iterator[Log]:
-    for session in children(folder):
-        if log := log_at(os.path.join(session.path, "messages.jsonl"), root):
-            yield log.along_with(os.path.join(session.path, "meta.json"))
-            yield from _sessions(os.path.join(session.path, "agents"), root)
 
 
 AGENT = Vibe()
