@@ -17,9 +17,9 @@ _LISTING_SECONDS = 5
 
 def offer_other_side(home: Home) -> Iterator[Finding]:
     """Name each folder of logs across WSL that the settings do not name yet."""
+    agents, known = enabled_agents(home), extra_roots(home, Machine.here())
     for other in _other_sides():
-        known = extra_roots(home, Machine.here())
-        for agent in enabled_agents(home):
+        for agent in agents:
             for root in agent.roots(other):
                 is_new = root.is_relative_to(other.home) and root not in known.get(agent.name, ())
                 if is_new and any(agent.logs(str(root), other)):

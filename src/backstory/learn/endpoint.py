@@ -25,10 +25,11 @@ _WINDOW_STEP = 8192  # Ollama loads a model again for each new size
 def ask_endpoint(url: str, model: str, prompt: str, schema: dict[str, Any]) -> Answer:
     """Send one prompt, and ask for an answer of this JSON schema. A prompt that is not read whole is an error."""
     server = ModelServer(url, "BACKSTORY_LEARN_API_KEY")
-    ask = _ask_ollama if _is_ollama(server) else _ask_openai
-    answer = ask(server, {"model": model, "messages": [{"role": "user", "content": prompt}]}, prompt, schema)
+    chat = {"model": model, "messages": [{"role": "user", "content": prompt}]}
+    estimated = estimate_tokens(prompt)
+    answer = _ask_ollama(server, chat, schema, estimated) if _is_ollama(server) else _ask_openai(server, chat, schema)
     read = answer.tokens.input + answer.tokens.cache_read if answer.tokens else 0
-    if _was_cut(estimate_tokens(prompt), read):
+    if _was_cut(estimated, read):
         message = f"The model read only {read:,} tokens of the prompt, so its answer was not used."
         raise BackstoryError(PROMPT_TOO_LONG, message, _SMALLER_WINDOW)
     return answer
@@ -45,7 +46,7 @@ def _was_cut(estimated: int, read: int) -> bool:
     return read < estimated * (0.9 if is_at_edge else 0.4)
 
 
-def _ask_openai(server: ModelServer, chat: Json, prompt: str, schema: dict[str, Any]) -> Answer:
+def _ask_openai(server: ModelServer, chat: Json, schema: dict[str, Any]) -> Answer:
     path = f"{server.base_path}/chat/completions"
     shape = {"type": "json_schema", "json_schema": {"name": "answer", "strict": True, "schema": schema}}
     try:
@@ -73,9 +74,9 @@ def _is_ollama(server: ModelServer) -> bool:
         return False
 
 
-def _ask_ollama(server: ModelServer, chat: Json, prompt: str, schema: dict[str, Any]) -> Answer:
+def _ask_ollama(server: ModelServer, chat: Json, schema: dict[str, Any], prompt_tokens: int) -> Answer:
     """Ask with a window that holds the prompt. By default Ollama reads 4,096 tokens and drops the rest."""
-    needed = estimate_tokens(prompt) * 1.25 + _ANSWER_TOKENS  # paths and digits take more tokens than estimated
+    needed = prompt_tokens * 1.25 + _ANSWER_TOKENS  # paths and digits take more tokens than estimated
     options = {"num_ctx": math.ceil(needed / _WINDOW_STEP) * _WINDOW_STEP}
     body = chat | {"format": schema, "options": options, "stream": False, "truncate": False, "shift": False}
     reply = _post(server, _ollama_path(server, "chat"), body)
