@@ -1,72 +1,74 @@
-"""No string lacks its Chinese."""
+"""Every message has its Chinese, and none reaches a page in a terminal's or a parser's words."""
 
-import ast
 import json
 import pickle
 import re
-from pathlib import Path
+from string import Formatter
 from typing import get_args
 
 import pytest
-from jinja2 import Environment, nodes
+from babel.messages.pofile import read_po
+from jinja2 import nodes
 from support.cards import add
 from support.logs import ClaudeLog
+from support.wording import TEMPLATES, finished_sentences, messages
 
-from backstory import web
 from backstory.agents.base.records import Role
 from backstory.cards.model import Status
-from backstory.core.embedding import NO_MODEL
 from backstory.core.errors import BackstoryError
+from backstory.core.translation import translating
+from backstory.daemon.jobs import JOBS
+from backstory.history.ingest.imports import Result
 from backstory.learn.dream_log import Outcome
 from backstory.move.records import State
-from backstory.web.language import language
+from backstory.usage.repositories import RepositoryState
+from backstory.web.language import LOCALES, catalogue, compact
 
-WEB = Path(web.__file__).parent
-TEMPLATES = [Environment().parse(path.read_text("utf-8")) for path in WEB.rglob("*.html")]
-CHINESE = language("zh")
-
-
-def blanks(text):
-    return set(re.findall(r"\{(\w+)\}", text))
+MESSAGES = messages()
 
 
-def said():
-    for template in TEMPLATES:
-        yield from (
-            call.args[0].value for call in template.find_all(nodes.Call) if getattr(call.node, "name", 0) == "say"
-        )
-    for path in set(WEB.rglob("*.py")) - {WEB / "templating.py"}:
-        for node in ast.walk(ast.parse(path.read_text("utf-8"))):
-            if isinstance(node, ast.Call) and ast.unparse(node.func) in ("say", "visit.say", "self.say", "self"):
-                yield node.args[0].value
+def as_forms(text):
+    return (text,) if isinstance(text, str) else tuple(text)
 
 
-def test_every_string_is_translated_and_every_translation_used():
-    assert set(said()) == set(CHINESE.wording)
-    for english, chinese in (CHINESE.wording | CHINESE.reports).items():
-        assert blanks(english) == blanks(chinese), english
+def entries(language, context=None):
+    with (LOCALES / f"{language}.po").open("rb") as file:
+        return {entry.id: as_forms(entry.string) for entry in read_po(file) if entry.id and entry.context == context}
 
 
-def test_every_translated_error_is_raised_under_its_code_with_the_same_blanks():
-    raised = set()
-    for path in WEB.parent.rglob("*.py"):
-        for call in ast.walk(ast.parse(path.read_text("utf-8"))):
-            if isinstance(call, ast.Call) and getattr(call.func, "id", "") == "BackstoryError":
-                code, *texts = (getattr(argument, "value", None) for argument in call.args)
-                raised |= {(code, text) for text in texts}
-    entries = [entry for entry in CHINESE.errors if entry.id]
-    assert entries and {(entry.context, entry.id) for entry in entries} <= raised
-    for entry in entries:
-        assert set(re.findall(r"\{.*?\}", entry.id)) == set(re.findall(r"\{.*?\}", entry.string)), entry.id
+CHINESE, REWORDED = entries("zh"), entries("en")
 
 
-def test_an_error_is_translated_by_its_code_whatever_its_parameters_hold(backstory):
-    with pytest.raises(BackstoryError) as refusal:
-        backstory.cards.list(project="Shorten it. {x} exists.")
-    assert refusal.value.message == "No project is called 'Shorten it. {x} exists.'."
-    for error in (refusal.value, pickle.loads(pickle.dumps(refusal.value))):
-        message, _ = CHINESE.error(error)
-        assert "'Shorten it. {x} exists.'" in message and "项目" in message
+def blanks(forms):
+    return {name for form in forms for _, name, _, _ in Formatter().parse(form) if name}
+
+
+def test_no_sentence_is_finished_before_it_is_translated():
+    assert finished_sentences() == []
+
+
+def test_every_message_has_its_chinese_and_every_translation_is_used():
+    keys = {key for key, _ in MESSAGES}
+    assert keys - {key for key, forms in CHINESE.items() if all(forms)} == set()
+    assert (CHINESE.keys() | REWORDED.keys()) - keys == set()
+
+
+def test_every_blank_in_any_language_is_given_its_parameter():
+    for key, given in MESSAGES:
+        wanted = blanks([*as_forms(key), *CHINESE.get(key, ()), *REWORDED.get(key, ())])
+        assert wanted <= given or None in given, key  # None stands for **counts
+
+
+def test_a_page_names_an_option_only_within_a_whole_command():
+    for key, _ in MESSAGES:
+        for form in (*REWORDED.get(key, as_forms(key)), *CHINESE.get(key, ())):
+            assert not re.search(r"--\w|`", re.sub(r"`[^`-][^`]*`|`-+`", "", form)), form
+
+
+def test_every_state_has_its_chinese():
+    kinds = (Role, Status, Outcome, State, RepositoryState, Result)
+    words = {word for kind in kinds for word in get_args(kind)} | {job.name for job in JOBS}
+    assert words - {"added", "updated", "unchanged"} - entries("zh", "label").keys() == set()
 
 
 def test_templates_hold_no_wording_of_their_own():
@@ -77,12 +79,44 @@ def test_templates_hold_no_wording_of_their_own():
     assert words <= {"Backstory", "Ctrl", "Esc", "Git", "ID", "ms"}
 
 
-def test_what_the_rest_of_backstory_says_is_translated_where_it_is_known():
-    states = [word for kind in (Role, Status, Outcome, State) for word in get_args(kind)]
-    assert [word for word in [*states, NO_MODEL] if CHINESE.reported(word) == word] == []
-    assert CHINESE.reported("1 session with no messages.") == "有 1 个会话没有任何消息。"
-    assert CHINESE.reported("Something {new}.") == "Something {new}."
-    assert (CHINESE.compact(123_456), language("en").compact(123_456)) == ("12.3万", "123.5k")
+def test_an_error_is_worded_for_whoever_reads_it_whatever_its_parameters_hold(backstory):
+    with pytest.raises(BackstoryError) as refusal:
+        backstory.cards.list(project="Shorten it. {x} exists.")
+    for error in (refusal.value, pickle.loads(pickle.dumps(refusal.value))):
+        with translating(catalogue("zh")):
+            assert "'Shorten it. {x} exists.'" in error.message and "项目" in error.message
+        assert error.message == "No project is called 'Shorten it. {x} exists.'."
+
+
+@pytest.mark.parametrize(("language", "shown"), [("zh", "12.3万"), ("en", "123.5K")])
+def test_large_numbers_are_counted_as_the_language_does(language, shown):
+    with translating(catalogue(language)):
+        assert compact(123_456) == shown
+
+
+def test_what_the_daemon_stored_is_worded_for_each_reader(home, cli, start_app):
+    ClaudeLog(home, "/srv/shop").prompt("Hello").reply("Done.")
+    cli.text("daemon", "--once")
+    assert "读取了 1 份日志" in start_app().request("/health/jobs", accept_language="zh").text
+    assert cli.json("daemon", "status")["jobs"][0]["result"] == "read 1 log"
+
+
+@pytest.mark.parametrize(
+    ("settings", "cause", "shown"),
+    [
+        ("[costs]\n\ndaily_budget 5\n", "Expected '='", "is not valid TOML, at line 3."),
+        ("[costs]\ndaily_budget = 'much'\n", "Expected `float`", "Bad setting in [costs]: daily_budget."),
+    ],
+)
+def test_a_page_says_where_a_mistake_is_and_a_command_quotes_the_parser(
+    settings, cause, shown, backstory, start_app, write_settings
+):
+    app = start_app()
+    write_settings(settings)
+    page = app.request("/health/settings").text
+    assert shown in page and "Expected" not in page
+    with pytest.raises(BackstoryError, match=cause):
+        backstory.preferences()
 
 
 def test_errors_that_a_user_meets_are_chinese_and_their_own_words_are_left_alone(home, cli, start_app, monkeypatch):

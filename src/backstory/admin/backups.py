@@ -46,6 +46,7 @@ from backstory.core.home import Home
 from backstory.core.integrity import find_damage
 from backstory.core.locks import exclusive
 from backstory.core.progress import Progress, silent
+from backstory.core.translation import tr
 from backstory.history import store as history
 from backstory.history.tombstones import forgotten_in
 from backstory.learn.forgetting import finish_forgetting
@@ -80,7 +81,9 @@ def _locate(home: Home, name: str | os.PathLike[str] | None) -> Path:
         return backup_folder(home) / name if not path.exists() and (backup_folder(home) / name).exists() else path
     if backups := restorable_backups(home, "memory"):
         return Path(backups[0].path)
-    raise BackstoryError("no_backup", f"There is no backup in {backup_folder(home)}.", "Give a backup's path.")
+    raise BackstoryError(
+        "no_backup", "There is no backup in {folder}.", "Give a backup's path.", folder=backup_folder(home)
+    )
 
 
 def back_up(home: Home, store: Store = "memory", folder: Path | None = None, progress: Progress = silent) -> Backup:
@@ -102,9 +105,9 @@ def back_up_daily(home: Home) -> str:
                         for old in _dailies(home)[settings.keep :]:
                             os.unlink(old.path)
         if is_lost(home, "memory"):
-            return f"{describe_loss('memory')} {REPAIR}"
+            return f"{describe_loss('memory')} {tr(REPAIR)}"
     except EXPECTED_ERRORS as error:
-        return f"The daily backup failed. {explain(error)}"
+        return tr("The daily backup failed. {cause}", cause=explain(error).text)
     return ""
 
 
@@ -130,7 +133,7 @@ def restore(home: Home, source: Path, progress: Progress = silent) -> Restored:
         store = _identify(home, source)
         if store == "history":
             stack.enter_context(history.history_lock(home, BUSY_SECONDS))
-        _check(backup, source, "Restore another backup.")
+        _check(backup, source, tr("Restore another backup."))
         path = store_path(home, store)
         set_aside = None if not path.exists() or _is_sound(path) else _move_aside(home, store)
         path.touch(mode=0o600)
@@ -143,7 +146,7 @@ def restore(home: Home, source: Path, progress: Progress = silent) -> Restored:
             copying.step(1)  # takes the write lock: nothing can be saved between setting aside and replacing
             if not is_new:
                 set_aside = _copy(home, store, backup_folder(home), SET_ASIDE, progress)
-            finish_copy(copying, "Restoring", progress)
+            finish_copy(copying, tr("Restoring"), progress)
         live.pragma("journal_mode", "wal")
     clear_loss(home, store)
     if forgotten:  # a backup that was kept elsewhere has not heard of these
@@ -160,25 +163,29 @@ def _identify(home: Home, source: Path) -> Store:
         with closing(_open_backup(source)) as backup:
             tables, version = column(backup, "SELECT name FROM sqlite_schema"), backup.pragma("user_version")
     except DAMAGE as error:
-        raise BackstoryError("bad_backup", f"{source} is damaged or not a backup ({error}).") from None
+        raise BackstoryError(
+            "bad_backup", "{source} is damaged or not a backup ({error}).", source=source, error=error
+        ) from None
     if not (store := next((_TELLING_TABLES[name] for name in tables if name in _TELLING_TABLES), None)):
-        raise BackstoryError("bad_backup", f"{source} is not a Backstory backup.", _LIST_THEM)
+        raise BackstoryError("bad_backup", "{source} is not a Backstory backup.", _LIST_THEM, source=source)
     if store_path(home, store).exists() and store_path(home, store).samefile(source):
-        raise BackstoryError("bad_backup", f"{source} is the store itself.", _LIST_THEM)
+        raise BackstoryError("bad_backup", "{source} is the store itself.", _LIST_THEM, source=source)
     if version > max(map(format_of, schema_of(store))):
-        raise BackstoryError("newer_store", f"{source} was made by a newer Backstory.", "Upgrade, then restore it.")
+        raise BackstoryError(
+            "newer_store", "{source} was made by a newer Backstory.", "Upgrade, then restore it.", source=source
+        )
     return store
 
 
 def _open_backup(source: Path) -> Database:
     if not source.is_file():
-        raise BackstoryError("not_found", f"{source} is not a file.", _LIST_THEM)
+        raise BackstoryError("not_found", "{source} is not a file.", _LIST_THEM, source=source)
     return Database(str(source), flags=apsw.SQLITE_OPEN_READONLY)
 
 
 def _check(db: Database, path: Path, remedy: str = REPAIR) -> None:
     if damage := find_damage(db):
-        raise BackstoryError("damaged_store", f"{path} is damaged ({damage}).", remedy)
+        raise BackstoryError("damaged_store", "{path} is damaged ({damage}).", remedy, path=path, damage=damage)
 
 
 def _is_sound(path: Path) -> bool:
@@ -208,7 +215,7 @@ def _copy(home: Home, store: Store, folder: Path, label: str, progress: Progress
             # One snapshot, or each write would restart the copy.
             live.execute("BEGIN; SELECT count(*) FROM sqlite_schema").fetchall()
             with copy.backup("main", live, "main") as copying:
-                finish_copy(copying, f"Copying {store}.db", progress)
+                finish_copy(copying, tr("Copying {store}.db", store=store), progress)
             copy.pragma("journal_mode", "delete")  # one file, which can be read from a read-only disk
             _check(copy, store_path(home, store))
         unfinished.replace(target)

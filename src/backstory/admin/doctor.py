@@ -19,7 +19,7 @@ from backstory.core.errors import Finding
 from backstory.core.home import Home
 from backstory.core.paths import tidy_path
 from backstory.core.progress import Progress, silent
-from backstory.core.text import plural
+from backstory.core.translation import tr
 from backstory.history.exclusions import idle_globs
 from backstory.history.freshness import catch_up
 from backstory.history.ingest.scan import find_changes
@@ -53,7 +53,12 @@ def check_health(home: Home, *, wiring: bool, repair: bool = False, progress: Pr
             yield from _agent_findings(report)
         yield from offer_other_side(home)
         for plugin, reason in plugin_failures().items():
-            yield Finding("warning", f"Reader {plugin}", f"Could not be loaded: {reason}", "Upgrade or uninstall it.")
+            yield Finding(
+                "warning",
+                tr("Reader {plugin}", plugin=plugin),
+                tr("Could not be loaded: {reason}", reason=reason),
+                tr("Upgrade or uninstall it."),
+            )
 
     findings: list[Finding] = []
     checks: list[Callable[[], Iterable[Finding]]] = [
@@ -76,41 +81,68 @@ def check_health(home: Home, *, wiring: bool, repair: bool = False, progress: Pr
 
 def _check_folder(home: Home) -> Iterator[Finding]:
     if home.is_read_only:
-        yield Finding("warning", "Data folder", "It is read-only, so nothing new is indexed or saved.")
+        yield Finding("warning", tr("Data folder"), tr("It is read-only, so nothing new is indexed or saved."))
     if sys.platform != "win32" and home.data.stat().st_mode & (stat.S_IWGRP | stat.S_IWOTH):
-        yield Finding("warning", "Data folder", "Other users can write to it.", f"Run: chmod 700 {home.data}")
+        yield Finding(
+            "warning",
+            tr("Data folder"),
+            tr("Other users can write to it."),
+            tr("Run: chmod 700 {data}", data=home.data),
+        )
     for path in damaged_files(home):
-        message = f"{tidy_path(str(path))} is a damaged store that was set aside."
-        yield Finding("info", "Data folder", message, "Delete it when you miss nothing.")
+        message = tr("{path} is a damaged store that was set aside.", path=tidy_path(str(path)))
+        yield Finding("info", tr("Data folder"), message, tr("Delete it when you miss nothing."))
 
 
 def _check_index(home: Home, caught_up: IndexState) -> Iterator[Finding]:
     if caught_up.state == "failed" and not home.is_read_only:
-        yield Finding("error", "Index", caught_up.note)
+        yield Finding("error", tr("Index"), caught_up.note)
     index = index_state(home)
     if index.state != "ready":
-        yield Finding("warning", "Index", index.note, "Run `backstory index`.")
+        yield Finding("warning", tr("Index"), index.note, tr("Run `backstory index`."))
     for agent, folder, reason in find_changes(home, reader(home)).unreadable:
-        remedy = "Its sessions are kept as they were. Make it readable to index what is new there."
-        yield Finding("warning", agent_for(agent).label, f"Could not read {folder}: {reason}.", remedy)
+        remedy = tr("Its sessions are kept as they were. Make it readable to index what is new there.")
+        yield Finding(
+            "warning",
+            agent_for(agent).label,
+            tr("Could not read {folder}: {reason}.", folder=folder, reason=reason),
+            remedy,
+        )
     if kept := count_excluded_but_stored(home):
-        message = f"{plural(kept, 'excluded session')} that no log could bring back: hidden, but still stored."
-        yield Finding("info", "Index", message, "`backstory forget` erases them.")
+        message = tr(
+            "{n} excluded session that no log could bring back: hidden, but still stored.",
+            "{n} excluded sessions that no log could bring back: hidden, but still stored.",
+            n=kept,
+        )
+        yield Finding("info", tr("Index"), message, tr("`backstory forget` erases them."))
     for sentence in idle_globs(home, reader(home)):
-        yield Finding("warning", "Settings", sentence, "Check its spelling, and that its variables are set.")
+        yield Finding("warning", tr("Settings"), sentence, tr("Check its spelling, and that its variables are set."))
 
 
 def _agent_findings(report: AgentReport) -> Iterator[Finding]:
     for trouble in report.troubles[:_TROUBLES_NAMED]:
-        what = f"Skipped {plural(trouble.records, 'record')} in" if trouble.records else "Could not read"
-        yield Finding("warning", report.label, f"{what} {trouble.path}: {trouble.reason}")
+        if trouble.records:
+            message = tr(
+                "Skipped {n} record in {path}: {reason}",
+                "Skipped {n} records in {path}: {reason}",
+                n=trouble.records,
+                path=trouble.path,
+                reason=trouble.reason,
+            )
+        else:
+            message = tr("Could not read {path}: {reason}", path=trouble.path, reason=trouble.reason)
+        yield Finding("warning", report.label, message)
     if (more := len(report.troubles) - _TROUBLES_NAMED) > 0:
-        remedy = "`backstory doctor --json` lists them all."
-        yield Finding("warning", report.label, f"{plural(more, 'more log')} had trouble.", remedy)
+        remedy = tr("`backstory doctor --json` lists them all.")
+        yield Finding(
+            "warning", report.label, tr("{n} more log had trouble.", "{n} more logs had trouble.", n=more), remedy
+        )
     if report.unknown_types:
         types = ", ".join(f"{kind} ({count:,})" for kind, count in list(report.unknown_types.items())[:8])
-        remedy = "If sessions look incomplete, upgrade Backstory and run `backstory index --rebuild`."
-        yield Finding("info", report.label, f"Record types that Backstory does not know: {types}.", remedy)
+        remedy = tr("If sessions look incomplete, upgrade Backstory and run `backstory index --rebuild`.")
+        yield Finding(
+            "info", report.label, tr("Record types that Backstory does not know: {types}.", types=types), remedy
+        )
     if report.found_in and (health := health_check_of(agent_for(report.agent))):
         for root in report.found_in:
             yield from health.check(root)

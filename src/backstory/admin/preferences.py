@@ -11,19 +11,20 @@ from backstory.core.errors import BackstoryError
 from backstory.core.home import Home
 from backstory.core.prices.tariffs import CostSettings
 from backstory.core.settings import Section
+from backstory.core.translation import Translatable, tr_later
 from backstory.history.exclusions import HistorySettings
 from backstory.learn.settings import LearnSettings
 
-_SWITCH = "It is true or false."
+_SWITCH = tr_later("It is true or false.")
 # Each with its section, and what to tell someone who gives it a bad value.
-_OFFERED: dict[str, tuple[type[Section], str]] = {
-    "costs.daily_budget": (CostSettings, "Give a number of dollars, such as 2.5."),
-    "history.exclude": (HistorySettings, "Give one glob on each line."),
+_OFFERED: dict[str, tuple[type[Section], Translatable]] = {
+    "costs.daily_budget": (CostSettings, tr_later("Give a number of dollars, such as 2.5.")),
+    "history.exclude": (HistorySettings, tr_later("Give one glob on each line.")),
     "backup.daily": (BackupSettings, _SWITCH),
-    "backup.keep": (BackupSettings, "Give a whole number, 1 or more."),
+    "backup.keep": (BackupSettings, tr_later("Give a whole number, 1 or more.")),
     "learn.enabled": (LearnSettings, _SWITCH),
-    "learn.daily_runs": (LearnSettings, "Give a whole number, 0 or more."),
-    "learn.dream": (LearnSettings, "Give a cron expression, such as 0 3 * * * for 03:00 each day."),
+    "learn.daily_runs": (LearnSettings, tr_later("Give a whole number, 0 or more.")),
+    "learn.dream": (LearnSettings, tr_later("Give a cron expression, such as 0 3 * * * for 03:00 each day.")),
 }
 
 
@@ -43,7 +44,7 @@ def get_preferences(home: Home) -> dict[str, Preference]:
 def set_preference(home: Home, name: str, text: str) -> None:
     """Save a setting from text, if the whole section would be valid. A list has an item on each line."""
     if name not in _OFFERED:
-        raise BackstoryError("unknown_setting", f"No setting here is called {name!r}.")
+        raise BackstoryError("unknown_setting", "No setting here is called {name!r}.", name=name)
     section, remedy = _OFFERED[name]
     key = name.partition(".")[2]
     values = msgspec.structs.asdict(home.settings.load(section))

@@ -24,6 +24,7 @@ from backstory.core.home import Home
 from backstory.core.paths import typed_path
 from backstory.core.redaction import redact
 from backstory.core.times import local, now
+from backstory.core.translation import tr
 from backstory.importing.run import Importable
 
 _PLACE_VARIABLES = ("BACKSTORY_HOME", "XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_CACHE_HOME")
@@ -120,8 +121,8 @@ def installed_agents(home: Home, names: Sequence[str] = ()) -> Iterator[tuple[Ag
         if wirer and (wiring := wirer.wiring(machine, launcher)):
             yield agent, wiring
         elif names:
-            reason = "is not installed here" if wirer else "is not one that Backstory can set up"
-            raise BackstoryError("no_wiring", f"{agent.label} {reason}.", "`backstory setup` lists those that are.")
+            message = "{agent} is not installed here." if wirer else "{agent} is not one that Backstory can set up."
+            raise BackstoryError("no_wiring", message, "`backstory setup` lists those that are.", agent=agent.label)
 
 
 def set_up(home: Home, names: Sequence[str] = (), *, remove: bool = False, dry_run: bool = False) -> list[AgentSetup]:
@@ -153,9 +154,11 @@ def _set_up(home: Home, agent: Agent, wiring: Wiring, remove: bool, dry_run: boo
             before = read_config(path)
             after = _without(home, path, before, pieces) if remove else _with(before, pieces)
             if after != before and path.exists() and not os.access(path, os.W_OK):
-                raise ValueError("it is read-only")
+                raise ValueError(tr("it is read-only"))
         except (ValueError, OSError) as error:
-            problem = f"{path} was left alone: {error}. Correct it and run `backstory setup` again."
+            problem = tr(
+                "{path} was left alone: {error}. Correct it and run `backstory setup` again.", path=path, error=error
+            )
             return AgentSetup(agent.name, agent.label, "refused", problem=problem)
         if after != before:
             edits.append((path, before, after))

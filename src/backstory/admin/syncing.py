@@ -7,7 +7,7 @@ from backstory.core.aliases import ALIASES
 from backstory.core.errors import BackstoryError
 from backstory.core.home import Home
 from backstory.core.progress import Progress
-from backstory.core.text import plural
+from backstory.core.translation import Text, Translatable, tr_later
 from backstory.history.forget import forgotten_sessions
 from backstory.history.syncing import ANNOTATIONS, SUMMARIES
 from backstory.learn.forgetting import erase_derived, finish_forgetting
@@ -64,20 +64,23 @@ def offload_home(
     )
 
 
-def sync_round(home: Home, progress: Progress) -> str:
+def sync_round(home: Home, progress: Progress) -> Text:
     """Push, pull and finish queued restores, and say what changed. A step that fails does not stop the others."""
-    steps: list[tuple[str, str, Callable[[], int]]] = [
-        ("pushed", "bundle", lambda: push_home(home, progress).bundles),
-        ("pulled", "change", lambda: pull_home(home, progress).changes),
-        ("restored", "session", lambda: len(restore_queued(home, progress).ids)),
+    steps: list[Callable[[], Translatable]] = [
+        lambda: tr_later("pushed {n} bundle", "pushed {n} bundles", n=push_home(home, progress).bundles),
+        lambda: tr_later("pulled {n} change", "pulled {n} changes", n=pull_home(home, progress).changes),
+        lambda: tr_later("restored {n} session", "restored {n} sessions", n=len(restore_queued(home, progress).ids)),
     ]
-    done, failures = [], []
-    for verb, noun, step in steps:
+    done: Text = ""
+    failures = []
+    for step in steps:
         try:
-            if count := step():
-                done.append(f"{verb} {plural(count, noun)}")
+            result = step()
         except BackstoryError as error:
             failures.append(error)
+            continue
+        if result.parameters["n"]:
+            done = tr_later("{first}, {second}", first=done, second=result) if done else result
     if failures:
         raise failures[0]
-    return ", ".join(done)
+    return done

@@ -17,7 +17,7 @@ from backstory.core.errors import BackstoryError
 from backstory.core.home import Home
 from backstory.core.locks import exclusive, is_held
 from backstory.core.progress import Progress, Stopped, silent
-from backstory.core.text import plural
+from backstory.core.translation import Translatable, tr, tr_later
 from backstory.history.filters import SessionFilter
 from backstory.history.sessions import list_sessions
 from backstory.history.sync import sync
@@ -45,12 +45,21 @@ class VectorCoverage(Struct):
     def is_complete(self) -> bool:
         return (self.cards, self.sessions) == (self.cards_embedded, self.sessions_embedded)
 
-    def __str__(self) -> str:
+    def summary(self) -> Translatable:
         if not self.model:
-            return "no model yet, so search is by keyword; `backstory embed` downloads it"
-        cards = f"{self.cards_embedded:,} of {plural(self.cards, 'card')}"
-        sessions = f"{self.sessions_embedded:,} of {plural(self.sessions, 'session')}"
-        return f"{cards}, {sessions} ({self.model})" + ("" if self.is_complete else "; `backstory embed` does the rest")
+            return tr_later("no model yet, so search is by keyword; `backstory embed` downloads it")
+        covered = tr_later(
+            "{cards_embedded:,} of {cards}, {sessions_embedded:,} of {sessions} ({model})",
+            cards_embedded=self.cards_embedded,
+            cards=tr_later("{n} card", "{n} cards", n=self.cards),
+            sessions_embedded=self.sessions_embedded,
+            sessions=tr_later("{n} session", "{n} sessions", n=self.sessions),
+            model=self.model,
+        )
+        return covered if self.is_complete else tr_later("{covered}; `backstory embed` does the rest", covered=covered)
+
+    def __str__(self) -> str:
+        return str(self.summary())
 
 
 def vector_coverage(home: Home) -> VectorCoverage:
@@ -75,7 +84,7 @@ def embed_everything(home: Home, folder: Path, *, rebuild: bool = False, progres
                 code = _embed_code(home, folder, progress)
                 passages += embed_history(home, embedder, progress)
                 return Embedded(embedder.name, cards, passages, code)
-        progress("Waiting for another `backstory embed`", 0, 1)
+        progress(tr("Waiting for another `backstory embed`"), 0, 1)
 
 
 def _forget_vectors(home: Home) -> None:

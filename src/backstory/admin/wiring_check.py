@@ -17,7 +17,8 @@ from backstory.agents.base.wiring.pieces import Command, Launcher, Piece, Server
 from backstory.core.errors import Finding
 from backstory.core.home import Home
 from backstory.core.paths import tidy_path
-from backstory.core.text import one_line, plural
+from backstory.core.text import one_line
+from backstory.core.translation import tr
 
 _PATIENCE_SECONDS = 30  # after which several agents give up on a server
 _MEND = "Run `backstory setup`."
@@ -33,33 +34,55 @@ def check_wiring(home: Home) -> Iterator[Finding]:
             servers = [found for piece, text in texts if isinstance(piece, Server) and (found := piece.started(text))]
             hooks = [found for piece, text in texts if not isinstance(piece, Server) for found in piece.commands(text)]
         except (ValueError, OSError) as error:
-            yield Finding("warning", agent.label, f"Its configuration cannot be read: {error}.", _MEND)
+            yield Finding(
+                "warning", agent.label, tr("Its configuration cannot be read: {error}.", error=error), tr(_MEND)
+            )
             continue
         if not servers:
-            yield Finding("info", agent.label, "It is installed, but does not use Backstory.", _MEND)
+            yield Finding("info", agent.label, tr("It is installed, but does not use Backstory."), tr(_MEND))
         elif lacking:
-            yield Finding("warning", agent.label, _what_is_lacking(lacking[0], has_hooks=bool(hooks)), _MEND)
+            yield Finding("warning", agent.label, _what_is_lacking(lacking[0], has_hooks=bool(hooks)), tr(_MEND))
         for server in servers:
             key = f"{server} {wiring.is_editor}"
             if key not in tried:
                 tried[key] = _try_server(server, wiring)
             tools, failure = tried[key]
             if failure:
-                yield Finding("error", agent.label, f"`{' '.join(server.program)}` does not serve: {failure}.", _MEND)
+                yield Finding(
+                    "error",
+                    agent.label,
+                    tr("`{command}` does not serve: {failure}.", command=" ".join(server.program), failure=failure),
+                    tr(_MEND),
+                )
             else:
-                yield Finding("ok", agent.label, f"Its Backstory server starts and lists {plural(tools, 'tool')}.")
+                yield Finding(
+                    "ok",
+                    agent.label,
+                    tr(
+                        "Its Backstory server starts and lists {n} tool.",
+                        "Its Backstory server starts and lists {n} tools.",
+                        n=tools,
+                    ),
+                )
         for line, command in {_as_line(command): command for command in hooks}.items():
             if failure := _try_hook(command):
-                yield Finding("error", agent.label, f"Its hook `{line}` does not work: {failure}.", _MEND)
+                yield Finding(
+                    "error",
+                    agent.label,
+                    tr("Its hook `{line}` does not work: {failure}.", line=line, failure=failure),
+                    tr(_MEND),
+                )
             else:
-                yield Finding("ok", agent.label, "Its hook runs and answers.")
+                yield Finding("ok", agent.label, tr("Its hook runs and answers."))
 
 
 def _what_is_lacking(piece: Piece, *, has_hooks: bool) -> str:
     path = tidy_path(str(piece.path))
     if has_hooks and not isinstance(piece, Server):
-        return f"Some hooks are missing from {path}, as after an earlier setup, so it may get no reminders."
-    return f"Our entry is missing from {path}."
+        return tr(
+            "Some hooks are missing from {path}, as after an earlier setup, so it may get no reminders.", path=path
+        )
+    return tr("Our entry is missing from {path}.", path=path)
 
 
 def _as_line(command: Command) -> str:
@@ -83,7 +106,7 @@ def _try_hook(command: Command) -> str:
         return one_line(str(error), 200)
     if CHECK_EVENT.encode() in done.stdout:
         return ""
-    return one_line(done.stderr.decode(errors="replace"), 200) or "it gave no answer"
+    return one_line(done.stderr.decode(errors="replace"), 200) or tr("it gave no answer")
 
 
 def _in_shell(line: str) -> Command:
@@ -103,7 +126,7 @@ def _try_server(server: Launcher, wiring: Wiring) -> tuple[int, str]:
     except Exception as error:  # the SDK wraps whatever happened in groups
         while isinstance(error, ExceptionGroup):
             error = error.exceptions[0]
-        return 0, one_line(str(error), 200) or "it did not answer"
+        return 0, one_line(str(error), 200) or tr("it did not answer")
 
 
 async def _ask_server(server: Launcher, workspace: Path | None) -> tuple[int, str]:
@@ -123,9 +146,9 @@ async def _ask_server(server: Launcher, workspace: Path | None) -> tuple[int, st
         async with Client(connection, mode="legacy", list_roots_callback=list_roots) as client:
             tools = [tool.name for tool in (await client.list_tools()).tools]
             if "get_context" not in tools:
-                return 0, "it lists none of our tools"
+                return 0, tr("it lists none of our tools")
             if workspace:
                 briefing = await client.call_tool("get_context", {"detail": "abstract"})
                 if workspace.name not in str(briefing.content):
-                    return 0, "it does not find the project that the editor has open"
+                    return 0, tr("it does not find the project that the editor has open")
             return len(tools), ""

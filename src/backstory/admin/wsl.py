@@ -11,6 +11,7 @@ from backstory.core import paths
 from backstory.core.errors import Finding
 from backstory.core.home import Home
 from backstory.core.programs import command_line
+from backstory.core.translation import tr
 
 _LISTING_SECONDS = 5
 
@@ -24,8 +25,12 @@ def offer_other_side(home: Home) -> Iterator[Finding]:
                 is_new = root.is_relative_to(other.home) and root not in known.get(agent.name, ())
                 if is_new and any(agent.logs(str(root), other)):
                     setting = f"roots.{agent.name} = ['{root}']"
-                    remedy = f"To read them, add this under [sources] in {home.settings.path}: {setting}"
-                    yield Finding("info", agent.label, "There are logs on the other side of WSL.", remedy)
+                    remedy = tr(
+                        "To read them, add this under [sources] in {path}: {setting}",
+                        path=home.settings.path,
+                        setting=setting,
+                    )
+                    yield Finding("info", agent.label, tr("There are logs on the other side of WSL."), remedy)
 
 
 def _other_sides() -> list[Machine]:

@@ -47,7 +47,13 @@ def agent_for(source: str) -> Agent:
     """The agent behind a source, derived ones included."""
     known = _by_source()
     if source not in known:
-        raise BackstoryError("unknown_source", f"No agent is called {source!r}.", f"Use one of: {', '.join(known)}.")
+        raise BackstoryError(
+            "unknown_source",
+            "No agent is called {source!r}.",
+            "Use one of: {choices}.",
+            source=source,
+            choices=", ".join(known),
+        )
     return known[source]
 
 

@@ -9,6 +9,7 @@ from msgspec import Struct, field
 from backstory.core.query import Query
 from backstory.core.text import cut_to_tokens, estimate_tokens, one_line
 from backstory.core.times import ago, local, now
+from backstory.core.translation import tr
 
 GLOBAL = ""  # the project key of cards that every project sees
 
@@ -133,10 +134,12 @@ class Card(Struct, frozen=True, kw_only=True):
         unread = ", ".join(str(tie) for tie in self.about if tie.digest == UNREAD)
         return {
             "": "",
-            "global": "A global card has no repository, so its code is not watched for changes.",
-            "no_checkout": "Its project's folder is not on this machine, so its code is not watched for changes.",
-            "not_found": f"Not found in its project, so not watched for changes: {missing}.",
-            "unread": f"A folder or a very large file is not watched for changes, only for removal: {unread}.",
+            "global": tr("A global card has no repository, so its code is not watched for changes."),
+            "no_checkout": tr("Its project's folder is not on this machine, so its code is not watched for changes."),
+            "not_found": tr("Not found in its project, so not watched for changes: {missing}.", missing=missing),
+            "unread": tr(
+                "A folder or a very large file is not watched for changes, only for removal: {unread}.", unread=unread
+            ),
         }[self.unwatched]
 
     def warning(self) -> str:

@@ -19,6 +19,7 @@ from backstory.core.home import Home
 from backstory.core.paths import canonical
 from backstory.core.projects import with_aliases
 from backstory.core.query import Query, parse_query
+from backstory.core.translation import tr_later
 
 _CANDIDATES, _CANDIDATE_COVERAGE = 8, 0.3
 SIMILAR = 0.5
@@ -172,8 +173,10 @@ def _similar(db: Database, card: Card, by_meaning: list[int]) -> list[Card]:
 def _refuse_near_duplicate(card: Card, similar: list[Card]) -> None:
     for old in similar:
         if is_near_duplicate(card, old):
-            message = f"Not saved: a card says nearly the same. {summarise(old).line()}"
-            remedy = f"\nTo replace it, save again with supersedes {old.id}; to keep both, with force."
+            message = tr_later(
+                "Not saved: a card says nearly the same. {card}", card=summarise(old).line(), title=old.title
+            )
+            remedy = tr_later("\nTo replace it, save again with supersedes {id}; to keep both, with force.", id=old.id)
             raise BackstoryError("near_duplicate", message, remedy)
 
 

@@ -23,7 +23,7 @@ from backstory.core.home import Home
 from backstory.core.query import Query, Term, parse_query
 from backstory.core.ranking import fuse, rarity
 from backstory.core.terms import is_cjk
-from backstory.core.text import plural
+from backstory.core.translation import tr
 
 _CANDIDATES = 20  # beyond the limit, from each side
 _WEAK_COVERAGE = 0.35
@@ -73,7 +73,13 @@ def search_cards(
                 weak = cosines[number] + _COSINE_FOR_COVERAGE * shares[number] < embedder.related_cosine
             hits.append(summarise(cards[number], query, score=score, weak=weak))
         waiting = vectors.count_waiting(db, embedder.name)
-        notes = [f"{plural(waiting, 'card')} can be found by keyword only so far. Run `backstory embed`."]
+        notes = [
+            tr(
+                "{n} card can be found by keyword only so far. Run `backstory embed`.",
+                "{n} cards can be found by keyword only so far. Run `backstory embed`.",
+                n=waiting,
+            )
+        ]
         return CardResults(hits, query_vector.used, notes if waiting else [])
 
 

@@ -13,6 +13,7 @@ from backstory.core.errors import BackstoryError
 from backstory.core.paths import base_name
 from backstory.core.redaction import redact
 from backstory.core.text import one_line, well_formed
+from backstory.core.translation import Translatable, tr_later
 
 MAX_BODY_CHARS, MAX_TITLE_CHARS, MAX_LABEL_CHARS, MAX_PATH_CHARS, MAX_LIST_ITEMS = 50_000, 300, 200, 1000, 100
 
@@ -22,19 +23,25 @@ def checked(card: Card) -> Card:
     body = _text("body", card.body.replace("\r\n", "\n").replace("\r", "\n"), MAX_BODY_CHARS).strip("\n").rstrip()
     title = _line("title", card.title, MAX_TITLE_CHARS) or redact(title_from(body))
     if not title:
-        _refuse("A card needs a title or a body.")
+        _refuse(tr_later("A card needs a title or a body."))
     if card.type not in TYPES:
-        _refuse(f"A card's type is one of: {', '.join(TYPES)}.")
+        _refuse(tr_later("A card's type is one of: {choices}.", choices=", ".join(TYPES)))
     if not 0 <= card.importance <= 5:
-        _refuse(f"Importance goes from 0 to 5, not {card.importance}.")
+        _refuse(tr_later("Importance goes from 0 to 5, not {importance}.", importance=card.importance))
     if not all(0 <= count < 1 << 31 for count in (card.version, card.reads)):
-        _refuse("A card's version and reads are counts.")
+        _refuse(tr_later("A card's version and reads are counts."))
     if not all(1970 <= time.year < 3000 for time in (card.created, card.updated)):
-        _refuse("A card's times must lie between 1970 and 3000.")
+        _refuse(tr_later("A card's times must lie between 1970 and 3000."))
     card = replace(card, tags=tidy_tags(_line("tag", tag, MAX_PATH_CHARS) for tag in card.tags))
     for name in ("tags", "about", "evidence", "sources"):
         if len(getattr(card, name)) > MAX_LIST_ITEMS:
-            _refuse(f"A card takes at most {MAX_LIST_ITEMS} entries in `{name}`.")
+            _refuse(
+                tr_later(
+                    "A card takes at most {max_list_items} entries in `{name}`.",
+                    max_list_items=MAX_LIST_ITEMS,
+                    name=name,
+                )
+            )
     about = {(tie.path, tie.symbol): tie for tie in map(_tie, card.about) if tie.path}
     return replace(
         card,
@@ -84,7 +91,11 @@ def _evidence(evidence: Evidence) -> Evidence:
 def _id(text: str) -> str:
     if not re.fullmatch(r"\w[\w.-]{0,79}", text) or redact(text) != text:
         shown = one_line(redact(text), 60)
-        _refuse(f"{shown!r} cannot be a card's id, which takes up to 80 letters, digits, dots and dashes.")
+        _refuse(
+            tr_later(
+                "{shown!r} cannot be a card's id, which takes up to 80 letters, digits, dots and dashes.", shown=shown
+            )
+        )
     return text
 
 
@@ -96,9 +107,9 @@ def _text(name: str, text: str, limit: int) -> str:
     if len(text) <= limit:
         text = redact(well_formed(text.replace("\0", "")))
     if len(text) > limit:
-        _refuse(f"The {name} has {len(text):,} characters; the limit is {limit:,}.")
+        _refuse(tr_later("The {name} has {n} characters; the limit is {limit:,}.", name=name, n=len(text), limit=limit))
     return text
 
 
-def _refuse(message: str) -> NoReturn:
+def _refuse(message: Translatable) -> NoReturn:
     raise BackstoryError("bad_card", message)

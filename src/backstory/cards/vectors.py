@@ -13,6 +13,7 @@ from backstory.core.embedding import Embedder, is_warm, load_embedder, model_nam
 from backstory.core.embedding.passages import passages
 from backstory.core.home import Home
 from backstory.core.progress import Progress, silent
+from backstory.core.translation import tr
 
 if TYPE_CHECKING:
     from backstory.core.embedding.vectors import Nearness, Vectors, VectorTable
@@ -56,7 +57,7 @@ def embed_cards(home: Home, embedder: Embedder, progress: Progress = silent, *, 
     with open_cards(home) as db:
         waiting = column(db, f"{_WAITING} ORDER BY 1 DESC", embedder.name)
         for start in range(0, len(waiting), _CARDS_AT_ONCE):
-            progress("Embedding cards", start, len(waiting))
+            progress(tr("Embedding cards"), start, len(waiting))
             _embed(db, embedder, waiting[start : start + _CARDS_AT_ONCE], threads)
     return len(waiting)
 

@@ -13,8 +13,9 @@ from backstory.carry.targets import Target, all_targets
 from backstory.core.errors import BackstoryError
 from backstory.core.home import Home
 from backstory.core.redaction import redact
-from backstory.core.text import END_OF_NOTE, one_line, plural, well_formed
+from backstory.core.text import END_OF_NOTE, one_line, well_formed
 from backstory.core.times import now
+from backstory.core.translation import tr
 from backstory.history.origins import Stretch, latest_copy, stretches_of
 from backstory.history.resume import Resumption, folder_today, in_own_log, notes_on_folder, other_ways, shell_line
 from backstory.history.sessions import Session
@@ -29,14 +30,17 @@ _WAIT = "Read this handoff, say in a few lines where the work stands, and wait f
 def bring_back(home: Home, session: Session, restore: Restore, budget: int | None) -> Resumption:
     """Continue a session whose log is not here, in a copy for its own agent. An earlier copy is used again."""
     if session.machine:
-        code, why = "other_machine", f"This session ran on {session.machine}, which has its log."
+        code, why = "other_machine", tr("This session ran on {machine}, which has its log.", machine=session.machine)
     else:
-        code, why = "gone_at_source", f"{label_of(session.agent)} no longer has this session; only our copy is left."
+        code, why = (
+            "gone_at_source",
+            tr("{agent} no longer has this session; only our copy is left.", agent=label_of(session.agent)),
+        )
     if not (target := all_targets().get(session.agent)):
         raise BackstoryError(code, why, other_ways(session))
     if (copy := latest_copy(home, session)) and (found := in_own_log(home, copy)):
         found.how, found.origin = "copy", session.id
-        found.notes.insert(0, f"It was brought back before, as {copy.id}.")
+        found.notes.insert(0, tr("It was brought back before, as {id}.", id=copy.id))
     else:
         found = carry(home, session, restore, target, budget)
     found.notes.insert(0, why)
@@ -46,7 +50,13 @@ def bring_back(home: Home, session: Session, restore: Restore, budget: int | Non
 def carry(home: Home, session: Session, restore: Restore, target: Target, budget: int | None) -> Resumption:
     """Write a copy of the session for the target, within `budget` tokens. Failing that, start it with the handoff."""
     if budget is not None and budget < SMALLEST_BUDGET:
-        raise BackstoryError("bad_budget", f"{budget} tokens are too few.", f"Allow {SMALLEST_BUDGET:,} or more.")
+        raise BackstoryError(
+            "bad_budget",
+            "{budget} tokens are too few.",
+            "Allow {least:,} or more.",
+            budget=budget,
+            least=SMALLEST_BUDGET,
+        )
     session, carrier, label = restore(session), target.carrier, target.agent.label
     stretches = stretches_of(home, session, restore)
     if not any(entry.role not in ("note", "thinking") for stretch in stretches for entry in stretch.entries):
@@ -54,7 +64,9 @@ def carry(home: Home, session: Session, restore: Restore, target: Target, budget
     found = folder_today(home, session)
     folder, notes = os.path.realpath(found or os.getcwd()), notes_on_folder(session, found)
     if not target.is_installed:
-        notes.append(f"`{carrier.PROGRAM}` is not on the PATH, so its version could not be checked.")
+        notes.append(
+            tr("`{program}` is not on the PATH, so its version could not be checked.", program=carrier.PROGRAM)
+        )
     budget = budget or carrier.BUDGET
     try:
         version = target.known_version()
@@ -64,13 +76,20 @@ def carry(home: Home, session: Session, restore: Restore, target: Target, budget
         copy = Copy(Machine.here(), folder, version, well_formed(title), mark.time, conversation.exchanges)
         written = carrier.write(copy)
     except (NotSafe, OSError) as reason:
-        notes.append(f"No session was written for {label}: {reason}. It starts with the handoff as its first prompt.")
+        notes.append(
+            tr(
+                "No session was written for {label}: {reason}. It starts with the handoff as its first prompt.",
+                label=label,
+                reason=reason,
+            )
+        )
         arguments = carrier.start(_handoff_prompt(home, stretches, folder))
         command = shell_line(folder, arguments)
         return Resumption(None, target.agent.name, folder, arguments, command, "handoff", session.id, notes=notes)
-    notes.append(f"Wrote a new session for {label}, with secrets masked: {_extent(conversation, budget)}.")
+    extent = _extent(conversation, budget)
+    notes.append(tr("Wrote a new session for {label}, with secrets masked: {extent}.", label=label, extent=extent))
     if target.is_installed and not written.is_listed:
-        notes.append(f"{label} may not list it until you have opened it with this command.")
+        notes.append(tr("{label} may not list it until you have opened it with this command.", label=label))
     arguments = target.agent.resume(written.id, written.log) or []
     command = shell_line(folder, arguments)
     tokens = conversation.tokens
@@ -78,13 +97,17 @@ def carry(home: Home, session: Session, restore: Restore, target: Target, budget
 
 
 def _extent(conversation: Conversation, budget: int) -> str:
-    turns, size = plural(conversation.turns, "turn"), f"about {conversation.tokens:,} tokens"
+    turns, tokens = tr("{n} turn", "{n} turns", n=conversation.turns), conversation.tokens
     if conversation.in_full == conversation.turns:
-        return f"{turns}, {size}"
-    short = len(conversation.exchanges) - conversation.in_full
-    return (
-        f"a brief of its {turns}, with {short:,} of them shortened and the last {conversation.in_full:,} in full; "
-        f"{size} of the {budget:,} that --max-tokens allows"
+        return tr("{turns}, about {tokens:,} tokens", turns=turns, tokens=tokens)
+    return tr(
+        "a brief of its {turns}, with {short:,} of them shortened and the last {whole:,} in full; "
+        "about {tokens:,} tokens of the {budget:,} that --max-tokens allows",
+        turns=turns,
+        short=len(conversation.exchanges) - conversation.in_full,
+        whole=conversation.in_full,
+        tokens=tokens,
+        budget=budget,
     )
 
 

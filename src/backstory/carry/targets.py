@@ -49,6 +49,8 @@ def target_named(given: str) -> Target:
             return target
     raise BackstoryError(
         "unknown_target",
-        f"Backstory cannot write a session for {given!r}.",
-        f"Use one of: {', '.join(targets)}. For any other agent, paste in what `backstory handoff` prints.",
+        "Backstory cannot write a session for {given!r}.",
+        "Use one of: {choices}. For any other agent, paste in what `backstory handoff` prints.",
+        given=given,
+        choices=", ".join(targets),
     )

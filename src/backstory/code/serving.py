@@ -33,9 +33,9 @@ def serve_repository(home: Home, folder: str | Path, wait_seconds: float = FIRST
     current = home.shared(_Rounds).current(repo)
     if not current.indexed.wait(wait_seconds):
         done, total = current.counts
-        how_far = f" ({done:,} of {total:,} files)" if total else ""
-        message = f"{repo.root} is being indexed{how_far}."
-        raise BackstoryError("index_building", message, "Use grep for now, and ask again shortly.")
+        message = "{root} is being indexed ({done:,} of {total:,} files)." if total else "{root} is being indexed."
+        remedy = "Use grep for now, and ask again shortly."
+        raise BackstoryError("index_building", message, remedy, root=repo.root, done=done, total=total)
 
 
 class _Round:

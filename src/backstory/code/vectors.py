@@ -20,6 +20,7 @@ from backstory.core.embedding import Embedder, require_embedder
 from backstory.core.home import Home
 from backstory.core.locks import exclusive
 from backstory.core.progress import Progress, silent
+from backstory.core.translation import tr
 
 _Embed = Callable[[list[str]], Iterable[Any]]
 
@@ -122,7 +123,7 @@ def _fill(repo: Repository, model: str, due: list[DueFile], embed: _Embed | None
                 texts = {text for listed in waiting.values() for _, text in listed}
                 _store(repo, model, waiting, _vectors_of(texts, cache, model, embed))
                 waiting = {}
-                progress("Embedding code", done, len(due))
+                progress(tr("Embedding code"), done, len(due))
         cache.execute("DELETE FROM vector WHERE id <= (SELECT max(id) FROM vector) - ?", (_MAX_CACHED,))
 
 

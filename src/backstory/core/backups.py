@@ -16,6 +16,7 @@ from backstory.core.database import Database, as_json, schema_of, transaction, u
 from backstory.core.files import save_text
 from backstory.core.home import Home
 from backstory.core.settings import Section
+from backstory.core.translation import tr
 
 Store = Literal["memory", "history"]
 
@@ -144,7 +145,9 @@ def clear_loss(home: Home, store: Store) -> None:
 
 
 def describe_loss(store: Store) -> str:
-    return f"{store}.db was missing or empty and has been started anew, but backups hold what was in it."
+    return tr(
+        "{store}.db was missing or empty and has been started anew, but backups hold what was in it.", store=store
+    )
 
 
 def _loss_note(home: Home, store: Store) -> Path:

@@ -15,6 +15,7 @@ import msgspec
 
 from backstory.core.errors import BackstoryError
 from backstory.core.files import temporary_folder
+from backstory.core.translation import tr_later
 
 Database = apsw.Connection
 
@@ -64,7 +65,7 @@ def open_store(path: Path, schema: Iterable[Path], *, page_size: int = 4096) -> 
             db.pragma("query_only", True)
     except DAMAGE as error:
         db.close()
-        raise BackstoryError("damaged_store", f"{path} is damaged ({error}).", REPAIR) from None
+        raise BackstoryError("damaged_store", "{path} is damaged ({error}).", REPAIR, path=path, error=error) from None
     except BaseException:
         db.close()  # Windows cannot remove or move a file that is open
         raise
@@ -126,7 +127,12 @@ def upgrade(db: Database, schema: Iterable[Path]) -> None:
 def _format_version(db: Database, newest: int) -> int:
     version: int = db.pragma("user_version")
     if version > newest:
-        message = f"{db.filename} has format {version}, and this Backstory reads up to {newest}."
+        message = tr_later(
+            "{filename} has format {version}, and this Backstory reads up to {newest}.",
+            filename=db.filename,
+            version=version,
+            newest=newest,
+        )
         raise BackstoryError("newer_store", message, "Upgrade Backstory; the file was not changed.")
     return version
 
@@ -194,23 +200,23 @@ def explain(error: Exception) -> BackstoryError:
             return error
         case apsw.FullError() | apsw.IOError() | OSError(errno=errno.ENOSPC | errno.EDQUOT | errno.EFBIG):
             remedy = "Free some disk space and run the command again; what was stored before is intact."
-            return BackstoryError("disk_full", f"Could not write to the disk ({error}).", remedy)
+            return BackstoryError("disk_full", "Could not write to the disk ({error}).", remedy, error=error)
         case apsw.ReadOnlyError() | OSError(errno=errno.EROFS):
             remedy = "Backstory can read this data folder, but needs write access to change anything."
-            return BackstoryError("read_only", f"A store is read-only ({error}).", remedy)
+            return BackstoryError("read_only", "A store is read-only ({error}).", remedy, error=error)
         case apsw.BusyError():
             return BackstoryError("busy", "Another Backstory process is holding the store.", "Try again shortly.")
         case apsw.CorruptError() | apsw.NotADBError():
-            return BackstoryError("damaged_store", f"A store is damaged ({error}).", REPAIR)
+            return BackstoryError("damaged_store", "A store is damaged ({error}).", REPAIR, error=error)
         case PermissionError() if sys.platform == "win32":
             remedy = "Close any program or terminal that has it open, and run the command again."
-            return BackstoryError("in_use", f"{error}.", remedy)
+            return BackstoryError("in_use", "{error}.", remedy, error=error)
         case OverflowError():
-            return BackstoryError("too_large", f"A number is too large ({error}).", "Give a smaller one.")
+            return BackstoryError("too_large", "A number is too large ({error}).", "Give a smaller one.", error=error)
         case UnicodeEncodeError():
             return BackstoryError("not_text", "An argument or a folder's name is not UTF-8.", "Retype or rename it.")
         case _:
-            return BackstoryError("storage", f"{error}.", "Run `backstory doctor`.")
+            return BackstoryError("storage", "{error}.", "Run `backstory doctor`.", error=error)
 
 
 # The last two are what SQLite and JSON raise for a value that they cannot hold.

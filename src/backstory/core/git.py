@@ -39,12 +39,14 @@ def git_bytes(folder: str | Path, *arguments: str, seconds: float, stdin: str = 
     try:
         done = subprocess.run(command, input=stdin.encode(), capture_output=True, env=environment, timeout=seconds)
     except OSError as error:
-        raise BackstoryError("no_git", f"git could not be run: {error.strerror}.", "Install it.") from None
+        raise BackstoryError(
+            "no_git", "git could not be run: {reason}.", "Install it.", reason=error.strerror
+        ) from None
     except subprocess.TimeoutExpired:  # its text holds the arguments
-        raise BackstoryError("git_failed", f"git did not finish within {seconds:g} seconds.") from None
+        raise BackstoryError("git_failed", "git did not finish within {seconds:g} seconds.", seconds=seconds) from None
     if done.returncode:
         reason = one_line(without_credentials(done.stderr.decode(errors="replace")), 400)
-        raise BackstoryError("git_failed", f"git failed: {reason}")
+        raise BackstoryError("git_failed", "git failed: {reason}", reason=reason)
     return done.stdout
 
 

@@ -15,6 +15,7 @@ import msgspec
 from backstory.core.errors import BackstoryError
 from backstory.core.redaction import redact
 from backstory.core.text import one_line
+from backstory.core.translation import Text, tr, tr_later
 
 MAX_ANSWER_BYTES = 32 << 20
 
@@ -24,14 +25,20 @@ REQUEST_ERRORS = (OSError, HTTPException, ValueError)
 
 _WORTH_RETRYING = (408, 429, 500, 502, 503, 504, 529)
 _RETRY_PAUSES = (1, 2, 4)
+_TUNNEL = tr_later("an SSH tunnel to 127.0.0.1")
 
 
-def require_encryption(url: str, secret: str, *, instead: str = "an SSH tunnel to 127.0.0.1") -> None:
+def require_encryption(url: str, secret: Text, *, instead: Text = _TUNNEL) -> None:
     """Refuse to send `secret`, such as "the key", unencrypted to any machine but this one."""
     parts = urlsplit(url)
     if parts.scheme != "https" and parts.hostname not in LOOPBACK:
-        message = f"Over {parts.scheme}://, {secret} would travel unencrypted to {parts.hostname}, so nothing was sent."
-        raise BackstoryError("unencrypted", message, f"Use an https:// address, or {instead}.")
+        message = tr_later(
+            "Over {scheme}://, {secret} would travel unencrypted to {hostname}, so nothing was sent.",
+            scheme=parts.scheme,
+            secret=secret,
+            hostname=parts.hostname,
+        )
+        raise BackstoryError("unencrypted", message, "Use an https:// address, or {instead}.", instead=instead)
 
 
 def request_json(
@@ -41,7 +48,7 @@ def request_json(
     request = Request(url, None if body is None else msgspec.json.encode(body), method=method)
     request.add_header("Content-Type", "application/json")
     for header, secret in credentials.items():
-        require_encryption(url, "the key")
+        require_encryption(url, tr_later("the key"))
         request.add_unredirected_header(header, secret)
     # What is meant for a model on this machine must not leave it through a proxy.
     opener = build_opener(ProxyHandler({} if urlsplit(url).hostname in LOOPBACK else None))
@@ -56,7 +63,7 @@ def describe_failure(url: str, error: Exception) -> str:
         with error:
             detail = error.read(4000).decode(errors="replace")
     cause = one_line(redact(f"{error} {detail}"), 300)
-    return f"{redact(url.partition('?')[0])} failed: {cause}"
+    return tr("{url} failed: {cause}", url=redact(url.partition("?")[0]), cause=cause)
 
 
 class ModelServer:

@@ -6,6 +6,7 @@ import shutil
 from collections.abc import Sequence
 
 from backstory.core.errors import BackstoryError
+from backstory.core.translation import tr_later
 
 
 def command_line(program: str, arguments: Sequence[str]) -> list[str] | None:
@@ -18,6 +19,8 @@ def command_line(program: str, arguments: Sequence[str]) -> list[str] | None:
         return None
     # npm installs programs on Windows as batch files, and cmd.exe reads their arguments again, as commands.
     if path.lower().endswith((".cmd", ".bat")) and (found := re.search(r"[&|<>^%\r\n]", " ".join(arguments))):
-        message = f"{path} is a batch file, which cannot be given an argument with {found[0]!r} in it."
+        message = tr_later(
+            "{path} is a batch file, which cannot be given an argument with {found!r} in it.", path=path, found=found[0]
+        )
         raise BackstoryError("unsafe_argument", message)
     return [path, *arguments]

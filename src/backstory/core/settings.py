@@ -10,6 +10,7 @@ Each feature declares its own section beside its code:
 """
 
 import os
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import lru_cache
@@ -19,6 +20,7 @@ from typing import Any, ClassVar, TypeVar, cast
 import msgspec
 
 from backstory.core.errors import BackstoryError
+from backstory.core.translation import Translatable, tr_later
 
 SECTIONS = frozenset(
     {
@@ -52,7 +54,7 @@ class Settings:
     def __init__(self, path: Path) -> None:
         self.path = path
         self._last_good: dict[type[Section], Section] = {}
-        self._errors: dict[str, str] | None = None  # by section, while mistakes are tolerated
+        self._errors: dict[str, Translatable] | None = None  # by section, while mistakes are tolerated
 
     def load(self, section: type[S]) -> S:
         errors = self._errors
@@ -64,7 +66,7 @@ class Settings:
         except BackstoryError as error:
             if section not in self._last_good:
                 raise
-            errors[section.section] = str(error)
+            errors[section.section] = error.text
         return cast(S, self._last_good[section])
 
     def is_set(self, section: str, key: str) -> bool:
@@ -83,7 +85,7 @@ class Settings:
         save_text(self.path, document.as_string())
 
     @contextmanager
-    def tolerating_mistakes(self) -> Iterator[dict[str, str]]:
+    def tolerating_mistakes(self) -> Iterator[dict[str, Translatable]]:
         """Within this, a section that fails to load is as it last loaded. Yields the errors by section.
 
         A command should fail on a mistake in the file; a daemon should not.
@@ -105,8 +107,12 @@ class Settings:
         try:
             return msgspec.convert(values, section, strict=False)
         except msgspec.ValidationError as error:
-            remedy = f"Check {origin}. The keys are: {', '.join(section.__struct_fields__)}."
-            raise BackstoryError("bad_settings", f"Bad setting in [{section.section}]: {error}.", remedy) from None
+            remedy = tr_later(
+                "Check {origin}. The keys are: {choices}.", origin=origin, choices=", ".join(section.__struct_fields__)
+            )
+            keys = ", ".join(key for key, given in values.items() if not _accepts(section, {key: given}))
+            message = tr_later("Bad setting in [{section}]: {error}.", section=section.section, error=error, keys=keys)
+            raise BackstoryError("bad_settings", message, remedy) from None
 
     def _tables(self) -> dict[str, dict[str, Any]]:
         try:
@@ -114,7 +120,15 @@ class Settings:
         except FileNotFoundError:
             return {}
         except UnicodeDecodeError:
-            raise BackstoryError("bad_settings", f"{self.path} is not UTF-8.", "Save it as UTF-8.") from None
+            raise BackstoryError("bad_settings", "{path} is not UTF-8.", "Save it as UTF-8.", path=self.path) from None
+
+
+def _accepts(section: type[Section], values: dict[str, Any]) -> bool:
+    try:
+        msgspec.convert(values, section, strict=False)
+    except msgspec.ValidationError:
+        return False
+    return True
 
 
 def _from_environment(variable: str, text: str, default: object) -> object:
@@ -131,8 +145,10 @@ def _checked_tables(path: Path, text: str) -> dict[str, dict[str, Any]]:
     tables = _parse(text, str(path))
     for name, table in tables.items():
         if name not in SECTIONS or not isinstance(table, dict):
-            remedy = f"Keys go under one of: {', '.join(sorted(SECTIONS))}."
-            raise BackstoryError("bad_settings", f"`{name}` in {path} is not a known section.", remedy)
+            remedy = tr_later("Keys go under one of: {choices}.", choices=", ".join(sorted(SECTIONS)))
+            raise BackstoryError(
+                "bad_settings", "`{name}` in {path} is not a known section.", remedy, name=name, path=path
+            )
     return tables
 
 
@@ -142,4 +158,7 @@ def _parse(text: str, origin: str) -> dict[str, Any]:
     try:
         return tomllib.loads(text)
     except (ValueError, RecursionError) as error:
-        raise BackstoryError("bad_settings", f"{origin} is not valid TOML: {error}.", "Correct it.") from None
+        place = re.search(r"at line (\d+)", str(error))  # or else at the end
+        line = place[1] if place else len(text.splitlines())
+        message = tr_later("{origin} is not valid TOML: {error}.", origin=origin, error=error, line=line)
+        raise BackstoryError("bad_settings", message, "Correct it.") from None

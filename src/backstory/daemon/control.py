@@ -46,7 +46,7 @@ def start_daemon(home: Home, *, ui: bool = False) -> DaemonStatus:
                 child.kill()
                 errors.seek(0)
                 reason = errors.read().decode(errors="replace").strip().replace("Error: ", "")
-                raise BackstoryError("daemon_failed", f"The daemon did not start. {reason[-1000:]}".strip())
+                raise BackstoryError("daemon_failed", "The daemon did not start. {reason}", reason=reason[-1000:])
             time.sleep(_LOOK_SECONDS)
     return daemon_status(home)
 

@@ -15,7 +15,7 @@ from backstory.core.embedding import model_name
 from backstory.core.errors import BackstoryError
 from backstory.core.home import Home
 from backstory.core.progress import Stopped
-from backstory.core.text import plural
+from backstory.core.translation import Text, tr_later
 from backstory.history.sync import sync
 from backstory.learn.budget import budget_problem
 from backstory.learn.settings import LearnSettings
@@ -39,16 +39,16 @@ class Job(Struct, frozen=True):
 
     name: str
     seconds: float  # between runs
-    run: Callable[[Turn], str]
+    run: Callable[[Turn], Text]
     keeps_errors: bool = False  # an error stays shown until it has done something, not just found nothing to do
 
 
-def _index(turn: Turn) -> str:
+def _index(turn: Turn) -> Text:
     read = sync(home=turn.home, progress=turn.progress).logs_read
-    return f"read {plural(read, 'log')}" if read else ""
+    return tr_later("read {n} log", "read {n} logs", n=read) if read else ""
 
 
-def _embed(turn: Turn) -> str:
+def _embed(turn: Turn) -> Text:
     if not model_name(turn.home):
         return ""
     before = vector_coverage(turn.home)
@@ -56,17 +56,17 @@ def _embed(turn: Turn) -> str:
         return ""
     embed_gently(turn.home, turn.stop)
     after = vector_coverage(turn.home)
-    return "" if after == before else str(after)
+    return "" if after == before else after.summary()
 
 
-def _back_up(turn: Turn) -> str:
+def _back_up(turn: Turn) -> Text:
     before = list_backups(turn.home)
     if problem := back_up_daily(turn.home):
         raise BackstoryError("backup_failed", problem)
-    return "" if list_backups(turn.home) == before else "made the daily backup"
+    return "" if list_backups(turn.home) == before else tr_later("made the daily backup")
 
 
-def _distil(turn: Turn) -> str:
+def _distil(turn: Turn) -> Text:
     if not _may_use_model(turn.home):
         return ""
     # Learning is off by default, and its modules would slow the start of `daemon --once`.
@@ -79,11 +79,11 @@ def _distil(turn: Turn) -> str:
     finally:
         check_cards(turn.home)  # ties new cards to the code as it stands now
     if errors := [result.error for result in done.results if result.error]:
-        raise BackstoryError("distil_failed", f"{done}. {errors[-1]}")
-    return str(done) if done.results else ""
+        raise BackstoryError("distil_failed", "{done}. {error}", done=done.summary(), error=errors[-1])
+    return done.summary() if done.results else ""
 
 
-def _dream(turn: Turn) -> str:
+def _dream(turn: Turn) -> Text:
     if not _may_use_model(turn.home):
         return ""
     from backstory.learn.dream import dream, is_dream_due
@@ -96,27 +96,27 @@ def _dream(turn: Turn) -> str:
     finally:
         check_cards(turn.home)
     if errors := [dreamt.error for dreamt in done.dreams if dreamt.error]:
-        raise BackstoryError("dream_failed", f"{done}. {errors[-1]}")
-    return str(done)
+        raise BackstoryError("dream_failed", "{done}. {error}", done=done.summary(), error=errors[-1])
+    return done.summary()
 
 
-def _remove_forks(turn: Turn) -> str:
+def _remove_forks(turn: Turn) -> Text:
     if not pending_run(turn.home):
         return ""
-    return "removed what an interrupted model run had left" if remove_leftovers(turn.home) else ""
+    return tr_later("removed what an interrupted model run had left") if remove_leftovers(turn.home) else ""
 
 
-def _sync_remote(turn: Turn) -> str:
+def _sync_remote(turn: Turn) -> Text:
     if not turn.home.settings.load(RemoteSettings).url:
         return ""
     return sync_round(turn.home, turn.progress)
 
 
-def _offload(turn: Turn) -> str:
+def _offload(turn: Turn) -> Text:
     if not turn.home.settings.load(RemoteSettings).offload:
         return ""
     count = len(offload_home(turn.home, turn.progress, retry_failed=False).ids)
-    return f"offloaded {plural(count, 'session')}" if count else ""
+    return tr_later("offloaded {n} session", "offloaded {n} sessions", n=count) if count else ""
 
 
 def _may_use_model(home: Home) -> bool:

@@ -24,8 +24,9 @@ from backstory.core.progress import Stopped
 from backstory.core.redaction import redact
 from backstory.core.text import one_line
 from backstory.core.times import local, now
+from backstory.core.translation import Text, Translatable, cleaned, tr_later
 from backstory.daemon.jobs import INDEX, JOBS, Job, Turn
-from backstory.daemon.status import DaemonState, JobState, read_state, write_state
+from backstory.daemon.status import DaemonState, JobRecord, JobState, read_state, write_state
 from backstory.daemon.watcher import LogWatcher
 from backstory.daemon.web_app import web_app
 from backstory.history.exclusions import HistorySettings
@@ -40,44 +41,49 @@ _LOG_BYTES = 1 << 20
 _FIRST_INDEX_SECONDS = 60  # other jobs wait this long for it
 
 
+def _for_the_record(text: str) -> str:
+    return one_line(redact(text), 600)
+
+
 class Daemon:
-    def __init__(self, home: Home, settings_errors: dict[str, str]) -> None:
+    def __init__(self, home: Home, settings_errors: dict[str, Translatable]) -> None:
         self.turn = Turn(home, threading.Event())
         self._settings_errors, self._writing = settings_errors, threading.Lock()
         earlier = {job.name: job for job in read_state(home).jobs}
-        self.jobs = {job.name: earlier.get(job.name, JobState(job.name)) for job in JOBS}
+        self.jobs = {job.name: earlier.get(job.name, JobRecord(job.name)) for job in JOBS}
         self._state = DaemonState((os.getpid(), psutil.Process().create_time()))
         self._written: DaemonState | None = None
 
     def run(self, job: Job) -> JobState:
         """Run a job once. Whatever goes wrong is recorded, and goes no further."""
-        result = error = ""
+        result: Text = ""
+        error: Text = ""
         before = self.jobs[job.name]
         try:
             result = job.run(self.turn)
         except Stopped:
             return JobState(job.name)
         except EXPECTED_ERRORS as failure:
-            error = one_line(redact(str(explain(failure))), 600)
+            error = cleaned(explain(failure).text, _for_the_record)
         except Exception as failure:
-            error = one_line(redact(f"{type(failure).__name__}: {failure}"), 600)
+            error = _for_the_record(f"{type(failure).__name__}: {failure}")
             if error != before.error:
                 log.exception("%s met a fault in Backstory", job.name)
-        done = JobState(job.name, local(now()), result, error)
+        done = JobRecord(job.name, local(now()), result, error)
         if result or (error and error != before.error):
             self.jobs[job.name] = done
             log.log(logging.DEBUG if job is INDEX and result else logging.INFO, "%s: %s", job.name, result or error)
         elif not error and before.error and not job.keeps_errors:
             self.jobs[job.name] = replace(before, error="")
         self.publish()
-        return done
+        return done.state()
 
     def publish(self, **changes: str | None) -> None:
         """Write the state for other processes to read, if it has changed."""
         with self._writing:
-            problem = next(iter(list(self._settings_errors.values())), "")
+            problem: Text = next(iter(list(self._settings_errors.values())), "")
             if problem:
-                problem = f"The daemon keeps its last good settings. {problem}"
+                problem = tr_later("The daemon keeps its last good settings. {problem}", problem=problem)
             self._state = replace(self._state, jobs=list(self.jobs.values()), settings_error=problem, **changes)
             if self._state != self._written:
                 with suppress(OSError):  # a full disk; the next run tries again

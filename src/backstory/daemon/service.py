@@ -16,6 +16,7 @@ from backstory.agents.registry import is_folder_variable
 from backstory.core.errors import BackstoryError
 from backstory.core.home import Home
 from backstory.core.text import one_line
+from backstory.core.translation import tr_later
 from backstory.daemon.control import foreground_command, stop_daemon
 
 _LABEL, _UNIT = "local.backstory.daemon", "backstory.service"
@@ -40,7 +41,9 @@ def install_service(
     if dry_run or (remove and not path.exists()):
         return service
     if not shutil.which(manager := service.commands[0][0]):
-        raise BackstoryError("no_service", f"`{manager}` is not on this machine.", "Use `backstory daemon start`.")
+        raise BackstoryError(
+            "no_service", "`{manager}` is not on this machine.", "Use `backstory daemon start`.", manager=manager
+        )
     if not remove:
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_text(service.text, "utf-8")
@@ -49,8 +52,10 @@ def install_service(
             stop_daemon(home)  # one that was started by hand would keep the service out
         done = _run(command)
         if done.returncode and command[1] != "bootout":  # which fails when the service is not loaded
-            message = f"`{' '.join(command)}` failed: {one_line(done.stderr, 300)}"
-            raise BackstoryError("service_failed", message, f"The service's file is {path}.")
+            message = tr_later(
+                "`{command}` failed: {stderr}", command=" ".join(command), stderr=one_line(done.stderr, 300)
+            )
+            raise BackstoryError("service_failed", message, "The service's file is {path}.", path=path)
     if remove:
         path.unlink()
     service.done = True

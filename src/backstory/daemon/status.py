@@ -14,6 +14,7 @@ from backstory.core.errors import BackstoryError
 from backstory.core.files import replacing
 from backstory.core.home import Home
 from backstory.core.times import local, now
+from backstory.core.translation import Text
 from backstory.learn.budget import Bill, bill, budget_problem
 from backstory.learn.settings import LearnSettings
 
@@ -27,6 +28,18 @@ class JobState(Struct, frozen=True):
     error: str = ""
 
 
+class JobRecord(Struct, frozen=True):
+    """A `JobState` as it is stored, to be worded for whoever reads it."""
+
+    name: str
+    time: datetime | None = None
+    result: Text = ""
+    error: Text = ""
+
+    def state(self) -> JobState:
+        return JobState(self.name, self.time, str(self.result), str(self.error))
+
+
 class JobRuns(Struct):
     jobs: list[JobState]
 
@@ -36,8 +49,8 @@ class DaemonState(Struct):
 
     process: Identity | None = None
     ui: str = ""  # the web app's address, with its sign-in token
-    settings_error: str = ""  # while this is set, it works with the last good settings
-    jobs: list[JobState] = []
+    settings_error: Text = ""  # while this is set, it works with the last good settings
+    jobs: list[JobRecord] = []
 
 
 class DaemonStatus(Struct):
@@ -55,7 +68,7 @@ class DaemonStatus(Struct):
 def daemon_status(home: Home) -> DaemonStatus:
     state = read_state(home)
     process = state.process if state.process and find_process(state.process) else None
-    learning, next_dream, notes = False, None, [state.settings_error if process else ""]
+    learning, next_dream, notes = False, None, [str(state.settings_error) if process else ""]
     try:
         settings = home.settings.load(LearnSettings)
         learning, next_dream = settings.enabled, settings.dream_time(local(now()))
@@ -67,7 +80,7 @@ def daemon_status(home: Home) -> DaemonStatus:
         pid=process[0] if process else None,
         started=local(round(process[1] * 1000)) if process else None,
         ui=state.ui if process and state.ui else None,
-        jobs=state.jobs,
+        jobs=[job.state() for job in state.jobs],
         learning=learning,
         next_dream=next_dream if learning else None,
         today=bill(home),

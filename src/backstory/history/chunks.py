@@ -42,7 +42,7 @@ def unpack(*blobs: bytes) -> list[Entry]:
     try:
         entries = [entry for blob in blobs for entry in _decode(zstandard.decompress(blob))]
     except (zstandard.ZstdError, ValueError, msgspec.DecodeError) as error:
-        raise BackstoryError("damaged_store", f"history.db is damaged ({error}).", REPAIR) from None
+        raise BackstoryError("damaged_store", "history.db is damaged ({error}).", REPAIR, error=error) from None
     return sorted(entries, key=attrgetter("number")) if len(blobs) > 1 else entries
 
 

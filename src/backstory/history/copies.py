@@ -18,6 +18,7 @@ from backstory.core.files import UNFINISHED
 from backstory.core.home import Home
 from backstory.core.integrity import is_torn
 from backstory.core.progress import Progress
+from backstory.core.translation import tr
 from backstory.history.chunks import unpack
 from backstory.history.portable import Folder, Identity, Importer, PortableSession, export_session, session_states
 from backstory.history.store import read_meta, write_meta
@@ -46,7 +47,7 @@ def keep_copies(home: Home, db: Database, progress: Progress) -> None:
         due |= _uncopied(folder, db)
     is_on = home.settings.load(BackupSettings).sessions
     for number, identity in enumerate(due):
-        progress("Copying archived sessions", number, len(due))
+        progress(tr("Copying archived sessions"), number, len(due))
         path = folder / copy_name(*identity)
         if (earlier := read_copy(path)) and _is_ahead(earlier, db):
             with transaction(db):

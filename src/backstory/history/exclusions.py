@@ -20,6 +20,7 @@ from backstory.core.database import Database, column, rows
 from backstory.core.home import Home
 from backstory.core.paths import Moved, canonical, is_windows_path, is_within
 from backstory.core.settings import Section
+from backstory.core.translation import tr
 from backstory.history.store import read_meta, write_meta
 
 _VARIABLE = re.compile(r"\$(\w+)|\$\{(\w+)\}|%(\w+)%")
@@ -94,7 +95,13 @@ def idle_globs(home: Home, db: Database) -> list[str]:
     for setting, rules_by_glob in (("include", rules.include), ("exclude", rules.exclude)):
         for written, rule in rules_by_glob.items():
             if not (any(map(_may_match, rule.patterns)) or rule.matches(known)):
-                sentences.append(f"`{written}` in history.{setting} matches no folder on this machine.")
+                sentences.append(
+                    tr(
+                        "`{written}` in history.{setting} matches no folder on this machine.",
+                        written=written,
+                        setting=setting,
+                    )
+                )
     return sentences
 
 

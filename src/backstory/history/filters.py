@@ -168,7 +168,9 @@ def _machines_called(db: Database, wanted: str) -> list[str]:
     if found := [stored for name, stored in names if name.casefold() == wanted.strip().casefold()]:
         return found
     choices = ", ".join(dict.fromkeys(name for name, _ in names))
-    raise BackstoryError("unknown_machine", f"No machine is called {wanted!r}.", f"Give one of: {choices}")
+    raise BackstoryError(
+        "unknown_machine", "No machine is called {wanted!r}.", "Give one of: {choices}", wanted=wanted, choices=choices
+    )
 
 
 def known_projects(db: Database) -> list[Project]:

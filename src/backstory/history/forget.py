@@ -12,6 +12,7 @@ from backstory.core.errors import BackstoryError
 from backstory.core.home import Home
 from backstory.core.memory import open_memory
 from backstory.core.progress import Progress, silent
+from backstory.core.translation import tr
 from backstory.history.copies import keep_copies
 from backstory.history.ingest.forgotten import tombstone_for
 from backstory.history.ingest.intake import Intake, prepare_version, stored_version, version_of
@@ -180,7 +181,7 @@ def erase_forgotten(home: Home, db: Database, progress: Progress) -> int:
         with transaction(db):
             db.execute("DELETE FROM file WHERE key NOT IN (SELECT file FROM touch)")
             db.execute("DELETE FROM folder WHERE key NOT IN (SELECT folder FROM session)")
-        compact(db, progress, "Erasing")
+        compact(db, progress, tr("Erasing"))
         write_meta(db, "unscrubbed", 0)
         with suppress(OSError):  # the next sync tries again, and reports it
             keep_copies(home, db, progress)

@@ -6,6 +6,7 @@ import time
 from backstory.core.database import EXPECTED_ERRORS, explain
 from backstory.core.home import Home
 from backstory.core.progress import Progress, Stopped, silent
+from backstory.core.translation import current_catalogue, tr, translating
 from backstory.history.sync import IndexState, index_state, sync
 
 LOCK_SECONDS = 3  # how long a command waits for another process's indexing
@@ -24,6 +25,7 @@ class Freshness:
         self._current_at = float("-inf")  # when the last finished scan began
         self._trouble: IndexState | None = None
         self._stopped = False
+        self._catalogue = current_catalogue()  # of whoever asked last, who is to read a scan's notes
 
     @property
     def in_background(self) -> bool:
@@ -46,13 +48,14 @@ class Freshness:
             return self._current_at >= recent_enough
 
         if not is_fresh():
+            self._catalogue = current_catalogue()
             self._wanted.set()
             if index_state(self._home).state != "building":
                 with self._finished:
                     self._finished.wait_for(is_fresh, PATIENCE_SECONDS)
         state = self._trouble or index_state(self._home)
         if state.state == "ready" and not is_fresh():
-            return IndexState("building", "The newest logs are still being indexed, so this may be incomplete.")
+            return IndexState("building", tr("The newest logs are still being indexed, so this may be incomplete."))
         return state
 
     def stop(self) -> None:
@@ -66,16 +69,20 @@ class Freshness:
         while not self._stopped:
             self._wanted.clear()
             began = time.monotonic()
-            try:
-                state = catch_up(self._home, None, self._end_if_stopped)
-            except Exception as error:  # such as a killed worker; this thread must outlive it, and answers must say so
-                state = IndexState("failed", f"New logs could not be indexed ({error!r}).")
+            with translating(self._catalogue):
+                state = self._scan()
             with self._finished:
                 self._trouble = state if state.note and state.state != "building" else None
                 self._current_at = began
                 self._finished.notify_all()
             if not self._stopped:
                 self._wanted.wait()
+
+    def _scan(self) -> IndexState:
+        try:
+            return catch_up(self._home, None, self._end_if_stopped)
+        except Exception as error:  # such as a killed worker; this thread must outlive it, and answers must say so
+            return IndexState("failed", tr("New logs could not be indexed ({error}).", error=repr(error)))
 
     def _end_if_stopped(self, task: str, done: int, total: int) -> None:
         if self._stopped:
@@ -89,4 +96,4 @@ def catch_up(
     try:
         return sync(home=home, wait_seconds=wait_seconds, progress=progress, skip_backlog=skip_backlog).index
     except EXPECTED_ERRORS as error:
-        return IndexState("failed", f"New logs could not be indexed. {explain(error)}")
+        return IndexState("failed", tr("New logs could not be indexed. {cause}", cause=explain(error).text))

@@ -9,7 +9,7 @@ from msgspec import Struct
 from backstory.core.database import EXPECTED_ERRORS, explain, rows
 from backstory.core.errors import Finding
 from backstory.core.home import Home
-from backstory.core.text import plural
+from backstory.core.translation import tr
 from backstory.history.dispatch import suggest_parents
 from backstory.history.family import IS_CHILD, PARENT_KEY
 from backstory.history.filters import SessionFilter
@@ -37,7 +37,7 @@ class _Check(Struct):
     level: Literal["info", "warning"]
     penalty: int  # for each session
     subject: str
-    what: str
+    describe: Callable[[int], str]  # from the number of sessions
     remedy: str
 
 
@@ -55,7 +55,7 @@ def check_hygiene(home: Home, filters: SessionFilter) -> Hygiene:
             continue
         if found:
             score -= check.penalty * len(found)
-            message = f"{plural(len(found), 'session')} {check.what}."
+            message = check.describe(len(found))
             findings.append(
                 Untidiness(check.level, check.subject, message, check.remedy, kind=check.kind, sessions=found)
             )
@@ -92,9 +92,23 @@ def _select(home: Home, filters: SessionFilter, condition: str, detail: str = "N
 
 
 _CHECKS = (
-    _Check("empty", empty_sessions, "warning", 2, "Empty", "with no messages", "Run `backstory session hide --empty`."),
     _Check(
-        "suggestions", _pending, "info", 1, "Links", "with a suggested parent", "Run `backstory session suggestions`."
+        "empty",
+        empty_sessions,
+        "warning",
+        2,
+        "Empty",
+        lambda n: tr("{n} session with no messages.", "{n} sessions with no messages.", n=n),
+        "Run `backstory session hide --empty`.",
+    ),
+    _Check(
+        "suggestions",
+        _pending,
+        "info",
+        1,
+        "Links",
+        lambda n: tr("{n} session with a suggested parent.", "{n} sessions with a suggested parent.", n=n),
+        "Run `backstory session suggestions`.",
     ),
     _Check(
         "orphans",
@@ -102,7 +116,7 @@ _CHECKS = (
         "warning",
         5,
         "Orphans",
-        "whose parent cannot be found",
+        lambda n: tr("{n} session whose parent cannot be found.", "{n} sessions whose parent cannot be found.", n=n),
         "`backstory session unlink ID` lists one on its own.",
     ),
     # Keeping these is what the archive is for, so they cost no points.
@@ -112,7 +126,7 @@ _CHECKS = (
         "info",
         0,
         "Archived",
-        "whose log is gone",
+        lambda n: tr("{n} session whose log is gone.", "{n} sessions whose log is gone.", n=n),
         "Only Backstory has them: keep backups off this disk.",
     ),
 )

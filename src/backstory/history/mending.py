@@ -12,6 +12,7 @@ from backstory.core.database import Database, column, row, rows, transaction, va
 from backstory.core.home import Home
 from backstory.core.progress import Progress
 from backstory.core.text import plural
+from backstory.core.translation import tr
 from backstory.history.chunks import POSITION_BITS, Blobs, chunk_keys, digest_of, stored_blobs, unpack
 from backstory.history.copies import Copy, read_copy, store_copy, survey_copies, take_copy
 from backstory.history.exclusions import folder_rules
@@ -93,7 +94,7 @@ class Mender:
         spoilt.update(stranded, self._unsure)
         lacks_rows = bool(damaged_tables & _BESIDE_THE_TEXT)
         for number, key in enumerate(keys):
-            self._progress("Checking sessions", number, len(keys))
+            self._progress(tr("Checking sessions"), number, len(keys))
             is_whole = key not in spoilt
             with transaction(db):
                 if value(db, "SELECT offloaded FROM session WHERE key = ?", key):
@@ -112,7 +113,7 @@ class Mender:
         """Store each second copy that has more than the archive, and set the damaged ones aside."""
         survey = survey_copies(self._home, self._db)
         for number, path in enumerate(survey.unmatched):
-            self._progress("Reading second copies", number, len(survey.unmatched))
+            self._progress(tr("Reading second copies"), number, len(survey.unmatched))
             if copy := read_copy(path):
                 self._add(copy)
         known = {copy_name(*identity) for identity in (*self._broken, *rows(self._db, "SELECT agent, id FROM session"))}

@@ -20,6 +20,7 @@ from backstory.core.progress import Progress
 from backstory.core.query import STOP_WORDS
 from backstory.core.redaction import redact
 from backstory.core.times import DAY, now
+from backstory.core.translation import tr
 from backstory.history.chunks import (
     POSITION_BITS,
     Blobs,
@@ -125,7 +126,7 @@ def compact_if_worth_it(home: Home, db: Database, wait_seconds: float, progress:
     has_room = shutil.disk_usage(history_path(home)).free > 2 * in_use
     if read_count(db, "purged_bytes") > size * _WORTH_COMPACTING and has_room:
         with history_lock(home, wait_seconds):
-            compact(db, progress, "Compacting")
+            compact(db, progress, tr("Compacting"))
             write_meta(db, "purged_bytes", 0)
 
 

@@ -15,6 +15,7 @@ from backstory.core.home import Home
 from backstory.core.paths import relative
 from backstory.core.projects import identify, with_aliases
 from backstory.core.redaction import redact
+from backstory.core.translation import tr, tr_later
 from backstory.history.filters import SessionFilter, known_projects
 from backstory.history.sessions import Session, find_session, list_sessions
 from backstory.history.store import reader
@@ -38,7 +39,7 @@ def latest_session(home: Home, folder: str) -> Session:
     """The user's latest session in the project at this folder."""
     if sessions := list_sessions(home, SessionFilter(project=folder), limit=1).sessions:
         return sessions[0]
-    message = f"{identify(folder).name or folder} has no sessions."
+    message = tr_later("{name} has no sessions.", name=identify(folder).name or folder)
     raise BackstoryError("no_sessions", message, "Run this in the project's folder, or give a session's id.")
 
 
@@ -57,21 +58,24 @@ def in_own_log(home: Home, session: Session) -> Resumption | None:
         return None
     agent = agent_for(session.agent)
     if session.id.startswith("-") or not (arguments := agent.resume(session.id, log)):
-        message = f"{agent.label} has no command that resumes this session."
+        message = tr_later("{agent} has no command that resumes this session.", agent=agent.label)
         raise BackstoryError("no_resume", message, other_ways(session))
     folder = folder_today(home, session)
     notes = notes_on_folder(session, folder)
     if notes:
         move = shlex.join(["backstory", "project", "move", redact(session.cwd or ""), folder or "NEW_FOLDER"])
-        ways = [f"`{move}`"]
+        ways = f"`{move}`"
         if carrier_of(agent):
-            ways.append(f"`backstory resume {session.short_id} --in {agent.name}`, which writes a copy")
-        notes.append(f"If {agent.label} does not find the session there, use {', or '.join(ways)}.")
+            copying = f"backstory resume {session.short_id} --in {agent.name}"
+            ways = tr("{first}, or `{command}`, which writes a copy", first=ways, command=copying)
+        notes.append(tr("If {agent} does not find the session there, use {ways}.", agent=agent.label, ways=ways))
     return Resumption(session.id, session.source, folder, arguments, shell_line(folder, arguments), notes=notes)
 
 
 def other_ways(session: Session) -> str:
-    return f"Carry it into another agent with `backstory resume {session.id} --in AGENT`, or `backstory handoff`."
+    return tr(
+        "Carry it into another agent with `backstory resume {id} --in AGENT`, or `backstory handoff`.", id=session.id
+    )
 
 
 def folder_today(home: Home, session: Session) -> str | None:
@@ -98,8 +102,20 @@ def notes_on_folder(session: Session, folder: str | None) -> list[str]:
         return []
     was = redact(session.cwd)
     if folder:
-        return [f"Its folder, {was}, is not here, and the project is now in {folder}. Run it there."]
-    return [f"Its folder, {was}, is gone. Run it in the current folder, {os.getcwd()}, or ask again from a better one."]
+        return [
+            tr(
+                "Its folder, {was}, is not here, and the project is now in {folder}. Run it there.",
+                was=was,
+                folder=folder,
+            )
+        ]
+    return [
+        tr(
+            "Its folder, {was}, is gone. Run it in the current folder, {here}, or ask again from a better one.",
+            was=was,
+            here=os.getcwd(),
+        )
+    ]
 
 
 def shell_line(cwd: str | None, arguments: list[str]) -> str:

@@ -260,5 +260,7 @@ def visible_session(home: Home, given: str) -> Session:
     """The session with this id, unless it is hidden: agents may not read those."""
     session = find_session(home, given)
     if session.hidden:
-        raise BackstoryError("hidden_session", f"The session {given!r} is hidden.", "Its user can unhide it.")
+        raise BackstoryError(
+            "hidden_session", "The session {given!r} is hidden.", "Its user can unhide it.", given=given
+        )
     return session

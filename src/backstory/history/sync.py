@@ -11,7 +11,7 @@ from backstory.core.database import EXPECTED_ERRORS, REPAIR, Database, explain, 
 from backstory.core.home import Home
 from backstory.core.locks import exclusive
 from backstory.core.progress import Progress, silent
-from backstory.core.text import plural
+from backstory.core.translation import tr
 from backstory.history.checkpoints.following import changed_checkouts
 from backstory.history.exclusions import applied_rules, folder_rules
 from backstory.history.ingest.scan import Changes, find_changes
@@ -52,23 +52,23 @@ def sync(
     version = db.pragma("data_version")
     changes = None if rebuild else find_changes(home, db)
     if skip_backlog and changes and changes.logs and _is_backlog(db, changes):
-        return Synced(0, time.monotonic() - began, IndexState("building", "Many logs are still to be indexed."))
+        return Synced(0, time.monotonic() - began, IndexState("building", tr("Many logs are still to be indexed.")))
     while changes is None or _has_work(home, db, changes):
         if home.is_read_only:
-            return Synced(0, time.monotonic() - began, IndexState("failed", READ_ONLY))
+            return Synced(0, time.monotonic() - began, IndexState("failed", tr(READ_ONLY)))
         with exclusive(lock_path(home), _LOCK_POLL_SECONDS) as won:
             if won:
                 is_unchanged = db.pragma("data_version") == version
                 read = _index(home, changes if is_unchanged else None, rebuild, progress)
                 break
         if wait_seconds is not None and time.monotonic() - began >= wait_seconds:
-            note = index_state(home).note or "Another process is indexing, so the newest sessions may be missing."
+            note = index_state(home).note or tr("Another process is indexing, so the newest sessions may be missing.")
             return Synced(0, time.monotonic() - began, IndexState("building", note))
         progress("Waiting for another process's indexing", *index_progress(home))
     state = index_state(home)
     notes = [state.note, _describe_unreadable(changes or find_changes(home, db))]
     if is_lost(home, "history"):
-        notes += [describe_loss("history"), REPAIR]
+        notes += [describe_loss("history"), tr(REPAIR)]
     if not skip_backlog:
         notes += [_read_fetched(home, progress), _keep_copies(home, progress)]
     state.note = " ".join(filter(None, notes))
@@ -79,8 +79,10 @@ def _describe_unreadable(changes: Changes) -> str:
     if not changes.unreadable:
         return ""
     first, *others = changes.unreadable
-    more = f" and {plural(len(others), 'more folder')}" if others else ""
-    return f"Could not read {first.folder} ({first.reason}){more}, so sessions from there may be missing."
+    places = f"{first.folder} ({first.reason})"
+    if others:
+        places = tr("{first} and {n} more folder", "{first} and {n} more folders", first=places, n=len(others))
+    return tr("Could not read {places}, so sessions from there may be missing.", places=places)
 
 
 def _read_fetched(home: Home, progress: Progress) -> str:
@@ -106,7 +108,7 @@ def _keep_copies(home: Home, progress: Progress) -> str:
             if won:
                 keep_copies(home, db, progress)
     except EXPECTED_ERRORS as error:
-        return f"Archived sessions could not be given their second copy. {explain(error)}"
+        return tr("Archived sessions could not be given their second copy. {cause}", cause=explain(error).text)
     return ""
 
 
@@ -153,9 +155,10 @@ def index_progress(home: Home) -> tuple[int, int]:
 def index_state(home: Home) -> IndexState:
     db = reader(home)
     if read_meta(db, "unread") is None:
-        return IndexState("absent", "The index is not built yet, so this answer is empty or incomplete.")
+        return IndexState("absent", tr("The index is not built yet, so this answer is empty or incomplete."))
     if unread := read_count(db, "unread") or value(db, "SELECT count(*) FROM chunk WHERE digest IS NULL"):
         return IndexState(
-            "building", f"The index is still building ({unread:,} logs to go), so this may be incomplete."
+            "building",
+            tr("The index is still building ({unread:,} logs to go), so this may be incomplete.", unread=unread),
         )
     return IndexState("ready")

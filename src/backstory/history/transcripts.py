@@ -96,7 +96,11 @@ def read_session(
     wanted = {role.strip().lower() for given in roles for role in given.split(",")}
     if not wanted or not wanted <= set(ALL_ROLES):
         raise BackstoryError(
-            "bad_role", f"Unknown roles: {sorted(wanted - set(ALL_ROLES))}.", f"Use {', '.join(ALL_ROLES)}."
+            "bad_role",
+            "Unknown roles: {wanted}.",
+            "Use {choices}.",
+            wanted=sorted(wanted - set(ALL_ROLES)),
+            choices=", ".join(ALL_ROLES),
         )
     db = reader(home)
     with snapshot(db):
@@ -110,7 +114,9 @@ def read_session(
         elif 1 <= page <= pages:
             entries = _page(db, session.key, wanted, counts, (page - 1) * page_size, page_size)
         else:
-            raise BackstoryError("bad_page", f"There is no page {page}.", f"Ask for 1 to {pages}.")
+            raise BackstoryError(
+                "bad_page", "There is no page {page}.", "Ask for 1 to {pages}.", page=page, pages=pages
+            )
         messages = [to_message(entry, raw=raw) for entry in entries]
     return Page(session, messages, None if at is not None else page or 1, pages if page or at else 1, not raw)
 

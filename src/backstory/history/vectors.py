@@ -10,6 +10,7 @@ from backstory.core.database import Database, as_json, row, rows, transaction, v
 from backstory.core.embedding import Embedder, model_name
 from backstory.core.home import Home
 from backstory.core.progress import Progress, silent
+from backstory.core.translation import tr
 from backstory.history.chunks import POSITION_BITS
 from backstory.history.filters import NOT_EXCLUDED, SessionFilter, folder_keys
 from backstory.history.passages import chunk_passages
@@ -60,7 +61,7 @@ def embed_history(
     done, total, added = 0, sum(size for _, size in waiting), 0
     with closing(open_history(home)) as db:
         for chunk, size in waiting:
-            progress(f"Embedding {subject} (thousands of characters)", done // 1000, total // 1000)
+            progress(tr("Embedding {subject} (thousands of characters)", subject=subject), done // 1000, total // 1000)
             added += _embed_chunk(db, embedder, chunk, threads)
             done += size
     return added

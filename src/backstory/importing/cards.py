@@ -14,6 +14,7 @@ from backstory.core.home import Home
 from backstory.core.progress import Progress
 from backstory.core.projects import Project
 from backstory.core.redaction import redact
+from backstory.core.translation import tr
 from backstory.history.forget import forgotten_sessions
 from backstory.importing.memories import read_memories
 from backstory.importing.report import ImportReport, NotImported
@@ -31,7 +32,9 @@ class OthersCards(NamedTuple):
 
 def cards_in_store(path: Path) -> OthersCards:
     label, cards = read_store(path)
-    return OthersCards(f"{label} store", path, [(f"card {fields['id']}", fields) for fields in cards], [])
+    return OthersCards(
+        tr("{label} store", label=label), path, [(f"card {fields['id']}", fields) for fields in cards], []
+    )
 
 
 def cards_in_memory_files(

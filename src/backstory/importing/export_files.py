@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import IO, NamedTuple
 
 from backstory.core.errors import BackstoryError
+from backstory.core.translation import tr
 
 # A large export has `conversations-000.json` and so on, or zips within its zip. A browser adds " (1)" to a name.
 _PART = re.compile(r"(?i)conversations(?:[-_ (].*)?\.(json|zip)")
@@ -62,7 +63,7 @@ def _unzipped(outer: Part, stack: ExitStack, *, is_nested: bool = False) -> list
     try:
         archive = stack.enter_context(zipfile.ZipFile(stack.enter_context(outer.open())))
     except _ZIP_ERRORS as error:
-        raise _damaged(outer, f"the zip is incomplete or spoilt ({error})") from None
+        raise _damaged(outer, tr("the zip is incomplete or spoilt ({error})", error=error)) from None
     parts = []
     for member in sorted(archive.infolist(), key=lambda member: member.filename):
         name = _PART.fullmatch(re.split(r"[/\\]", member.filename)[-1])
@@ -84,9 +85,9 @@ def items_in(part: Part) -> Iterator[tuple[str, int]]:
                 for item in _ListReader(text).items():
                     yield item, file.tell()
     except UnicodeError:
-        raise _damaged(part, "it is not UTF-8") from None
+        raise _damaged(part, tr("it is not UTF-8")) from None
     except (ValueError, *_ZIP_ERRORS) as error:
-        raise _damaged(part, str(error)) from None
+        raise _damaged(part, tr("it is damaged or cut short ({error})", error=error)) from None
 
 
 def _damaged(part: Part, cause: str) -> BackstoryError:

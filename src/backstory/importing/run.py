@@ -18,6 +18,7 @@ from backstory.core.paths import is_within, relative, tidy_path
 from backstory.core.progress import Progress
 from backstory.core.projects import Project, identify
 from backstory.core.text import plural
+from backstory.core.translation import tr, tr_later
 from backstory.history.checkpoints.following import checkout_of, is_followed
 from backstory.history.store import reader
 from backstory.importing.cards import CardImport, OthersCards, cards_in_memory_files, cards_in_store, count_new
@@ -110,7 +111,7 @@ def find_importable(home: Home) -> list[Importable]:
         with suppress(BackstoryError, OSError):  # importing it says what is wrong
             others.append(cards_in_store(store))
     for agent, root, files in agents_memory_files(home):
-        others.append(cards_in_memory_files(f"{agent.label} memories", Path(root), files))
+        others.append(cards_in_memory_files(tr("{agent} memories", agent=agent.label), Path(root), files))
     found = [Importable(cards.label, str(cards.path), count_new(home, cards), "card") for cards in others]
     with suppress(BackstoryError, OSError):
         here = checkout_of(identify(os.getcwd()))
@@ -128,7 +129,7 @@ def _memories_at(home: Home, path: Path, project: Project | None) -> OthersCards
             continue
         chosen = [file for file in files if is_within(str(file.path), os.path.join(root, below_root))]
         if chosen or not below_root:  # the rest of that folder is no vault, however many notes it has
-            return cards_in_memory_files(f"{agent.label} memories", path, chosen, project)
+            return cards_in_memory_files(tr("{agent} memories", agent=agent.label), path, chosen, project)
     return None
 
 
@@ -152,10 +153,12 @@ def _is_mostly_notes(folder: Path) -> bool:
 
 
 def _unknown(path: Path) -> BackstoryError:
-    services = " or ".join(service.label for service in chat_services())
+    services = f" {tr('or')} ".join(service.label for service in chat_services())
     tools = ", ".join(tool.label for tool in TOOLS)
-    remedy = (
-        f"Give a data export of {services}; the store of one of {tools}; an agent's memory files; "
-        "a repository with Entire checkpoints; or a vault or JSON Lines of cards."
+    remedy = tr_later(
+        "Give a data export of {services}; the store of one of {tools}; an agent's memory files; a "
+        "repository with Entire checkpoints; or a vault or JSON Lines of cards.",
+        services=services,
+        tools=tools,
     )
-    return BackstoryError("unknown_import", f"{path} is nothing that can be imported.", remedy)
+    return BackstoryError("unknown_import", "{path} is nothing that can be imported.", remedy, path=path)

@@ -16,6 +16,7 @@ from backstory.core.errors import BackstoryError
 from backstory.core.home import Home
 from backstory.core.progress import Progress
 from backstory.core.projects import Project, identify
+from backstory.core.translation import tr
 from backstory.history.checkpoints.following import checkout_of, is_followed, unfollow
 from backstory.history.checkpoints.reading import import_checkpoints
 from backstory.history.ingest.imports import store_sessions
@@ -32,7 +33,9 @@ def import_export(home: Home, path: Path, files: list[Path], progress: Progress,
     with ExitStack() as stack:
         parts = open_parts(files, stack)
         labels = _check(path, parts, progress)
-        report = ImportReport(kind="chats", label=f"{' and '.join(labels)} export", path=str(path), dry_run=dry_run)
+        report = ImportReport(
+            kind="chats", label=tr("{services} export", services=" and ".join(labels)), path=str(path), dry_run=dry_run
+        )
         skipped: list[tuple[str, str]] = []
         with _archive(home, dry_run) as db:
             results = store_sessions(home, db, _conversations(parts, skipped, progress), dry_run=dry_run)
@@ -44,7 +47,7 @@ def import_repository(home: Home, repository: Project, progress: Progress, *, dr
     checkout = checkout_of(repository)
     with _archive(home, dry_run) as db:
         read = import_checkpoints(home, db, checkout, progress, dry_run=dry_run)
-    report = ImportReport(kind="checkpoints", label="Entire checkpoints", path=checkout, dry_run=dry_run)
+    report = ImportReport(kind="checkpoints", label=tr("Entire checkpoints"), path=checkout, dry_run=dry_run)
     report.count_sessions(read.results, read.skipped)
     report.authors = dict(read.authors.most_common())
     return report
@@ -54,7 +57,7 @@ def stop_following(home: Home, path: Path) -> str:
     """Read no more of a repository's checkpoints. Returns its checkout."""
     checkout = checkout_of(identify(path)) or str(path)
     if not is_followed(reader(home), checkout):
-        raise BackstoryError("not_found", f"The checkpoints in {path} are not followed.")
+        raise BackstoryError("not_found", "The checkpoints in {path} are not followed.", path=path)
     with _archive(home, dry_run=False) as db:
         unfollow(db, checkout)
     return checkout
@@ -73,7 +76,7 @@ def _check(path: Path, parts: list[Part], progress: Progress) -> list[str]:
     """Read every part to its end, and return the labels of the services that they are from."""
     labels: dict[str, None] = {}
     count = 0
-    for _, number, item in _items(parts, progress, "Checking the export (MB)"):
+    for _, number, item in _items(parts, progress, tr("Checking the export (MB)")):
         count += 1
         if number <= _ITEMS_TRIED:
             with suppress(*BAD_RECORD):
@@ -81,16 +84,17 @@ def _check(path: Path, parts: list[Part], progress: Progress) -> list[str]:
         if not labels and number == _ITEMS_TRIED:
             break
     if not labels:
-        services = " or ".join(service.label for service in chat_services())
-        problem = "holds no conversations" if parts and not count else f"is not a data export of {services}"
-        raise BackstoryError("unknown_import", f"{path} {problem}.", "Nothing was imported.")
+        services = f" {tr('or')} ".join(service.label for service in chat_services())
+        is_empty = parts and not count
+        message = "{path} holds no conversations." if is_empty else "{path} is not a data export of {services}."
+        raise BackstoryError("unknown_import", message, "Nothing was imported.", path=path, services=services)
     return list(labels)
 
 
 def _conversations(
     parts: list[Part], skipped: list[tuple[str, str]], progress: Progress
 ) -> Iterator[tuple[str, Transcript]]:
-    for part, number, item in _items(parts, progress, "Importing conversations (MB)"):
+    for part, number, item in _items(parts, progress, tr("Importing conversations (MB)")):
         try:
             conversation = decode(item)
             service = _service_of(conversation)
@@ -100,7 +104,8 @@ def _conversations(
             if not transcript.head.id:
                 raise ValueError("it has no id")
         except BAD_RECORD as error:
-            skipped.append((f"conversation {number:,} of {part.name}", f"It cannot be read: {error}."))
+            where = tr("conversation {number:,} of {name}", number=number, name=part.name)
+            skipped.append((where, tr("It cannot be read: {error}.", error=error)))
         else:
             yield service.name, transcript
 

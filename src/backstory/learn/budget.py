@@ -14,6 +14,7 @@ from backstory.core.prices.rates import PICODOLLARS
 from backstory.core.prices.tariffs import Tariffs
 from backstory.core.text import estimate_tokens, money, plural
 from backstory.core.times import local, now, parse_bound
+from backstory.core.translation import tr
 from backstory.learn.settings import LearnSettings
 
 
@@ -58,7 +59,10 @@ def budget_problem(home: Home, settings: LearnSettings) -> str:
     spent = bill(home)
     if len(spent.runs) < settings.daily_runs and spent.tokens < settings.daily_tokens:
         return ""
-    return f"Today's budget is spent: {spent}. Wait for tomorrow, or raise `daily_runs` or `daily_tokens` in [learn]."
+    return tr(
+        "Today's budget is spent: {spent}. Wait for tomorrow, or raise `daily_runs` or `daily_tokens` in [learn].",
+        spent=spent,
+    )
 
 
 def open_entry(home: Home, purpose: str, route: str, model: str, input_estimate: int) -> int:

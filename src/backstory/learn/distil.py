@@ -16,7 +16,7 @@ from backstory.core.database import Database, transaction
 from backstory.core.errors import BackstoryError
 from backstory.core.home import Home
 from backstory.core.progress import Progress, silent
-from backstory.core.text import plural
+from backstory.core.translation import Translatable, tr, tr_later
 from backstory.history.lookups import refuse_if_forgotten
 from backstory.history.sessions import Session, find_session
 from backstory.learn.budget import budget_problem
@@ -58,11 +58,17 @@ class Distillation(Struct):
     stopped: str = ""  # why some candidates were not reached
     more: int = 0  # due, but past the limit
 
-    def __str__(self) -> str:
-        cards = sum(result.card is not None for result in self.results)
+    def summary(self) -> Translatable:
+        made = tr_later(
+            "{cards} from {sessions}",
+            cards=tr_later("{n} card", "{n} cards", n=sum(result.card is not None for result in self.results)),
+            sessions=tr_later("{n} session", "{n} sessions", n=len(self.results)),
+        )
         failed = sum(result.outcome == "failed" for result in self.results)
-        made = f"{plural(cards, 'card')} from {plural(len(self.results), 'session')}"
-        return f"{made}, {failed} failed" if failed else made
+        return tr_later("{made}, {n} failed", made=made, n=failed) if failed else made
+
+    def __str__(self) -> str:
+        return str(self.summary())
 
 
 def distil(
@@ -117,7 +123,7 @@ def distil(
             if unattended and (spent := budget_problem(home, settings)):
                 done.stopped = spent
                 break
-            waiting = partial(progress, "Distilling", number, len(work))
+            waiting = partial(progress, tr("Distilling"), number, len(work))
             result = _distil(home, db, session, route, settings, tie, waiting)
             failures[route.agent] = failures[route.agent] + 1 if result.outcome == "failed" else 0
             done.results.append(result)
@@ -127,7 +133,9 @@ def distil(
 def _top_level(home: Home, session_id: str) -> Session:
     session = find_session(home, session_id)
     if session.relation == "child":
-        raise BackstoryError("child_session", "That is a subagent's session.", f"Distil its parent, {session.parent}.")
+        raise BackstoryError(
+            "child_session", "That is a subagent's session.", "Distil its parent, {parent}.", parent=session.parent
+        )
     return session
 
 

@@ -18,8 +18,9 @@ from backstory.core.home import Home
 from backstory.core.progress import Progress, silent
 from backstory.core.quoting import enclosed
 from backstory.core.redaction import redact
-from backstory.core.text import cut_to_tokens, one_line, plural, printable
+from backstory.core.text import cut_to_tokens, one_line, printable
 from backstory.core.times import local, now, to_milliseconds
+from backstory.core.translation import Translatable, cleaned, tr, tr_later
 from backstory.learn.budget import budget_problem
 from backstory.learn.dream_log import (
     Contradiction,
@@ -70,12 +71,18 @@ class Round(Struct):
     contradictions: list[Contradiction] = []  # all that are open
     notes: list[str] = []
 
-    def __str__(self) -> str:
+    def summary(self) -> Translatable:
         merged = [len(dream.sources) for dream in self.dreams if dream.outcome == "merged"]
-        return (
-            f"{plural(len(self.dreams), 'group')} tried, {plural(sum(merged), 'card')} merged into "
-            f"{plural(len(merged), 'rule')}, {plural(len(self.contradictions), 'contradiction')} open"
+        return tr_later(
+            "{groups} tried, {cards} merged into {rules}, {contradictions} open",
+            groups=tr_later("{n} group", "{n} groups", n=len(self.dreams)),
+            cards=tr_later("{n} card", "{n} cards", n=sum(merged)),
+            rules=tr_later("{n} rule", "{n} rules", n=len(merged)),
+            contradictions=tr_later("{n} contradiction", "{n} contradictions", n=len(self.contradictions)),
         )
+
+    def __str__(self) -> str:
+        return str(self.summary())
 
 
 def dream(
@@ -110,7 +117,7 @@ def dream(
                 done.notes.append(spent)
                 break
             route = route_for_cards(home, group.cards[0].project, settings)
-            waiting = partial(progress, "Dreaming", number, len(chosen))
+            waiting = partial(progress, tr("Dreaming"), number, len(chosen))
             done.dreams.append(_dream_of(home, db, group.cards, began, route, settings, waiting))
     done.contradictions = list_contradictions(home)
     return done
@@ -147,7 +154,7 @@ def _dream_of(
             outcome = _apply(db, dream_id, {card.id: card for card in cards}, verdict)
             db.execute("UPDATE dream SET outcome = ? WHERE id = ?", (outcome, dream_id))
     except BackstoryError as error:
-        db.execute("UPDATE dream SET error = ? WHERE id = ?", (redact(str(error)), dream_id))
+        db.execute("UPDATE dream SET error = ? WHERE id = ?", (as_json(cleaned(error.text, redact)), dream_id))
     return read_dream(db, dream_id)
 
 

@@ -14,6 +14,7 @@ from backstory.core.errors import BackstoryError
 from backstory.core.home import Home
 from backstory.core.text import well_formed
 from backstory.core.times import local, now
+from backstory.core.translation import Translatable
 from backstory.learn.forgetting import finish_forgetting
 
 Outcome = Literal["merged", "contradictory", "unrelated", "failed", "undone"]
@@ -62,7 +63,8 @@ def read_dream(db: Database, dream_id: str) -> Dream:
     summary, name = summarise(rule) if rule else None, store.project_name(db, project)
     if state == "undone":
         return Dream(dream_id, local(time), name, state, None, sources, kept=summary)
-    return Dream(dream_id, local(time), name, state, summary, sources, error)
+    reason = str(msgspec.json.decode(error, type=Translatable)) if error else ""
+    return Dream(dream_id, local(time), name, state, summary, sources, reason)
 
 
 def count_dream_rounds(home: Home) -> int:
@@ -150,5 +152,11 @@ def _find(db: Database, wanted: str) -> str:
             "unknown_dream", "No dream has the id {start!r}.", "See `backstory dream log`.", start=start[:80]
         )
     if len(found) > 1:
-        raise BackstoryError("ambiguous_dream", f"{start!r} fits several dreams.", f"Give one of: {', '.join(found)}")
+        raise BackstoryError(
+            "ambiguous_dream",
+            "{start!r} fits several dreams.",
+            "Give one of: {choices}",
+            start=start,
+            choices=", ".join(found),
+        )
     return str(found[0])

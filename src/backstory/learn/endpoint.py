@@ -10,6 +10,7 @@ from backstory.agents.base.values import Json, decode, dig, number, objects, tex
 from backstory.core.errors import BackstoryError
 from backstory.core.http import REQUEST_ERRORS, ModelServer, describe_failure
 from backstory.core.text import estimate_tokens
+from backstory.core.translation import tr_later
 
 PROMPT_TOO_LONG = "prompt_too_long"
 
@@ -30,7 +31,7 @@ def ask_endpoint(url: str, model: str, prompt: str, schema: dict[str, Any]) -> A
     answer = _ask_ollama(server, chat, schema, estimated) if _is_ollama(server) else _ask_openai(server, chat, schema)
     read = answer.tokens.input + answer.tokens.cache_read if answer.tokens else 0
     if _was_cut(estimated, read):
-        message = f"The model read only {read:,} tokens of the prompt, so its answer was not used."
+        message = tr_later("The model read only {read:,} tokens of the prompt, so its answer was not used.", read=read)
         raise BackstoryError(PROMPT_TOO_LONG, message, _SMALLER_WINDOW)
     return answer
 

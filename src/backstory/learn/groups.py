@@ -20,6 +20,7 @@ from backstory.core.progress import Progress
 from backstory.core.projects import Project, with_aliases
 from backstory.core.ranking import rarity
 from backstory.core.times import DAY, now
+from backstory.core.translation import tr
 from backstory.history.exclusions import folder_rules
 from backstory.history.store import reader
 from backstory.learn.dream_log import open_contradictions
@@ -121,7 +122,7 @@ def due_groups(
         embed_cards(home, embedder, progress)
     apart, groups = _kept_apart(db, attempts), []
     for number, pool in enumerate(pools):
-        progress("Grouping cards", number, len(pools))
+        progress(tr("Grouping cards"), number, len(pools))
         vectors = _vectors(db, pool, embedder) if embedder else None
         affinities = Affinities(list(pool.values()), vectors, embedder.related_cosine if embedder else 0)
         groups += find_groups(affinities, threshold, apart)

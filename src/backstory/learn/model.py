@@ -105,7 +105,12 @@ def _in_worker(home: Home, request: Request, waiting: Callable[[], None]) -> Ans
         if worker.returncode:
             remove_leftovers(home)
             cause = one_line(redact(errors.read().decode(errors="replace").strip().rpartition("\n")[2]), 300)
-            raise BackstoryError("agent_failed", f"The run ended early (exit {worker.returncode}). {cause}".strip())
+            raise BackstoryError(
+                "agent_failed",
+                "The run ended early (exit {status}). {cause}",
+                status=worker.returncode,
+                cause=cause,
+            )
         reply = msgspec.json.decode(output.read(), type=Reply)
     if reply.error:
         raise BackstoryError(*reply.error)
@@ -137,8 +142,12 @@ def _parse(text: str, shape: type[T]) -> T:
             found = json.JSONDecoder(strict=False).raw_decode(text, start.start())[0]
             return msgspec.convert(_tidied(found), shape)
         except (ValueError, RecursionError) as error:
-            problem = problem or f" ({one_line(redact(str(error)), 120)})"
-    raise BackstoryError("bad_answer", f"The model's answer is not the JSON that was asked for{problem}.")
+            problem = problem or one_line(redact(str(error)), 120)
+    if problem:
+        raise BackstoryError(
+            "bad_answer", "The model's answer is not the JSON that was asked for ({problem}).", problem=problem
+        )
+    raise BackstoryError("bad_answer", "The model's answer is not the JSON that was asked for.")
 
 
 def _tidied(found: Any) -> Any:

@@ -12,6 +12,7 @@ from backstory.agents.registry import agent_for
 from backstory.core.errors import BackstoryError
 from backstory.core.home import Home
 from backstory.core.paths import is_within
+from backstory.core.translation import tr
 from backstory.history.lookups import agents_last_used, log_path
 from backstory.history.sessions import Session
 from backstory.learn.settings import LearnSettings
@@ -45,9 +46,15 @@ def _why_not_its_own(session: Session, log: str) -> str:
     """Why the agent that is installed here may not be the one that held the session."""
     agent = agent_for(session.agent)
     if session.source != session.agent:
-        return f"The session came from {session.source}, and {agent.label} may use another provider."
+        return tr(
+            "The session came from {source}, and {agent} may use another provider.",
+            source=session.source,
+            agent=agent.label,
+        )
     if log and not any(is_within(log, str(root)) for root in agent.roots(Machine.here())):
-        return f"The session is outside {agent.label}'s present folder, so it may belong to another account."
+        return tr(
+            "The session is outside {agent}'s present folder, so it may belong to another account.", agent=agent.label
+        )
     return ""
 
 
@@ -86,7 +93,7 @@ def server_for(name: str, settings: LearnSettings) -> str:
 
 def _why_not(name: str, settings: LearnSettings) -> str:
     if not (forker := forker_of(agent_for(name))):
-        return f"{agent_for(name).label} cannot be asked from a script."
+        return tr("{agent} cannot be asked from a script.", agent=agent_for(name).label)
     if shutil.which(forker.PROGRAM) or server_for(name, settings):
         return ""
-    return f"`{forker.PROGRAM}` is not on the PATH."
+    return tr("`{program}` is not on the PATH.", program=forker.PROGRAM)

@@ -8,6 +8,7 @@ from backstory.core.errors import BackstoryError
 from backstory.core.home import Home
 from backstory.core.progress import Progress, silent
 from backstory.core.text import cut_to_tokens, one_line
+from backstory.core.translation import tr
 from backstory.history.sessions import TITLE_CHARS, Session
 from backstory.history.summaries import Summary, store_summary, stored_summary
 from backstory.learn.budget import budget_problem
@@ -49,10 +50,10 @@ def summarise_session(
     if budgeted and (spent := budget_problem(home, settings)):
         raise BackstoryError("over_budget", spent)
     question = question_about(home, session, "summary", _TASK, route, settings)
-    answer = ask(home, question, _Answer, settings, waiting=partial(progress, "Summarising", 0, 1))
+    answer = ask(home, question, _Answer, settings, waiting=partial(progress, tr("Summarising"), 0, 1))
     mask = Masker(home, session)
     text, heading = cut_to_tokens(mask(answer.summary), _SUMMARY_TOKENS), one_line(mask(answer.title), TITLE_CHARS)
     if not text or (title and not heading):
-        raise BackstoryError("bad_answer", f"The model's {'title' if text else 'summary'} is empty.")
+        raise BackstoryError("bad_answer", "The model's title is empty." if text else "The model's summary is empty.")
     earlier_title = stored.title if stored else None
     return store_summary(home, session, text, heading if title else earlier_title)

@@ -31,6 +31,7 @@ from backstory.core.home import Home
 from backstory.core.locks import exclusive
 from backstory.core.redaction import redact
 from backstory.core.times import now
+from backstory.core.translation import Text, cleaned, tr_later
 from backstory.history.store import lock_path
 from backstory.learn.endpoint import ask_endpoint
 from backstory.learn.routes import ENDPOINT, Route, server_for
@@ -52,7 +53,7 @@ class Request(Struct):
 
 class Reply(Struct):
     answer: Answer | None = None
-    error: tuple[str, str, str] | None = None
+    error: tuple[str, Text, Text] | None = None
 
 
 def remove_leftovers(home: Home) -> bool:
@@ -120,8 +121,14 @@ def _clean_up(home: Home) -> None:
                 run = Run(record, workspace(home), forker.PROGRAM, programs)
                 _within(_CLEAN_UP_SECONDS, threading.Event(), lambda: forker.clean_up(run))
             except BackstoryError as error:
-                remedy = f"Delete it in {record.agent}, or delete {record_path(home)} to leave it there."
-                raise BackstoryError("fork_left", f"An earlier fork could not be removed. {error}", remedy) from None
+                remedy = tr_later(
+                    "Delete it in {agent}, or delete {path} to leave it there.",
+                    agent=record.agent,
+                    path=record_path(home),
+                )
+                raise BackstoryError(
+                    "fork_left", "An earlier fork could not be removed. {cause}", remedy, cause=error.text
+                ) from None
             finally:
                 programs.end()
             # An indexer that has read the fork needs the record to know it for ours.
@@ -148,7 +155,7 @@ def _within(seconds: float, stop: threading.Event, work: Callable[[], T]) -> T:
         if stop.wait(_LOOK_SECONDS):
             raise BackstoryError("stopped", "The run was stopped.")
         if time.monotonic() > deadline:
-            raise BackstoryError("timeout", f"There was no answer within {seconds:g} seconds.")
+            raise BackstoryError("timeout", "There was no answer within {seconds:g} seconds.", seconds=seconds)
     return outcome.result()
 
 
@@ -165,7 +172,7 @@ def main() -> None:
         reply = Reply(_serve(Home(), request, stop))
     except EXPECTED_ERRORS as failure:
         error = explain(failure)
-        reply = Reply(error=(error.code, redact(error.message), error.remedy))
+        reply = Reply(error=(error.code, cleaned(error.texts[0], redact), error.texts[1]))
     sys.stdout.buffer.write(msgspec.json.encode(reply))
 
 

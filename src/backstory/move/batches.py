@@ -9,6 +9,7 @@ from backstory.core.database import EXPECTED_ERRORS, explain
 from backstory.core.errors import BackstoryError
 from backstory.core.home import Home
 from backstory.core.progress import Progress, silent
+from backstory.core.translation import tr_later
 from backstory.move.checks import full_path
 from backstory.move.execute import LONGEST_NOTE, run
 from backstory.move.plan import check_category, plan_archive, plan_move
@@ -62,10 +63,12 @@ def read_batch(document: str | bytes) -> Batch:
         encoded = document.encode() if isinstance(document, str) else document
         batch = msgspec.json.decode(encoded.decode("utf-8-sig"), type=Batch, strict=False)
     except (msgspec.DecodeError, UnicodeError) as error:
-        raise BackstoryError("bad_batch", f"The batch cannot be read: {error}.", "Nothing was moved.") from None
+        raise BackstoryError(
+            "bad_batch", "The batch cannot be read: {error}.", "Nothing was moved.", error=error
+        ) from None
     for number, operation in enumerate(batch.operations, 1):
         if bool(operation.dst) == operation.archive or (operation.archive_to and not operation.archive):
-            message = f"Operation {number} needs either `dst` or `archive`."
+            message = tr_later("Operation {number} needs either `dst` or `archive`.", number=number)
             raise BackstoryError("bad_batch", message, "Nothing was moved.")
         for path in (operation.src, operation.dst or operation.src):
             full_path(path)

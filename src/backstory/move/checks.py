@@ -19,6 +19,7 @@ from backstory.core.git import run_git
 from backstory.core.home import Home
 from backstory.core.paths import Moved, as_on_disk, canonical, is_within
 from backstory.core.projects import working_tree
+from backstory.core.translation import tr
 
 _KEY_FOLDERS = {".ssh", ".aws", ".gnupg", ".kube", ".docker", "keychains", "keyrings"}
 _SYSTEM_TREES = "/bin /boot /dev /etc /lib /lib64 /proc /sbin /sys /System /Library /usr/bin /usr/lib /usr/sbin"
@@ -46,17 +47,18 @@ def check_places(home: Home, moved: Moved, agent_roots: Iterable[str]) -> None:
     trees = [*_SYSTEM_TREES.split(), *filter(None, map(os.environ.get, _WINDOWS_TREES))]
     for path in moved:
         folded = path.casefold()
+        clash = next((place for place in kept if _holds(folded, place) or _lies_in(folded, place)), None)
         if _holds(folded, Path.home()) or os.path.ismount(path):
-            why = "your home folder, a folder above it, or a whole volume"
+            why = "{path} is your home folder, a folder above it, or a whole volume."
         elif any(_lies_in(folded, tree) for tree in trees) or any(_holds(folded, f) for f in _SYSTEM_FOLDERS.split()):
-            why = "a system folder"
+            why = "{path} is a system folder."
         elif _KEY_FOLDERS.intersection(Path(folded).parts):
-            why = "in a folder of keys or credentials"
-        elif clash := next((place for place in kept if _holds(folded, place) or _lies_in(folded, place)), None):
-            why = f"part of, or above, the data of an agent or of Backstory ({clash})"
+            why = "{path} is in a folder of keys or credentials."
+        elif clash:
+            why = "{path} is part of, or above, the data of an agent or of Backstory ({data})."
         else:
             continue
-        raise BackstoryError("protected_path", f"{path} is {why}.", "Only a project's folder can be moved.")
+        raise BackstoryError("protected_path", why, "Only a project's folder can be moved.", path=path, data=clash)
     if old == new or (canonical(old) != canonical(new) and (is_within(old, new) or is_within(new, old))):
         raise BackstoryError(
             "nested_paths", "{old} and {new} are one folder, or one lies in the other.", old=old, new=new
@@ -92,14 +94,20 @@ def must_move_folder(moved: Moved, make_parents: bool) -> bool:
 def git_state(folder: str, force: bool) -> str:
     """Describe git's status. Unless `force`, refuse uncommitted changes; untracked files alone pass."""
     if not working_tree(Path(folder)):
-        return "not a repository"
+        return tr("not a repository")
     try:
         changes = run_git(folder, "status", "--porcelain", "-uno", "--", ".", seconds=_GIT_SECONDS)
-        state = "uncommitted changes" if changes else "clean"
+        state = tr("uncommitted changes") if changes else tr("clean")
     except BackstoryError as error:
-        state = f"unreadable ({error.message})"
-    if state != "clean" and not force:
-        raise BackstoryError("git_not_clean", f"Git's status in {folder}: {state}.", "Commit first, or use --force.")
+        state = tr("unreadable ({cause})", cause=error.message)
+    if state != tr("clean") and not force:
+        raise BackstoryError(
+            "git_not_clean",
+            "Git's status in {folder}: {state}.",
+            "Commit first, or use --force.",
+            folder=folder,
+            state=state,
+        )
     return state
 
 

@@ -20,6 +20,7 @@ from backstory.core.paths import Moved, is_within
 from backstory.core.progress import Progress, silent
 from backstory.core.redaction import redact
 from backstory.core.times import local, now
+from backstory.core.translation import tr, tr_later
 from backstory.history import store
 from backstory.history.freshness import catch_up
 from backstory.history.sync import sync
@@ -33,7 +34,7 @@ LONGEST_NOTE = 2000
 def run(home: Home, plan: Plan, *, actor: str = "api", note: str = "", progress: Progress = silent) -> Move:
     """Carry out a plan, made again under the lock with every check. A failure is rolled back and raised."""
     if len(note) > LONGEST_NOTE:
-        raise BackstoryError("long_note", f"A note may have {LONGEST_NOTE:,} characters.", "Shorten it.")
+        raise BackstoryError("long_note", "A note may have {limit:,} characters.", "Shorten it.", limit=LONGEST_NOTE)
     with journal.move_lock(home):
         sync(home=home, progress=progress)
         with indexing_paused(home, progress):
@@ -72,7 +73,7 @@ def _change_files(home: Home, move: Move, work: Work, progress: Progress) -> Non
         try:
             journal.save(memory, move, work)
             for done, action in enumerate(actions):
-                progress("Moving the project and its history", done, len(actions))
+                progress(tr("Moving the project and its history"), done, len(actions))
                 action()
             for group in work.groups:
                 group.fingerprint = fingerprint(group, work)
@@ -86,9 +87,17 @@ def _change_files(home: Home, move: Move, work: Work, progress: Progress) -> Non
             if not isinstance(failure, Exception):
                 raise
             if move.unrestored:
-                remedy = f"Not all could be put back: {' '.join(move.unrestored)} Then run `{journal.RECOVER}`."
-                raise BackstoryError("rollback_incomplete", f"The move failed: {cause}", remedy) from failure
-            raise BackstoryError("move_failed", f"The move failed: {cause}", "Everything was put back.") from failure
+                remedy = tr_later(
+                    "Not all could be put back: {causes} Then run `{command}`.",
+                    causes=" ".join(move.unrestored),
+                    command=journal.RECOVER,
+                )
+                raise BackstoryError(
+                    "rollback_incomplete", "The move failed: {cause}", remedy, cause=cause
+                ) from failure
+            raise BackstoryError(
+                "move_failed", "The move failed: {cause}", "Everything was put back.", cause=cause
+            ) from failure
 
 
 def roll_back(home: Home, move: Move, work: Work, cause: str) -> None:
@@ -122,8 +131,13 @@ def finish(home: Home, move: Move, work: Work) -> None:
             move.state, move.finished = "committed", local(now())
             journal.save(memory, move)
     except EXPECTED_ERRORS as error:
-        message = f"The project and the agents' files have moved, but the last step failed: {explain(error).message}"
-        raise BackstoryError("move_unfinished", message, f"Run `{journal.RECOVER}` to finish.") from error
+        message = tr_later(
+            "The project and the agents' files have moved, but the last step failed: {message}",
+            message=explain(error).message,
+        )
+        raise BackstoryError(
+            "move_unfinished", message, "Run `{command}` to finish.", command=journal.RECOVER
+        ) from error
 
 
 def fingerprint(group: Group, work: Work) -> str:

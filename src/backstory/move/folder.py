@@ -11,6 +11,7 @@ from msgspec import Struct
 
 from backstory.agents.base.moving.steps import Rename, changed_meanwhile
 from backstory.core.errors import BackstoryError
+from backstory.core.translation import tr_later
 
 _COARSEST_CLOCK_SECONDS = 2  # FAT's
 
@@ -48,8 +49,14 @@ class MoveFolder(Struct, tag=True):
         if os.path.lexists(self.aside):
             is_in_place = os.path.lexists(target) and not os.path.lexists(self.copy)
             if is_in_place and not _is_copy(target, self.aside):
-                message = f"{target} has changed since it was copied; the original is {self.aside}."
-                raise BackstoryError("changed_meanwhile", message, f"Keep the one that you want, as {source}.")
+                message = tr_later(
+                    "{target} has changed since it was copied; the original is {aside}.",
+                    target=target,
+                    aside=self.aside,
+                )
+                raise BackstoryError(
+                    "changed_meanwhile", message, "Keep the one that you want, as {source}.", source=source
+                )
             if is_in_place:
                 os.rename(target, self.copy)
             os.rename(self.aside, source)

@@ -50,8 +50,8 @@ def find_move(home: Home, wanted: str) -> Move:
     """Find a move by its id, or the start of it."""
     found = [move for move in list_moves(home).moves if wanted.strip() and move.id.startswith(wanted.strip().lower())]
     if len(found) != 1:
-        problem = "Several moves' ids start with" if found else "No move has the id"
-        raise BackstoryError("unknown_move", f"{problem} {wanted!r}.", "`backstory project log` lists them.")
+        message = "Several moves' ids start with {wanted!r}." if found else "No move has the id {wanted!r}."
+        raise BackstoryError("unknown_move", message, "`backstory project log` lists them.", wanted=wanted)
     return found[0]
 
 

@@ -21,6 +21,7 @@ from backstory.core.errors import BackstoryError
 from backstory.core.home import Home
 from backstory.core.memory import open_memory
 from backstory.core.paths import Moved, as_on_disk, follow_all, is_within
+from backstory.core.translation import Translatable, tr, tr_later
 from backstory.history.exclusions import folder_rules
 from backstory.history.ingest.scan import agent_roots, this_machine
 from backstory.history.moves import moves_of
@@ -98,14 +99,14 @@ def build_plan(home: Home, moved: Moved, moves_folder: bool, force: bool) -> Pla
 
 def _describe(agent: Agent, sessions: int, steps: list[Step], sites: list[Site]) -> AgentChange:
     if not mover_of(agent):
-        return AgentChange(agent.name, agent.label, sessions, left_alone=True, notes=[_LEFT_ALONE])
+        return AgentChange(agent.name, agent.label, sessions, left_alone=True, notes=[tr(_LEFT_ALONE)])
     change = AgentChange(agent.name, agent.label, sessions, any(site.left_alone for site in sites))
     change.notes = list(dict.fromkeys(note for site in sites for note in site.notes))
     for step in steps:
         if isinstance(step, Rename):
             change.renames.append((step.path, step.target))
         elif isinstance(step, Relink):
-            change.notes.append(f"The link {step.path} will lead to {step.new}.")
+            change.notes.append(tr("The link {path} will lead to {new}.", path=step.path, new=step.new))
         elif isinstance(step, Splice | Cells | Append):
             change.files.append(step.path)
             change.occurrences += len(step.edits if isinstance(step, Splice) else getattr(step, "cells", [step]))
@@ -145,7 +146,7 @@ def _follow_recipe(
                 "in_use", "{agent} is holding its database.", "Close it first.", agent=agent.label
             ) from None
         except (OSError, ValueError, apsw.Error) as error:
-            site.give_up(f"Its files in {root} cannot be read ({error}).")
+            site.give_up(tr("Its files in {root} cannot be read ({error}).", root=root, error=error))
     return sites
 
 
@@ -171,7 +172,7 @@ def _check_rules(home: Home, moved: Moved) -> list[str]:
             new=moved.new,
         )
     if rules.keeps(moved.old) and not rules.keeps(moved.new):
-        return ["The [history] settings leave the new path out, so Backstory will not show its sessions."]
+        return [tr("The [history] settings leave the new path out, so Backstory will not show its sessions.")]
     return []
 
 
@@ -183,7 +184,7 @@ def plan_archive(home: Home, source: str, category: str = "", *, force: bool = F
     folder = as_on_disk(checks.full_path(source))
     if not os.path.isdir(folder):
         raise BackstoryError("no_source", "There is no folder {folder}.", folder=folder)
-    filed_as, reason = (check_category(category), "it was asked for") if category else _guess_category(folder)
+    filed_as, reason = (check_category(category), tr("it was asked for")) if category else _guess_category(folder)
     parent, name = os.path.split(folder)
     plan = plan_move(home, folder, os.path.join(parent, "_archive", filed_as, name), force=force, make_parents=True)
     plan.move.category, plan.move.reason = filed_as, reason
@@ -199,14 +200,14 @@ def check_category(category: str) -> str:
 
 def _guess_category(folder: str) -> tuple[str, str]:
     if re.match(r"\d{8}-", os.path.basename(folder)):
-        return "historical-scripts", "its name starts with a date"
+        return "historical-scripts", tr("its name starts with a date")
     if all(name.startswith(".") or name.lower().partition(".")[0] == "readme" for name in os.listdir(folder)):
-        return "empty-project", "it holds no more than a README"
+        return "empty-project", tr("it holds no more than a README")
     git = os.path.join(folder, ".git")
     if os.path.isfile(git) or os.path.isfile(os.path.join(git, "HEAD")):
-        return "archived-done", "it is a git checkout with content"
+        return "archived-done", tr("it is a git checkout with content")
     raise BackstoryError("needs_category", "It is not clear how to file {folder}.", _category_remedy(), folder=folder)
 
 
-def _category_remedy() -> str:
-    return f"Give a category (--to): {', '.join(CATEGORIES)}, or one of your own."
+def _category_remedy() -> Translatable:
+    return tr_later("Give a category (--to): {choices}, or one of your own.", choices=", ".join(CATEGORIES))

@@ -11,6 +11,7 @@ from backstory.core.errors import Finding
 from backstory.core.files import UNFINISHED
 from backstory.core.home import Home
 from backstory.core.locks import is_held
+from backstory.core.translation import tr
 from backstory.history.freshness import catch_up
 from backstory.move import journal
 from backstory.move.execute import finish, indexing_paused, roll_back
@@ -60,7 +61,7 @@ def settle(home: Home) -> Recovery:
             if move.state == "fs_done":
                 finish(home, move, journal.work_of(home, move))
             else:
-                roll_back(home, move, journal.work_of(home, move), "It was interrupted.")
+                roll_back(home, move, journal.work_of(home, move), tr("It was interrupted."))
     catch_up(home, None)
     return Recovery([_diagnosis(home, move, bool(move.unrestored)) for move in moves])
 
@@ -69,7 +70,10 @@ def check_moves(home: Home) -> Iterator[Finding]:
     for move in journal.unsettled(home):
         if not is_held(journal.lock_path(home)):
             yield Finding(
-                "error", "Project move", f"The move of {move.old} was cut short.", f"Run `{journal.RECOVER}`."
+                "error",
+                tr("Project move"),
+                tr("The move of {old} was cut short.", old=move.old),
+                tr("Run `{command}`.", command=journal.RECOVER),
             )
 
 

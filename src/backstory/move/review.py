@@ -12,6 +12,7 @@ from backstory.core.home import Home
 from backstory.core.paths import is_within
 from backstory.core.progress import Progress, silent
 from backstory.core.text import plural
+from backstory.core.translation import tr
 from backstory.history.places import folders_by_log
 from backstory.move.checks import full_path
 
@@ -54,7 +55,7 @@ def review(home: Home, old_path: str, new_path: str, *, limit: int = 100, progre
     other: list[str] = []
     unreadable = []
     for done, (log, folders) in enumerate(logs.items()):
-        progress("Reading logs", done, len(logs))
+        progress(tr("Reading logs"), done, len(logs))
         try:
             with mapped(log) as content:
                 if names_path(content, old):

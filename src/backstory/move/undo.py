@@ -69,8 +69,8 @@ def plan_undo(home: Home, move_id: str, *, force: bool = False) -> Plan:
 
 def _check_undoable(home: Home, move: Move, done: Work) -> None:
     if move.state != "committed" or move.undone_by:
-        state = f"was undone by {move.undone_by}" if move.undone_by else "did not take place"
-        raise BackstoryError("not_undoable", f"The move {move.id} {state}.")
+        message = "The move {id} was undone by {other}." if move.undone_by else "The move {id} did not take place."
+        raise BackstoryError("not_undoable", message, id=move.id, other=move.undone_by)
     here = {(session.agent, session.id) for session in sessions_in(home, move.new)}
     # Its sessions may also be missing here because they were all forgotten or excluded since.
     had_sessions = any(change.sessions for change in move.agents)

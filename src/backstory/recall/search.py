@@ -15,8 +15,8 @@ from backstory.core.errors import BackstoryError
 from backstory.core.home import Home
 from backstory.core.projects import resolve
 from backstory.core.query import parse_query
-from backstory.core.text import plural
 from backstory.core.times import parse_bound
+from backstory.core.translation import tr, tr_later
 from backstory.history.filters import SessionFilter, known_projects
 from backstory.history.search import SessionHit, search_history
 from backstory.history.store import reader
@@ -57,7 +57,7 @@ def search_everything(
         return _search(home, QueryVector(home, query, mode), filters, limit, store, tags)
 
     if mode == "auto" and not model_name(home):
-        return replace(search_in("keyword"), notes=[NO_MODEL])
+        return replace(search_in("keyword"), notes=[tr(NO_MODEL)])
     if mode == "auto" and store != "cards" and parse_query(query).is_literal:
         # Where the very word is found, vectors would only add hits that lack it.
         results = search_in("keyword")
@@ -116,10 +116,15 @@ def _add_sessions(
     if query_vector.mode != "keyword":
         coverage = history_coverage(home, filters)
         if missing := coverage.sessions - coverage.embedded:
-            note = f"{plural(missing, 'session')} of {coverage.sessions:,} cannot be searched by meaning yet."
+            note = tr_later(
+                "{n} session of {sessions:,} cannot be searched by meaning yet.",
+                "{n} sessions of {sessions:,} cannot be searched by meaning yet.",
+                n=missing,
+                sessions=coverage.sessions,
+            )
             if query_vector.mode != "auto" and not has_vectors(home) and (alone or not results.modes):
                 raise BackstoryError("no_vectors", note, "Run `backstory embed`.")
-            results.notes.append(f"{note} Run `backstory embed`.")
+            results.notes.append(tr("{note} Run `backstory embed`.", note=note))
     by_meaning = query_vector.mode == "semantic" or (has_vectors(home) and query_vector.embedded())
     results.hits += search_history(query_vector.text, filters, limit, query_vector if by_meaning else None, home=home)
     results.modes.append(query_vector.used if by_meaning else "keyword")

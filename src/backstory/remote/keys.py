@@ -14,6 +14,7 @@ import msgspec
 from msgspec import Struct
 
 from backstory.core.errors import BackstoryError
+from backstory.core.translation import tr_later
 
 FORMAT = 1
 SCRYPT_COST = 1 << 17  # OWASP's figure with r=8 and p=1; it takes 128 MiB
@@ -74,7 +75,11 @@ def is_key_file(data: bytes) -> bool:
     except (msgspec.DecodeError, UnicodeDecodeError):
         return False
     if file.format > FORMAT:
-        message = f"The remote storage has format {file.format}, and this Backstory reads up to {FORMAT}."
+        message = tr_later(
+            "The remote storage has format {version}, and this Backstory reads up to {newest}.",
+            version=file.format,
+            newest=FORMAT,
+        )
         raise BackstoryError("newer_store", message, "Upgrade Backstory; nothing was changed.")
     return file.checksum == file.expected_checksum() and 1 < file.cost <= _HIGHEST_COST and file.cost.bit_count() == 1
 

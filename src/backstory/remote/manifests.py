@@ -7,8 +7,8 @@ import zstandard
 from msgspec import Struct
 
 from backstory.core.errors import BackstoryError
-from backstory.core.text import plural
 from backstory.core.times import now
+from backstory.core.translation import tr_later
 from backstory.history.portable import Folder, Identity
 from backstory.history.tombstones import Tombstone, by_identity
 from backstory.remote.locks import side_by_side
@@ -115,5 +115,6 @@ def refuse_if_any(problems: list[Damaged], done: str) -> None:
     """Raise one error for all these damaged objects. `done` says what succeeded in spite of them."""
     if problems:
         first, others = problems[0], len(problems) - 1
-        more = f" So it is with {plural(others, 'other object')}." if others else ""
-        raise BackstoryError(first.code, f"{first.message}{more} {done}", first.remedy)
+        more = tr_later(" So it is with {n} other object.", " So it is with {n} other objects.", n=others)
+        message = tr_later("{first}{more} {done}", first=first.texts[0], more=more if others else "", done=done)
+        raise BackstoryError(first.code, message, first.texts[1])

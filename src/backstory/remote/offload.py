@@ -12,6 +12,7 @@ from backstory.core.home import Home
 from backstory.core.progress import Progress, silent
 from backstory.core.syncing import RecordKind
 from backstory.core.times import DAY, now
+from backstory.core.translation import tr
 from backstory.history.chunks import Blobs, compressed_size, stored_blobs
 from backstory.history.ingest.writer import Writer
 from backstory.history.offload import (
@@ -116,7 +117,7 @@ class _Purge:
         batch: list[_ReadBack] = []
         problems, size = [], 0
         for number, (session, copy) in enumerate(zip(sessions, side_by_side(self._fetch, sessions), strict=True), 1):
-            progress("Verifying and offloading", number, len(sessions))
+            progress(tr("Verifying and offloading"), number, len(sessions))
             if isinstance(copy, BackstoryError):
                 state.note_failure(self.db, session.key, copy)
                 if not isinstance(copy, Damaged):

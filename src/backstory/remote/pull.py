@@ -11,6 +11,7 @@ from backstory.core.home import Home
 from backstory.core.progress import Progress, silent
 from backstory.core.syncing import RecordKind
 from backstory.core.times import now
+from backstory.core.translation import tr
 from backstory.history.chunks import compressed_size
 from backstory.history.exclusions import folder_rules
 from backstory.history.forget import forget_as_told, forgotten_sessions
@@ -116,7 +117,7 @@ def take_sessions(
     problems, size = [], 0
     with closing(open_history(home)) as db:
         for done, fetched in enumerate(side_by_side(fetch, wanted), 1):
-            progress("Pulling sessions", done, len(wanted))
+            progress(tr("Pulling sessions"), done, len(wanted))
             if isinstance(fetched, Damaged):
                 problems.append(fetched)
             else:

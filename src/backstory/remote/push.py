@@ -13,6 +13,7 @@ from backstory.core.memory import borrowed_memory
 from backstory.core.progress import Progress, silent
 from backstory.core.syncing import RecordKind
 from backstory.core.times import now
+from backstory.core.translation import tr
 from backstory.history.forget import forgotten_sessions
 from backstory.history.portable import export_session
 from backstory.history.store import open_history, reader, write_meta
@@ -132,7 +133,7 @@ class _Push:
 
         paths, altered = sorted(self.present), set()
         for done, sound in enumerate(side_by_side(is_sound, paths)):
-            self.progress("Checking objects", done, len(paths))
+            self.progress(tr("Checking objects"), done, len(paths))
             if not sound:
                 altered.add(paths[done])
         return altered
@@ -160,7 +161,7 @@ class _Push:
         def bundles() -> Iterator[tuple[str, bytes]]:
             db = reader(self.home)
             for done, planned in enumerate(due):
-                self.progress("Pushing sessions", done, len(due))
+                self.progress(tr("Pushing sessions"), done, len(due))
                 with snapshot(db):  # it may have changed since the plan was made
                     session = held_session(db, planned.identity)
                     if not session or session.offloaded:

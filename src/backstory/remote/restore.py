@@ -9,6 +9,7 @@ from backstory.core.database import Database, transaction
 from backstory.core.errors import BackstoryError
 from backstory.core.home import Home
 from backstory.core.progress import Progress, silent
+from backstory.core.translation import tr, tr_later
 from backstory.history.offload import offloaded_keys, outdated_keys, restore_text
 from backstory.history.sessions import Session, find_session, sessions_by_key
 from backstory.history.store import open_history, reader
@@ -32,7 +33,7 @@ def restored(home: Home, session: Session) -> Session:
     try:
         _restore_now(home, [session.key], silent)
     except BackstoryError as error:
-        message = f"This session is offloaded, and could not be brought back. {error.message}"
+        message = tr_later("This session is offloaded, and could not be brought back. {message}", message=error.message)
         remedy = error.remedy
         if not (session.gone or session.machine):
             remedy += " `backstory index --rebuild` reads it from the agent's log instead."
@@ -67,7 +68,7 @@ def _work_off(home: Home, db: Database, keys: list[int], progress: Progress) -> 
     sessions = [session for session in held_sessions(db, keys) if session.offloaded]
     ids, problems, vault = [], [], None
     for done, session in enumerate(sessions):
-        progress("Restoring sessions", done, len(sessions))
+        progress(tr("Restoring sessions"), done, len(sessions))
         try:
             vault = vault or open_vault(home)
             _restore(home, vault, db, session)

@@ -12,6 +12,7 @@ from urllib.parse import unquote, urlsplit
 from backstory.core.errors import BackstoryError
 from backstory.core.redaction import MASK, redact
 from backstory.core.text import one_line
+from backstory.core.translation import tr, tr_later
 from backstory.remote.settings import RemoteSettings
 
 if TYPE_CHECKING:
@@ -87,13 +88,22 @@ class Storage:
                 reason = reason.replace(secret, MASK)
             reason = one_line(redact(reason), 400)
             if "NoSuchBucket" in str(error):
-                code, message, remedy = "no_bucket", f"The bucket of {self.name} does not exist.", "Create it first."
+                code, message = "no_bucket", tr_later("The bucket of {name} does not exist.", name=self.name)
+                remedy = "Create it first."
             elif isinstance(error, exceptions.PermissionDeniedError | exceptions.UnauthenticatedError) or re.search(
                 r"\b(401 Unauthorized|403 Forbidden)", reason
             ):
-                code, message, remedy = "remote_denied", f"{self.name} refused access ({reason}).", "Check the keys."
+                code, message = (
+                    "remote_denied",
+                    tr_later("{name} refused access ({reason}).", name=self.name, reason=reason),
+                )
+                remedy = "Check the keys."
             else:
-                code, message, remedy = "remote_unreachable", f"Could not use {self.name} ({reason}).", _NOTHING_LOST
+                code, message = (
+                    "remote_unreachable",
+                    tr_later("Could not use {name} ({reason}).", name=self.name, reason=reason),
+                )
+                remedy = tr(_NOTHING_LOST)
             raise BackstoryError(code, message, remedy) from None
 
 
@@ -146,14 +156,14 @@ def _bucket_store(url: str, settings: RemoteSettings) -> "S3Store":
         raise _bad_url("The address holds credentials; they go in remote.access_key_id and remote.secret_access_key.")
     if server.scheme not in ("http", "https") or not bucket:
         raise _bad_url(f"{endpoint or url!r} is not the address of a bucket.")
-    require_encryption(server.geturl(), "the keys")
+    require_encryption(server.geturl(), tr_later("the keys"))
     options: dict[str, Any] = {"endpoint": endpoint, "aws_endpoint_url_s3": endpoint, "region": settings.region}
     options["disable_bulk_delete"] = True  # objects go one at a time, and not every provider has the bulk call
     if keys := _keys(settings):
         options["credential_provider"] = lambda: keys
     elif not settings.instance_credentials:  # obstore would go on to ask the metadata address
         remedy = "Set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or remote.instance_credentials on a cloud machine."
-        raise BackstoryError("no_credentials", f"There are no keys for {url}.", remedy)
+        raise BackstoryError("no_credentials", "There are no keys for {url}.", remedy, url=url)
     client: Any = {"allow_http": server.scheme == "http", "timeout": "5m", "read_timeout": "60s"}
     if server.hostname in LOOPBACK:  # naming a proxy that is never used is the only way to ignore the environment's
         client |= {"proxy_url": endpoint, "proxy_excludes": ",".join(LOOPBACK)}

@@ -20,7 +20,8 @@ from backstory.core.database import transaction
 from backstory.core.errors import BackstoryError, require_extra
 from backstory.core.home import Home
 from backstory.core.memory import open_memory
-from backstory.core.text import one_line, plural
+from backstory.core.text import one_line
+from backstory.core.translation import tr_later
 from backstory.history.offload import offloaded_keys
 from backstory.history.store import open_history, read_meta, reader, write_meta
 from backstory.remote.keys import Keys, is_key_file, new_key_file, unlock
@@ -38,8 +39,11 @@ class Damaged(BackstoryError):
     """One object is missing or altered. The others may be fine."""
 
     def __init__(self, path: str, *, missing: bool) -> None:
-        code, state = ("missing_object", "is missing") if missing else ("altered_object", "was altered or damaged")
-        super().__init__(code, f"The remote object {path} {state}.", REPAIR)
+        if missing:
+            super().__init__("missing_object", tr_later("The remote object {path} is missing.", path=path), REPAIR)
+        else:
+            message = tr_later("The remote object {path} was altered or damaged.", path=path)
+            super().__init__("altered_object", message, REPAIR)
 
 
 class Vault:
@@ -70,7 +74,9 @@ def open_vault(home: Home, *, create: bool = False, repair: bool = False) -> Vau
     """Unlock the storage. `create` makes its key if it is new, and `repair` puts back a key file that is damaged."""
     settings = home.settings.load(RemoteSettings)
     if not (settings.url.strip() and settings.passphrase.strip()):
-        remedy = f"Set them under [remote] in {home.settings.path}, or as BACKSTORY_REMOTE_URL and _PASSPHRASE."
+        remedy = tr_later(
+            "Set them under [remote] in {path}, or as BACKSTORY_REMOTE_URL and _PASSPHRASE.", path=home.settings.path
+        )
         raise BackstoryError("remote_off", "Remote storage needs remote.url and remote.passphrase.", remedy)
     require_extra("remote", "obstore", "cryptography")
     storage = Storage(settings)
@@ -105,7 +111,7 @@ def _key_file(home: Home, storage: Storage, passphrase: str, create: bool, repai
         raise Damaged(_KEY, missing=found is None)
     if not create:
         remedy = "Check remote.url, or run `backstory remote push` on one machine first."
-        raise BackstoryError("remote_empty", f"Nothing has been pushed to {storage.name}.", remedy)
+        raise BackstoryError("remote_empty", "Nothing has been pushed to {name}.", remedy, name=storage.name)
     _refuse_to_strand_sessions(home)
     storage.create(_KEY, new_key_file(passphrase))
     return _key_file(home, storage, passphrase, create=False, repair=False)
@@ -124,6 +130,12 @@ def _remember(home: Home, state: dict[str, str]) -> None:
 
 def _refuse_to_strand_sessions(home: Home) -> None:
     if count := len(offloaded_keys(reader(home))):
-        message = f"remote.url is not the storage that holds {plural(count, 'offloaded session')}."
-        remedy = f"Set it back to {_known(home, 'remote_name')} and run `backstory remote restore --all` first."
+        message = tr_later(
+            "remote.url is not the storage that holds {n} offloaded session.",
+            "remote.url is not the storage that holds {n} offloaded sessions.",
+            n=count,
+        )
+        remedy = tr_later(
+            "Set it back to {url} and run `backstory remote restore --all` first.", url=_known(home, "remote_name")
+        )
         raise BackstoryError("other_remote", message, remedy)

@@ -9,8 +9,9 @@ from backstory.core.database import snapshot
 from backstory.core.home import Home
 from backstory.core.prices.rates import PICODOLLARS, per_million
 from backstory.core.prices.tariffs import CostSettings, Tariffs
-from backstory.core.text import money, plural, short_id
+from backstory.core.text import money, short_id
 from backstory.core.times import DAY, now
+from backstory.core.translation import tr
 from backstory.history.charges import Charge, by_session, charges_of, dollars, unpriced_tokens
 from backstory.history.filters import SessionFilter
 from backstory.history.sessions import sessions_by_key
@@ -77,9 +78,16 @@ def _cost(charges: list[Charge]) -> float:
 def _pace(home: Home, spent: float, days: float, projection: float | None) -> Iterator[Suggestion]:
     budget, daily = home.settings.load(CostSettings).daily_budget, spent / max(days, 1)
     if budget and daily > budget:
-        yield Suggestion("budget", "warning", f"{money(daily)} a day is over the budget of {money(budget)}.", spent)
+        yield Suggestion(
+            "budget",
+            "warning",
+            tr("{daily} a day is over the budget of {budget}.", daily=money(daily), budget=money(budget)),
+            spent,
+        )
     if projection and projection > _NOTABLE_MONTH:
-        yield Suggestion("projection", "info", f"At this pace a month costs {money(projection)}.", spent)
+        yield Suggestion(
+            "projection", "info", tr("At this pace a month costs {projection}.", projection=money(projection)), spent
+        )
 
 
 def _week_on_week(home: Home, filters: SessionFilter) -> Iterator[Suggestion]:
@@ -89,23 +97,36 @@ def _week_on_week(home: Home, filters: SessionFilter) -> Iterator[Suggestion]:
     weeks = grouped(charges, lambda charge: charge.time >= middle)
     before, latest = _cost(weeks[False]), _cost(weeks[True])
     if before and latest > max(1.5 * before, 1):
-        message = f"The last 7 days cost {money(latest)}, {latest / before:.1f} times the 7 before."
+        message = tr(
+            "The last 7 days cost {cost}, {ratio:.1f} times the 7 before.", cost=money(latest), ratio=latest / before
+        )
         yield Suggestion("rising", "warning", message, latest - before)
 
 
 def _unpriced(charges: list[Charge]) -> Iterator[Suggestion]:
     if tokens := unpriced_tokens(charges):
-        message = f"{plural(tokens, 'token')} have no price and are left out. Add prices under [costs] in the settings."
+        message = tr(
+            "{n} token have no price and are left out. Add prices under [costs] in the settings.",
+            "{n} tokens have no price and are left out. Add prices under [costs] in the settings.",
+            n=tokens,
+        )
         yield Suggestion("unpriced", "info", message, 0)
 
 
 def _shares(home: Home, charges: list[Charge], spent: float) -> Iterator[Suggestion]:
+    kinds = {"model": tr("model"), "source": tr("source"), "project": tr("project")}
     for by in ("model", "source", "project"):
         costs = {group: _cost(part) for group, part in grouped(charges, charge_grouper(home, by)).items()}
         dearest = max(costs, key=costs.__getitem__)
         cost = costs[dearest]
         if cost >= spent / 2 and (by != "project" or len(costs) > 1):
-            message = f"The {by} {dearest.label} is {cost / spent:.0%} of the spending ({money(cost)})."
+            message = tr(
+                "The {kind} {name} is {share:.0%} of the spending ({cost}).",
+                kind=kinds[by],
+                name=dearest.label,
+                share=cost / spent,
+                cost=money(cost),
+            )
             yield Suggestion(f"one_{by}", "info", message, cost)
 
 
@@ -127,10 +148,14 @@ def _top_tier(home: Home, charges: list[Charge], spent: float) -> Iterator[Sugge
         instead += charge.at(middle.at(charge.time, mean_prompt))
     saving = _cost(light) - instead / PICODOLLARS
     if saving >= 0.01:
-        message = (
-            f"Top-tier models are {_cost(top) / spent:.0%} of the spending. At the price of {_MIDDLE_TIER_MODEL}, "
-            f"their {plural(len(by_session(light)), 'session')} under {_SHORT_SESSION_MESSAGES} messages "
-            f"would cost {money(saving)} less."
+        message = tr(
+            "Top-tier models are {share:.0%} of the spending. At the price of {model}, "
+            "their {sessions} under {messages} messages would cost {saving} less.",
+            share=_cost(top) / spent,
+            model=_MIDDLE_TIER_MODEL,
+            sessions=tr("{n} session", "{n} sessions", n=len(by_session(light))),
+            messages=_SHORT_SESSION_MESSAGES,
+            saving=money(saving),
         )
         yield Suggestion("top_tier", "warning", message, saving)
 
@@ -143,7 +168,13 @@ def _dearer_model(charges: list[Charge]) -> Iterator[Suggestion]:
     )
     if means and means[-1][0] >= 2 * means[0][0]:
         (least, cheap), (most, dear) = means[0], means[-1]
-        message = f"A session costs {money(most)} on {dear}, and {money(least)} on {cheap}."
+        message = tr(
+            "A session costs {most} on {dear}, and {least} on {cheap}.",
+            most=money(most),
+            dear=dear,
+            least=money(least),
+            cheap=cheap,
+        )
         yield Suggestion("dearer_model", "info", message, _cost(models[dear]) * (1 - least / most))
 
 
@@ -151,9 +182,10 @@ def _cache_use(charges: list[Charge]) -> Iterator[Suggestion]:
     claude = [charge for charge in charges if "claude" in charge.model.lower()]
     read, prompted = sum(c.cache_read for c in claude), sum(c.tokens - c.output for c in claude)
     if prompted >= 100_000 and read < 0.3 * prompted:
-        message = (
-            f"Only {read / prompted:.0%} of the input to Claude models came from the cache. Long pauses, and changes "
-            "of model or tools, make a session pay for its whole context again."
+        message = tr(
+            "Only {share:.0%} of the input to Claude models came from the cache. Long pauses, and changes "
+            "of model or tools, make a session pay for its whole context again.",
+            share=read / prompted,
         )
         yield Suggestion("cache", "warning", message, _cost(claude))
 
@@ -167,12 +199,18 @@ def _sessions(home: Home, charges: list[Charge]) -> Iterator[Suggestion]:
         if cost > 0.5 and output > 3 * (tokens - output) and edit_count(home, key) <= 10:
             wordy[key] = cost
     remarks = {
-        "large_session": (large, "A fresh session for each task keeps the context short."),
-        "wordy_session": (wordy, "It wrote over three times what it read, and edited little."),
+        "large_session": (large, tr("A fresh session for each task keeps the context short.")),
+        "wordy_session": (wordy, tr("It wrote over three times what it read, and edited little.")),
     }
     for rule, (costs, remark) in remarks.items():
         sessions = sessions_by_key(home, sorted(costs, key=lambda key: -costs[key])[:3])
         for key, session in sessions.items():
             if not session.hidden:
-                message = f'Session {short_id(session.id)} ("{session.title}") cost {money(costs[key])}. {remark}'
+                message = tr(
+                    'Session {id} ("{title}") cost {cost}. {remark}',
+                    id=short_id(session.id),
+                    title=session.title,
+                    cost=money(costs[key]),
+                    remark=remark,
+                )
                 yield Suggestion(rule, "info", message, costs[key], session.id)

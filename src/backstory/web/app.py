@@ -39,4 +39,4 @@ def build_app(home: Home, keys: Keys) -> ASGIApp:
 
 
 def _unknown_page(visit: Visit) -> Response:
-    raise BackstoryError("unknown_page", visit.say("There is no page at this address."))
+    raise BackstoryError("unknown_page", "There is no page at this address.")

@@ -11,8 +11,9 @@ from starlette.requests import Request
 from starlette.responses import HTMLResponse, PlainTextResponse, RedirectResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from backstory.core.translation import tr, translating
 from backstory.web.addresses import ANY_PREFIX, PREFIX, address
-from backstory.web.language import Language, language_of
+from backstory.web.language import catalogue, language_of
 from backstory.web.templating import environment
 
 MAX_BODY_BYTES = 2_000_000  # the longest card, in Chinese and percent-encoded, is under half of this
@@ -67,23 +68,26 @@ class Guard:
 
         prefix = found[0] if (found := _PREFIXED.match(scope["path"])) else ""
         scope["path"] = scope["path"].removeprefix(prefix) or "/"
-        await (self._intercept(Request(scope), prefix) or self.app)(scope, receive, send_protected)
+        request = Request(scope)
+        with translating(catalogue(language_of(request))):
+            answer = self._intercept(request, prefix) or self.app
+            await answer(scope, receive, send_protected)
 
     def _intercept(self, request: Request, prefix: str) -> Response | None:
-        say, host = language_of(request), request.headers.get("host", "")
+        host = request.headers.get("host", "")
         if not _LOOPBACK.fullmatch(host):
-            return PlainTextResponse(say("Backstory answers only at 127.0.0.1 or localhost."), 403)
+            return PlainTextResponse(tr("Backstory answers only at 127.0.0.1 or localhost."), 403)
         if _is_foreign(request, host):
-            return PlainTextResponse(say("Backstory refuses requests from other sites."), 403)
+            return PlainTextResponse(tr("Backstory refuses requests from other sites."), 403)
         if "token" in request.query_params and self.keys.admit(request.query_params["token"]):
             rest = {name: request.query_params.getlist(name) for name in request.query_params if name != "token"}
             signed_in = RedirectResponse(address(quote(request.scope["path"]), **rest), 303)
             signed_in.set_cookie(_COOKIE, self.keys.token, path=PREFIX, httponly=True, samesite="lax")
             return signed_in
         if not (_same(request.cookies.get(_COOKIE, ""), self.keys.token) and _same(prefix, PREFIX)):
-            return _signed_out(request, say)
+            return _signed_out(request)
         if "transfer-encoding" in request.headers or int(request.headers.get("content-length", 0)) > MAX_BODY_BYTES:
-            return PlainTextResponse(say("A request must state its size, and be under 2 MB."), 413)
+            return PlainTextResponse(tr("A request must state its size, and be under 2 MB."), 413)
         return None
 
 
@@ -101,12 +105,12 @@ def _is_navigation(request: Request) -> bool:
     return request.headers.get("sec-fetch-dest") == "document"
 
 
-def _signed_out(request: Request, say: Language) -> Response:
+def _signed_out(request: Request) -> Response:
     """The page carries its own style and script, since a browser that is not signed in is served no files."""
     if not _is_navigation(request):
-        return PlainTextResponse(say("To sign in, open the address that `backstory ui` printed."), 401)
+        return PlainTextResponse(tr("To sign in, open the address that `backstory ui` printed."), 401)
     style = (Path(__file__).with_name("static") / "signed-out.css").read_text("utf-8")
-    page = environment(say).get_template("signed_out.html").render(style=style, script=_FOLLOW_BOOKMARK)
+    page = environment().get_template("signed_out.html").render(style=style, script=_FOLLOW_BOOKMARK)
     allowed = f"script-src {_hash_source(_FOLLOW_BOOKMARK)}; style-src {_hash_source(style)}"
     policy = f"default-src 'none'; {allowed}; frame-ancestors 'none'"
     return HTMLResponse(page, 401, {"content-security-policy": policy})

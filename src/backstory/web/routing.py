@@ -16,7 +16,6 @@ from backstory.core.database import EXPECTED_ERRORS, explain
 from backstory.core.errors import BackstoryError
 from backstory.core.redaction import redact
 from backstory.core.times import local, now
-from backstory.web.problems import worded
 from backstory.web.visit import Served, Visit
 
 ROUTES: list[Route] = []
@@ -70,12 +69,12 @@ def _answer(handler: Handler, visit: Visit) -> Response:
         return as_json(answer) if isinstance(answer, Done) else answer
     except EXPECTED_ERRORS as failure:
         error = explain(failure)
-        problem, _ = worded(visit.say, error)
+        problem = redact(error.message)
         return _failure(visit, error, _STATUSES.get(error.code, 404 if error.code.startswith("unknown_") else 400))
     except Exception as failure:
         logging.getLogger(__name__).exception("The web app failed.")
         problem = redact(repr(failure))
-        return _failure(visit, BackstoryError("bug", visit.say("Backstory failed unexpectedly."), problem), 500)
+        return _failure(visit, BackstoryError("bug", "Backstory failed unexpectedly.", problem), 500)
     finally:
         visit.shared.working.pop(id(visit), None)
         route = f"{visit.request.method} {visit.request.scope['route'].path_format}"
@@ -83,7 +82,7 @@ def _answer(handler: Handler, visit: Visit) -> Response:
 
 
 def _failure(visit: Visit, error: BackstoryError, status: int) -> Response:
-    message, remedy = worded(visit.say, error)
+    message, remedy = redact(error.message), redact(error.remedy)
     # A script is told in the answer itself: to the browser, a failed request is a fault to log.
     status = 200 if status < 500 and "x-backstory" in visit.request.headers else status
     if visit.request.method == "POST":

@@ -6,15 +6,15 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from msgspec.structs import astuple
 
 from backstory.core.redaction import redact
-from backstory.core.text import money, one_line, printable, short_id
+from backstory.core.text import one_line, printable, short_id
 from backstory.core.times import local
-from backstory.web import addresses, markup, messages
+from backstory.core.translation import tr
+from backstory.web import addresses, language, markup, messages
 from backstory.web.agents import shown_agent
-from backstory.web.language import Language
 
 
 @cache
-def environment(say: Language) -> Environment:
+def environment() -> Environment:
     made = Environment(
         loader=PackageLoader("backstory.web"),
         autoescape=True,
@@ -24,7 +24,9 @@ def environment(say: Language) -> Environment:
         auto_reload=False,
     )
     made.globals.update(
-        say=say,
+        tr=tr,
+        language=language.current_language,
+        card_types=language.card_types,
         prefix=addresses.PREFIX,
         static=addresses.address("/static"),
         address=addresses.address,
@@ -36,11 +38,14 @@ def environment(say: Language) -> Environment:
         symbol_address=addresses.symbol_address,
     )
     made.filters.update(
-        ago=say.ago,
-        compact=say.compact,
-        reported=say.reported,
-        name=say.name,
-        money=lambda cost, unpriced=0: say.reported(money(cost, unpriced)),
+        ago=language.ago,
+        compact=language.compact,
+        dated=language.dated,
+        duration=language.duration,
+        label=language.label,
+        long_date=language.long_date,
+        money=language.money,
+        name=language.shown_name,
         number="{:,}".format,
         stamp=lambda moment: moment.isoformat(" ")[:16],
         masked=lambda text: redact(printable(text)),

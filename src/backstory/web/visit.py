@@ -15,7 +15,6 @@ from backstory import Backstory, Filters, IndexState
 from backstory.core.errors import BackstoryError
 from backstory.core.home import Home
 from backstory.web.addresses import address
-from backstory.web.language import language_of
 from backstory.web.templating import environment
 
 Word = TypeVar("Word", bound=str)
@@ -41,7 +40,6 @@ class Visit:
         self.request, self.given = request, given
         self.path: str = request.scope["path"]  # without the prefix
         self.shared: Shared = request.app.state.shared
-        self.say = language_of(request)
         self.index = IndexState("ready")
         self.warnings: list[str] = []
         self.api = Backstory(
@@ -68,8 +66,8 @@ class Visit:
     def number(self, name: str, default: int, least: int = 1) -> int:
         text = self.text(name) or str(default)
         if not (text.isdecimal() and len(text) < 10 and int(text) >= least):
-            problem = self.say("{name} must be a whole number, at least {least}.", name=name, least=least)
-            raise BackstoryError("bad_argument", problem)
+            message = "{name} must be a whole number, at least {least}."
+            raise BackstoryError("bad_argument", message, name=name, least=least)
         return int(text)
 
     def choice(self, name: str, choices: Sequence[Word]) -> Word:
@@ -77,14 +75,14 @@ class Visit:
         for choice in choices:
             if self.text(name).lower() in ("", choice):
                 return choice
-        problem = self.say("{name} must be one of: {choices}.", name=name, choices=", ".join(filter(None, choices)))
-        raise BackstoryError("bad_argument", problem)
+        listed = ", ".join(filter(None, choices))
+        raise BackstoryError("bad_argument", "{name} must be one of: {choices}.", name=name, choices=listed)
 
     def full_path(self, name: str) -> str:
         """A page has no current folder to start from."""
         path = os.path.expanduser(self.text(name).strip('"'))  # Windows copies a path with its quotes
         if not os.path.isabs(path):
-            raise BackstoryError("bad_argument", self.say("Give a full path, or one that starts with ~."))
+            raise BackstoryError("bad_argument", "Give a full path, or one that starts with ~.")
         return path
 
     def filters(self, since: str | None = None) -> Filters:
@@ -107,4 +105,4 @@ class Visit:
         return address(path or self.path, **(kept | changes))
 
     def render(self, template: str, /, **values: Any) -> HTMLResponse:
-        return HTMLResponse(environment(self.say).get_template(template).render(values, visit=self))
+        return HTMLResponse(environment().get_template(template).render(values, visit=self))

@@ -14,7 +14,7 @@ from backstory.core.home import Home
 from backstory.core.integrity import find_damage
 from backstory.core.paths import tidy_path
 from backstory.core.progress import Progress
-from backstory.core.text import plural
+from backstory.core.translation import tr
 from backstory.history.copies import survey_copies
 from backstory.history.mending import find_damaged_text
 from backstory.history.store import reader
@@ -42,15 +42,17 @@ def damaged_stores(home: Home, progress: Progress) -> dict[Path, str]:
 
 def check_stores(home: Home, damaged: dict[Path, str]) -> Iterator[Finding]:
     for path, damage in damaged.items():
-        yield Finding("error", store_name(home, path), f"Damaged: {damage}.", REPAIR)
+        yield Finding("error", store_name(home, path), tr("Damaged: {damage}.", damage=damage), tr(REPAIR))
     for store in STORES:
         path = store_path(home, store)
         if path in damaged:
             continue
         if is_lost(home, store):
-            yield Finding("error", path.name, describe_loss(store), REPAIR)
+            yield Finding("error", path.name, describe_loss(store), tr(REPAIR))
         elif store == "memory" and (backup := emptied_backup(home)):
-            yield Finding("error", path.name, f"It has no cards, but {tidy_path(backup.path)} has.", REPAIR)
+            yield Finding(
+                "error", path.name, tr("It has no cards, but {path} has.", path=tidy_path(backup.path)), tr(REPAIR)
+            )
         elif store == "history" and store_path(home, "memory") not in damaged:
             yield from _check_copies(home)
         else:
@@ -60,24 +62,45 @@ def check_stores(home: Home, damaged: dict[Path, str]) -> Iterator[Finding]:
 def _check_copies(home: Home) -> Iterator[Finding]:
     survey, folder = survey_copies(home, reader(home)), tidy_path(str(copies_folder(home)))
     if survey.unmatched:
-        message = f"It lacks {plural(len(survey.unmatched), 'session')} with a second copy in {folder}."
-        yield Finding("error", "history.db", message, REPAIR)
+        message = tr(
+            "It lacks {n} session with a second copy in {folder}.",
+            "It lacks {n} sessions with a second copy in {folder}.",
+            n=len(survey.unmatched),
+            folder=folder,
+        )
+        yield Finding("error", "history.db", message, tr(REPAIR))
     else:
         yield _intact(store_path(home, "history"))
     if survey.damaged:
-        yield Finding("warning", "Second copies", f"{plural(len(survey.damaged), 'file')} damaged in {folder}.", REPAIR)
+        yield Finding(
+            "warning",
+            tr("Second copies"),
+            tr("{n} file damaged in {folder}.", "{n} files damaged in {folder}.", n=len(survey.damaged), folder=folder),
+            tr(REPAIR),
+        )
     if survey.uncopied:
-        message = f"No copy in {folder} of {plural(survey.uncopied, 'session')} that only the archive holds."
-        yield Finding("warning", "Second copies", message, "See that the folder can be written, and has room.")
+        message = tr(
+            "No copy in {folder} of {n} session that only the archive holds.",
+            "No copy in {folder} of {n} sessions that only the archive holds.",
+            folder=folder,
+            n=survey.uncopied,
+        )
+        yield Finding("warning", tr("Second copies"), message, tr("See that the folder can be written, and has room."))
     elif survey.sound:
-        yield Finding("ok", "Second copies", f"{plural(survey.sound, 'archived session')} in {folder}.")
+        yield Finding(
+            "ok",
+            tr("Second copies"),
+            tr(
+                "{n} archived session in {folder}.", "{n} archived sessions in {folder}.", n=survey.sound, folder=folder
+            ),
+        )
 
 
 def _intact(path: Path) -> Finding:
     if not path.exists():
-        return Finding("ok", path.name, "Nothing is stored yet.")
+        return Finding("ok", path.name, tr("Nothing is stored yet."))
     with closing(connect(path)) as db:
-        return Finding("ok", path.name, f"Intact, format {db.pragma('user_version')}.")
+        return Finding("ok", path.name, tr("Intact, format {version}.", version=db.pragma("user_version")))
 
 
 def store_name(home: Home, path: Path) -> str:

@@ -40,6 +40,7 @@ from backstory.core.locks import exclusive
 from backstory.core.memory import open_memory
 from backstory.core.progress import Progress, silent
 from backstory.core.text import plural
+from backstory.core.translation import tr
 from backstory.history.copies import survey_copies
 from backstory.history.mending import Mender, find_damaged_text
 from backstory.history.store import PAGE_BYTES, history_lock, open_archive, open_history
@@ -67,7 +68,9 @@ class Repair(Struct):
 def repair_stores(home: Home, progress: Progress = silent) -> list[Repair]:
     """Repair each store that needs it. `memory.db` comes first, since it says which sessions are forgotten."""
     if home.is_read_only:
-        raise BackstoryError("read_only", f"{home.data} is read-only.", "Make it writable, or repair a copy of it.")
+        raise BackstoryError(
+            "read_only", "{data} is read-only.", "Make it writable, or repair a copy of it.", data=home.data
+        )
     with exclusive(home.data / "repair.lock") as won:
         if not won:
             raise BackstoryError("busy", "Another process is repairing the stores.", "Wait until it is done.")
@@ -233,8 +236,10 @@ def _overwrite(live: Path, new: Path, stamp: str | None, progress: Progress) -> 
     with closing(connect(live)) as db, closing(connect(new)) as source, db.backup("main", source, "main") as copying:
         copying.step(1)  # takes the write lock
         if stamp not in (None, store_stamp(live)):
-            raise BackstoryError("busy", f"{live.name} was written to during the repair.", "Run the command again.")
-        finish_copy(copying, f"Writing {live.name}", progress)
+            raise BackstoryError(
+                "busy", "{name} was written to during the repair.", "Run the command again.", name=live.name
+            )
+        finish_copy(copying, tr("Writing {name}", name=live.name), progress)
 
 
 def _replace(live: Path, new: Path, page_size: int) -> None:

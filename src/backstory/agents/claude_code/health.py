@@ -6,6 +6,7 @@ from pathlib import Path
 from backstory.agents.base.values import dig, json_file
 from backstory.core.errors import Finding
 from backstory.core.paths import tidy_path
+from backstory.core.translation import tr
 
 DEFAULT_CLEANUP_DAYS = 30
 
@@ -17,7 +18,10 @@ def check(root: str) -> Iterator[Finding]:
         yield Finding(
             "info",
             "Claude Code",
-            f"It deletes transcripts after {DEFAULT_CLEANUP_DAYS} idle days. Backstory keeps those it has indexed, "
-            "and `backstory resume ID` brings one back as a copy.",
-            f'To keep them longer, set "cleanupPeriodDays": 365 in {tidy_path(str(settings))}.',
+            tr(
+                "It deletes transcripts after {days} idle days. Backstory keeps those it has "
+                "indexed, and `backstory resume ID` brings one back as a copy.",
+                days=DEFAULT_CLEANUP_DAYS,
+            ),
+            tr('To keep them longer, set "cleanupPeriodDays": 365 in {settings}.', settings=tidy_path(str(settings))),
         )

@@ -3,6 +3,7 @@
 from backstory.agents.base.agent import Machine
 from backstory.agents.base.wiring.pieces import Hook, Launcher, Server, Wiring, command_hook, is_installed
 from backstory.agents.claude_code import state_file
+from backstory.core.translation import tr
 
 
 def wiring(machine: Machine, launcher: Launcher) -> Wiring | None:
@@ -17,4 +18,6 @@ def wiring(machine: Machine, launcher: Launcher) -> Wiring | None:
         Hook(settings, "UserPromptSubmit", hook),
         Hook(settings, "PreToolUse", hook, matcher="Edit|MultiEdit|Write|NotebookEdit"),
     )
-    return Wiring(pieces, "It asks before it calls each tool, unless you allow `mcp__backstory` under /permissions.")
+    return Wiring(
+        pieces, tr("It asks before it calls each tool, unless you allow `mcp__backstory` under /permissions.")
+    )

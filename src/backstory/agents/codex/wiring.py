@@ -3,6 +3,7 @@
 from backstory.agents.base.agent import Machine
 from backstory.agents.base.wiring.pieces import Hook, Launcher, TomlServer, Wiring, command_hook, is_installed
 from backstory.agents.codex import AGENT
+from backstory.core.translation import tr
 
 
 def wiring(machine: Machine, launcher: Launcher) -> Wiring | None:
@@ -17,4 +18,4 @@ def wiring(machine: Machine, launcher: Launcher) -> Wiring | None:
         Hook(hooks, "UserPromptSubmit", hook),
         Hook(hooks, "PreToolUse", hook, matcher="apply_patch"),
     )
-    return Wiring(pieces, "It skips a new hook until you trust it: start Codex and approve ours under /hooks.")
+    return Wiring(pieces, tr("It skips a new hook until you trust it: start Codex and approve ours under /hooks."))

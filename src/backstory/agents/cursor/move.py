@@ -5,6 +5,7 @@ import os
 from backstory.agents.base.agent import children
 from backstory.agents.base.folders import md5_name
 from backstory.agents.base.moving.site import Site
+from backstory.core.translation import tr
 
 
 def plan(site: Site) -> None:
@@ -13,4 +14,4 @@ def plan(site: Site) -> None:
             site.retarget(os.path.join(chat.path, "meta.json"), "cwd")
     site.rename_for_each_folder(site.path("chats"), md5_name)
     if any(not log.endswith("store.db") for log in site.logs):
-        site.notes.append("The editor's chats were left alone, and it will not list them in the new folder.")
+        site.notes.append(tr("The editor's chats were left alone, and it will not list them in the new folder."))

@@ -3,6 +3,7 @@
 from backstory.agents.base.agent import Machine
 from backstory.agents.base.wiring.pieces import HOOK_SECONDS, Hook, Launcher, Server, Wiring, is_installed
 from backstory.agents.cursor import AGENT
+from backstory.core.translation import tr
 
 
 def wiring(machine: Machine, launcher: Launcher) -> Wiring | None:
@@ -16,4 +17,4 @@ def wiring(machine: Machine, launcher: Launcher) -> Wiring | None:
         Hook(hooks, "beforeSubmitPrompt", hook, grouped=False),
         Hook(hooks, "postToolUse", {**hook, "matcher": "Write"}, grouped=False),
     )
-    return Wiring(pieces, "Check that the server is switched on in its MCP settings.", is_editor=True)
+    return Wiring(pieces, tr("Check that the server is switched on in its MCP settings."), is_editor=True)

@@ -3,6 +3,7 @@
 from backstory.agents.base.agent import Machine
 from backstory.agents.base.wiring.pieces import HOOK_SECONDS, Hook, Launcher, Server, Wiring, command_hook, is_installed
 from backstory.agents.gemini_cli import AGENT
+from backstory.core.translation import tr
 
 
 def wiring(machine: Machine, launcher: Launcher) -> Wiring | None:
@@ -20,4 +21,4 @@ def wiring(machine: Machine, launcher: Launcher) -> Wiring | None:
             settings, "AfterTool", hook, "^(run_shell_command|replace|write_file)$", former_matcher="run_shell_command"
         ),
     )
-    return Wiring(pieces, "It starts servers only in folders that you trust, and asks before the first call.")
+    return Wiring(pieces, tr("It starts servers only in folders that you trust, and asks before the first call."))

@@ -8,6 +8,7 @@ from backstory.agents.base.folders import md5_name, sha256_name
 from backstory.agents.base.moving.site import Site, also_following, registry
 from backstory.agents.base.values import objects, text_at
 from backstory.core.paths import base_name
+from backstory.core.translation import tr
 
 
 def plan(site: Site) -> None:
@@ -40,7 +41,7 @@ def _plan_code(site: Site) -> None:
     if names:
         site.retarget(site.path("session_index.jsonl"), "workDir sessionDir", follow=follow)
         if os.path.exists(listing := site.path("workspaces.json")):
-            site.notes.append(f"{listing} was left as it is: its layout is not known.")
+            site.notes.append(tr("{listing} was left as it is: its layout is not known.", listing=listing))
 
 
 def _workspace(folder: str) -> str:

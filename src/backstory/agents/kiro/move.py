@@ -1,6 +1,7 @@
 """Kiro's CLI keeps each session's folder in a file beside its log, or in a column. The IDE's hash is not known."""
 
 from backstory.agents.base.moving.site import Site
+from backstory.core.translation import tr
 
 
 def plan(site: Site) -> None:
@@ -10,4 +11,4 @@ def plan(site: Site) -> None:
         if log.endswith(".jsonl") and log not in in_editor:
             site.retarget(log.removesuffix("l"), "cwd")
     if in_editor:
-        site.notes.append("The IDE's sessions were left alone, and it will not list them in the new folder.")
+        site.notes.append(tr("The IDE's sessions were left alone, and it will not list them in the new folder."))

@@ -59,7 +59,7 @@ def _ask_server(run: Run) -> Answer:
     answer = _answer(dig(reply, "parts"))
     if not answer.text:
         reason = text_at(reply, "info", "error", "data", "message")
-        raise BackstoryError("agent_failed", f"The OpenCode server gave no answer. {reason}".strip())
+        raise BackstoryError("agent_failed", "The OpenCode server gave no answer. {reason}", reason=reason)
     return msgspec.structs.replace(answer, model=text_at(reply, "info", "modelID"))
 
 

@@ -4,6 +4,7 @@ from backstory.agents.base.agent import Machine
 from backstory.agents.base.wiring.pieces import Launcher, Server, Wiring
 from backstory.agents.copilot.wiring import copilot_hooks
 from backstory.agents.vscode import AGENT
+from backstory.core.translation import tr
 
 
 def wiring(machine: Machine, launcher: Launcher) -> Wiring | None:
@@ -11,5 +12,5 @@ def wiring(machine: Machine, launcher: Launcher) -> Wiring | None:
     servers = [Server(folder / "mcp.json", launcher, "servers", {"type": "stdio"}) for folder in folders]
     if not servers:
         return None
-    advice = "It asks whether you trust the server when a chat first starts it."
+    advice = tr("It asks whether you trust the server when a chat first starts it.")
     return Wiring((*servers, copilot_hooks(machine.home / ".copilot", launcher)), advice, is_editor=True)

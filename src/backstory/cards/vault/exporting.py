@@ -20,6 +20,7 @@ from backstory.core.errors import BackstoryError
 from backstory.core.files import save_text
 from backstory.core.home import Home
 from backstory.core.progress import Progress, silent
+from backstory.core.translation import tr
 
 _EDITED = "It was edited in the vault. Import the vault to keep the edit, or delete the note to drop it."
 _DELETED = "Its card was deleted, and importing the vault would bring it back. Delete the note too."
@@ -42,7 +43,7 @@ def export_cards(home: Home, vault: Path, within: CardFilter | None = None, prog
             condition, values = (within or CardFilter()).sql(db)
             total = value(db, f"SELECT count(*) FROM card WHERE {condition}", *values)
             for done, (_, card) in enumerate(store.each(db, f"WHERE {condition}", *values)):
-                progress("Writing notes", done, total)
+                progress(tr("Writing notes"), done, total)
                 export.write(card)
             in_vault = f"SELECT number FROM card WHERE {condition} OR id IN (SELECT value FROM json_each(?))"
             sql = f"SELECT state FROM card_version WHERE card IN ({in_vault}) ORDER BY id"
@@ -74,7 +75,7 @@ class _Export:
             if card := store.lookup(self._db, card_id):
                 self.notes.setdefault(card.id, note)
             elif store.was_deleted(self._db, card_id):
-                self.result.skipped.append(SkippedCard(where, _DELETED))
+                self.result.skipped.append(SkippedCard(where, tr(_DELETED)))
 
     def write(self, card: Card) -> None:
         path, note = self._path(card), self.notes.get(card.id)

@@ -34,7 +34,7 @@ def to_card(given: dict[str, Any]) -> Card:
     try:
         return msgspec.convert({"body": ""} | fields, Card, strict=False)
     except (msgspec.ValidationError, UnicodeError) as error:
-        raise BackstoryError("bad_card", f"{error}.") from None
+        raise BackstoryError("bad_card", "{invalid}.", invalid=error) from None
 
 
 def _text(field: object) -> object:

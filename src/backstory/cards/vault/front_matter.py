@@ -54,7 +54,7 @@ def read(front: str) -> dict[str, Any]:
         properties = yaml.load(front, _TextLoader) or {}
     except (yaml.YAMLError, ValueError, RecursionError) as error:
         cause = " ".join(str(error).split())
-        raise BackstoryError("bad_card", f"Its front matter is not valid YAML: {cause}.") from None
+        raise BackstoryError("bad_card", "Its front matter is not valid YAML: {cause}.", cause=cause) from None
     if not isinstance(properties, dict):
         raise BackstoryError("bad_card", "Its front matter is not a list of `key: value` lines.")
     return properties

@@ -28,6 +28,7 @@ from backstory.core.projects import Project, resolve
 from backstory.core.redaction import redact
 from backstory.core.text import well_formed
 from backstory.core.times import now, to_milliseconds
+from backstory.core.translation import tr, tr_later
 
 _CARDS_A_TRANSACTION = 500  # others can save in between, and an interrupted import keeps its finished part
 _MAX_LINE_BYTES = 1 << 20
@@ -70,7 +71,9 @@ def import_cards(
     `project` takes the new cards that name none; without it they are global. Cards may name the `known` ones.
     """
     if not path.exists():
-        raise BackstoryError("not_found", f"{path} does not exist.", "Give a vault's folder or a JSON Lines file.")
+        raise BackstoryError(
+            "not_found", "{path} does not exist.", "Give a vault's folder or a JSON Lines file.", path=path
+        )
     vault = path if path.is_dir() else path.parent
     entries: Iterator[Entry]
     if path.is_dir():
@@ -84,7 +87,13 @@ def import_cards(
         result = run.take_all(entries, dry_run=dry_run)
     if result.skipped and not (result.added or result.updated or result.unchanged or result.outdated):
         reason = f"{result.skipped[0].where}: {result.skipped[0].why}"
-        raise BackstoryError("bad_import", f"No card could be read from {path} ({len(result.skipped)} tried). {reason}")
+        raise BackstoryError(
+            "bad_import",
+            "No card could be read from {path} ({n} tried). {reason}",
+            path=path,
+            n=len(result.skipped),
+            reason=reason,
+        )
     return result
 
 
@@ -102,7 +111,7 @@ def import_fields(
 
     def entries() -> Iterator[Entry]:
         for done, (where, fields) in enumerate(cards):
-            progress("Importing cards", done, len(cards))
+            progress(tr("Importing cards"), done, len(cards))
             yield where, _from_fields(fields, "import")  # not its path: a copy of the store is the same store
 
     with store.open_cards(home) as db:
@@ -170,7 +179,7 @@ class _Import:
             origin, card_id, is_tracked = read.origin, read.card.id, True
         first = self._places.setdefault(card_id.lower(), where)
         if first != where:
-            raise BackstoryError("bad_card", f"It repeats the id of {first}.", "Change or remove one.")
+            raise BackstoryError("bad_card", "It repeats the id of {first}.", "Change or remove one.", first=first)
         copy = self._projects.settled(replace(read.card, id=card_id), self._default)
         stored = store.lookup(self._db, card_id)
         if not stored:
@@ -195,7 +204,7 @@ class _Import:
             if not store.lookup(self._db, new_id):
                 store.put(self._db, kept)
                 self.result.added += 1
-            self.result.skipped.append(SkippedCard(redact(where), _CLASH.format(id=kept.id)))
+            self.result.skipped.append(SkippedCard(redact(where), tr(_CLASH, id=kept.id)))
         if difference.edited:
             changes = {name: getattr(copy, name) for name in difference.edited}
             if "project" in changes:
@@ -216,22 +225,22 @@ def _read_lines(path: Path, progress: Progress) -> Iterator[Entry]:
             while line := file.readline(_MAX_LINE_BYTES):
                 number += 1
                 if len(line) == _MAX_LINE_BYTES:
-                    message = f"Line {number} of {path} is over 1 MB."
+                    message = tr_later("Line {number} of {path} is over 1 MB.", number=number, path=path)
                     raise BackstoryError("bad_import", message, "Give one card a line.")
                 done += len(line.encode())
-                progress("Importing cards (KB)", done // 1000, max(done, size) // 1000)
+                progress(tr("Importing cards (KB)"), done // 1000, max(done, size) // 1000)
                 if line.strip():
                     yield f"line {number}", _from_json(line, place)
         except UnicodeDecodeError:
             remedy = "Save it as UTF-8 and import it again."
-            raise BackstoryError("bad_import", f"{path} is not UTF-8.", remedy) from None
+            raise BackstoryError("bad_import", "{path} is not UTF-8.", remedy, path=path) from None
 
 
 def _from_json(line: str, file: str) -> _Line | BackstoryError:
     try:
         fields = msgspec.json.decode(line, type=dict[str, Any])
     except (msgspec.DecodeError, RecursionError) as error:
-        return BackstoryError("bad_card", f"It is not a JSON object ({error}).", "Give one card a line.")
+        return BackstoryError("bad_card", "It is not a JSON object ({error}).", "Give one card a line.", error=error)
     return _from_fields(fields, file)
 
 
@@ -260,5 +269,5 @@ def _versions(vault: Path) -> dict[str, list[Card]]:
                 versions[state.id].append(checked(state))
         except (msgspec.DecodeError, UnicodeError) as error:
             remedy = "Remove it to import the cards without their earlier versions."
-            raise BackstoryError("bad_import", f"{path} is damaged ({error}).", remedy) from None
+            raise BackstoryError("bad_import", "{path} is damaged ({error}).", remedy, path=path, error=error) from None
     return versions

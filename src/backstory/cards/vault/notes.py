@@ -22,6 +22,7 @@ from backstory.cards.vault import front_matter
 from backstory.cards.vault.fields import OTHER_NAMES, to_card
 from backstory.core.errors import BackstoryError
 from backstory.core.progress import Progress
+from backstory.core.translation import tr
 
 # Obsidian hides folders that start with a dot. This one holds what a note has no place for.
 VERSIONS_FILE = Path(".backstory", "versions.jsonl")
@@ -70,7 +71,7 @@ def read_notes(
     ids: dict[str, str] = {}
     linking: list[tuple[str, Note]] = []
     for done, path in enumerate(paths):
-        progress("Reading notes", done, len(paths))
+        progress(tr("Reading notes"), done, len(paths))
         where = path.relative_to(vault).as_posix()
         try:
             note = read_note(path, vault)

@@ -89,7 +89,9 @@ def card_id_of(db: Database, note: Note, origin: Origin, project: Project | None
         for place, vault in others:
             if is_within(origin.place, vault):
                 original = Path(os.path.relpath(place, vault)).as_posix()
-                raise BackstoryError("bad_card", f"It repeats the id of {original}.", "Change or remove one.")
+                raise BackstoryError(
+                    "bad_card", "It repeats the id of {first}.", "Change or remove one.", first=original
+                )
         return claimed
     stored = store.lookup(db, claimed)
     if not stored:

@@ -20,6 +20,7 @@ from backstory.code.source import Location
 from backstory.core.home import Home
 from backstory.core.progress import Progress, silent
 from backstory.core.redaction import redact
+from backstory.core.translation import tr
 
 
 class CallSite(Struct, frozen=True):
@@ -96,7 +97,7 @@ def calls_of(index: Snapshot, items: list[int], progress: Progress) -> Iterator[
             targets[name].append(item)
     files = index.derived(Graph).files_calling(targets, index.file_of(items[0]).path)
     for done, file in enumerate(files):
-        progress("Resolving calls", done, len(files))
+        progress(tr("Resolving calls"), done, len(files))
         index.trim()
         yield from index.derived(Graph).edges_into(targets, file)
 

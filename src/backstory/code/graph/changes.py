@@ -21,6 +21,7 @@ from backstory.core.errors import BackstoryError
 from backstory.core.git import ask_git, git_bytes, run_git
 from backstory.core.home import Home
 from backstory.core.progress import Progress, silent
+from backstory.core.translation import tr
 
 _GIT_SECONDS = 60
 
@@ -39,7 +40,7 @@ def diff_impact(
         items: list[int] = []
         removed: list[Location] = []
         for done, change in enumerate(changes):
-            progress("Comparing files", done, len(changes))
+            progress(tr("Comparing files"), done, len(changes))
             index.trim()
             changed, gone = _compare(index, change)
             items += changed

@@ -76,7 +76,9 @@ def impact(
 def impact_of(index: Snapshot, items: list[int], depth: int, progress: Progress, *, with_members: bool) -> Impact:
     """The impact of the definitions with these items. A guess counts only as a first step, and ends there."""
     if not 1 <= depth <= MAX_DEPTH:
-        raise BackstoryError("bad_argument", f"The depth cannot be {depth}.", f"Give 1 to {MAX_DEPTH}.")
+        raise BackstoryError(
+            "bad_argument", "The depth cannot be {depth}.", "Give 1 to {most}.", depth=depth, most=MAX_DEPTH
+        )
     answer = Impact([index.definition(item).location for item in items], [], [], is_cut=False)
     frontier = items
     if with_members:

@@ -18,6 +18,7 @@ from backstory.code.source import Location
 from backstory.core.errors import BackstoryError
 from backstory.core.home import Home
 from backstory.core.progress import Progress, silent
+from backstory.core.translation import tr
 
 DEFAULT_TOKENS, MIN_TOKENS = 1000, 150
 _TOKENS_A_PART = 55  # of the whole budget
@@ -49,12 +50,14 @@ def code_map(
     from backstory.code.search.filters import under_path  # it brings numpy
 
     if max_tokens < MIN_TOKENS:
-        raise BackstoryError("bad_argument", "That budget is too small for a map.", f"Give {MIN_TOKENS} or more.")
+        raise BackstoryError(
+            "bad_argument", "That budget is too small for a map.", "Give {least} or more.", least=MIN_TOKENS
+        )
     with repository(home, folder).current(progress) as index:
         inside = under_path([file.path for file in index.files], index.root, folder, path)
         files = [file for file, is_inside in zip(index.files, inside, strict=True) if is_inside]
         if path and not files:
-            raise BackstoryError("unknown_path", f"No indexed file is under {path!r}.", "Give a folder.")
+            raise BackstoryError("unknown_path", "No indexed file is under {path!r}.", "Give a folder.", path=path)
         source = [file for file in files if language_name(file.path) not in ("", "markdown")]
         code = [file for file in source if role_of(file.path) == "code"] or source
         paths = {file.path for file in code}
@@ -112,7 +115,7 @@ def _most_used(index: Snapshot, paths: set[str], progress: Progress) -> list[Loc
             names.append(name)
     users: defaultdict[Location, float] = defaultdict(float)
     for done, name in enumerate(names):
-        progress("Mapping", done, len(names))
+        progress(tr("Mapping"), done, len(names))
         index.trim()
         callers = [file for file in index.files_with(vocabulary.CALLS + name) if role_of(file.path) == "code"]
         sample = callers[:: len(callers) // _SAMPLED_FILES + 1]

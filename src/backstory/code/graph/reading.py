@@ -79,7 +79,9 @@ def _plain_lines(index: Snapshot, folder: str | Path, target: str, max_lines: in
     lines = _lines_of(index, file)
     start, end = int(place["start"] or 1), int(place["end"] or len(lines))
     if not 1 <= start <= min(end, len(lines)):
-        raise BackstoryError("bad_argument", f"{target} names no lines.", f"The file has lines 1-{len(lines)}.")
+        raise BackstoryError(
+            "bad_argument", "{target} names no lines.", "The file has lines 1-{n}.", target=target, n=len(lines)
+        )
     if place["start"] and not place["end"]:
         if index.unit(file).outline.index_at(start) >= 0:
             return None
@@ -115,7 +117,9 @@ def outline(home: Home, folder: str | Path, path: str, progress: Progress = sile
         file = find_file(index, folder, path.strip())
         if file is None:
             if any(each.path.startswith(path.rstrip("/") + "/") for each in index.files):
-                raise BackstoryError("bad_argument", f"{path} is a folder.", "Give a file, or ask for its `map`.")
+                raise BackstoryError(
+                    "bad_argument", "{path} is a folder.", "Give a file, or ask for its `map`.", path=path
+                )
             raise unknown_file(index, path)
         listed = [each for each in index.unit(file).definitions() if not _is_slight_local(each)]
         return FileOutline(file.path, len(_lines_of(index, file)), [each.location for each in listed])

@@ -20,6 +20,7 @@ from backstory.code.source import Location
 from backstory.core.errors import BackstoryError
 from backstory.core.home import Home
 from backstory.core.progress import Progress, silent
+from backstory.core.translation import tr
 
 _KEPT_MENTIONS = 50
 _CANNOT_RUN = ("comment", "doc", "import")
@@ -102,7 +103,7 @@ def uses_of(index: Snapshot, subjects: Sequence[Subject], progress: Progress = s
         by_name[subject.name].append(subject)
     files = files_naming(index, by_name)
     for done, file in enumerate(files):
-        progress("Finding references", done, len(files))
+        progress(tr("Finding references"), done, len(files))
         index.trim()
         by_line: dict[int, Reference] = {}
         for found in _uses_in(index, file, by_name):

@@ -4,6 +4,7 @@ from difflib import get_close_matches
 
 from backstory.code.index.snapshot import Snapshot
 from backstory.core.database import column
+from backstory.core.translation import tr
 
 _MOST, _LIKENESS = 3, 0.78
 _LENGTH_DIFFERENCE = 4
@@ -23,7 +24,7 @@ def similar_paths(index: Snapshot, path: str) -> list[str]:
 
 
 def did_you_mean(choices: list[str]) -> str:
-    return f"Did you mean {' or '.join(choices)}?" if choices else ""
+    return tr("Did you mean {choices}?", choices=f" {tr('or')} ".join(choices)) if choices else ""
 
 
 def _plain(name: str) -> str:

@@ -19,6 +19,7 @@ from backstory.core.errors import BackstoryError
 from backstory.core.home import Home
 from backstory.core.paths import relative
 from backstory.core.progress import Progress, silent
+from backstory.core.translation import tr_later
 
 _PLACE = re.compile(r"(?P<path>.+?\.\w+)(?:(?::|#L)(?P<line>\d{1,9})(?:[:-]\d+)?|::?(?P<name>.+))?")
 _TARGET_REMEDY = "Give a name, Class.method or PATH:LINE; a code search finds them."
@@ -46,14 +47,16 @@ def definitions_of(index: Snapshot, folder: str | Path, target: str) -> list[Def
     else:
         found = _by_name(index, target)
     if not found:
+        message = tr_later("No symbol matches {target!r} in {root}.", target=target, root=index.root)
         remedy = did_you_mean(_alternatives(index, target, place["name"] if place else None)) or _TARGET_REMEDY
-        raise BackstoryError("unknown_symbol", f"No symbol matches {target!r} in {index.root}.", remedy)
+        raise BackstoryError("unknown_symbol", message, remedy)
     return found
 
 
 def unknown_file(index: Snapshot, path: str) -> BackstoryError:
+    message = tr_later("{path} is not among the indexed files of {root}.", path=path, root=index.root)
     remedy = did_you_mean(similar_paths(index, path)) or "`backstory code status` says what was left out and why."
-    return BackstoryError("unknown_file", f"{path} is not among the indexed files of {index.root}.", remedy)
+    return BackstoryError("unknown_file", message, remedy)
 
 
 def _alternatives(index: Snapshot, target: str, name_in_file: str | None) -> list[str]:

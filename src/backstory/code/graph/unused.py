@@ -20,6 +20,7 @@ from backstory.code.source import Location
 from backstory.core.database import value
 from backstory.core.home import Home
 from backstory.core.progress import Progress, silent
+from backstory.core.translation import tr
 
 _OVERRIDE = re.compile(r"\b(override|virtual|abstract|native|extern|operator|implicit|partial)\b")
 _PLAIN_DECORATORS = frozenset({"staticmethod", "classmethod", "inline"})
@@ -39,7 +40,7 @@ def unused(home: Home, folder: str | Path, progress: Progress = silent) -> Unuse
         found: list[Location] = []
         files = [file for file in index.files if role_of(file.path) == "code"]
         for done, file in enumerate(files):
-            progress("Looking for unused functions", done, len(files))
+            progress(tr("Looking for unused functions"), done, len(files))
             index.trim()
             unit, graph = index.unit(file), index.derived(Graph)
             found += [each.location for each in unit.definitions() if is_unused(graph, each)]

@@ -95,7 +95,9 @@ class Repository:
         """Hold the lock that lets one process at a time change the index."""
         with exclusive(self.store.with_suffix(".lock"), _LOCK_SECONDS) as won:
             if not won:
-                raise BackstoryError("busy", f"Another process is still indexing {self.root}.", "Try again later.")
+                raise BackstoryError(
+                    "busy", "Another process is still indexing {root}.", "Try again later.", root=self.root
+                )
             yield
 
     @contextmanager

@@ -19,6 +19,7 @@ from backstory.code.source import digest_of
 from backstory.core.database import Database, column, row, rows, transaction, value
 from backstory.core.home import Home
 from backstory.core.progress import Progress
+from backstory.core.translation import tr
 
 _FACTS_FORMAT = 6  # raise it when the same file would give other facts
 _BATCH_BYTES = 1 << 20
@@ -73,7 +74,7 @@ def update(home: Home, db: Database, root: Path, walked: Walk, progress: Progres
             with transaction(db):
                 _store(db, batch, seen)
             done += len(batch.files)
-            progress("Indexing code", done, len(due))
+            progress(tr("Indexing code"), done, len(due))
     if not complete:
         db.execute("UPDATE tree SET complete = 1")
     return Changes(read=len(plan.due), removed=len(known.keys() - seen.keys()))

@@ -15,6 +15,7 @@ from backstory.core.errors import BackstoryError
 from backstory.core.home import Home
 from backstory.core.paths import as_on_disk
 from backstory.core.projects import working_tree
+from backstory.core.translation import tr_later
 
 IGNORE_FILE = ".contextignore"
 SPECIAL = "link or special file"
@@ -35,12 +36,12 @@ def tree_root(folder: str | Path) -> Path:
     """The working tree that holds a folder, or else the folder itself."""
     path = Path(as_on_disk(os.path.realpath(folder)))
     if not path.is_dir():
-        raise BackstoryError("no_folder", f"{folder} is not a folder.", "Give the path of a repository.")
+        raise BackstoryError("no_folder", "{folder} is not a folder.", "Give the path of a repository.", folder=folder)
     home = Path(os.path.realpath(Path.home()))
     for root in (working_tree(path), path):
         if root and root != root.parent and not home.is_relative_to(root):
             return root
-    message = f"{path} holds far more than one project, so its code is not indexed."
+    message = tr_later("{path} holds far more than one project, so its code is not indexed.", path=path)
     raise BackstoryError("not_a_project", message, "Work in a repository, or give its path as the project.")
 
 
@@ -62,8 +63,13 @@ def walk(home: Home, root: Path) -> Walk:
         else:
             found.others["unreadable"] += 1
         if len(found.files) > limit:
-            remedy = f"List folders to leave out in {IGNORE_FILE}, or raise `max_files` under [code]."
-            raise BackstoryError("too_many_files", f"{root} has over {limit:,} text files.", remedy)
+            remedy = tr_later(
+                "List folders to leave out in {ignore_file}, or raise `max_files` under [code].",
+                ignore_file=IGNORE_FILE,
+            )
+            raise BackstoryError(
+                "too_many_files", "{root} has over {limit:,} text files.", remedy, root=root, limit=limit
+            )
     return found
 
 

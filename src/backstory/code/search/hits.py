@@ -25,7 +25,8 @@ from backstory.core.errors import BackstoryError
 from backstory.core.home import Home
 from backstory.core.progress import Progress, silent
 from backstory.core.redaction import redact
-from backstory.core.text import one_line, plural
+from backstory.core.text import one_line
+from backstory.core.translation import tr
 
 _MIN_SNIPPET_CHARS = 120
 _RELATED = 3  # callers, and callees, of a hit
@@ -42,7 +43,7 @@ def search(home: Home, folder: str | Path, query: CodeQuery, progress: Progress 
     vectors, note = _compare(repo, query) if query.wants_vectors else (None, "")
     with repo.as_refreshed() as index:
         if not index.files:
-            return Found(str(index.root), [], "keyword", "There are no text files here.")
+            return Found(str(index.root), [], "keyword", tr("There are no text files here."))
         weights = file_weights(index, docs=query.docs, tests=query.tests)
         if query.path or query.extensions:
             weights = narrowed(index, weights, folder, query.path, query.extensions)
@@ -57,7 +58,7 @@ def search(home: Home, folder: str | Path, query: CodeQuery, progress: Progress 
             room -= sum(len(text) + NUMBER_CHARS for _, text in hit.snippet)
             hits.append(hit)
         if vectors and not vectors.is_related and not hits:
-            note = f"{note} Mode `vector` lists the nearest regardless.".strip()
+            note = tr("{note} Mode `vector` lists the nearest regardless.", note=note).strip()
         note = f"{_suggestion(index, ranking)} {note}".strip()
         return Found(str(index.root), hits, _retrieval(query, vectors), note)
 
@@ -82,7 +83,7 @@ def _compare(repo: Repository, query: CodeQuery) -> tuple[VectorMatch | None, st
     with repo.lock:
         has_vectors = bool(value(repo.db, "SELECT 1 FROM file WHERE size AND embedded_by = ? LIMIT 1", model))
     if not has_vectors and query.mode != "vector":
-        return None, _NO_VECTORS if model else NO_MODEL
+        return None, tr(_NO_VECTORS) if model else tr(NO_MODEL)
     embedder = require_embedder(repo.home)
     missing = files_without_vectors(repo, embedder.name)
     if len(missing) <= _FILES_EMBEDDED_IN_PASSING:
@@ -93,7 +94,15 @@ def _compare(repo: Repository, query: CodeQuery) -> tuple[VectorMatch | None, st
     vector = embedder.embed([redact(query.text)], threads=1, is_query=True)[0]
     with repo.lock:
         nearness = VectorTable("vector").compare(repo.db, embedder.name, vector)
-    note = f"{plural(len(missing), 'file')} without vectors yet: matched by keyword only." if missing else ""
+    note = (
+        tr(
+            "{n} file without vectors yet: matched by keyword only.",
+            "{n} files without vectors yet: matched by keyword only.",
+            n=len(missing),
+        )
+        if missing
+        else ""
+    )
     is_related = not embedder.is_calibrated or max(nearness.best(1).values(), default=0) >= embedder.related_cosine
     return VectorMatch(nearness, {file.id for file in missing}, is_related), note
 

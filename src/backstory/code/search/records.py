@@ -42,7 +42,9 @@ class CodeQuery(Struct, frozen=True):
         if not self.text.strip():
             raise BackstoryError("empty_query", "The query is empty.", "Give a name, or say what the code does.")
         if self.mode not in get_args(Mode):
-            raise BackstoryError("bad_argument", f"There is no mode {self.mode!r}.", "Use both, graph or vector.")
+            raise BackstoryError(
+                "bad_argument", "There is no mode {mode!r}.", "Use both, graph or vector.", mode=self.mode
+            )
         if self.limit < 0:
             raise BackstoryError("bad_argument", "The limit cannot be negative.", "Give 0 for all hits.")
 

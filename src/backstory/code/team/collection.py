@@ -16,6 +16,7 @@ from backstory.code.settings import CodeSettings
 from backstory.code.source import digest_of
 from backstory.core.errors import BackstoryError
 from backstory.core.home import Home
+from backstory.core.translation import tr_later
 
 FORMAT = 1
 STATE_PROPERTY = "backstory.state"
@@ -51,7 +52,13 @@ def mismatch(branch: Branch, model: str, remedy: str) -> BackstoryError:
     theirs, ours = f"the model {branch.model}", f"uses {model}"
     if branch.format != FORMAT:
         theirs, ours = f"format {branch.format}", f"reads format {FORMAT}"
-    message = f"{branch.repository} {branch.branch} was indexed with {theirs}, and this Backstory {ours}."
+    message = tr_later(
+        "{repository} {branch} was indexed with {theirs}, and this Backstory {ours}.",
+        repository=branch.repository,
+        branch=branch.branch,
+        theirs=theirs,
+        ours=ours,
+    )
     return BackstoryError("team_mismatch", message, remedy)
 
 

@@ -12,6 +12,7 @@ from backstory.core.git import ask_git, run_git
 from backstory.core.http import LOOPBACK, require_encryption
 from backstory.core.paths import canonical
 from backstory.core.projects import remote_key
+from backstory.core.translation import tr_later
 
 _FETCH_SECONDS, _LOCAL_SECONDS = 1800, 60
 _FETCHED = "refs/backstory/fetched"
@@ -64,7 +65,7 @@ class Checkout:
 
     def _guard_credentials(self, parts: SplitResult) -> None:
         """Pass the name and password to git in the environment, since other users can read a command's arguments."""
-        require_encryption(self.url, "git's credentials and the code", instead="an SSH one")
+        require_encryption(self.url, tr_later("git's credentials and the code"), instead=tr_later("an SSH one"))
         server = f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}"
         settings = ["http.proxy="] if parts.hostname in LOOPBACK else []
         if parts.username or parts.password:
@@ -86,8 +87,8 @@ class Checkout:
         heads = {name: commit for commit, name in (line.split("\t") for line in listed.splitlines())}
         if reference not in heads:
             others = ", ".join(name.removeprefix("refs/heads/") for name in list(heads)[:20]) or "none"
-            message = f"{repository_key(self.url)} has no branch {branch!r}."
-            raise BackstoryError("unknown_branch", message, f"Its branches: {others}.")
+            message = tr_later("{url} has no branch {branch!r}.", url=repository_key(self.url), branch=branch)
+            raise BackstoryError("unknown_branch", message, "Its branches: {others}.", others=others)
         return heads[reference]
 
     def switch_to(self, branch: str) -> str:

@@ -25,6 +25,7 @@ from backstory.core.locks import exclusive
 from backstory.core.progress import Progress, silent
 from backstory.core.text import plural
 from backstory.core.times import now
+from backstory.core.translation import tr, tr_later
 
 _TEXTS_AT_ONCE, _ROWS_AT_ONCE = 256, 2000  # the most that an interrupted run has to do again
 _WORTH_SEALING = 5  # files
@@ -87,7 +88,12 @@ def drop_branch(home: Home, url: str, branch: str) -> list[Branch]:
         known = milvus.branches(repository)
         doomed = [each for each in known if each.branch == branch]
         if not doomed:
-            raise BackstoryError("unknown_branch", f"The team index has no branch {branch!r} of {repository}.")
+            raise BackstoryError(
+                "unknown_branch",
+                "The team index has no branch {branch!r} of {repository}.",
+                branch=branch,
+                repository=repository,
+            )
         for each in doomed:
             milvus.drop(each)
         if doomed == known:
@@ -102,7 +108,9 @@ def _checkout_folder(home: Home, repository: str) -> Iterator[Path]:
     folder.parent.mkdir(mode=0o700, exist_ok=True)
     with exclusive(folder.with_suffix(".lock"), _LOCK_SECONDS) as won:
         if not won:
-            raise BackstoryError("busy", f"Another process is still indexing {repository}.", "Try again later.")
+            raise BackstoryError(
+                "busy", "Another process is still indexing {repository}.", "Try again later.", repository=repository
+            )
         yield folder
 
 
@@ -134,7 +142,7 @@ class _Update:
             if number == len(due) or texts >= _TEXTS_AT_ONCE or rows >= _ROWS_AT_ONCE:
                 self._write(waiting)
                 waiting = []
-                progress(f"Indexing {state.branch}", number, len(due))
+                progress(tr("Indexing {branch}", branch=state.branch), number, len(due))
         state = replace(state, commit=commit, generation=state.generation + 1, files=len(wanted), indexed=now())
         milvus.record(replace(state, reader=""))
         milvus.remove(state, whole - wanted.keys())
@@ -168,7 +176,9 @@ class _Update:
         if missing:
             made = self.embedder.embed([texts[key] for key in missing])
             if made.shape[1] != self.state.dimensions:
-                message = f"The model {self.state.model} now gives vectors of another size than those stored."
+                message = tr_later(
+                    "The model {model} now gives vectors of another size than those stored.", model=self.state.model
+                )
                 raise BackstoryError("team_mismatch", message, "Drop the branch with `backstory team drop` first.")
             vectors.update(zip(missing, made.tolist(), strict=True))
             self.done.embedded += len(missing)

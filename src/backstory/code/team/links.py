@@ -79,7 +79,13 @@ class Link:
         named = [each for each in known if each.branch == self.name]
         if not named:
             choices = ", ".join(dict.fromkeys(each.branch for each in known))
-            raise BackstoryError("unknown_branch", f"The team index has no branch {self.name!r}.", f"It has {choices}.")
+            raise BackstoryError(
+                "unknown_branch",
+                "The team index has no branch {name!r}.",
+                "It has {choices}.",
+                name=self.name,
+                choices=choices,
+            )
         model = model_name(self.home)
         for each in named:
             if each.format == collection.FORMAT and model in (None, each.model):
@@ -151,7 +157,7 @@ def _branches_of(milvus: TeamReader, root: Path) -> list[Branch]:
         if found:
             return found
     remedy = "Its server needs `backstory team index URL --branch BRANCH`, run to its end."
-    raise BackstoryError("unknown_repository", f"The team index has no branch of {keys[0]}.", remedy)
+    raise BackstoryError("unknown_repository", "The team index has no branch of {key}.", remedy, key=keys[0])
 
 
 class Links:

@@ -21,6 +21,7 @@ from backstory.core.home import Home
 from backstory.core.http import LOOPBACK, require_encryption
 from backstory.core.redaction import MASK
 from backstory.core.text import one_line
+from backstory.core.translation import tr_later
 
 Row = dict[str, Any]
 
@@ -43,7 +44,7 @@ class TeamReader:
         self._settings = home.settings.load(TeamSettings)
         address = self._settings.milvus.strip()
         if not address:
-            remedy = f"Set it under [team] in {home.settings.path}, or as BACKSTORY_TEAM_MILVUS."
+            remedy = tr_later("Set it under [team] in {path}, or as BACKSTORY_TEAM_MILVUS.", path=home.settings.path)
             raise BackstoryError("team_off", "The team index needs team.milvus: a server or a local file.", remedy)
         self.address, options = address, connection_options(self._settings)
         if "://" not in address:
@@ -54,7 +55,7 @@ class TeamReader:
 
     def _check_file(self, path: Path) -> None:
         if not path.exists():
-            raise BackstoryError(UNREACHABLE, f"The team index {path} does not exist.", "Check team.milvus.")
+            raise BackstoryError(UNREACHABLE, "The team index {path} does not exist.", "Check team.milvus.", path=path)
 
     def close(self) -> None:
         self._client.close()
@@ -149,10 +150,14 @@ class TeamReader:
                 reason = reason.replace(token, MASK)
             reason = one_line(without_credentials(reason), 300)
             if re.search(r"(?i)unauthenticated|permission.den|auth check", reason):
-                message = f"The team index at {self.address} refused access ({reason})."
+                message = tr_later(
+                    "The team index at {address} refused access ({reason}).", address=self.address, reason=reason
+                )
                 raise BackstoryError("team_denied", message, "Check team.token and its role.") from None
             in_use = "A local file serves one process at a time." if self.address.endswith(".db") else ""
-            message = f"The team index at {self.address} is unreachable ({reason})."
+            message = tr_later(
+                "The team index at {address} is unreachable ({reason}).", address=self.address, reason=reason
+            )
             raise BackstoryError(UNREACHABLE, message, in_use) from None
 
 

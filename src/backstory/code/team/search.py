@@ -17,6 +17,7 @@ from backstory.core.embedding import NO_MODEL
 from backstory.core.errors import BackstoryError
 from backstory.core.home import Home
 from backstory.core.progress import Progress, silent
+from backstory.core.translation import tr
 
 GRACE_SECONDS = 1.5  # how long a finished local answer is held for the team's part
 _COMMAND_SECONDS = 20
@@ -58,7 +59,13 @@ def search_linked(link: Link, folder: str | Path, query: CodeQuery, wait_seconds
             raise
         placed = _wait_for(link, asked, earlier_failure, wait_seconds)
         if isinstance(placed, BackstoryError):
-            raise BackstoryError(placed.code, f"{refusal.message} {placed.message}", "Ask again shortly.") from None
+            raise BackstoryError(
+                placed.code,
+                "{first} {second}",
+                "Ask again shortly.",
+                first=refusal.message,
+                second=placed.message,
+            ) from None
         if not placed:
             raise
         found = Found(str(link.root), [], "vector" if query.mode == "vector" else "keyword")
@@ -66,7 +73,7 @@ def search_linked(link: Link, folder: str | Path, query: CodeQuery, wait_seconds
         placed = _wait_for(link, asked, earlier_failure, wait_seconds)
         if isinstance(placed, BackstoryError):
             return _noted(found, placed)
-    if placed and not found.hits and found.note != NO_MODEL:
+    if placed and not found.hits and found.note != tr(NO_MODEL):
         found.note = ""  # it would say that there is no source, or no vector, here
     found.hits = _joined(found.hits, placed)[: query.limit or None]
     found.retrieval += "+team"
@@ -103,7 +110,9 @@ def _wait_for(
     try:
         return asked.result(0 if earlier_failure else seconds)
     except TimeoutError:
-        late = BackstoryError(UNREACHABLE, f"The team index at {link.milvus.address} did not answer in time.")
+        late = BackstoryError(
+            UNREACHABLE, "The team index at {address} did not answer in time.", address=link.milvus.address
+        )
         failure = earlier_failure or late
         if not asked.done():
             link.failure = failure
@@ -127,5 +136,5 @@ def _joined(local: list[Hit], placed: list[Placed]) -> list[Hit]:
 
 
 def _noted(found: Found, error: BackstoryError) -> Found:
-    found.note = f"Only the working tree was searched. {error} {found.note}".rstrip()
+    found.note = tr("Only the working tree was searched. {error} {note}", error=error, note=found.note).rstrip()
     return found

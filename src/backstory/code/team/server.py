@@ -22,6 +22,7 @@ from backstory.core.home import Home
 from backstory.core.http import LOOPBACK
 from backstory.core.progress import Stopped
 from backstory.core.times import local, now
+from backstory.core.translation import tr_later
 
 
 class BranchStatus(Struct):
@@ -102,7 +103,9 @@ class Indexer:
 def _checked_settings(home: Home) -> TeamSettings:
     settings = home.settings.load(TeamSettings)
     if not (settings.milvus and settings.repositories):
-        remedy = f'Under [team] in {home.settings.path}: repositories = [{{ url = "...", branches = ["main"] }}]'
+        remedy = tr_later(
+            'Under [team] in {path}: repositories = [{{ url = "...", branches = ["main"] }}]', path=home.settings.path
+        )
         raise BackstoryError("team_off", "`team serve` needs team.milvus and team.repositories.", remedy)
     connection_options(settings)
     settings.next_round(datetime.now())
@@ -157,7 +160,14 @@ def team_server(home: Home, log: Callable[[str], None]) -> Iterator[TeamServer]:
     try:
         server = ThreadingHTTPServer((host, port), Handler)
     except OSError as error:
-        raise BackstoryError("port_in_use", f"Cannot listen on {host}:{port} ({error}).", "Set team.port.") from None
+        raise BackstoryError(
+            "port_in_use",
+            "Cannot listen on {host}:{port} ({error}).",
+            "Set team.port.",
+            host=host,
+            port=port,
+            error=error,
+        ) from None
     with server:
         threading.Thread(target=server.serve_forever, name="team-status", daemon=True).start()
         try:

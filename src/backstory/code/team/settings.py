@@ -6,6 +6,7 @@ from msgspec import Struct
 
 from backstory.core.errors import BackstoryError
 from backstory.core.settings import Section
+from backstory.core.translation import tr_later
 
 
 class Followed(Struct, frozen=True, forbid_unknown_fields=True):
@@ -34,5 +35,9 @@ class TeamSettings(Section, frozen=True):
         try:
             return next(CronSim(self.schedule, moment))
         except (CronSimError, StopIteration) as error:
-            message = f"team.schedule {self.schedule!r} is not a cron expression that ever comes due ({error})."
+            message = tr_later(
+                "team.schedule {schedule!r} is not a cron expression that ever comes due ({error}).",
+                schedule=self.schedule,
+                error=error,
+            )
             raise BackstoryError("bad_settings", message, "Write one such as '*/10 * * * *'.") from None

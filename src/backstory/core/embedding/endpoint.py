@@ -10,6 +10,7 @@ from backstory.core.errors import BackstoryError
 from backstory.core.http import REQUEST_ERRORS, ModelServer, describe_failure
 from backstory.core.redaction import redact
 from backstory.core.text import well_formed
+from backstory.core.translation import tr_later
 
 _TEXTS_A_REQUEST = 10  # the lowest limit among the common providers (DashScope's)
 _MAX_CHARS = 2000
@@ -44,7 +45,9 @@ class Endpoint:
                 vectors += self._vectors(masked[start : start + _TEXTS_A_REQUEST], is_query)
             return normalised(vectors)
         except REQUEST_ERRORS as error:
-            message = f"The embedding endpoint {describe_failure(self._server.address(self._path), error)}."
+            message = tr_later(
+                "The embedding endpoint {failure}.", failure=describe_failure(self._server.address(self._path), error)
+            )
             remedy = "Check `url` and `model` in [embedding], and BACKSTORY_EMBEDDING_API_KEY."
             raise BackstoryError("embedding_endpoint", message, remedy) from None
 

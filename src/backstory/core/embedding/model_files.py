@@ -9,6 +9,7 @@ from backstory.core.errors import BackstoryError
 from backstory.core.files import replacing, save_text
 from backstory.core.home import Home
 from backstory.core.locks import exclusive
+from backstory.core.translation import tr_later
 
 REPOSITORY = "ibm-granite/granite-embedding-107m-multilingual"
 REVISION = "d6cffd338414d6a1c1f5decfad5fec62eebc90d5"
@@ -62,19 +63,30 @@ def _download() -> Path:
     try:
         paths = [hf_hub_download(REPOSITORY, name, revision=REVISION, token=False) for name in _SHA256]
     except Exception as error:  # its HTTP library's errors share no base with its own
-        remedy = (
-            f"Check the network or set HF_ENDPOINT to a mirror; or put {WEIGHTS} and {VOCABULARY} in a folder and "
-            "name it in the setting embedding.folder. Keyword search works without the model."
+        remedy = tr_later(
+            "Check the network or set HF_ENDPOINT to a mirror; or put {weights} and {vocabulary} in a folder "
+            "and name it in the setting embedding.folder. Keyword search works without the model.",
+            weights=WEIGHTS,
+            vocabulary=VOCABULARY,
         )
-        raise BackstoryError("model_download", f"Could not download {REPOSITORY}: {error}", remedy) from error
+        raise BackstoryError(
+            "model_download", "Could not download {repository}: {error}", remedy, repository=REPOSITORY, error=error
+        ) from error
     return Path(paths[0]).absolute().parent
 
 
 def _check(folder: Path) -> None:
     for name, expected in _SHA256.items():
-        remedy = f"Replace it with {name} from {REPOSITORY}, revision {REVISION[:7]}."
+        remedy = tr_later(
+            "Replace it with {name} from {repository}, revision {revision}.",
+            name=name,
+            repository=REPOSITORY,
+            revision=REVISION[:7],
+        )
         if not (folder / name).is_file():
-            raise BackstoryError("bad_model", f"{folder / name} is missing.", remedy)
+            raise BackstoryError("bad_model", "{path} is missing.", remedy, path=folder / name)
         with (folder / name).open("rb") as file:
             if hashlib.file_digest(file, "sha256").hexdigest() != expected:
-                raise BackstoryError("bad_model", f"{folder / name} is damaged or from another model.", remedy)
+                raise BackstoryError(
+                    "bad_model", "{path} is damaged or from another model.", remedy, path=folder / name
+                )

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 from backstory.core.embedding import NO_MODEL, Embedder, Mode, load_embedder, require_embedder
 from backstory.core.errors import BackstoryError
 from backstory.core.home import Home
+from backstory.core.translation import tr
 
 if TYPE_CHECKING:
     from backstory.core.embedding.vectors import Vectors
@@ -36,9 +37,9 @@ class QueryVector:
             if embedder:
                 self._embedded = embedder, embedder.embed([self.text], is_query=True)[0]
             else:
-                self.notes.append(NO_MODEL)
+                self.notes.append(tr(NO_MODEL))
         except BackstoryError as error:
             if self.mode != "auto":
                 raise
-            self.notes.append(f"Searched by keyword only. {error}")
+            self.notes.append(tr("Searched by keyword only. {error}", error=error))
         return self._embedded

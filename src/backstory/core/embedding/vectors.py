@@ -20,6 +20,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from backstory.core.database import Database, snapshot, value
 from backstory.core.errors import BackstoryError
+from backstory.core.translation import tr_later
 
 Vectors = NDArray[np.float32]
 
@@ -188,7 +189,9 @@ class _Copy:
         while found := list(islice(cursor, _ROWS_AT_ONCE - count % _ROWS_AT_ONCE)):
             new_ids, new_items, packed = zip(*found, strict=True)
             if set(map(len, packed)) != {self._width}:
-                message = f"The model {self._model} now gives vectors of another size than those stored."
+                message = tr_later(
+                    "The model {model} now gives vectors of another size than those stored.", model=self._model
+                )
                 raise BackstoryError("model_changed", message, "Run `backstory embed --rebuild`.")
             block = np.frombuffer(b"".join(packed), np.int8).reshape(-1, self._width)
             if count % _ROWS_AT_ONCE:  # the last block has room

@@ -20,6 +20,7 @@ from backstory.core.errors import BackstoryError
 from backstory.core.home import Home
 from backstory.core.progress import Progress
 from backstory.core.text import one_line
+from backstory.core.translation import tr
 from backstory.history.checkpoints.following import changed_checkouts, commits_read, follow, stamp_of
 from backstory.history.checkpoints.paths import map_to_checkout
 from backstory.history.ingest.imports import Result, store_sessions
@@ -59,8 +60,15 @@ def read_fetched(home: Home, db: Database, progress: Progress) -> list[str]:
         try:
             import_checkpoints(home, db, checkout, progress, only_new=True)
         except BackstoryError as error:
-            remedy = "`backstory import --stop` with its path stops following it."
-            problems.append(f"The new checkpoints in {checkout} could not be read: {error} {remedy}")
+            remedy = tr("`backstory import --stop` with its path stops following it.")
+            problems.append(
+                tr(
+                    "The new checkpoints in {checkout} could not be read: {error} {remedy}",
+                    checkout=checkout,
+                    error=error,
+                    remedy=remedy,
+                )
+            )
     return problems
 
 
@@ -69,12 +77,12 @@ def _transcripts(
 ) -> Iterator[tuple[str, Transcript]]:
     agents = {name: agent for agent in enabled_agents(home) for name in agent.entire_names}
     for done, session in enumerate(sessions):
-        progress("Importing checkpoints", done, len(sessions))
+        progress(tr("Importing checkpoints"), done, len(sessions))
         try:
             agent = _agent_of(session, agents)
             transcripts = _read_log(agent, checkout, session)
         except BAD_RECORD as error:
-            read.skipped.append((f"checkpoint {session.fullest.id}", one_line(str(error), 200)))
+            read.skipped.append((tr("checkpoint {id}", id=session.fullest.id), one_line(str(error), 200)))
             continue
         for transcript in transcripts:
             head = transcript.head
@@ -89,13 +97,21 @@ def _agent_of(session: CheckpointedSession, agents: dict[str, Agent]) -> Agent:
     """The agent whose reader takes the session's log, or a ValueError that says why none can."""
     metadata, size = session.fullest.metadata, session.fullest.size
     if not _SESSION_ID.fullmatch(metadata.session_id):
-        raise ValueError("Its metadata.json is missing or damaged.")
+        raise ValueError(tr("Its metadata.json is missing or damaged."))
     if not size:
-        raise ValueError("Its log is empty, or not in this clone.")
+        raise ValueError(tr("Its log is empty, or not in this clone."))
     if size > MAX_DOCUMENT_BYTES:
-        raise ValueError(f"Its log has {size >> 20} MiB; the limit is {MAX_DOCUMENT_BYTES >> 20}.")
+        raise ValueError(
+            tr(
+                "Its log has {size} MiB; the limit is {limit}.",
+                size=size >> 20,
+                limit=MAX_DOCUMENT_BYTES >> 20,
+            )
+        )
     if metadata.agent not in agents:
-        raise ValueError(f"The checkpoints of {metadata.agent!r} are not read, or that source is disabled.")
+        raise ValueError(
+            tr("The checkpoints of {agent!r} are not read, or that source is disabled.", agent=metadata.agent)
+        )
     return agents[metadata.agent]
 
 

@@ -14,6 +14,7 @@ from backstory.core.paths import base_name
 from backstory.core.progress import Progress, silent
 from backstory.core.query import STOP_WORDS
 from backstory.core.terms import searchable, stem, words
+from backstory.core.translation import tr
 from backstory.history.decisions.overrides import still_standing
 from backstory.history.decisions.records import Decision, Kind
 from backstory.history.decisions.store import DECISIONS, dismissed_ids
@@ -60,8 +61,12 @@ def find_decision(home: Home, filters: SessionFilter, given: str) -> Decision:
     """The decision with this id, which may be shortened."""
     found = [each for each in _newest_first(home, filters, None, silent) if each.id.startswith(given.lower())]
     if len(given) < SHORTEST_PREFIX or len(found) != 1:
-        problem = "Several decisions have" if len(found) > 1 else "No decision of this project has"
-        raise BackstoryError("no_decision", f"{problem} the id {given!r}.", "`backstory decisions` lists their ids.")
+        message = (
+            "Several decisions have the id {given!r}."
+            if len(found) > 1
+            else "No decision of this project has the id {given!r}."
+        )
+        raise BackstoryError("no_decision", message, "`backstory decisions` lists their ids.", given=given)
     return found[0]
 
 
@@ -143,5 +148,5 @@ def _by_session(
         if stored is not None:
             yield stored
         elif allowance is None or allowance.covers(entries):
-            progress("Reading decisions", done, len(sessions))
+            progress(tr("Reading decisions"), done, len(sessions))
             yield DECISIONS.of(home, key)

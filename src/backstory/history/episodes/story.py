@@ -7,6 +7,7 @@ from msgspec import Struct
 from backstory.core.home import Home
 from backstory.core.progress import Progress, silent
 from backstory.core.times import local, to_milliseconds
+from backstory.core.translation import tr
 from backstory.history.episodes.records import Episode
 from backstory.history.episodes.store import episodes_of
 from backstory.history.filters import SessionFilter
@@ -33,7 +34,7 @@ def story_of(home: Home, filters: SessionFilter, *, limit: int, offset: int = 0,
     found, told = list_sessions(home, filters, limit=limit, offset=offset), []
     since, until = filters.period()
     for done, session in enumerate(found.sessions):
-        progress("Reading episodes", done, len(found.sessions))
+        progress(tr("Reading episodes"), done, len(found.sessions))
         for episode in reversed(episodes_of(home, session)):
             ended = episode.ended or to_milliseconds(session.ended)
             if since <= ended <= until:

@@ -11,6 +11,7 @@ from backstory.agents.base.reading import PASS_BYTES
 from backstory.core.database import Database, column, transaction, value
 from backstory.core.home import Home
 from backstory.core.progress import Progress
+from backstory.core.translation import tr
 from backstory.history.chunks import chunk_entries, chunk_keywords
 from backstory.history.episodes.titles import name_archived_sessions
 from backstory.history.exclusions import applied_rules, folder_rules, note_applied
@@ -86,7 +87,7 @@ def _read_logs(ledger: Ledger, changes: Changes, progress: Progress) -> int:
                     ledger.record(outcome)
                     if not outcome.more:
                         done += 1
-                    progress("Indexing logs", done, total)
+                    progress(tr("Indexing logs"), done, total)
                     size += min(outcome.log.size, PASS_BYTES)
                     if size > _COMMIT_BYTES or time.monotonic() > deadline:
                         break
@@ -133,7 +134,7 @@ def _reindex_archived(ledger: Ledger, progress: Progress) -> None:
     db = ledger.db
     chunks = column(db, "SELECT key FROM chunk WHERE digest IS NULL")
     for start in range(0, len(chunks), _REINDEXED_CHUNKS):
-        progress("Indexing archived sessions", start, len(chunks))
+        progress(tr("Indexing archived sessions"), start, len(chunks))
         with transaction(db):
             for chunk in chunks[start : start + _REINDEXED_CHUNKS]:
                 said = [entry.text for entry in chunk_entries(db, chunk, "talk")] or [chunk_keywords(db, chunk)]

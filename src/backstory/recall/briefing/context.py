@@ -66,7 +66,11 @@ def get_context(
     """
     if max_tokens < FEWEST_TOKENS:
         raise BackstoryError(
-            "small_budget", f"{max_tokens} tokens hold no briefing.", f"Allow at least {FEWEST_TOKENS}."
+            "small_budget",
+            "{max_tokens} tokens hold no briefing.",
+            "Allow at least {least}.",
+            max_tokens=max_tokens,
+            least=FEWEST_TOKENS,
         )
     folder = typed_path(folder)
     project, task = identify(folder), task.strip()[:_TASK_CHARS]

@@ -57,9 +57,13 @@ def export_session(
         to.mkdir(mode=0o700, exist_ok=True)
     path = (to / _file_name(page.session, format) if to.is_dir() else to).resolve()
     if not path.parent.is_dir():
-        raise BackstoryError("no_folder", f"There is no folder {path.parent}.", "Make it, or choose another place.")
+        raise BackstoryError(
+            "no_folder", "There is no folder {parent}.", "Make it, or choose another place.", parent=path.parent
+        )
     if path.exists() and not (overwrite and path.is_file()):
-        raise BackstoryError("file_exists", f"{path} exists.", "Choose another name, or add --force to replace a file.")
+        raise BackstoryError(
+            "file_exists", "{path} exists.", "Choose another name, or add --force to replace a file.", path=path
+        )
     with replacing(path) as file:
         file.writelines(_render(page, format))
     remember_files(home, [(path, page.session.agent, page.session.id)])

@@ -40,7 +40,10 @@ def link_logs(home: Home, project_folder: str) -> Linked:
     project = Path(project_folder).expanduser()
     if not project.is_absolute() or not project.is_dir():
         raise BackstoryError(
-            "bad_folder", f"{project_folder!r} is not a folder's absolute path.", "Give the project's."
+            "bad_folder",
+            "{project_folder!r} is not a folder's absolute path.",
+            "Give the project's.",
+            project_folder=project_folder,
         )
     sessions = own_logs(home, SessionFilter(project=str(project)), MOST_LINKS + 1)
     folder = project / "conversation_log"
@@ -63,7 +66,9 @@ def link_logs(home: Home, project_folder: str) -> Linked:
 def _prepare(source_folder: Path) -> None:
     for folder in (source_folder.parent, source_folder):
         if folder.is_symlink():  # a cloned repository could lead it anywhere
-            raise BackstoryError("bad_folder", f"{folder} is a symbolic link.", "Remove it, and try again.")
+            raise BackstoryError(
+                "bad_folder", "{folder} is a symbolic link.", "Remove it, and try again.", folder=folder
+            )
         folder.mkdir(exist_ok=True)
     if not os.path.lexists(ignore := source_folder / ".gitignore"):
         ignore.write_text("*\n", "utf-8")
@@ -83,7 +88,9 @@ def _point(link: Path, log: str, linked: Linked) -> bool:
         link.symlink_to(log)
     except OSError as error:
         remedy = "On Windows, turn on Developer Mode. `backstory export` needs no links."
-        raise BackstoryError("no_symlinks", f"Could not make the link {link}: {error.strerror}.", remedy) from None
+        raise BackstoryError(
+            "no_symlinks", "Could not make the link {link}: {reason}.", remedy, link=link, reason=error.strerror
+        ) from None
     if was_link:
         linked.replaced += 1
     else:

@@ -11,6 +11,7 @@ from backstory.core.redaction import redact
 from backstory.core.shell import without_heredocs
 from backstory.core.text import QUOTED_HISTORY, cut_to_tokens, one_line
 from backstory.core.times import local
+from backstory.core.translation import tr_later
 from backstory.history.calls import sessions_of_project
 from backstory.history.chunks import Entries
 from backstory.history.filters import SessionFilter
@@ -45,7 +46,7 @@ def find_fix(
     if not error.strip():
         raise BackstoryError("no_error", "The error is empty.", "Paste what the command printed.")
     if len(error) > MAX_ERROR_CHARS:
-        message = f"The error is longer than the limit of {MAX_ERROR_CHARS:,} characters."
+        message = tr_later("The error is longer than the limit of {limit:,} characters.", limit=MAX_ERROR_CHARS)
         raise BackstoryError("error_too_long", message, "Give the part that says what failed.")
     fixes, unresolved = _earlier(home, _ends(error), folder, filters or SessionFilter(), limit or None)
     # The caller's own unresolved failure is the one that it is asking about.

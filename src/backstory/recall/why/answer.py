@@ -11,6 +11,7 @@ from backstory.code.source import Location
 from backstory.core.redaction import redact
 from backstory.core.text import one_line, plural
 from backstory.core.times import ago
+from backstory.core.translation import tr
 from backstory.recall.why.authors import Author
 from backstory.recall.why.commits import Commit
 from backstory.recall.why.motives import Motive
@@ -53,8 +54,7 @@ def line_numbers(numbers: Iterable[int]) -> str:
     ordered = sorted(numbers)
     runs = [[number for _, number in run] for _, run in groupby(enumerate(ordered), lambda pair: pair[1] - pair[0])]
     spans = [f"{run[0]}-{run[-1]}" if len(run) > 1 else str(run[0]) for run in runs]
-    noun = "lines" if len(ordered) > 1 else "line"
-    return f"{noun} {_listed(spans)}"
+    return tr("line {spans}", "lines {spans}", n=len(ordered), spans=_listed(spans))
 
 
 def _callers(sites: Iterable[CallSite]) -> list[str]:
@@ -87,8 +87,8 @@ def _motive(motive: Motive) -> str:
 
 
 def _listed(items: Sequence[str]) -> str:
-    more = f" and {len(items) - _SHOWN:,} more" if len(items) > _SHOWN else ""
-    return ", ".join(items[:_SHOWN]) + more
+    shown = ", ".join(items[:_SHOWN])
+    return tr("{shown} and {n} more", shown=shown, n=len(items) - _SHOWN) if len(items) > _SHOWN else shown
 
 
 def _section(title: str, items: Sequence[str]) -> list[str]:

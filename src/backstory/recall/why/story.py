@@ -20,8 +20,8 @@ from backstory.core.paths import relative
 from backstory.core.progress import Progress, silent
 from backstory.core.projects import identify
 from backstory.core.redaction import redact
-from backstory.core.text import plural
 from backstory.core.times import to_milliseconds
+from backstory.core.translation import tr, tr_later
 from backstory.history.edits import PastEdit, read_before_editing
 from backstory.history.store import reader
 from backstory.recall.ties.on_code import cards_on_code
@@ -63,11 +63,11 @@ def why(home: Home, folder: str, target: str, progress: Progress = silent) -> Wh
     worded = {number for number, line in enumerate(lines, answer.start) if re.search(r"\w", line)}
     unknown = worded - credits.keys()
     if not answer.sessions:
-        answer.notes.append("No recorded session wrote these lines.")
+        answer.notes.append(tr("No recorded session wrote these lines."))
     elif unknown:
-        answer.notes.append(f"No recorded session wrote {line_numbers(unknown)}.")
+        answer.notes.append(tr("No recorded session wrote {lines}.", lines=line_numbers(unknown)))
     if blamed is None:
-        answer.notes.append("Git gave no commits: the file is untracked, or git is missing or took too long.")
+        answer.notes.append(tr("Git gave no commits: the file is untracked, or git is missing or took too long."))
     return answer
 
 
@@ -96,7 +96,12 @@ def _located(home: Home, folder: str, root: Path, target: str, progress: Progres
         return Why(path=path, start=symbol.start, end=symbol.end, symbol=symbol, namesakes=others), text
     count = text.removesuffix("\n").count("\n") + 1
     if place["line"] and not 1 <= first <= min(count, last or count):
-        raise BackstoryError("bad_line", f"{path} has no such lines.", f"It has {plural(count, 'line')}.")
+        raise BackstoryError(
+            "bad_line",
+            "{path} has no such lines.",
+            tr_later("It has {n} line.", "It has {n} lines.", n=count),
+            path=path,
+        )
     return Why(path=path, start=first or 1, end=min(last or first or count, count)), text
 
 

@@ -1,14 +1,13 @@
 """Cards: browsing them, their dreams, and copies of them."""
 
-from functools import partial
-
 from msgspec.structs import replace
 from starlette.responses import Response
 
 from backstory import Card
 from backstory.api.cards import TYPES, CardFilters, Choice
+from backstory.core.translation import tr
 from backstory.web.addresses import address, card_address
-from backstory.web.language import Language
+from backstory.web.language import card_types, label, shown_name
 from backstory.web.markup import unformatted
 from backstory.web.pages.editor import card_form
 from backstory.web.pages.search import matches
@@ -67,24 +66,24 @@ def card(visit: Visit) -> Response:
         "card.html",
         card=latest,
         versions=versions,
-        as_text=partial(_as_text, visit.say),
+        as_text=_as_text,
         sources=visit.api.cards.sources(latest.id).cards,
     )
 
 
-def _as_text(say: Language, card: Card) -> str:
+def _as_text(card: Card) -> str:
     """All that a version holds, as lines to compare with another's."""
     facts = {
-        say("Project"): say.name(card.project_name),
-        say("Type"): say.card_types()[card.type],
-        say("Category"): card.category,
-        say("Importance"): str(card.importance),
-        say("Tags"): ", ".join(card.tags),
-        say("Code"): ", ".join(map(str, card.about)),
-        say("Session"): card.session,
-        say("Evidence"): ", ".join(f"{proof.session} #{proof.message}" for proof in card.evidence),
-        say("Merged from"): ", ".join(card.sources),
-        say("Status"): say.reported(card.status),
+        tr("Project"): shown_name(card.project_name),
+        tr("Type"): card_types()[card.type],
+        tr("Category"): card.category,
+        tr("Importance"): str(card.importance),
+        tr("Tags"): ", ".join(card.tags),
+        tr("Code"): ", ".join(map(str, card.about)),
+        tr("Session"): card.session,
+        tr("Evidence"): ", ".join(f"{proof.session} #{proof.message}" for proof in card.evidence),
+        tr("Merged from"): ", ".join(card.sources),
+        tr("Status"): label(card.status),
     }
     lines = [f"{name}: {fact}" for name, fact in facts.items() if fact]
     return "\n".join([f"# {card.title}", "", card.body, "", *lines])
@@ -107,47 +106,47 @@ def backups(visit: Visit) -> Response:
 def restore(visit: Visit) -> Done:
     version = visit.number("version", 1)
     [restored] = visit.api.cards.restore(visit.text("id"), version).cards
-    return Done(visit.say("Restored version {n}.", n=version), go=card_address(restored.id))
+    return Done(tr("Restored version {n}.", n=version), go=card_address(restored.id))
 
 
 @action("/do/delete-card")
 def delete(visit: Visit) -> Done:
     visit.api.cards.rm(visit.text("id"))
-    return Done(visit.say("Deleted."), go=address("/cards"))
+    return Done(tr("Deleted."), go=address("/cards"))
 
 
 @action("/do/confirm-card")
 def confirm(visit: Visit) -> Done:
     [confirmed] = visit.api.cards.confirm(visit.text("id")).cards
     if confirmed.unwatched == "not_found":
-        offer = visit.say("Confirmed, but its code is gone. Say which code it is about now.")
+        offer = tr("Confirmed, but its code is gone. Say which code it is about now.")
         return Done(offer, go=card_address(confirmed.id, edit=1))
-    return Done(visit.say("Confirmed for the code as it is now."))
+    return Done(tr("Confirmed for the code as it is now."))
 
 
 @action("/do/undo-dream")
 def undo(visit: Visit) -> Done:
     if visit.api.dream_undo(visit.text("id")).kept:
-        return Done(visit.say("Undone. Its sources are active again, and the rule that you edited stays as a card."))
-    return Done(visit.say("Undone. Its sources are active again."))
+        return Done(tr("Undone. Its sources are active again, and the rule that you edited stays as a card."))
+    return Done(tr("Undone. Its sources are active again."))
 
 
 @action("/do/dismiss-contradiction")
 def dismiss(visit: Visit) -> Done:
     visit.api.dream_dismiss(visit.text("one"), visit.text("other"))
-    return Done(visit.say("Dismissed."))
+    return Done(tr("Dismissed."))
 
 
 @action("/do/back-up")
 def make_backup(visit: Visit) -> Done:
     history = visit.flag("history")
     [made] = visit.api.backup(memory=not history, history=history).backups
-    return Done(visit.say("Backed up to {path}", path=made.path))
+    return Done(tr("Backed up to {path}", path=made.path))
 
 
 @action("/do/export-vault")
 def export_vault(visit: Visit) -> Done:
     done = visit.api.cards.export(visit.full_path("folder"))
     counts = {"written": done.written, "unchanged": done.unchanged, "skipped": len(done.skipped)}
-    summary = visit.say("Notes: {written} written, {unchanged} up to date, {skipped} left alone.", **counts)
-    return Done("\n".join([summary, *(f"{skip.where}: {visit.say.reported(skip.why)}" for skip in done.skipped[:5])]))
+    summary = tr("Notes: {written:,} written, {unchanged:,} up to date, {skipped:,} left alone.", **counts)
+    return Done("\n".join([summary, *(f"{skip.where}: {skip.why}" for skip in done.skipped[:5])]))

@@ -7,6 +7,7 @@ from backstory.api.cards import TYPES, CardFields
 from backstory.core.errors import BackstoryError
 from backstory.core.projects import identify
 from backstory.core.redaction import redact
+from backstory.core.translation import tr
 from backstory.web.addresses import card_address
 from backstory.web.markup import markdown
 from backstory.web.routing import Done, action, page
@@ -63,7 +64,7 @@ def _places(visit: Visit) -> list[str]:
 @action("/do/add-card")
 def add(visit: Visit) -> Done:
     saved = visit.api.cards.add(project=visit.text("project") or "global", force=visit.flag("force"), **_fields(visit))
-    return _saved(visit, saved.card)
+    return _saved(saved.card)
 
 
 @action("/do/edit-card")
@@ -74,7 +75,7 @@ def edit(visit: Visit) -> Done:
         project = visit.text("project") or "global"
     version = visit.number("version", stored.version)
     [edited] = visit.api.cards.edit(stored.id, project=project, version=version, **_fields(visit)).cards
-    return _saved(visit, edited)
+    return _saved(edited)
 
 
 def _fields(visit: Visit) -> CardFields:
@@ -89,5 +90,5 @@ def _fields(visit: Visit) -> CardFields:
     )
 
 
-def _saved(visit: Visit, card: Card) -> Done:
-    return Done(f"{visit.say('Saved.')} {visit.say.reported(card.why_unwatched())}", go=card_address(card.id))
+def _saved(card: Card) -> Done:
+    return Done(f"{tr('Saved.')} {card.why_unwatched()}", go=card_address(card.id))

@@ -6,6 +6,7 @@ from statistics import median
 from starlette.responses import Response
 
 from backstory.core.errors import BackstoryError
+from backstory.core.translation import tr
 from backstory.web.routing import Done, action, page
 from backstory.web.visit import Visit
 
@@ -75,7 +76,7 @@ def settings(visit: Visit) -> Response:
 def switch(visit: Visit) -> Done:
     is_on = visit.flag("on")
     visit.api.switch_source(visit.text("agent"), on=is_on)
-    return Done(visit.say("Switched on.") if is_on else visit.say("Switched off. Its sessions are kept, out of sight."))
+    return Done(tr("Switched on.") if is_on else tr("Switched off. Its sessions are kept, out of sight."))
 
 
 @action("/do/wire")
@@ -83,16 +84,16 @@ def wire(visit: Visit) -> Done:
     done = visit.api.setup([visit.text("agent")], remove=visit.flag("remove")).agents
     if refused := [agent.problem for agent in done if agent.state == "refused"]:
         raise BackstoryError("setup_refused", refused[0])
-    return Done(" ".join([visit.say("Done. Restart the agent."), *(visit.say.reported(one.advice) for one in done)]))
+    return Done(" ".join([tr("Done. Restart the agent."), *(one.advice for one in done)]))
 
 
 @action("/do/hide-empty")
 def hide_empty(visit: Visit) -> Done:
     hidden = visit.api.session.hide(empty=True)
-    return Done(visit.say("Hid {n} session.|Hid {n} sessions.", n=hidden.total))
+    return Done(tr("Hid {n} session.", "Hid {n} sessions.", n=hidden.total))
 
 
 @action("/do/set")
 def change_setting(visit: Visit) -> Done:
     visit.api.set_preference(visit.text("name"), visit.text("value"))
-    return Done(" ".join([visit.say("Saved."), *map(visit.say.reported, visit.warnings)]))
+    return Done(" ".join([tr("Saved."), *visit.warnings]))

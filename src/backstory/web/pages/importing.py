@@ -3,6 +3,7 @@
 from starlette.responses import Response
 
 from backstory import ImportReport
+from backstory.core.translation import tr
 from backstory.web.addresses import address
 from backstory.web.routing import Done, action, page
 from backstory.web.visit import Visit
@@ -28,7 +29,7 @@ def plan(visit: Visit) -> Response:
 def run(visit: Visit) -> Done:
     report = _import(visit, dry_run=False)
     counts = {"added": report.added, "updated": report.updated, "skipped": len(report.skipped)}
-    summary = visit.say("Imported: {added} added, {updated} updated, {skipped} skipped.", **counts)
+    summary = tr("Imported: {added:,} added, {updated:,} updated, {skipped:,} skipped.", **counts)
     return Done(summary, go=address("/cards" if report.kind == "cards" else "/sessions"))
 
 

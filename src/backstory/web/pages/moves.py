@@ -7,8 +7,9 @@ from starlette.responses import Response
 from backstory import Move
 from backstory.api.project import CATEGORIES
 from backstory.core.errors import BackstoryError
+from backstory.core.redaction import redact
+from backstory.core.translation import tr
 from backstory.web.addresses import address
-from backstory.web.problems import worded
 from backstory.web.routing import Done, action, page
 from backstory.web.visit import Visit
 
@@ -20,7 +21,7 @@ def moves(visit: Visit) -> Response:
         if visit.text("source") or visit.text("undo"):
             plan = _move(visit, dry_run=True)
     except BackstoryError as error:  # shown beside the form, where it can be put right
-        refusal = " ".join(worded(visit.say, error))
+        refusal = redact(str(error))
     return visit.render(
         "projects/moves.html",
         plan=plan,
@@ -36,10 +37,10 @@ def moves(visit: Visit) -> Response:
 def move(visit: Visit) -> Done:
     def approve(plan: Move) -> None:
         if plan.new != visit.text("shown"):  # an archive's category follows the folder's contents
-            raise BackstoryError("plan_changed", visit.say("The plan has changed. Reload the page to see it."))
+            raise BackstoryError("plan_changed", "The plan has changed. Reload the page to see it.")
 
     done = _move(visit, approve=approve)
-    return Done(visit.say("Done: {old} → {new}", old=done.old, new=done.new), go=address("/projects/moves"))
+    return Done(tr("Done: {old} → {new}", old=done.old, new=done.new), go=address("/projects/moves"))
 
 
 def _move(visit: Visit, *, dry_run: bool = False, approve: Callable[[Move], None] | None = None) -> Move:

@@ -2,6 +2,7 @@
 
 from starlette.responses import Response
 
+from backstory.core.translation import tr
 from backstory.web.routing import Done, action, page
 from backstory.web.visit import Visit
 
@@ -39,10 +40,10 @@ def aliases(visit: Visit) -> Response:
 @action("/do/add-alias")
 def add_alias(visit: Visit) -> Done:
     visit.api.project.add_alias(visit.text("old"), visit.text("new"))
-    return Done(visit.say("They now count as one project."))
+    return Done(tr("They now count as one project."))
 
 
 @action("/do/remove-alias")
 def remove_alias(visit: Visit) -> Done:
     visit.api.project.remove_alias(visit.text("old"), visit.text("new"))
-    return Done(visit.say("They count as two projects again."))
+    return Done(tr("They count as two projects again."))

@@ -6,8 +6,8 @@ from urllib.parse import quote
 from starlette.responses import Response, StreamingResponse
 
 from backstory import Format, SessionHit
-from backstory.core.paths import tidy_path
 from backstory.core.text import short_id
+from backstory.core.translation import ENGLISH, tr, translating
 from backstory.web.addresses import address, reference
 from backstory.web.routing import Done, action, page
 from backstory.web.visit import Visit
@@ -71,85 +71,78 @@ def download(visit: Visit) -> Response:
 def favourite(visit: Visit) -> Done:
     is_on = visit.flag("on")
     visit.api.session.favourite(*visit.texts("id"), undo=not is_on)
-    return Done(visit.say("Added to favourites.") if is_on else visit.say("Removed from favourites."))
+    return Done(tr("Added to favourites.") if is_on else tr("Removed from favourites."))
 
 
 @action("/do/hide")
 def hide(visit: Visit) -> Done:
     is_on = visit.flag("on")
     visit.api.session.hide(*visit.texts("id"), undo=not is_on)
-    return Done(visit.say("Hidden from lists, searches and agents.") if is_on else visit.say("No longer hidden."))
+    return Done(tr("Hidden from lists, searches and agents.") if is_on else tr("No longer hidden."))
 
 
 @action("/do/handled")
 def handled(visit: Visit) -> Done:
     visit.api.session.handled(*visit.texts("id"))
-    return Done(visit.say("Marked as handled."))
+    return Done(tr("Marked as handled."))
 
 
 @action("/do/rename")
 def rename(visit: Visit) -> Done:
     visit.api.session.rename(visit.text("id"), visit.text("name"))
-    return Done(visit.say("Renamed."))
+    return Done(tr("Renamed."))
 
 
 @action("/do/relate")
 def relate(visit: Visit) -> Done:
     is_on = visit.flag("on")
     visit.api.session.relate(visit.text("id"), visit.text("other"), undo=not is_on)
-    return Done(visit.say("The sessions are now related.") if is_on else visit.say("No longer related."))
+    return Done(tr("The sessions are now related.") if is_on else tr("No longer related."))
 
 
 @action("/do/link")
 def link(visit: Visit) -> Done:
     visit.api.session.link(visit.text("id"), visit.text("parent"))
-    return Done(visit.say("Folded under its parent."))
+    return Done(tr("Folded under its parent."))
 
 
 @action("/do/unlink")
 def unlink(visit: Visit) -> Done:
     visit.api.session.unlink(visit.text("id"))
-    return Done(visit.say("It now stands on its own."))
+    return Done(tr("It now stands on its own."))
 
 
 @action("/do/resume")
 def resume(visit: Visit) -> Done:
-    say, session = visit.say, visit.api.session.find(visit.text("id"))
     found = visit.api.resume(visit.text("id"), agent=visit.text("agent") or None)
-    lines = [say("Copied. Paste it into a terminal.")]
-    if found.how == "copy":
-        lines.append(say("It continues a copy of this session, with secrets masked."))
-    elif found.how == "handoff":
-        lines.append(say("No copy could be written for this agent, so it starts from a handoff brief."))
-    if session.cwd and found.cwd != session.cwd:
-        folder = tidy_path(found.cwd) if found.cwd else say("the terminal's folder")
-        lines.append(say("It will run in {folder}, not where the session ran.", folder=folder))
-    return Done("\n".join(lines), copy=found.command)
+    return Done("\n".join([tr("Copied. Paste it into a terminal."), *found.notes]), copy=found.command)
 
 
 @action("/do/handoff")
 def handoff(visit: Visit) -> Done:
-    return Done(visit.say("Copied. Paste it into another agent."), copy=visit.api.handoff(visit.text("id")).text)
+    with translating(ENGLISH):  # as an agent is always told
+        brief = visit.api.handoff(visit.text("id")).text
+    return Done(tr("Copied. Paste it into another agent."), copy=brief)
 
 
 @action("/do/summarise")
 def summarise(visit: Visit) -> Done:
     visit.api.summarise(visit.text("id"))
-    return Done(visit.say("Summarised."))
+    return Done(tr("Summarised."))
 
 
 @action("/do/forget")
 def erase(visit: Visit) -> Done:
-    say, gone = visit.say, visit.api.forget(visit.text("id"))
+    gone = visit.api.forget(visit.text("id"))
     lines = [
-        say("Erased {n} session.|Erased {n} sessions.", n=len(gone.ids)),
-        *(say("Erased the card “{title}”.", title=card.title) for card in gone.cards),
-        *(say("The card “{title}” stays.", title=card.title) for card in gone.kept_cards),
-        *(say("The agent's own log is still at {path}", path=path) for path in gone.logs[:3]),
-        *(say("This export is left for you to delete: {path}", path=path) for path in gone.exports),
-        *(say("This backup may still hold it: {path}", path=path) for path in gone.backups),
+        tr("Erased {n} session.", "Erased {n} sessions.", n=len(gone.ids)),
+        *(tr("Erased the card “{title}”.", title=card.title) for card in gone.cards),
+        *(tr("The card “{title}” stays.", title=card.title) for card in gone.kept_cards),
+        *(tr("The agent's own log is still at {path}", path=path) for path in gone.logs[:3]),
+        *(tr("This export is left for you to delete: {path}", path=path) for path in gone.exports),
+        *(tr("This backup may still hold it: {path}", path=path) for path in gone.backups),
         *(
-            say("The fork {id} stays, without the messages that it had copied.", id=short_id(fork))
+            tr("The fork {id} stays, without the messages that it had copied.", id=short_id(fork))
             for fork in gone.forks
         ),
     ]

@@ -6,6 +6,7 @@ from starlette.responses import Response
 
 from backstory import Story
 from backstory.core.quoting import quoted
+from backstory.core.translation import ENGLISH, tr, translating
 from backstory.web.routing import Done, action, page
 from backstory.web.visit import Visit
 
@@ -39,7 +40,8 @@ def decisions(visit: Visit) -> Response:
 @page("/part/briefing")
 def briefing(visit: Visit) -> Response:
     """What the `get_context` tool answers. The session that started the app is not the one that asks."""
-    told = visit.api.context(visit.text("task"), project=visit.text("project"), own_sessions=())
+    with translating(ENGLISH):
+        told = visit.api.context(visit.text("task"), project=visit.text("project"), own_sessions=())
     return visit.render("parts/briefing.html", text=quoted(told.text), tokens=told.tokens)
 
 
@@ -47,10 +49,10 @@ def briefing(visit: Visit) -> Response:
 def dismiss_decision(visit: Visit) -> Done:
     is_on = visit.flag("on")
     visit.api.dismiss_decision(visit.text("id"), project=visit.text("project"), undo=not is_on)
-    return Done(visit.say("Agents are no longer told this.") if is_on else visit.say("Agents are told this again."))
+    return Done(tr("Agents are no longer told this.") if is_on else tr("Agents are told this again."))
 
 
 @action("/do/keep-decision")
 def keep_decision(visit: Visit) -> Done:
     saved = visit.api.keep_decision(visit.text("id"), project=visit.text("project"))
-    return Done(visit.say("Kept as the card “{title}”.", title=saved.card.title))
+    return Done(tr("Kept as the card “{title}”.", title=saved.card.title))

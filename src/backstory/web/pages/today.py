@@ -6,8 +6,8 @@ from zlib import crc32
 from starlette.responses import Response
 
 from backstory import Live, Today
-from backstory.core.text import money
-from backstory.core.times import ago
+from backstory.core.translation import tr
+from backstory.web.language import ago, money
 from backstory.web.routing import as_json, page
 from backstory.web.visit import Visit
 
@@ -52,14 +52,14 @@ def changed_repositories(visit: Visit) -> Response:
 @page("/part/pulse")
 def pulse(visit: Visit) -> Response:
     """Today's figures for the tab's title, the stamp of its page, and the progress of whatever is under way."""
-    say, today = visit.say, visit.api.today()
-    cost = say.reported(money(today.cost_usd, today.unpriced_tokens))
-    figures = f"{say('{n} session|{n} sessions', n=today.sessions)} · {cost}"
+    today = visit.api.today()
+    cost = money(today.cost_usd, today.unpriced_tokens)
+    figures = f"{tr('{n} session', '{n} sessions', n=today.sessions)} · {cost}"
     logs = visit.api.index_progress()
-    work = ("Indexing", *logs) if logs else next(iter(visit.shared.working.copy().values()), None)
+    work = (tr("Indexing"), *logs) if logs else next(iter(visit.shared.working.copy().values()), None)
     progress = None
     if work:
         task, done, total = work
-        progress = {"task": say.reported(task), "done": done, "total": total}
+        progress = {"task": task, "done": done, "total": total}
     stamp = _stamp(today, visit.api.session.live())
     return as_json({"today": figures, "stamp": stamp, "indexing": logs is not None, "progress": progress})

@@ -2,7 +2,8 @@
 
 from starlette.responses import Response
 
-from backstory.core.text import money
+from backstory.core.translation import tr
+from backstory.web.language import compact, money
 from backstory.web.messages import count_matches
 from backstory.web.routing import as_json, page
 from backstory.web.visit import Visit
@@ -46,10 +47,10 @@ def message(visit: Visit) -> Response:
 
 @page("/part/turn-costs")
 def costs(visit: Visit) -> Response:
-    say, turns = visit.say, {}
+    turns = {}
     for number, spend in visit.api.turn_costs(visit.api.session.find(visit.text("id"))).items():
-        tokens = say("{n} output tokens", n=say.compact(spend.output_tokens))
-        turns[number] = f"{say.reported(money(spend.cost_usd, spend.unpriced_tokens))} · {tokens}"
+        tokens = tr("{n} output tokens", n=compact(spend.output_tokens))
+        turns[number] = f"{money(spend.cost_usd, spend.unpriced_tokens)} · {tokens}"
     return as_json(turns)
 
 

@@ -8,10 +8,11 @@ from starlette.responses import Response
 
 from backstory import CostGrouping, CostRow, Costs, Filters, SessionFilter
 from backstory.core.spans import SPANS, Span, all_spans, day_of, last_day, span_label
-from backstory.core.text import money
 from backstory.core.times import now, parse_bound
+from backstory.core.translation import tr
 from backstory.web import charts
 from backstory.web.agents import shown_agent
+from backstory.web.language import money, short_date, shown_name
 from backstory.web.routing import page
 from backstory.web.visit import Visit
 
@@ -34,7 +35,7 @@ def usage(visit: Visit) -> Response:
         by=by,
         span=span,
         costs=shares,
-        chart=charts.stacked(_columns(visit, over_time, span, filters), partial(_money, visit), visit.say("Others")),
+        chart=charts.stacked(_columns(visit, over_time, span, filters), _money, tr("Others")),
         label_of=partial(_label, visit),
         projects=visit.api.session.choices("project"),
         sources=visit.api.session.choices("source"),
@@ -75,16 +76,16 @@ def _columns(visit: Visit, costs: Costs, span: Span, filters: Filters) -> list[c
         amounts = defaultdict[str, charts.Amount](charts.Amount)
         for part in parts.get(first, ()):  # two projects may share a name
             amounts[_label(visit, part)] += charts.Amount(part.spend.cost_usd or 0, part.spend.unpriced_tokens)
-        since, until, note = _covered(visit, span, first, filters)
+        since, until, note = _covered(span, first, filters)
         link = visit.link("/sessions", since=since, until=until, spent=1, by=None, span=None)
-        label = span_label(span, first) if span == "month" else visit.say.day(first)
+        label = span_label(span, first) if span == "month" else short_date(first)
         columns.append(charts.Column(label, link, amounts, note))
     return columns
 
 
-def _covered(visit: Visit, span: Span, first: date, filters: Filters) -> tuple[str, str, str]:
+def _covered(span: Span, first: date, filters: Filters) -> tuple[str, str, str]:
     """The `since` and `until` of as much of a span as lies in the period, and a note if that is not all of it."""
-    say, last = visit.say, last_day(span, first)
+    last = last_day(span, first)
     start, end = parse_bound(str(first)), parse_bound(str(last), end=True)
     period_start, period_end = SessionFilter.of(filters).period()
     since = filters["since"] if period_start > start else None
@@ -92,16 +93,16 @@ def _covered(visit: Visit, span: Span, first: date, filters: Filters) -> tuple[s
     note = ""
     if since or until or last > date.today():
         first_shown, last_shown = day_of(max(start, period_start)), day_of(min(end, period_end, now()))
-        note = say("Only {first} to {last}", first=say.day(first_shown), last=say.day(last_shown))
+        note = tr("Only {first} to {last}", first=short_date(first_shown), last=short_date(last_shown))
         if span == "day":
-            note = say("Only part of the day")
+            note = tr("Only part of the day")
     return since or str(first), until or str(last), note
 
 
 def _label(visit: Visit, row: CostRow) -> str:
-    return shown_agent(row.key).label if visit.choice("by", _SPLITS) == "source" else visit.say.name(row.label)
+    return shown_agent(row.key).label if visit.choice("by", _SPLITS) == "source" else shown_name(row.label)
 
 
-def _money(visit: Visit, amount: charts.Amount) -> str:
+def _money(amount: charts.Amount) -> str:
     is_unpriced = amount.unpriced and not amount.dollars
-    return visit.say.reported(money(None if is_unpriced else amount.dollars, amount.unpriced))
+    return money(None if is_unpriced else amount.dollars, amount.unpriced)

@@ -21,6 +21,7 @@ from backstory.core.errors import BackstoryError
 from backstory.core.programs import command_line
 from backstory.core.redaction import redact
 from backstory.core.text import one_line
+from backstory.core.translation import tr_later
 
 # Set by an agent for the programs it starts, which we may be one of. With them a run would count as its child.
 _INHERITED = re.compile(
@@ -83,7 +84,7 @@ class Run(Struct, frozen=True):
     ) -> Finished:
         """Run the agent's program, with the prompt on its standard input."""
         if not (command := command_line(self.program, arguments)):
-            raise BackstoryError("no_model", f"`{self.program}` is not on the PATH.")
+            raise BackstoryError("no_model", "`{program}` is not on the PATH.", program=self.program)
         folder = folder or self.folder
         environment = {name: text for name, text in os.environ.items() if not _INHERITED.fullmatch(name)}
         environment |= {own_runs.VARIABLE: "1", "PWD": str(folder), **variables}
@@ -93,10 +94,13 @@ class Run(Struct, frozen=True):
 
     def failure(self, finished: Finished, reason: str = "") -> BackstoryError:
         said = reason or "\n".join(redact(finished.errors.strip() or finished.output).strip().splitlines()[-6:])
-        message = (
-            f"`{self.program}` gave no answer (exit {finished.code}): {one_line(redact(said), 400) or 'no output'}"
+        return BackstoryError(
+            "agent_failed",
+            "`{program}` gave no answer (exit {status}): {output}",
+            program=self.program,
+            status=finished.code,
+            output=one_line(redact(said), 400) or tr_later("no output"),
         )
-        return BackstoryError("agent_failed", message)
 
     def plain_answer(self, finished: Finished) -> Answer:
         if finished.code or not finished.output.strip():

@@ -69,7 +69,11 @@ class Programs:
         if self._stop.is_set():
             raise BackstoryError("stopped", "The run was stopped.")
         if sum(sizes) > MAX_OUTPUT_BYTES:
-            raise BackstoryError("bad_answer", f"The agent printed more than {MAX_OUTPUT_BYTES >> 20} MB.")
+            raise BackstoryError(
+                "bad_answer",
+                "The agent printed more than {limit} MB.",
+                limit=MAX_OUTPUT_BYTES >> 20,
+            )
 
 
 def detached() -> dict[str, Any]:

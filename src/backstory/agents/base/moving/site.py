@@ -31,6 +31,7 @@ from backstory.agents.base.sqlite import columns, read_only
 from backstory.agents.base.values import decode
 from backstory.core.database import rows
 from backstory.core.paths import Moved
+from backstory.core.translation import tr
 
 Follow = Callable[[str], str]
 
@@ -96,7 +97,9 @@ class Site:
             present = {decoded(key[1]) for key in keys}
             for edit in string_edits(keys, follow or self.follow):
                 if (new := decoded(edit[2])) in present:
-                    self.notes.append(f"{path} already has an entry for {new}, which stays as it is.")
+                    self.notes.append(
+                        tr("{path} already has an entry for {new}, which stays as it is.", path=path, new=new)
+                    )
                 else:
                     present.add(new)
                     yield edit
@@ -139,7 +142,7 @@ class Site:
             for child in children(source):
                 self.rename(child.path, os.path.join(target, child.name))
         else:
-            self.notes.append(f"{source} stays, since {target} exists.")
+            self.notes.append(tr("{source} stays, since {target} exists.", source=source, target=target))
 
     def rename_for_each_folder(self, parent: str, name: Callable[[str], str]) -> None:
         """Rename what `parent` holds for each folder that moves. A name must stand for one folder, as a hash does."""

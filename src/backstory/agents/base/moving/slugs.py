@@ -10,6 +10,7 @@ from backstory.agents.base.folders import Encoding
 from backstory.agents.base.moving.site import JSON_STRING, Site, decoded, spellings
 from backstory.agents.base.moving.steps import is_same, mapped
 from backstory.core.errors import BackstoryError
+from backstory.core.translation import tr, tr_later
 
 LONGEST_NAME = 200
 _CWD = re.compile(rb'"cwd"\s*:\s*(%s)' % JSON_STRING)
@@ -61,7 +62,7 @@ def move_sessions(site: Site, parent: str, encode: Encoding, inner: tuple[str, .
         for log in logs:
             site.sessions.add(_session(log.path))
             if os.path.lexists(log.new_path) and not is_same(log.new_path, log.path):
-                message = f"The session {log.path} is also at {log.new_path}."
+                message = tr_later("The session {path} is also at {new_path}.", path=log.path, new_path=log.new_path)
                 raise BackstoryError("target_exists", message, "Remove the copy that you do not need.")
         if whole and folder not in arriving:
             site.rename(folder, whole)
@@ -84,7 +85,7 @@ def _sort_out(site: Site, folder: str, encode: Encoding, inner: tuple[str, ...])
     owners = owners or {known for known in site.folders if encode(known) == name}
     targets = {owner: os.path.join(parent, encode(site.follow(owner))) for owner in owners if site.moved.holds(owner)}
     if not owners and any(map(site.moved.holds, homes.values())):
-        site.notes.append(f"{folder} stays: its name does not follow the rule that Backstory knows.")
+        site.notes.append(tr("{folder} stays: its name does not follow the rule that Backstory knows.", folder=folder))
     if len(targets) == len(owners) and len(set(targets.values())) == 1:
         (whole,) = set(targets.values())
         # A linked folder may hold other projects' logs too. Its name can change, but it must not be emptied.
@@ -92,7 +93,7 @@ def _sort_out(site: Site, folder: str, encode: Encoding, inner: tuple[str, ...])
         if not (has_guests and site.is_taken(whole) and _is_linked(folder)):
             return [MovingLog(log, folder, whole) for log in homes], whole
     if targets:
-        site.notes.append(f"{folder} serves several folders, so only sessions were moved out of it.")
+        site.notes.append(tr("{folder} serves several folders, so only sessions were moved out of it.", folder=folder))
     return [MovingLog(log, folder, targets[home]) for log, home in homes.items() if home in targets], ""
 
 
@@ -131,5 +132,7 @@ def is_name_known(site: Site, simple_path: str) -> bool:
     """Whether the new path matches the pattern for which the agent's naming rule is confirmed. If not, give up."""
     is_known = bool(re.fullmatch(simple_path, site.moved.new))
     if site.logs and not is_known:
-        site.give_up("The name that it gives to the new path is not known, so it will not list these sessions there.")
+        site.give_up(
+            tr("The name that it gives to the new path is not known, so it will not list these sessions there.")
+        )
     return is_known

@@ -35,7 +35,9 @@ def mapped(path: str) -> Iterator[Content]:
 
 
 def changed_meanwhile(path: str) -> BackstoryError:
-    return BackstoryError("changed_meanwhile", f"{path} was changed by another program.", "Close it and try again.")
+    return BackstoryError(
+        "changed_meanwhile", "{path} was changed by another program.", "Close it and try again.", path=path
+    )
 
 
 class Splice(Struct, tag=True):
@@ -159,7 +161,9 @@ class Rename(Struct, tag=True):
         if not os.path.lexists(target) or is_same(source, target):  # the same: only the letter case differs
             os.rename(source, target)
         elif os.lstat(target).st_ino != self.inode:
-            raise BackstoryError("target_exists", f"{target} is in the way of {source}.", "Move it aside.")
+            raise BackstoryError(
+                "target_exists", "{target} is in the way of {source}.", "Move it aside.", target=target, source=source
+            )
 
 
 class Relink(Struct, tag=True):
