@@ -17,7 +17,12 @@ does doing for from had has have he her hers him his how i if in into is it its 
 t than that the their them then there these they this those to us was we were what when where which who whom whose why
 will with would you your"""
 STOP_WORDS = frozenset(_ENGLISH_STOP_WORDS.split())
-_CHINESE_PARTICLES = frozenset("的了吗呢吧啊么")
+# Simplified and traditional. A character that also begins or ends many content words (在, 还, 要) is not listed alone.
+_CHINESE_STOP_WORDS = """[为為]什[么麼] 什[么麼] 怎[么麼][样樣]? 如何 是不是 有[没沒]有 能不能 要不要 可不可以 可以 是否
+[帮幫][我忙] 我[想要们們]? [这這那哪][个個些样樣里裡种種]? 一[个個下些份] [时時]候 之[后後前] 然[后後] 已[经經] [现現]在
+但是 [还還][是有] 就是 而且 或者 以及 如果 因[为為] 所以 [应應][该該] 好像 自己 出[来來] 起[来來]
+[的了吗嗎呢吧啊么麼把你他她它们們很也都跟让讓]"""
+_CHINESE_STOP_WORD = "|".join(_CHINESE_STOP_WORDS.split())
 _QUOTED_OR_WORD = re.compile(r'["“]([^"“”]*)["”]|[^\s"“”]+')
 
 Phrase = tuple[str, ...]
@@ -103,7 +108,8 @@ def _pieces(term: Term) -> list[Term]:
     if len(longest) == 1:
         return []
     if is_cjk(longest[0][0]):
-        return [Term((pair,), "".join(pair)) for pair in pairwise(longest) if _CHINESE_PARTICLES.isdisjoint(pair)]
+        runs = re.split(_CHINESE_STOP_WORD, "".join(longest))
+        return [Term((pair,), "".join(pair)) for run in runs for pair in pairwise(run)]
     return [Term(((word,),), word) for word in longest if word not in STOP_WORDS and len(word) > 1]
 
 

@@ -78,8 +78,7 @@ def _chunk_prose(db: Database, chunk: int) -> list[Prose]:
 
 
 def _whole_text(prose: Prose) -> str:
-    text = f"{prose.question} → {prose.text}" if prose.question else prose.text
-    return text[: _PROSE_CHARS + _MASKING_MARGIN]
+    return prose.in_full[: _PROSE_CHARS + _MASKING_MARGIN]
 
 
 @lru_cache(maxsize=32)

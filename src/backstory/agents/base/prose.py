@@ -47,6 +47,7 @@ _QUOTED_ANSWER = re.compile(
     r'"(.+?)"="(.*?)"(?=, "|\. You can now| user notes:| selected preview:|\.?\s*\Z)', re.DOTALL
 )
 _QUESTION = re.compile(r"^(?:questions: )?question: (.+)", re.MULTILINE)
+_OPTION = re.compile(r"^(?:options: )?label: (.+)\ndescription: (.+)", re.MULTILINE)
 _ANSWER_LIST = re.compile(r'"answers": ?\[(".*?")\]')
 
 _SLASH_COMMAND = re.compile(r"/[\w:.-]+ +(\S+\s.*|[^\x00-\x7f].*)", re.DOTALL)
@@ -69,8 +70,17 @@ class Prose(Struct, frozen=True, gc=False):
     kind: ProseKind
     text: str  # unmasked
     question: str = ""  # what an answer answers, in the agent's words
+    option: str = ""  # how the agent had described the option that an answer picks
     declined: bool = False  # of a plan: the user turned it down, or sent it back with feedback
     role: Role = "note"  # of its message
+
+    @property
+    def in_full(self) -> str:
+        """The text, and with an answer also what it takes to understand it."""
+        if not self.question:
+            return self.text
+        answered = f"{self.question} → {self.text}"
+        return f"{answered}: {self.option}" if self.option else answered
 
 
 def prose_in(entries: Iterable[Entry], tools: ToolNames, *, dispatched: bool = False) -> Iterator[Prose]:
@@ -133,7 +143,8 @@ def _in_call(entry: Entry, call: Call, tools: ToolNames) -> Iterator[Prose]:
         return
     elif call.kind == "question":
         for question, answer in _answers(entry.text, call.output):
-            yield replace(_piece(entry, "user", "answer", answer), question=question.strip())
+            option = _option(entry.text.partition(question)[2], answer)
+            yield replace(_piece(entry, "user", "answer", answer), question=question.strip(), option=option)
     elif _may_publish(call.command):
         yield from _in_command(entry, call.command)
 
@@ -158,6 +169,12 @@ def _answers(given: str, output: str) -> list[tuple[str, str]]:
     answers = [listed[1:-1].replace('","', ", ") for listed in _ANSWER_LIST.findall(output)]
     questions = _QUESTION.findall(given)
     return list(zip(questions, answers, strict=True)) if len(questions) == len(answers) else []
+
+
+def _option(offered: str, label: str) -> str:
+    """The description of the option with this label, among those that follow a question."""
+    options = _QUESTION.split(offered)[0]
+    return next((description for name, description in _OPTION.findall(options) if name == label), "")
 
 
 def _in_command(entry: Entry, command: str) -> Iterator[Prose]:

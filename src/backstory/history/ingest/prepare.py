@@ -291,7 +291,7 @@ def _touched(call: Call) -> Iterable[tuple[str, bool]]:
 
 def index_terms(said: list[str], work: list[Entry]) -> Terms:
     """What to put in the two full-text indexes for a chunk. Prose within calls, such as a plan, counts as said."""
-    said = said + [f"{prose.question} {prose.text}" for prose in prose_in(work, COMMON_TOOLS)]
+    said = said + [prose.in_full for prose in prose_in(work, COMMON_TOOLS)]
     texts = dict.fromkeys(_without_line_numbers(entry) for entry in work if not is_echo(entry))
     return searchable(*map(without_encoded, said)), searchable(*map(without_encoded, texts))
 
