@@ -17,7 +17,7 @@ def load_plugins(taken: set[str]) -> list[Agent]:
     """The installed agents. One that is broken is left out and noted in `FAILURES`, so that the others still work."""
     FAILURES.clear()
     found = []
-    for target in _targets():
+    for target in plugin_targets():
         try:
             module, _, attribute = target.partition(":")
             agent = attrgetter(attribute)(import_module(module))
@@ -38,7 +38,7 @@ def _check(agent: object, taken: set[str]) -> None:
     reader_of(agent)
 
 
-def _targets() -> list[str]:
+def plugin_targets() -> list[str]:
     """Each registered agent, as `module:attribute`."""
     # Python puts the script's folder, or the current one, first on the path. What lies there is not installed.
     folders = list(filter(os.path.isabs, sys.path if sys.flags.safe_path else sys.path[1:]))

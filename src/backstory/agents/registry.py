@@ -11,7 +11,7 @@ from backstory.agents.base.agent import Agent, Machine, children
 from backstory.agents.base.tool_names import ToolNames
 from backstory.agents.base.values import Json
 from backstory.agents.base.wiring.hooks import HookDialect
-from backstory.agents.plugins import FAILURES, load_plugins
+from backstory.agents.plugins import FAILURES, load_plugins, plugin_targets
 from backstory.core.errors import BackstoryError
 from backstory.core.home import Home
 from backstory.core.settings import Section
@@ -43,30 +43,34 @@ def plugin_failures() -> dict[str, str]:
     return dict(FAILURES)
 
 
+def find_agent(source: str) -> Agent | None:
+    """The agent behind a source, derived ones included. One that is named like its package needs no other imported."""
+    package = source.replace("-", "_")
+    if package in _names_with("reader.py") and _agent_in(package).name == source:
+        return _agent_in(package)
+    return _by_source().get(source)
+
+
 def agent_for(source: str) -> Agent:
-    """The agent behind a source, derived ones included."""
-    known = _by_source()
-    if source not in known:
-        raise BackstoryError(
-            "unknown_source",
-            "No agent is called {source!r}.",
-            "Use one of: {choices}.",
-            source=source,
-            choices=", ".join(known),
-        )
-    return known[source]
+    """The agent behind a source that must be known."""
+    if agent := find_agent(source):
+        return agent
+    choices = ", ".join(_by_source())
+    raise BackstoryError(
+        "unknown_source", "No agent is called {source!r}.", "Use one of: {choices}.", source=source, choices=choices
+    )
 
 
 def label_of(source: str) -> str:
     """What an agent is called. One that is no longer installed has only its name."""
-    agent = _by_source().get(source)
+    agent = find_agent(source)
     return agent.label if agent else source
 
 
 @cache
 def tools_of(source: str) -> ToolNames:
     """An agent's tool names. One that lists none, or is no longer installed, gets those of all the built-in ones."""
-    agent = _by_source().get(source)
+    agent = find_agent(source)
     if agent and agent.tools:
         return agent.tools
     return ToolNames(*(other.tools for other in _built_in_agents() if other.tools))
@@ -74,10 +78,12 @@ def tools_of(source: str) -> ToolNames:
 
 def hook_dialect(source: str, event: Json) -> HookDialect:
     """How to read and answer a hook's event. Its form counts for more than the agent that the hook is for."""
-    for agent in all_agents().values():
+    with_dialects = all_agents().values() if plugin_targets() else _packages_with("hooks.py")
+    for agent in with_dialects:
         if agent.hook_dialect.recognises(event):
             return agent.hook_dialect
-    return _by_source().get(source, Agent).hook_dialect
+    named = find_agent(source) if source else None
+    return (named or Agent).hook_dialect
 
 
 def sessions_in_environment() -> tuple[str, ...]:
@@ -120,8 +126,17 @@ def _built_in_agents() -> list[Agent]:
 
 
 def _packages_with(module: str) -> list[Agent]:
-    names = [child.name for child in children(agents.__path__[0]) if os.path.exists(f"{child.path}/{module}")]
-    return [import_module(f"{agents.__name__}.{name}").AGENT for name in sorted(names)]
+    return [_agent_in(package) for package in _names_with(module)]
+
+
+@cache
+def _names_with(module: str) -> list[str]:
+    return sorted(child.name for child in children(agents.__path__[0]) if os.path.exists(f"{child.path}/{module}"))
+
+
+def _agent_in(package: str) -> Agent:
+    agent: Agent = import_module(f"{agents.__name__}.{package}").AGENT
+    return agent
 
 
 @cache

@@ -13,7 +13,6 @@ from backstory.api.importing import ImportMethods
 from backstory.api.learn import LearnMethods
 from backstory.api.recall import RecallMethods
 from backstory.api.usage import UsageMethods
-from backstory.history.freshness import Freshness
 
 if TYPE_CHECKING:
     from backstory.api.cards import CardMethods
@@ -79,7 +78,7 @@ class Backstory(
         """For a server: index, back up and embed in the background, so that answers need not wait for it."""
         from backstory.admin.upkeep import Upkeep
 
-        self.home.shared(Freshness).start_background()
+        self._freshness.start_background()
         self.home.shared(Upkeep).start()
 
     def close(self) -> None:

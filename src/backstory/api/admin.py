@@ -8,8 +8,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from backstory.api.base import Methods
-from backstory.core.times import parse_bound
-from backstory.history.freshness import catch_up
 
 if TYPE_CHECKING:
     from backstory.admin.backups import Backups, Restored
@@ -59,6 +57,7 @@ class AdminMethods(Methods):
 
     def status_line(self) -> Today:
         """Today's sessions and spending, for a prompt: it neither waits for another process nor reports progress."""
+        from backstory.history.freshness import catch_up
         from backstory.usage.today import get_today
 
         index = catch_up(self.home, 0)
@@ -127,6 +126,7 @@ class AdminMethods(Methods):
     def audit(self, *, tool: str | None = None, since: str | None = None, limit: int = 30) -> Audit:
         """What agents have asked over MCP or were told by the hook, newest first. A limit of 0 is none."""
         from backstory.core.audit import Audit, recent_calls
+        from backstory.core.times import parse_bound
 
         return Audit(recent_calls(self.home, limit=limit, tool=tool, since=parse_bound(since) if since else 0))
 

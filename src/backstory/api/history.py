@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Literal, Unpack
 
 from backstory.api.base import Methods
-from backstory.history.sync import Synced, sync
 
 if TYPE_CHECKING:
     from backstory.core.embedding import Mode
@@ -17,6 +16,7 @@ if TYPE_CHECKING:
     from backstory.history.overview import Overview
     from backstory.history.resume import Resumption
     from backstory.history.sessions import SessionList
+    from backstory.history.sync import Synced
     from backstory.history.transcripts import Page
     from backstory.recall.export import Document, ExportedSession, Format
     from backstory.recall.forgetting import Forgetting, ForgottenWithCards
@@ -33,6 +33,8 @@ class HistoryMethods(Methods):
 
     def index(self, *, rebuild: bool = False) -> Synced:
         """Index new and changed logs, or with `rebuild` all of them. Other methods do this by themselves."""
+        from backstory.history.sync import sync
+
         synced = sync(home=self.home, rebuild=rebuild, progress=self._progress)
         self._warn_of_idle_globs()
         return synced
@@ -68,11 +70,9 @@ class HistoryMethods(Methods):
         **filters: Unpack[Filters],
     ) -> SessionList:
         """List sessions, newest first. With `children`, each is followed by all that are below it."""
-        from backstory.history.filters import SessionFilter
         from backstory.history.sessions import list_sessions
 
-        self._catch_up()
-        within = SessionFilter.of(filters, whose="anyone")
+        within = self._select(filters, whose="anyone")
         found = list_sessions(self.home, within, limit=limit, offset=offset, include_all=include_all)
         if children:
             from backstory.history.annotations import unfolded
@@ -96,9 +96,9 @@ class HistoryMethods(Methods):
         from backstory.history.chunks import TALK_ROLES
         from backstory.history.transcripts import ALL_ROLES, read_session
 
-        self._open(session_id, include_hidden=include_hidden)
+        session = self._open(session_id, include_hidden=include_hidden)
         roles = tuple(roles) or (ALL_ROLES if tools else TALK_ROLES)
-        return read_session(self.home, session_id, roles=roles, page=page, at=at, page_size=page_size, raw=raw)
+        return read_session(self.home, session, roles=roles, page=page, at=at, page_size=page_size, raw=raw)
 
     def outline(self, session_id: str, *, include_hidden: bool = True) -> Outline:
         """List a session's pieces of work, each with its goal, its outcome and what it left open."""
@@ -123,16 +123,15 @@ class HistoryMethods(Methods):
         """Save a session as a file with its secrets masked: at `output`, or else in the exports folder."""
         from backstory.recall.export import export_session
 
-        self._open(session_id, include_hidden=include_hidden)
+        session = self._open(session_id, include_hidden=include_hidden)
         to = Path(output).expanduser() if output else None
-        return export_session(self.home, session_id, format, to=to, tools=tools, overwrite=force)
+        return export_session(self.home, session, format, to=to, tools=tools, overwrite=force)
 
     def document(self, session_id: str, *, format: Format = "markdown", tools: bool = True) -> Document:
         """Get the name and the bytes of the file that `export` would save."""
         from backstory.recall.export import session_document
 
-        self._open(session_id)
-        return session_document(self.home, session_id, format, tools)
+        return session_document(self.home, self._open(session_id), format, tools)
 
     def plan_forget(self, *session_ids: str) -> Forgetting:
         """List what `forget` would erase and keep, and change nothing."""
@@ -161,11 +160,14 @@ class HistoryMethods(Methods):
         from backstory.history.resume import in_own_log, latest_session, top_session
         from backstory.history.sessions import find_session
 
-        self._catch_up(exactly=True)
+        self._catch_up(exactly=True, session_id=None if agent else session_id)
         if session_id is None:
             session = latest_session(self.home, project_folder(self.home, project))
         else:
-            session = top_session(self.home, find_session(self.home, session_id))
+            session = find_session(self.home, session_id)
+        if session.relation == "child":
+            self._catch_up(exactly=True)
+            session = top_session(self.home, session)
         if agent is None and (found := in_own_log(self.home, session)):
             return found
         from backstory.carry.resuming import bring_back, carry

@@ -8,9 +8,7 @@ from typing import TYPE_CHECKING, Any, Unpack
 
 from backstory.api.base import Methods
 from backstory.core.errors import BackstoryError
-from backstory.core.projects import may_be_project
 from backstory.core.text import estimate_tokens
-from backstory.history.freshness import Freshness
 
 if TYPE_CHECKING:
     from backstory.history.filters import Filters
@@ -70,7 +68,7 @@ class RecallMethods(Methods):
 
         self._catch_up()
         folder = folder_named(self.home, project)
-        if self.home.shared(Freshness).in_background:
+        if self._freshness.in_background:
             serve_repository(self.home, folder)
         return why(self.home, folder, target, self._progress)
 
@@ -85,12 +83,9 @@ class RecallMethods(Methods):
         self, error: str, *, limit: int = 3, own_sessions: Sequence[str] | None = None, **filters: Unpack[Filters]
     ) -> Fixes:
         """Find how an error was fixed before, in any project unless one is named."""
-        from backstory.history.filters import SessionFilter
         from backstory.recall.fix.fixes import find_fix
 
-        self._catch_up()
-        within = SessionFilter.of(filters)
-        own = self._or_own(own_sessions)
+        within, own = self._select(filters), self._or_own(own_sessions)
         return find_fix(self.home, error, os.getcwd(), filters=within, limit=limit, own_sessions=own)
 
     def handoff(self, id: str | None = None, *, project: str | None = None, format: Style = "markdown") -> Handoff:
@@ -126,6 +121,7 @@ class RecallMethods(Methods):
         """Get the folders that the agent has open: its MCP roots, or else those in the environment."""
         from backstory.agents.base.folders import uri_path
         from backstory.agents.registry import workspace_in_environment
+        from backstory.core.projects import may_be_project
 
         for named in (roots, workspace_in_environment()):
             folders = [folder for folder in map(uri_path, named) if os.path.isdir(folder) and may_be_project(folder)]
@@ -138,7 +134,7 @@ class RecallMethods(Methods):
 
     def _code_is_ready(self, folder: str) -> bool:
         """Whether a briefing can have code. A command waits for the index, and a server only for a moment."""
-        if not self.home.shared(Freshness).in_background:
+        if not self._freshness.in_background:
             return True
         from backstory.code.serving import serve_repository
 

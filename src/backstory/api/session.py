@@ -17,7 +17,7 @@ from backstory.history.choices import (
 )
 from backstory.history.dispatch import Suggestions, suggest_parents
 from backstory.history.episodes.follow_ups import FollowUps, follow_ups
-from backstory.history.filters import Filters, SessionFilter
+from backstory.history.filters import Filters
 from backstory.history.hygiene import Hygiene, check_hygiene, empty_sessions
 from backstory.history.live import Live, live_sessions
 from backstory.history.sessions import Session, SessionList
@@ -67,44 +67,40 @@ class SessionMethods(Methods):
 
     def live(self, **filters: Unpack[Filters]) -> Live:
         """List the sessions that are going on now."""
-        self._catch_up()
-        return live_sessions(self.home, SessionFilter.of(filters))
+        return live_sessions(self.home, self._select(filters))
 
     def suggestions(self, *, limit: int = 20, **filters: Unpack[Filters]) -> Suggestions:
         """List the sessions that another agent seems to have dispatched. A limit of 0 is none."""
-        self._catch_up()
-        return suggest_parents(self.home, SessionFilter.of(filters), limit)
+        return suggest_parents(self.home, self._select(filters), limit)
 
     def follow_ups(self, **filters: Unpack[Filters]) -> FollowUps:
         """List the last three days' sessions that put something off."""
-        self._catch_up()
-        return follow_ups(self.home, SessionFilter.of(filters))
+        return follow_ups(self.home, self._select(filters))
 
     def hygiene(self, **filters: Unpack[Filters]) -> Hygiene:
         """Find empty sessions, orphans and pending suggestions."""
-        self._catch_up()
-        return check_hygiene(self.home, SessionFilter.of(filters))
+        return check_hygiene(self.home, self._select(filters))
 
     def hide(self, *session_ids: str, empty: bool = False, undo: bool = False) -> SessionList:
         """Keep sessions and their children out of lists, searches and agents' reads. `empty` adds all empty ones."""
-        self._prepare_change()
         if empty:
-            session_ids += tuple(empty_sessions(self.home, SessionFilter(include_hidden=undo)))
+            session_ids += tuple(empty_sessions(self.home, self._select({"include_hidden": undo})))
+        self._prepare_change(*session_ids)
         return annotations.hide_sessions(self.home, session_ids, not undo)
 
     def favourite(self, *session_ids: str, undo: bool = False) -> SessionList:
         """Star sessions."""
-        self._prepare_change()
+        self._prepare_change(*session_ids)
         return annotations.favour_sessions(self.home, session_ids, not undo)
 
     def handled(self, *session_ids: str, undo: bool = False) -> SessionList:
         """Take sessions off the list of follow-ups."""
-        self._prepare_change()
+        self._prepare_change(*session_ids)
         return annotations.mark_handled(self.home, session_ids, not undo)
 
     def rename(self, session_id: str, name: str) -> Session:
         """Name a session. An empty name brings back its own title."""
-        self._prepare_change()
+        self._prepare_change(session_id)
         return annotations.rename_session(self.home, session_id, name)
 
     def relate(self, session_id: str, other_id: str, *, undo: bool = False) -> SessionList:
@@ -127,8 +123,8 @@ class SessionMethods(Methods):
         self._catch_up()
         return link_logs(self.home, folder)
 
-    def _prepare_change(self) -> None:
-        """Make the day's backup, if it is due, and catch up."""
+    def _prepare_change(self, *session_ids: str) -> None:
+        """Make the day's backup, if it is due, and catch up: with only its logs if one session is to change."""
         if problem := back_up_daily(self.home):
             self._warn(problem)
-        self._catch_up()
+        self._catch_up(session_id=session_ids[0] if len(session_ids) == 1 else None)

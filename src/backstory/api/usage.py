@@ -5,11 +5,10 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Unpack
 
 from backstory.api.base import Methods
-from backstory.history.filters import Filters, SessionFilter
-from backstory.history.sync import index_progress
 
 if TYPE_CHECKING:
     from backstory.history.episodes.story import Story
+    from backstory.history.filters import Filters
     from backstory.history.overview import SourceCount
     from backstory.history.sessions import Session, SessionList
     from backstory.history.timeline import WorkGraph
@@ -32,15 +31,13 @@ class UsageMethods(Methods):
         """Sum tokens and what they cost at API prices. `split` divides each row again."""
         from backstory.usage.costs import get_costs
 
-        self._catch_up()
-        return get_costs(self.home, SessionFilter.of(filters), by, split=split, limit=limit)
+        return get_costs(self.home, self._select(filters), by, split=split, limit=limit)
 
     def advice(self, **filters: Unpack[Filters]) -> Advice:
         """Say what stands out in the spending, by default of the last 7 days."""
         from backstory.usage.advice import get_advice
 
-        self._catch_up()
-        return get_advice(self.home, SessionFilter.of(filters))
+        return get_advice(self.home, self._select(filters))
 
     def turn_costs(self, session: Session) -> dict[int, Spend]:
         """Sum what each turn of a session cost, by the number of its prompt."""
@@ -53,50 +50,43 @@ class UsageMethods(Methods):
         """Count sessions, messages and tool calls."""
         from backstory.usage.activity import get_stats
 
-        self._catch_up()
-        return get_stats(self.home, SessionFilter.of(filters), by)
+        return get_stats(self.home, self._select(filters), by)
 
     def calendar(self, **filters: Unpack[Filters]) -> Calendar:
         """Count each day's activity in the year up to `until`, or up to today."""
         from backstory.usage.activity import get_calendar
 
-        self._catch_up()
-        return get_calendar(self.home, SessionFilter.of(filters))
+        return get_calendar(self.home, self._select(filters))
 
     def tools(self, by: ToolGrouping = "tool", *, limit: int = 50, **filters: Unpack[Filters]) -> ToolUse:
         """Count the agents' tool calls, and how many failed."""
         from backstory.usage.activity import tool_use
 
-        self._catch_up()
-        return tool_use(self.home, SessionFilter.of(filters), by, limit)
+        return tool_use(self.home, self._select(filters), by, limit)
 
     def files(self, *, limit: int = 50, **filters: Unpack[Filters]) -> FileActivity:
         """List the files that agents edited and read most."""
         from backstory.usage.activity import file_activity
 
-        self._catch_up()
-        return file_activity(self.home, SessionFilter.of(filters), limit)
+        return file_activity(self.home, self._select(filters), limit)
 
     def timeline(self, *, limit: int = 200, **filters: Unpack[Filters]) -> SessionList:
         """List the latest top-level sessions, oldest first."""
         from backstory.history.timeline import get_timeline
 
-        self._catch_up()
-        return get_timeline(self.home, SessionFilter.of(filters), limit)
+        return get_timeline(self.home, self._select(filters), limit)
 
     def timeline_graph(self, *, limit: int = 200, **filters: Unpack[Filters]) -> WorkGraph:
         """Give the timeline with children, and what joins its sessions: links, and files that both edited."""
         from backstory.history.timeline import work_graph
 
-        self._catch_up()
-        return work_graph(self.home, SessionFilter.of(filters), limit)
+        return work_graph(self.home, self._select(filters), limit)
 
     def repos(self, **filters: Unpack[Filters]) -> Repositories:
         """List the repositories worked in, with their git state."""
         from backstory.usage.repositories import list_repositories
 
-        self._catch_up()
-        return list_repositories(self.home, SessionFilter.of(filters))
+        return list_repositories(self.home, self._select(filters))
 
     def today(self) -> Today:
         """Sum today's sessions and spending."""
@@ -109,8 +99,7 @@ class UsageMethods(Methods):
         """List the pieces of work in the latest `limit` sessions, newest first."""
         from backstory.history.episodes.story import story_of
 
-        self._catch_up()
-        return story_of(self.home, SessionFilter.of(filters), limit=limit, offset=offset, progress=self._progress)
+        return story_of(self.home, self._select(filters), limit=limit, offset=offset, progress=self._progress)
 
     def source_counts(self) -> list[SourceCount]:
         """Count each agent's sessions and messages."""
@@ -121,6 +110,8 @@ class UsageMethods(Methods):
 
     def index_progress(self) -> tuple[int, int] | None:
         """Count the logs that have been read and all that there are, or give None if none is waiting."""
+        from backstory.history.sync import index_progress
+
         if self._catch_up().state in ("absent", "building"):
             return index_progress(self.home)
         return None

@@ -1,6 +1,5 @@
 """Cards as rows. Whoever writes holds a transaction, so a card, its indexes and its vectors change together."""
 
-import hashlib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -211,6 +210,8 @@ def _reinstated(card: Card) -> Card:
 
 def digest(card: Card) -> bytes:
     """A hash of the card's text that ignores case and spacing."""
+    import hashlib  # it loads OpenSSL, which no search or hook needs
+
     return hashlib.sha256("".join(f"{card.title}\0{card.body}".casefold().split()).encode()).digest()[:12]
 
 

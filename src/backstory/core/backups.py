@@ -1,6 +1,5 @@
 """Where the backups of the stores are, in what order they were made, and whether a store is in need of them."""
 
-import hashlib
 import os
 import time
 from collections.abc import Iterator
@@ -107,6 +106,8 @@ def remove_copies(home: Home, session_id: str) -> list[str]:
 
 def _id_hash(session_id: str) -> str:
     """An id may hold any character, and two may differ only in case."""
+    import hashlib  # it loads OpenSSL, and every command imports this module
+
     return hashlib.sha256(session_id.encode()).hexdigest()[:32]
 
 

@@ -7,7 +7,8 @@ from backstory.core.database import EXPECTED_ERRORS, explain
 from backstory.core.home import Home
 from backstory.core.progress import Progress, Stopped, silent
 from backstory.core.translation import current_catalogue, tr, translating
-from backstory.history.sync import IndexState, index_state, sync
+from backstory.history.ingest.scan import find_changes
+from backstory.history.sync import IndexState, Scan, index_state, sync
 
 LOCK_SECONDS = 3  # how long a command waits for another process's indexing
 STALE_AFTER_SECONDS = 2.0  # a server answers from a scan this recent
@@ -38,10 +39,10 @@ class Freshness:
             self._scanner = threading.Thread(target=self._scan_when_wanted, name="scanner", daemon=True)
             self._scanner.start()
 
-    def current(self, progress: Progress = silent, *, exactly: bool = False) -> IndexState:
+    def current(self, progress: Progress = silent, *, exactly: bool = False, scan: Scan = find_changes) -> IndexState:
         """Catch up with the logs, and say how complete the index is. A server does not wait out a first index."""
         if not self._scanner:
-            return catch_up(self._home, LOCK_SECONDS, progress)
+            return catch_up(self._home, LOCK_SECONDS, progress, scan=scan)
         recent_enough = time.monotonic() - (0 if exactly else STALE_AFTER_SECONDS)
 
         def is_fresh() -> bool:
@@ -90,10 +91,15 @@ class Freshness:
 
 
 def catch_up(
-    home: Home, wait_seconds: float | None, progress: Progress = silent, *, skip_backlog: bool = False
+    home: Home,
+    wait_seconds: float | None,
+    progress: Progress = silent,
+    *,
+    skip_backlog: bool = False,
+    scan: Scan = find_changes,
 ) -> IndexState:
     """Sync before a read. What is stored can still be read when syncing fails, as on a full disk."""
     try:
-        return sync(home=home, wait_seconds=wait_seconds, progress=progress, skip_backlog=skip_backlog).index
+        return sync(home=home, wait_seconds=wait_seconds, progress=progress, skip_backlog=skip_backlog, scan=scan).index
     except EXPECTED_ERRORS as error:
         return IndexState("failed", tr("New logs could not be indexed. {cause}", cause=explain(error).text))

@@ -5,7 +5,7 @@ from typing import Any
 
 from msgspec import Struct
 
-from backstory.agents.registry import all_agents
+from backstory.agents.registry import find_agent
 from backstory.core.database import Database, as_json, column, rows, snapshot, value
 from backstory.core.errors import BackstoryError
 from backstory.core.home import Home
@@ -174,7 +174,7 @@ def _add_costs(home: Home, sessions: list[Session]) -> None:
 
 
 def _counts_tokens(session: Session) -> bool:
-    agent = all_agents().get(session.agent)
+    agent = find_agent(session.agent)
     return agent is not None and agent.counts_tokens
 
 

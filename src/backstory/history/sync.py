@@ -1,6 +1,7 @@
 """Catching up with the agents' logs. Any number of processes may try; one at a time does it."""
 
 import time
+from collections.abc import Callable
 from contextlib import closing
 from typing import Literal
 
@@ -21,6 +22,8 @@ from backstory.history.store import lock_path, open_history, read_count, read_me
 READ_ONLY = "The data folder is read-only, so what the agents have logged lately is not indexed."
 _LOCK_POLL_SECONDS = 0.25
 
+Scan = Callable[[Home, Database], Changes]
+
 
 class IndexState(Struct):
     state: Literal["ready", "building", "absent", "failed"]
@@ -40,17 +43,21 @@ def sync(
     wait_seconds: float | None = None,
     progress: Progress = silent,
     skip_backlog: bool = False,
+    scan: Scan = find_changes,
 ) -> Synced:
     """Index the logs that have changed.
 
     If another process is indexing, wait for it (without limit by default) and then read whatever it left.
     With `skip_backlog`, as in a hook, a backlog that would take long to index is left for others.
+    `scan` may be one of `narrow_scans`.
     """
     home = home or Home()
     began, read = time.monotonic(), 0
     db = reader(home)
     version = db.pragma("data_version")
-    changes = None if rebuild else find_changes(home, db)
+    if index_state(home).state != "ready":  # or the logs that a narrow scan leaves out would count as read
+        scan = find_changes
+    changes = None if rebuild else scan(home, db)
     if skip_backlog and changes and changes.logs and _is_backlog(db, changes):
         return Synced(0, time.monotonic() - began, IndexState("building", tr("Many logs are still to be indexed.")))
     while changes is None or _has_work(home, db, changes):

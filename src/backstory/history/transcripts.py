@@ -18,7 +18,7 @@ from backstory.core.home import Home
 from backstory.core.redaction import redact
 from backstory.core.times import local
 from backstory.history.chunks import TALK_ROLES, chunk_entries, chunk_keys, entry_at, full_text, session_entries
-from backstory.history.sessions import Session, find_session
+from backstory.history.sessions import Session
 from backstory.history.store import reader
 
 ALL_ROLES: tuple[Role, ...] = ("user", "assistant", "thinking", "tool", "note")
@@ -84,7 +84,7 @@ def _without_middle(text: str, limit: int) -> str:
 
 def read_session(
     home: Home,
-    session_id: str,
+    session: Session,
     *,
     roles: Iterable[str] = TALK_ROLES,
     page: int | None = None,
@@ -104,7 +104,6 @@ def read_session(
         )
     db = reader(home)
     with snapshot(db):
-        session = find_session(home, session_id)
         counts = _counts(db, session.key, wanted)
         pages = max(1, math.ceil(sum(count for _, count in counts) / page_size))
         if at is not None:

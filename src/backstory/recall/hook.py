@@ -7,10 +7,10 @@ import threading
 import time
 from collections.abc import Callable
 from contextlib import suppress
-from typing import Any
+from functools import partial
+from typing import TYPE_CHECKING, Any
 
 from backstory.agents.base.asking.own_runs import in_own_run
-from backstory.agents.base.tools import describe
 from backstory.agents.base.values import decode
 from backstory.agents.base.wiring.hooks import CHECK_EVENT, Event
 from backstory.agents.registry import hook_dialect, tools_of
@@ -20,10 +20,10 @@ from backstory.core.locks import exclusive
 from backstory.core.quoting import quoted
 from backstory.core.settings import Section
 from backstory.core.text import END_OF_NOTE, QUOTED_HISTORY, estimate_tokens
-from backstory.history.filters import SessionFilter
-from backstory.history.freshness import catch_up
-from backstory.history.sync import index_state
 from backstory.recall.reminders.told import Told, citations_in
+
+if TYPE_CHECKING:
+    from backstory.history.filters import SessionFilter
 
 BRIEFING_TOKENS = 600
 REMINDER_TOKENS = 500
@@ -62,7 +62,7 @@ def respond(
         if event.prompt and home.settings.load(HookSettings).reminders:
             texts["prompt"] = _prompt_reminder(home, event, told, before_search)
         if event.tool and home.settings.load(HookSettings).reminders:
-            texts["edit"] = _edit_reminder(home, event, told)
+            texts["edit"] = _edit_reminder(home, event, agent, told)
     texts = {occasion: text for occasion, text in texts.items() if text}
     if not texts:
         return None
@@ -98,7 +98,7 @@ def _briefing(home: Home, event: Event) -> str:
     from backstory.recall.briefing.context import get_context
 
     tokens = BRIEFING_TOKENS - estimate_tokens(END_OF_NOTE) - 1
-    seconds = _READING_SECONDS if _caught_up(home) else 0
+    seconds = _READING_SECONDS if _caught_up(home, event.folder) else 0
     text = get_context(home, event.folder, max_tokens=tokens, own_sessions=_own(event), seconds=seconds).text
     return text if text.startswith(QUOTED_HISTORY) else ""
 
@@ -113,7 +113,7 @@ def _prompt_reminder(home: Home, event: Event, told: Told, before_search: Callab
         before_search()
     from backstory.recall.reminders.prompts import remind_of_task
 
-    _caught_up(home)
+    _caught_up(home, event.folder)
     tokens = REMINDER_TOKENS - estimate_tokens(f"{QUOTED_HISTORY}\n\n{END_OF_NOTE}")
     with exclusive(told.lock, wait_seconds=_TURN_SECONDS) as is_our_turn:
         if not is_our_turn:  # another hook is still answering, perhaps the same prompt
@@ -123,10 +123,14 @@ def _prompt_reminder(home: Home, event: Event, told: Told, before_search: Callab
     return text
 
 
-def _edit_reminder(home: Home, event: Event, told: Told) -> str:
-    tools = tools_of("")  # every agent's, since some run the hooks of others
+def _edit_reminder(home: Home, event: Event, agent: str, told: Told) -> str:
+    tools = tools_of(agent)
+    if tools.kind(event.tool) == "other":  # some agents run the hooks of others
+        tools = tools_of("")
     if tools.kind(event.tool) != "edit":
         return ""
+    from backstory.agents.base.tools import describe
+
     edits = describe(event.tool, event.arguments, event.folder, tools).edits
     if not edits:
         return ""
@@ -142,20 +146,26 @@ def _own(event: Event) -> tuple[str, ...]:
     return (event.session,) if event.session else ()
 
 
-def _earlier_work(event: Event) -> SessionFilter:
+def _earlier_work(event: Event) -> "SessionFilter":
+    from backstory.history.filters import SessionFilter
+
     return SessionFilter(project=event.folder, leave_out=_own(event))
 
 
-def _caught_up(home: Home) -> bool:
-    """Index the latest lines, and say whether that is done. A slow disk costs the answer only those lines."""
-    indexing = threading.Thread(target=_catch_up, args=[home], daemon=True)
+def _caught_up(home: Home, folder: str) -> bool:
+    """Index the project's latest lines, and say whether that is done. A slow disk costs the answer only those lines."""
+    indexing = threading.Thread(target=_catch_up, args=[home, folder], daemon=True)
     indexing.start()
     indexing.join(_CATCH_UP_SECONDS)
     return not indexing.is_alive()
 
 
-def _catch_up(home: Home) -> None:
+def _catch_up(home: Home, folder: str) -> None:
     """A first index or a long backlog is left to the agent's MCP server."""
+    from backstory.history.freshness import catch_up
+    from backstory.history.ingest.narrow_scans import changes_for_project
+    from backstory.history.sync import index_state
+
     with suppress(*EXPECTED_ERRORS):  # the answer meets the same error, and reports it
         if index_state(home).state == "ready":
-            catch_up(home, _LOCK_SECONDS, skip_backlog=True)
+            catch_up(home, _LOCK_SECONDS, skip_backlog=True, scan=partial(changes_for_project, folder))

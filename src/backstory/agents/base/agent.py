@@ -6,7 +6,7 @@ modules beside it, which `abilities` describes and imports on demand.
 
 import os
 import sys
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Container, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from pathlib import Path
@@ -49,6 +49,7 @@ class Machine(NamedTuple):
     environment: Mapping[str, str]
     project_folders: Sequence[str] = ()  # the current folder, and those that sessions have run in
     platform: str = sys.platform
+    ignored_sessions: frozenset[str] = frozenset()  # ids; their logs may be left out, to save time
 
     @classmethod
     def here(cls, project_folders: Sequence[str] = ()) -> "Machine":
@@ -106,6 +107,10 @@ class Agent:
     def logs(self, root: str, machine: Machine) -> Iterator[Log]:
         """The logs below a root. It runs before every read, so it lists and stats files but opens no transcript."""
         raise NotImplementedError
+
+    def logs_of_sessions(self, session_ids: Sequence[str], root: str, machine: Machine) -> Iterator[Log]:
+        """At least the logs whose paths are named after these sessions. Worth writing where there are thousands."""
+        return self.logs(root, machine)
 
     def resume(self, session_id: str, log_path: str) -> list[str] | None:
         """The command that continues a session when run in its folder, if there is one."""
@@ -177,9 +182,17 @@ def children(folder: str) -> list[os.DirEntry[str]]:
 
 
 def logs_below(
-    folder: str, root: str, suffixes: str | tuple[str, ...], depth: int, skip: Sequence[str] = ()
+    folder: str,
+    root: str,
+    suffixes: str | tuple[str, ...],
+    depth: int,
+    skip: Container[str] = (),
+    only: Callable[[str], bool] | None = None,
 ) -> list[Log]:
-    """Files in `folder` and up to `depth` levels down, passing over the names in `skip`."""
+    """Files in `folder` and up to `depth` levels down, passing over the names in `skip`.
+
+    `only` chooses among the files by name.
+    """
     found = []
     for child in children(folder):
         name = child.name
@@ -187,9 +200,10 @@ def logs_below(
             if name in skip:
                 continue
             if name.endswith(suffixes) and child.is_file():
-                found.append(_log(child.path, root, _status(child)))
+                if only is None or only(name):
+                    found.append(_log(child.path, root, _status(child)))
             elif depth and child.is_dir():
-                found += logs_below(child.path, root, suffixes, depth - 1, skip)
+                found += logs_below(child.path, root, suffixes, depth - 1, skip, only)
         except OSError as error:  # removed since it was listed, or the folder gives out names only
             _note_unreadable(folder, error)
     return found

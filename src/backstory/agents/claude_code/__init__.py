@@ -1,10 +1,10 @@
 """Claude Code, and the products that run inside it."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from backstory.agents.base.agent import Agent, Log, Machine, logs_below
+from backstory.agents.base.agent import Agent, Log, Machine, children, log_at, logs_below
 from backstory.agents.base.tool_names import COMMON_TOOLS, ToolNames
 
 _NOT_TRANSCRIPTS = ("memory", "tool-results", "journal.jsonl")
@@ -37,7 +37,16 @@ class ClaudeCode(Agent):
         return [machine.folder("CLAUDE_CONFIG_DIR", ".claude"), machine.folder("XDG_CONFIG_HOME", ".config") / "claude"]
 
     def logs(self, root: str, machine: Machine) -> Iterator[Log]:
-        return iter(logs_below(os.path.join(root, "projects"), root, ".jsonl", depth=6, skip=_NOT_TRANSCRIPTS))
+        ignored = machine.ignored_sessions
+        skip = {*_NOT_TRANSCRIPTS, *ignored, *(f"{session_id}.jsonl" for session_id in ignored)}
+        return iter(logs_below(os.path.join(root, "projects"), root, ".jsonl", depth=6, skip=skip))
+
+    def logs_of_sessions(self, session_ids: Sequence[str], root: str, machine: Machine) -> Iterator[Log]:
+        """A session's log has its name, and so has the folder of its subagents' logs."""
+        for project in children(os.path.join(root, "projects")):
+            for named in (project.path + os.sep + session_id for session_id in session_ids):
+                yield from filter(None, [log_at(f"{named}.jsonl", root)])
+                yield from logs_below(named, root, ".jsonl", depth=4, skip=_NOT_TRANSCRIPTS)
 
     def resume(self, session_id: str, log_path: str) -> list[str]:
         return ["claude", "--resume", session_id]

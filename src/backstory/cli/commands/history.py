@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import subprocess
 import sys
 from collections.abc import Sized
 from typing import TYPE_CHECKING, Literal
@@ -14,7 +13,6 @@ from backstory.cli.options import api, command, limit_option, yes_option
 from backstory.cli.output import confirm, present, say, say_how_many, styled, wants_json, warn
 from backstory.core.embedding import MODES, Mode
 from backstory.core.errors import BackstoryError
-from backstory.core.programs import command_line
 from backstory.core.text import plural, short_id
 from backstory.core.times import ago
 
@@ -268,6 +266,10 @@ def resume(session_id: str | None, agent: str | None, project: str | None, max_t
     if not run:
         present(found, lambda found: say(found.command))
         return
+    import subprocess  # slow to import, and no other command here needs it
+
+    from backstory.core.programs import command_line
+
     program, *arguments = found.arguments
     line = command_line(program, arguments)
     if not line:

@@ -1,6 +1,5 @@
 """The local model's files: which they are, fetching them, and finding them again without the hub's client."""
 
-import hashlib
 import os
 from importlib.util import find_spec
 from pathlib import Path
@@ -76,6 +75,8 @@ def _download() -> Path:
 
 
 def _check(folder: Path) -> None:
+    import hashlib  # it loads OpenSSL, and every search imports this module
+
     for name, expected in _SHA256.items():
         remedy = tr_later(
             "Replace it with {name} from {repository}, revision {revision}.",

@@ -38,7 +38,7 @@ class Document(Struct):
 
 def export_session(
     home: Home,
-    session_id: str,
+    session: Session,
     format: Format | None = None,
     *,
     to: Path | None = None,
@@ -51,7 +51,7 @@ def export_session(
     """
     by_suffix = {suffix: name for name, suffix in SUFFIXES.items()}
     format = format or by_suffix.get(to.suffix.lower() if to else "", "markdown")
-    page = _masked_page(home, session_id, tools)
+    page = _masked_page(home, session, tools)
     if to is None:
         to, overwrite = home.data / "exports", True
         to.mkdir(mode=0o700, exist_ok=True)
@@ -70,15 +70,15 @@ def export_session(
     return ExportedSession(page.session.id, str(path), format, len(page.messages))
 
 
-def session_document(home: Home, session_id: str, format: Format, tools: bool) -> Document:
+def session_document(home: Home, session: Session, format: Format, tools: bool) -> Document:
     """What `export_session` would write, for a caller that sends it elsewhere."""
-    page = _masked_page(home, session_id, tools)
+    page = _masked_page(home, session, tools)
     return Document(_file_name(page.session, format), _render(page, format))
 
 
-def _masked_page(home: Home, session_id: str, tools: bool) -> Page:
+def _masked_page(home: Home, session: Session, tools: bool) -> Page:
     """The whole session with its secrets masked. `tools` adds tool calls, thinking and notes."""
-    page = read_session(home, session_id, roles=ALL_ROLES if tools else TALK_ROLES)
+    page = read_session(home, session, roles=ALL_ROLES if tools else TALK_ROLES)
     for name in ("cwd", "project", "branch", "model"):
         if text := getattr(page.session, name):
             setattr(page.session, name, redact(text))

@@ -9,7 +9,6 @@ from zlib import crc32
 import msgspec
 
 from backstory.core.home import Home
-from backstory.history.episodes.wording import topic_words
 
 _KEPT_DAYS = 90
 _REPEATED = 0.7  # a text was told if one told line holds this share of its words
@@ -104,4 +103,6 @@ def citations_in(text: str) -> list[str]:
 
 
 def _checksums(text: str) -> set[int]:
+    from backstory.history.episodes.wording import topic_words  # a hook with nothing to say does without
+
     return {crc32(word.encode(errors="replace")) for word in topic_words(text)}
