@@ -4,6 +4,7 @@ Text is prepared here and then cut into words by SQLite's `ascii` tokenizer (und
 Chinese, Japanese and Korean are indexed a character at a time, so a phrase query finds any run of them.
 """
 
+import codecs
 import re
 import unicodedata
 from functools import cache, lru_cache
@@ -26,7 +27,6 @@ _CJK = (
 CJK_PAUSES = "、。，；：！？"
 _LONGEST_IDENTIFIER = 80  # anything longer is encoded data
 
-_NON_ASCII = re.compile(r"[^\x00-\x7f][^\x00-\x7f]*")  # `re` looks for a class much faster than for a repeat of one
 _AT_HUMP = rb"(?:(?<=[a-z0-9].)|(?<=[A-Z].)(?=[a-z]{2}))"
 _BEFORE_HUMP = re.compile(rb"(?=[A-Z]%b)" % _AT_HUMP)
 # With every capital made an A, the pattern starts with a literal, which `re` finds three times as fast as a class.
@@ -66,17 +66,24 @@ class _Folding(dict[int, str]):
 _FOLDING = _Folding()
 
 
-def _fold_run(run: re.Match[str]) -> str:
-    return unicodedata.normalize("NFC", run[0]).translate(_FOLDING)
+def _fold_run(error: UnicodeError) -> tuple[bytes, int]:
+    assert isinstance(error, UnicodeEncodeError)
+    run = error.object[error.start : error.end]
+    return unicodedata.normalize("NFC", run).translate(_FOLDING).encode(), error.end
+
+
+# The ASCII codec hands this each run of other characters, and finds those several times faster than a pattern does.
+_FOLD_RUNS = "backstory.fold"
+codecs.register_error(_FOLD_RUNS, _fold_run)
 
 
 def fold(text: str) -> str:
     """Full-width forms, accents and non-ASCII capitals made plain, and CJK characters spaced out."""
-    return text if text.isascii() else _NON_ASCII.sub(_fold_run, text)
+    return text if text.isascii() else text.encode("ascii", _FOLD_RUNS).decode()
 
 
 def _spaced(text: str) -> bytes:
-    return fold(text).encode(errors="replace").translate(_PUNCTUATION_TO_SPACE)
+    return text.encode("ascii", _FOLD_RUNS).translate(_PUNCTUATION_TO_SPACE)
 
 
 def searchable(*texts: str) -> bytes:

@@ -38,6 +38,7 @@ class Ledger:
         self.rules = folder_rules(home, db)
         self.intake = Intake(home, db)
         self.writer = self.intake.writer
+        self._folders: dict[str, int] = {}
 
     def job(self, agent: str, log: Log, machine: Machine) -> Job:
         """The next pass over a log: from where the last one stopped, unless it must be read whole."""
@@ -109,7 +110,7 @@ class Ledger:
         opening = prepared.chunks[0].blobs if prepared.chunks and not prepared.position else None
         has_forgotten = self.intake.forgotten.may_be_in(agent, head, opening)
         if not has_forgotten and (not stored or prepared.continues):
-            self.intake.write(agent, log, folder_key(self.db, cwd, self.rules), prepared)
+            self.intake.write(agent, log, self._folder(cwd), prepared)
             return None
         if outcome.continued or (outcome.more and outcome.cursor and outcome.cursor.offset):
             raise _NeedsWholeLog
@@ -133,7 +134,7 @@ class Ledger:
         if stored and not merged.leads:
             owner, folder = stored.log or self._unless_pulled(log, stored.folder), stored.folder
         else:
-            owner, folder = log, folder_key(self.db, cwd, self.rules)
+            owner, folder = log, self._folder(cwd)
         if stored and merged.is_stored and not merged.leads:
             session = stored.key
             self.db.execute("UPDATE session SET log = ? WHERE key = ?", (owner, session))
@@ -145,6 +146,11 @@ class Ledger:
         if owner == log or not merged.is_stored:
             intake.mark_merged(session, is_merged=not (owner == log and merged.is_arrival))
         return None if is_as_logged and merged.leads and not has_forgotten else "copy"
+
+    def _folder(self, path: str) -> int:
+        if path not in self._folders:
+            self._folders[path] = folder_key(self.db, path, self.rules)
+        return self._folders[path]
 
     def _unless_pulled(self, log: int, folder: int) -> int | None:
         """A session that went on at another machine goes by no log here."""
