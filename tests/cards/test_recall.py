@@ -118,6 +118,26 @@ def test_embedding_goes_newest_first_resumes_and_sends_no_secret(backstory, cli,
     assert endpoint.texts == ["newer [REDACTED]", "and longer", "still", "automobile", "older"]
 
 
+def test_every_message_has_its_opening_embedded_before_any_is_embedded_whole(backstory, cli, home, endpoint):
+    older = ClaudeLog(home).prompt("automobile")
+    ClaudeLog(home).prompt("Opening words. " * 20 + "\n" + "Closing words. " * 20).reply("A reply.")
+    cli.json("index")
+
+    def stop_at_the_second_round(task, done, total):
+        if "in detail" in task:
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        embed_history(backstory.home, require_embedder(backstory.home), stop_at_the_second_round)
+    assert [text[:7] for text in endpoint.texts] == ["Opening", "A reply", "automob"]
+    found = cli.json("search", "which car")
+    assert found["hits"][0]["id"] == older.id
+    assert "1 session of 2 cannot be fully" in found["notes"][0]
+    assert cli.json("embed")["passages"] == 1
+    assert endpoint.texts[-1].startswith("Closing")
+    assert cli.json("search", "which car")["notes"] == []
+
+
 def test_only_new_passages_are_embedded_as_a_session_grows_or_is_reindexed(backstory, cli, home, endpoint, monkeypatch):
     log = ClaudeLog(home).prompt("first " * 40)
     assert cli.json("embed")["passages"] == 1

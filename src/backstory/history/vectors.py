@@ -1,8 +1,11 @@
 """Vectors for the passages of sessions. Tool text, code blocks and narration are left to keyword search."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import closing
 from hashlib import blake2b
+from itertools import groupby
+from operator import attrgetter
+from typing import NamedTuple
 
 from msgspec import Struct
 
@@ -24,7 +27,13 @@ _CHUNKS = f"""
     WHERE {NOT_EXCLUDED}
 """
 
-_Identity = tuple[int, int, int]  # a passage's message, its start and the digest of its text
+
+class _Identity(NamedTuple):
+    """Which passage a vector is of."""
+
+    message: int
+    start: int
+    digest: int  # of its text
 
 
 class Coverage(Struct):
@@ -50,20 +59,22 @@ def embed_history(
 ) -> int:
     """Embed what sessions lack, or only those of the project at `folder`. Returns the number of new vectors.
 
-    The newest come first, and each chunk is committed, so it can be stopped at any time.
+    A first round embeds how each message opens, which is a third of the text and finds sessions nearly as well as all
+    of it. A second does the rest. The newest come first, and each chunk is committed, so it can be stopped at any time.
     """
-    sql = f"""SELECT chunk.key, chunk.talk_size {_CHUNKS} AND session.talk_size > 0 AND embedded_chunk.model IS NULL
-              AND (? OR session.folder IN (SELECT value FROM json_each(?)))
-              ORDER BY session.ended DESC, chunk.key DESC"""
-    folders = folder_keys(reader(home), folder) if folder else []
-    waiting = rows(reader(home), sql, embedder.name, folder is None, as_json(folders))
+    folders = folder_keys(reader(home), folder) if folder else None
     subject = "this project's history" if folder else "history"
-    done, total, added = 0, sum(size for _, size in waiting), 0
+    first = tr("Embedding {subject} (thousands of characters)", subject=subject)
+    second = tr("Embedding {subject} in detail (thousands of characters)", subject=subject)
+    added = 0
     with closing(open_history(home)) as db:
-        for chunk, size in waiting:
-            progress(tr("Embedding {subject} (thousands of characters)", subject=subject), done // 1000, total // 1000)
-            added += _embed_chunk(db, embedder, chunk, threads)
-            done += size
+        for openings_only, task in ((True, first), (False, second)):
+            waiting = _waiting(db, embedder.name, folders, untouched=openings_only)
+            done, total = 0, sum(size for _, size in waiting)
+            for chunk, size in waiting:
+                progress(task, done // 1000, total // 1000)
+                added += _embed_chunk(db, embedder, chunk, threads, openings_only=openings_only)
+                done += size
     return added
 
 
@@ -72,18 +83,29 @@ def forget_history_vectors(home: Home) -> None:
         db.execute("DELETE FROM talk_vector; DELETE FROM embedded_chunk")
 
 
-def _embed_chunk(db: Database, embedder: Embedder, chunk: int, threads: int) -> int:
+def _waiting(db: Database, model: str, folders: list[int] | None, *, untouched: bool) -> list[tuple[int, int]]:
+    """The chunks that lack vectors, or only those that have none, each with the size of its talk."""
+    sql = f"""SELECT chunk.key, chunk.talk_size {_CHUNKS} AND session.talk_size > 0 AND embedded_chunk.model IS NULL
+              AND (? OR session.folder IN (SELECT value FROM json_each(?)))
+              AND NOT (? AND EXISTS (SELECT 1 FROM talk_vector WHERE item = session.key AND chunk = chunk.key
+                                                                 AND talk_vector.model = ?))
+              ORDER BY session.ended DESC, chunk.key DESC"""
+    return rows(db, sql, model, folders is None, as_json(folders or []), untouched, model)
+
+
+def _embed_chunk(db: Database, embedder: Embedder, chunk: int, threads: int, *, openings_only: bool) -> int:
     session, model = chunk >> POSITION_BITS, embedder.name
     state = "SELECT last, talk_size, digest FROM chunk WHERE key = ?"
     before = row(db, state, chunk)
-    wanted = dict(_worth_embedding(db, chunk))
-    new = sorted(wanted.keys() - _stored(db, chunk, model).values())
-    vectors = _vectors(db, embedder, {identity[2]: wanted[identity] for identity in new}, threads)
+    texts = dict(_worth_embedding(db, chunk))
+    wanted = _openings(texts) if openings_only else set(texts)
+    new = sorted(wanted.difference(_stored(db, chunk, model).values()))
+    vectors = _vectors(db, embedder, {passage.digest: texts[passage] for passage in new}, threads)
     with transaction(db):
         if before is None or row(db, state, chunk) != before:
             return 0  # rewritten meanwhile, and due again
         stored = _stored(db, chunk, model)
-        outdated = [(key,) for key, identity in stored.items() if identity not in wanted]
+        outdated = [(key,) for key, passage in stored.items() if passage not in texts]
         db.executemany("DELETE FROM talk_vector WHERE id = ?", outdated)
         gone = "NOT EXISTS (SELECT 1 FROM chunk WHERE key = talk_vector.chunk)"
         db.execute(f"DELETE FROM talk_vector WHERE item = ? AND {gone}", (session,))
@@ -91,10 +113,16 @@ def _embed_chunk(db: Database, embedder: Embedder, chunk: int, threads: int) -> 
         held = set(stored.values())
         db.executemany(
             "INSERT INTO talk_vector (item, model, chunk, entry, start, digest, vector) VALUES (?, ?, ?, ?, ?, ?, ?)",
-            [(session, model, chunk, *identity, vectors[identity[2]]) for identity in new if identity not in held],
+            [(session, model, chunk, *passage, vectors[passage.digest]) for passage in new if passage not in held],
         )
-        db.execute("INSERT OR REPLACE INTO embedded_chunk (chunk, model) VALUES (?, ?)", (chunk, model))
+        if len(wanted) == len(texts):
+            db.execute("INSERT OR REPLACE INTO embedded_chunk (chunk, model) VALUES (?, ?)", (chunk, model))
     return len(new)
+
+
+def _openings(passages: Iterable[_Identity]) -> set[_Identity]:
+    """The first passage of each message."""
+    return {min(of_message) for _, of_message in groupby(passages, attrgetter("message"))}
 
 
 def _worth_embedding(db: Database, chunk: int) -> Iterator[tuple[_Identity, str]]:
@@ -103,7 +131,7 @@ def _worth_embedding(db: Database, chunk: int) -> Iterator[tuple[_Identity, str]
         if passage.start < _EMBEDDED_CHARS and not (passage.is_code or passage.is_narration):
             text = passage.masked()
             digest = int.from_bytes(blake2b(text.encode(), digest_size=8).digest(), signed=True)
-            yield (passage.prose.message, passage.start, digest), text
+            yield _Identity(passage.prose.message, passage.start, digest), text
 
 
 def _vectors(db: Database, embedder: Embedder, texts: dict[int, str], threads: int) -> dict[int, bytes]:
@@ -120,6 +148,4 @@ def _vectors(db: Database, embedder: Embedder, texts: dict[int, str], threads: i
 
 def _stored(db: Database, chunk: int, model: str) -> dict[int, _Identity]:
     sql = "SELECT id, entry, start, digest FROM talk_vector WHERE item = ? AND chunk = ? AND model = ?"
-    return {
-        key: (entry, start, digest) for key, entry, start, digest in rows(db, sql, chunk >> POSITION_BITS, chunk, model)
-    }
+    return {key: _Identity(*cells) for key, *cells in rows(db, sql, chunk >> POSITION_BITS, chunk, model)}

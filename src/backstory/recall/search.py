@@ -117,8 +117,8 @@ def _add_sessions(
         coverage = history_coverage(home, filters)
         if missing := coverage.sessions - coverage.embedded:
             note = tr_later(
-                "{n} session of {sessions:,} cannot be searched by meaning yet.",
-                "{n} sessions of {sessions:,} cannot be searched by meaning yet.",
+                "{n} session of {sessions:,} cannot be fully searched by meaning yet.",
+                "{n} sessions of {sessions:,} cannot be fully searched by meaning yet.",
                 n=missing,
                 sessions=coverage.sessions,
             )

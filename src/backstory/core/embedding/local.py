@@ -55,6 +55,8 @@ def _session(graph: Path) -> Any:
 
     onnxruntime.disable_telemetry_events()
     options = onnxruntime.SessionOptions()
+    # The graph is built as it should run. Optimising it doubles the time to load, and the fused layers are slower.
+    options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
     options.intra_op_num_threads = 1  # a text to each thread is faster than all threads on one text
     options.enable_mem_pattern = False  # it would keep a plan for every length of text
     options.enable_cpu_mem_arena = False  # it would keep 20 MB that only loading and the longest text need

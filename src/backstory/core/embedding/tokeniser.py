@@ -7,11 +7,12 @@ given only the pieces that occur in that text, from a table in SQLite. The token
 import threading
 from collections.abc import Sequence
 from contextlib import closing
+from operator import itemgetter
 from pathlib import Path
 
 from sentencepiece import SentencePieceProcessor
 
-from backstory.core.database import Database, as_json, column, rows, value
+from backstory.core.database import Database, as_json, column, rows, transaction, value
 from backstory.core.files import replacing
 from backstory.core.locks import exclusive
 from backstory.core.text import well_formed
@@ -58,9 +59,16 @@ def _write_table(vocabulary: Path, table: Path) -> None:
     from sentencepiece.sentencepiece_model_pb2 import ModelProto  # type: ignore[attr-defined]
 
     model = ModelProto.FromString(vocabulary.read_bytes())
-    ordinary = {number: piece for number, piece in enumerate(model.pieces) if piece.type == piece.NORMAL}
-    del ordinary[min(ordinary, key=lambda number: ordinary[number].score)]  # it sets the cost of unknown characters
-    kept = [number for number in range(len(model.pieces)) if number not in ordinary]
+    normal = ModelProto.SentencePiece.NORMAL
+    scores = {number: piece.score for number, piece in enumerate(model.pieces) if piece.type == normal}
+    del scores[min(scores, key=scores.__getitem__)]  # it sets the cost of unknown characters
+    kept = [number for number in range(len(model.pieces)) if number not in scores]
+    ordinary = [
+        (piece.piece, number, ModelProto(pieces=[piece]).SerializeToString())
+        for number, piece in enumerate(model.pieces)
+        if number in scores
+    ]
+    ordinary.sort(key=itemgetter(0))  # the table fills several times faster in order
     base = ModelProto(
         trainer_spec=model.trainer_spec,
         normalizer_spec=model.normalizer_spec,
@@ -71,10 +79,8 @@ def _write_table(vocabulary: Path, table: Path) -> None:
         db.execute("CREATE TABLE piece (text PRIMARY KEY, id, message) WITHOUT ROWID")
         db.execute("INSERT INTO base (message) VALUES (?)", (base.SerializeToString(),))
         db.executemany("INSERT INTO base_piece (id) VALUES (?)", [(number,) for number in kept])
-        db.executemany(
-            "INSERT INTO piece (text, id, message) VALUES (?, ?, ?)",
-            ((each.piece, number, ModelProto(pieces=[each]).SerializeToString()) for number, each in ordinary.items()),
-        )
+        with transaction(db):
+            db.executemany("INSERT INTO piece (text, id, message) VALUES (?, ?, ?)", ordinary)
         with exclusive(table.with_suffix(".writing"), wait_seconds=60):
             if not table.exists():
                 with replacing(table) as file:
