@@ -2,8 +2,6 @@
 
 import json
 import os
-import shutil
-import subprocess
 import time
 
 import pytest
@@ -41,24 +39,15 @@ def home(tmp_path, monkeypatch):
 
 
 def pytest_runtest_setup(item):
-    for part, gap in wine.GAPS.items():
-        if part in item.nodeid and wine.is_wine():
-            pytest.skip(f"under Wine {gap}")
+    for gap, tests in wine.GAPS.items():
+        if wine.IS_WINE and any(test in item.nodeid for test in tests):
+            pytest.skip(f"Wine {gap}")
 
 
-@pytest.fixture(autouse=True)
-def skip_without_git(monkeypatch):
-    """Where there is no git, as under Wine, a test is skipped when it sets up a repository."""
-    if shutil.which("git"):
-        return
-    start = subprocess.Popen.__init__
-
-    def start_or_skip(self, command, *arguments, **options):
-        if command[0] == "git" and "core.fsmonitor=false" not in command:  # the product's own calls must cope
-            pytest.skip("needs git")
-        start(self, command, *arguments, **options)
-
-    monkeypatch.setattr(subprocess.Popen, "__init__", start_or_skip)
+@pytest.fixture(autouse=wine.IS_WINE)
+def skip_at_symbolic_link(monkeypatch):
+    """Wine reports success and makes nothing."""
+    monkeypatch.setattr(os, "symlink", lambda *_, **__: pytest.skip("Wine makes no symbolic links"))
 
 
 class Cli:
