@@ -1,4 +1,6 @@
-"""Works round a gap of Wine 8 in every Python process of the tests."""
+"""Works round gaps of Wine 8 in every Python process of the tests."""
+
+import _winapi
 
 import apsw
 
@@ -12,3 +14,4 @@ class PollingConnection(apsw.Connection):
 
 
 apsw.Connection = PollingConnection
+del _winapi.CopyFile2  # calling it crashes, and shutil does without it
