@@ -69,9 +69,11 @@ install_backstory() {
         --target "$packages" --requirements pyproject.toml --all-extras --group dev pip pytest-timeout
     cp scripts/wine/sitecustomize.py "$packages/"
     uv build --quiet --wheel --out-dir "$scratch/wheel"
-    # Only pip on Windows writes backstory.exe.
-    windows python -m pip install --quiet --disable-pip-version-check --root-user-action=ignore \
-        --no-deps --no-index --force-reinstall "T:\\wheel\\$(ls "$scratch/wheel")"
+    if [ ! -e "$python/Scripts/backstory.exe" ]; then # which only pip on Windows writes
+        windows python -m pip install --quiet --no-deps --no-index --force-reinstall --find-links 'T:\wheel' backstory
+    fi
+    rm -rf "$packages/backstory"
+    python3 -m zipfile --extract "$scratch"/wheel/*.whl "$packages"
     rm -rf "$drive_c/backstory"
     mkdir "$drive_c/backstory"
     git ls-files -z --cached --others --exclude-standard | tar -c --null --ignore-failed-read -T - | tar -x -C "$drive_c/backstory"
