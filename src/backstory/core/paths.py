@@ -81,6 +81,8 @@ def is_within(path: str, folder: str) -> bool:
 
 def as_on_disk(path: str) -> str:
     """The path in the letter case that it has on disk, which agents log. macOS and Windows open it under any."""
+    if not PurePath(path).is_absolute():  # as `/srv/shop` is not on Windows
+        return path
     found, *names = PurePath(path).parts
     for name in names:
         found = os.path.join(found, _name_on_disk(found, name))
@@ -107,6 +109,13 @@ def base_name(path: str) -> str:
 def typed_path(path: str) -> str:
     """A path of this machine as a person gives it, in full."""
     return os.path.abspath(os.path.expanduser(path))
+
+
+def typed_project_path(path: str) -> str:
+    """`typed_path`, for a folder that logs may name. On Windows, one of WSL or of another system gains no drive."""
+    if sys.platform == "win32" and path.startswith("/") and not os.path.exists(path):
+        return on_its_drive(path)
+    return typed_path(path)
 
 
 def tidy_path(path: str) -> str:

@@ -9,7 +9,7 @@ from msgspec import Struct
 
 from backstory.core.database import Database, column, rows
 from backstory.core.errors import BackstoryError
-from backstory.core.paths import as_on_disk, base_name, canonical, on_this_system
+from backstory.core.paths import as_on_disk, base_name, canonical, on_this_system, typed_project_path
 
 # Where tools put worktrees; needed only once the worktree itself has been removed.
 _WORKTREE_FOLDER = r"(.+?)(?:[/.]worktrees|/\.worktrees|/\.claude/worktrees)/"
@@ -93,13 +93,13 @@ def remote_key(url: str) -> str:
 
 def is_typed_path(wanted: str) -> bool:
     """Whether what was given for a project can only be a path, and not a name."""
-    return wanted.startswith(("~", "./", "../", ".\\", "..\\")) or wanted in (".", "..") or os.path.isabs(wanted)
+    return wanted.startswith(("~", "/", "./", "../", ".\\", "..\\")) or wanted in (".", "..") or os.path.isabs(wanted)
 
 
 def resolve(wanted: str, known: Iterable[Project]) -> Project:
     """What `--project` means: a path, a known project's key, or its name."""
     if is_typed_path(wanted):
-        return identify(as_on_disk(os.path.abspath(os.path.expanduser(wanted))))
+        return identify(as_on_disk(typed_project_path(wanted)))
     spellings = (wanted.casefold(), canonical(wanted).casefold())
     matches = {p.key: p for p in known if p.name.casefold() in spellings or p.key.casefold() in spellings}
     if len(matches) > 1:

@@ -6,7 +6,7 @@ from backstory.cards import scope
 from backstory.cards.scope import current_project
 from backstory.cards.store import open_cards
 from backstory.core.home import Home
-from backstory.core.paths import typed_path
+from backstory.core.paths import typed_project_path
 from backstory.core.projects import Project, identify, is_typed_path
 from backstory.history.choices import Choice, as_choices
 from backstory.history.filters import SessionFilter, known_projects, project_folder
@@ -26,7 +26,7 @@ def project_named(home: Home, wanted: str | None) -> Project | None:
 def folder_named(home: Home, wanted: str | None) -> str:
     """The folder to work from: a path as it was given, a named project's checkout, or else the current one."""
     if wanted and is_typed_path(wanted):
-        return typed_path(wanted)
+        return typed_project_path(wanted)
     return project_folder(home, wanted)
 
 

@@ -1,6 +1,6 @@
 from typing import Literal
 
-from backstory.core.paths import typed_path
+from backstory.core.paths import typed_project_path
 from backstory.core.text import plural
 from backstory.mcp.request import api
 from backstory.mcp.tool import tool
@@ -11,7 +11,7 @@ def handoff(cwd: str, sessionId: str | None = None, format: Literal["markdown", 
     """A brief for carrying on from a session or, without one, from the latest ten of the project at cwd."""
     if sessionId:
         api().session.find(sessionId, include_hidden=False)  # refuses a hidden one
-    brief = api().handoff(sessionId, project=typed_path(cwd), format=format)
+    brief = api().handoff(sessionId, project=typed_project_path(cwd), format=format)
     if not brief.sessions:
         return brief.text
     return f"{brief.text}\n\nThis covers {plural(brief.sessions, 'session')}."

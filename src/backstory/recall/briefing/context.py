@@ -8,7 +8,7 @@ from msgspec import Struct
 from backstory.cards.query import has_cards
 from backstory.core.errors import BackstoryError
 from backstory.core.home import Home
-from backstory.core.paths import typed_path
+from backstory.core.paths import typed_project_path
 from backstory.core.progress import Progress, silent
 from backstory.core.projects import Project, identify
 from backstory.core.quoting import quoted
@@ -72,7 +72,7 @@ def get_context(
             max_tokens=max_tokens,
             least=FEWEST_TOKENS,
         )
-    folder = typed_path(folder)
+    folder = typed_project_path(folder)
     project, task = identify(folder), task.strip()[:_TASK_CHARS]
     name, briefing = one_line(project.name, 60), Context("", project.name)
     budget = Budget(min(max_tokens, _DETAIL_TOKENS[detail]))
