@@ -3,8 +3,10 @@ import shutil
 import threading
 from contextlib import closing
 from datetime import timedelta
+from importlib.resources import files
 from pathlib import Path
 
+import apsw
 import pytest
 from support.cards import TOKEN
 from support.machines import days_ago
@@ -112,6 +114,17 @@ def test_a_log_that_grows_brings_its_session_back_whole(laptop, cold, desktop):
     assert laptop.rows("SELECT 1 FROM offloaded_session UNION SELECT 1 FROM offloaded_message") == []
     shutil.copytree(laptop.home, desktop.home, dirs_exist_ok=True)
     assert laptop.history() == desktop.history()
+
+
+def test_an_upgrade_reads_an_offloaded_sessions_log_only_once_that_is_restored(laptop, cold):
+    offload(laptop)
+    with closing(apsw.Connection(str(laptop.data / "history.db"))) as db:
+        db.execute((files("backstory.history") / "schema/history/002-reread.sql").read_text("utf-8"))
+    assert laptop.sessions()[cold.id]["offloaded"]
+    laptop("remote", "restore", cold.id)
+    assert laptop.rows("SELECT count(*) FROM log WHERE stamp = ''") == [(1,)]
+    assert len(laptop.said(cold.id)) == 2
+    assert laptop.rows("SELECT DISTINCT passed_over FROM log") == [("{}",)]
 
 
 def test_a_rebuild_keeps_the_keywords_of_a_session_that_has_no_log(laptop, cold):
