@@ -9,6 +9,7 @@ import time
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
+import psutil
 import pytest
 from support.agent_logs import FORMATS
 from support.agent_logs.script import conversation
@@ -325,6 +326,21 @@ def test_an_import_outlives_a_kill(cli, home, shop, origin, install, tmp_path):
     wait_for(home / "imported")
     (copy,) = ids(cli.json("sessions", "--all", "--source", "opencode"))
     assert len(written({"id": copy, "source": "opencode", "cwd": str(shop)})) == 4
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="a launcher there ends with its child")
+def test_an_import_that_is_killed_too_has_the_latest_turn(home, shop, origin, install, tmp_path, cli):
+    origin.prompt("Now the last step.").reply("It is under way.")
+    install("opencode", pause_after=3)
+    command = [sys.executable, "-m", "backstory", "resume", "--in", "opencode"]
+    with subprocess.Popen(command, env={**os.environ, "TMPDIR": str(tmp_path)}) as process:
+        wait_for(home / "paused")
+        importers = psutil.Process(process.pid).children(recursive=True)
+        for victim in (process, *importers):
+            victim.kill()
+    (copy,) = ids(cli.json("sessions", "--all", "--source", "opencode"))
+    entries = written({"id": copy, "source": "opencode", "cwd": str(shop)})
+    assert "It is under way." in str(entries[-1])
 
 
 def wait_for(path: Path):

@@ -30,7 +30,7 @@ def write(copy: Copy) -> Written:
         "version": copy.version,
         "time": {"created": copy.time, "updated": copy.time},
     }
-    exported = {"info": info, "messages": list(_messages(copy, session, _model(copy)))}
+    exported = {"info": info, "messages": _most_needed_first(list(_messages(copy, session, _model(copy))))}
     with tempfile.TemporaryDirectory(prefix="backstory-") as scratch:
         path = Path(scratch, "session.json")
         path.write_bytes(msgspec.json.encode(exported))
@@ -63,6 +63,14 @@ def _messages(copy: Copy, session: str, model: Json) -> Iterator[Json]:
             info |= {"cost": 0, "tokens": _NO_TOKENS, "finish": "stop"}
         part = {"id": _id("prt", next(order)), "sessionID": session, "messageID": message, "type": "text", "text": text}
         yield {"info": info, "parts": [part]}
+
+
+def _most_needed_first(messages: list[Json]) -> list[Json]:
+    """The opening, and then back from the newest. OpenCode imports row by row, and sorts messages by their ids.
+
+    If its import is killed along with us, the session so lacks earlier turns, and not the work that is under way.
+    """
+    return [messages[0], *reversed(messages[1:])]
 
 
 def _id(prefix: str, order: int) -> str:
