@@ -40,8 +40,8 @@ def _facts(home: Home, task: Request, filters: SessionFilter, told: Told) -> lis
 
     Nearly any prompt is like something that was said in its project, so likeness alone is no reason to speak.
     """
-    is_first = told.claim("task") is None
     choice = choose_for_task(home, task.text, filters)
+    is_first = told.claim("task") is None  # only now: a search that ran out of time has told nothing
     if choice.relevance != "sure":
         return []
     leading = choice.facts[:_LEADING]
