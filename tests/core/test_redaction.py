@@ -81,6 +81,13 @@ IN_CONTEXT = [
     ("curl -H 'Authorization: Bearer {}' localhost", made_up(40)),
     ("Authorization: Basic {}", "YWRtaW46c3dvcmRmaXNo"),
     ("curl -s -u admin:{} localhost", "swordfish"),
+    ("name,password,role\nana,{},admin\n", "swordfish"),
+    ('"url";"user";"password"\r\n"a;b";"ana";"{}"', "p;w,d"),
+    ("password\tuser\n{}\tana", "swordfish"),
+    ("env:\n- value: {}\n  name: DB_PASSWORD\n- value: shop\n  name: DB_NAME", "swordfish"),
+    ("127.0.0.1:6379> auth {}\nOK", "swordfish"),
+    ("redis-cli -h cache AUTH default {}", "swordfish"),
+    ("port 6379\nmasterauth {}\n", "swordfish"),
     ("mysql -u root -p{} shop", "swordfish"),
     ("CREATE USER app IDENTIFIED BY '{}';", "swordfish"),
     ("the admin password is {} for now", "hunter22"),
@@ -145,6 +152,15 @@ def test_a_secret_with_a_label_is_masked(shape):
         for form in (text, text.replace("\n", "\r\n"), json.dumps(text, ensure_ascii=False)):
             masked = redact(form)
             assert MASK in masked and secret not in masked
+
+
+@pytest.mark.parametrize(("rule", "between"), [("", ","), ("", "\t"), ("---|---|---\n", " | "), ("--+--+--\n", " | ")])
+def test_every_secret_column_of_a_long_table_is_masked(rule, between):
+    def table(rows):
+        return between.join(["user", "password", "api_token"]) + f"\n{rule}" + "\n".join(map(between.join, rows))
+
+    rows = [(f"user{number}", f"Xk93mf{number}!", made_up(32, HEX)) for number in range(600)]
+    assert redact(table(rows)) == table((user, MASK, MASK) for user, _, _ in rows)
 
 
 @pytest.mark.parametrize("text", shapes("labelled_code.txt"))

@@ -82,7 +82,7 @@ def _fold_in_place(found: re.Match[str]) -> str:
 def _pattern(phrase: Phrase) -> re.Pattern[str]:
     *leading, last = (_forms(word) for word in phrase if word != GAP_WORD)
     lazily = [f"{word}?" if word.endswith("}") else word for word in leading]  # so that an ending leaves the next word
-    between = r"[\W_]*+" if GAP_WORD in phrase else rf"(?:[^\w{CJK_PAUSES}]|_)*+"  # as in the index
+    between = r"[\W_]*+" if GAP_WORD in phrase else rf"(?>(?:[^\w{CJK_PAUSES}]|_)*)"  # as in the index
     return re.compile("".join(word + between for word in lazily) + f"({last})")
 
 

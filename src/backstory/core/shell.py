@@ -10,14 +10,14 @@ from backstory.core.paths import absolute
 UNKNOWN = "\0"  # stands in a word for a variable, a glob or another command's output
 
 _HERE_STRING = r"@'\r?\n.*?\n'@"  # PowerShell's, in which agents on Windows pass a commit's message
-_QUOTED = _HERE_STRING + r"""|'[^']*+'|"(?:[^"\\]++|\\.)*+"|\\."""
+_QUOTED = _HERE_STRING + r"""|'[^']*+'|"(?>(?:[^"\\]++|\\.)*)"|\\."""
 _TOKEN = re.compile(
-    r"(?:[ \t\r]|\\\n|#[^\n]*+)*+"
+    r"(?>(?:[ \t\r]|\\\n|#[^\n]*+)*)"
     r"(?:(?P<redirection>\d?>&[\d-]|[\d&]?>[>|]?|<<[<-]?|<)"
     r"|(?P<operator>&&|\|\||[;&|()\n])"
     # `"$(cat <<EOF ...)"` is how agents pass a long argument. The quotes in its text do not end the word.
     r"""|(?P<long_text>[\w=-]*+"?\$\(cat (?=<<))"""
-    rf"""|(?P<word>(?:{_QUOTED}|\$\([^()]*+\)|[^\s;&|<>()'"\\])++)"""
+    rf"""|(?P<word>(?>(?:{_QUOTED}|\$\([^()]*+\)|[^\s;&|<>()'"\\])+))"""
     r"|(?P<unreadable>.+))",
     re.DOTALL,
 )

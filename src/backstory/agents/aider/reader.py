@@ -19,7 +19,7 @@ from backstory.agents.base.values import milliseconds
 _HEADER = re.compile(rb"# aider chat started at \d{4}-\d\d-\d\d \d\d:\d\d:\d\d")
 _FIRST_PROMPT = re.compile(rb"\n#### .*\n")
 # The lines of one prompt, or one line of aider's own. The cost of tokens may be on the next.
-_OWN_LINES = re.compile(r"\n(?:(####.*+(?<=  )(?:\n####.*+(?<=  ))*+)|(>(?: Tokens: .*+\nCost: )?.*+)(?<=  ))")
+_OWN_LINES = re.compile(r"\n(?:(####.*+(?<=  )(?>(?:\n####.*+(?<=  ))*))|(>(?: Tokens: .*+\nCost: )?.*+)(?<=  ))")
 _MARKED_LINE = re.compile(r"(?m)^(?:####|>)(?: .*)?$")
 _COUNT = re.compile(r" (\d[\d,]{0,12}(?:\.\d+)?)([kM]?) (sent|cache write|cache hit|received)")
 _COST = re.compile(r"\$(\d+(?:\.\d+)?) (?:message|request)")

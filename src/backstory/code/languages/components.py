@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 
 from backstory.code.languages.embedded import Piece, after_brackets, on_their_lines
 
-_ATTRIBUTES = r"""(?:"[^"]*"|'[^']*'|[^<>"'])*+"""
+_ATTRIBUTES = r"""(?>(?:"[^"]*"|'[^']*'|[^<>"'])*)"""
 _NOT_MARKUP = re.compile(
     rf"<!--.*?(?:-->|\Z)|<(?P<tag>script|style)(?P<attributes>\s{_ATTRIBUTES})?(?<!/)>(?P<body>.*?)(?:</(?P=tag)\s*>|\Z)",
     re.DOTALL,

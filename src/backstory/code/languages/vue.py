@@ -12,7 +12,7 @@ from backstory.code.languages.embedded import Piece, pascal_case
 
 _MARKUP = re.compile(
     r"""\{\{(?P<shown>(?:(?!\{\{).)*?)\}\}|</(?P<closed>[\w.:-]+)
-    |<(?P<tag>[A-Za-z][\w.:-]*+)(?P<attributes>(?:"[^"]*"|'[^']*'|[^<>"'])*+)>""",
+    |<(?P<tag>[A-Za-z][\w.:-]*+)(?P<attributes>(?>(?:"[^"]*"|'[^']*'|[^<>"'])*))>""",
     re.DOTALL | re.VERBOSE,
 )
 _ATTRIBUTE = re.compile(r"""(?P<name>[^\s="']++)(?:\s*=\s*(?P<quote>["'])(?P<value>.*?)(?P=quote))?""", re.DOTALL)

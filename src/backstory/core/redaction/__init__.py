@@ -8,6 +8,7 @@ from backstory.core.redaction.labels import LABEL_RULES
 from backstory.core.redaction.places import PLACE_RULES
 from backstory.core.redaction.providers import provider_rules
 from backstory.core.redaction.rule import Rule, Span
+from backstory.core.redaction.tables import TABLE_RULES
 from backstory.core.text import printable
 
 MASK = "[REDACTED]"
@@ -62,7 +63,7 @@ def _masked(data: bytes, spans: list[Span]) -> bytes:
 @cache
 def _index() -> tuple[re.Pattern[bytes], dict[bytes, list[tuple[bytes, Rule]]]]:
     """A pattern that finds keywords, and the rules of each. One that begins with another is filed under that stem."""
-    rules = [*provider_rules(), *PLACE_RULES, *LABEL_RULES]
+    rules = [*provider_rules(), *PLACE_RULES, *LABEL_RULES, *TABLE_RULES]
     pairs = sorted(((keyword, rule) for rule in rules for keyword in rule.keywords), key=lambda pair: pair[0])
     rules_by_stem: dict[bytes, list[tuple[bytes, Rule]]] = {}
     stem = b""

@@ -11,9 +11,9 @@ from backstory.core.redaction import values
 from backstory.core.redaction.rule import NEWLINE, QUOTE, SPACE, VALUE, Found, Rule, Span
 
 _ENGLISH = "pass|pwd|pw|psk|secret|token|key|auth|credential"
-_KEYWORDS = f"{_ENGLISH}|{values.CHINESE_LABELS}"
+KEYWORDS = f"{_ENGLISH}|{values.CHINESE_LABELS}"
 # A name may go on, as in DB_PASSWORD_PROD. `values` judges the whole of it.
-_LABEL = (
+LABEL = (
     r"(?P<label>(?i:pass(?:word|wd|phrase|code)?|pwd?|psk|secret(?:key)?|token|key|auth|credentials?)"
     rf"(?:\d|(?:[_-][A-Za-z0-9]{{1,12}}){{0,2}})(?![A-Za-z0-9])|{values.CHINESE_LABELS})"
 )
@@ -48,46 +48,35 @@ _NO_PLAIN_WORD = r"(?![A-Z]?[a-z]++[ ,\r\n])"  # spares judging every sentence t
 _LOOSELY = rf"{_LABEL_END}(?:{'|'.join(_LOOSE_JOINTS)}){_EMPHASIS}{_OPENING}{_NO_PLAIN_WORD}"
 
 # The label is the value of one field, and the secret that of the next: name: DB_PASSWORD, value: x.
-_NEXT_FIELD = (
-    rf"(?:{QUOTE})?(?:,| \{{)?{_BREAK}(?:{QUOTE})?(?i:(?:parameter)?value|default)(?:{QUOTE})?{SPACE}[:=]{SPACE}"
-)
+_FIELD_SIGN = rf"(?:{QUOTE})?{SPACE}[:=]{SPACE}"
+_NEXT_FIELD = rf"(?:{QUOTE})?(?:,| \{{)?{_BREAK}(?:{QUOTE})?(?i:(?:parameter)?value|default){_FIELD_SIGN}"
 _ELEMENT = (
     rf"(?:</(?:name|key)>{_BREAK}<(?:value|string)|(?:{QUOTE})?(?: [\w:-]+=[^\s<>]+){{0,4}})>{_BREAK}(?:<!\[CDATA\[)?"
     rf"(?P<quoted>[^\s<>\\]{{4,400}}?)(?:\]\]>)?{_BREAK}</"
 )
-_CELL_END = rb"(?<!\\)\|"
+_NAME_FIELD = rf"(?:{QUOTE})?,?{_BREAK}(?:{QUOTE})?(?i:(?:parameter)?(?:name|key)){_FIELD_SIGN}(?:{QUOTE})?"
 
 
-class _Column(Rule):
-    """The cells of a Markdown table under a heading that is a label."""
+class _BeforeItsName(Rule):
+    """Fields in the other order: value: x, name: DB_PASSWORD."""
 
     def secrets(self, found: Found) -> Iterator[Span]:
-        heading_start = found.string[max(0, found.start() - 400) : found.start()]
-        column = len(re.findall(_CELL_END, re.split(NEWLINE.encode(), heading_start)[-1]))
-        cell = re.compile(rb"(?:[^|\n]*\|){%d}[ *]*%s[ *]*(?:\||$)" % (column, VALUE.encode()))
-        at = found.start("rows")
-        for piece in re.split(f"({NEWLINE})".encode(), found["rows"]):
-            value = cell.match(found.string, at, at + len(piece))
-            if value and values.fits_label(found, value):
-                yield value.span(value.lastindex or 0)
-            at += len(piece)
+        name = re.compile(rf"{_NAME_FIELD}([\w./-]{{1,80}})".encode()).match(found.string, found.end())
+        label = re.compile(f"{LABEL}$".encode()).search(found.string, *name.span(1)) if name else None
+        if label and values.is_field_secret(label, found):
+            yield found.span(found.lastindex or 0)
 
-
-_ROW = r"(?:[^\r\n\\]|\\(?![nr])){0,2000}+"
 
 LABEL_RULES = [
-    Rule(_KEYWORDS, rf"{_LABEL}(?:{_ASSIGNED}|{_NEXT_FIELD}){VALUE}", values.is_assigned_secret),
-    Rule(_KEYWORDS, _LABEL + _LOOSELY + VALUE, values.fits_label),
-    Rule(_KEYWORDS, _LABEL + _ELEMENT, values.is_element_secret),
-    _Column(
-        _KEYWORDS,
-        rf"{_LABEL}[`* ]*\|{_ROW}{NEWLINE}[ |:]*-[ |:-]{{3,}}+(?P<rows>(?:{NEWLINE} *\|{_ROW}){{1,500}}+)",
-    ),
+    Rule(KEYWORDS, rf"{LABEL}(?:{_ASSIGNED}|{_NEXT_FIELD}){VALUE}", values.is_assigned_secret),
+    Rule(KEYWORDS, LABEL + _LOOSELY + VALUE, values.fits_label),
+    Rule(KEYWORDS, LABEL + _ELEMENT, values.is_element_secret),
+    _BeforeItsName("value", rf"(?i:value){_FIELD_SIGN}{VALUE}(?={_NAME_FIELD})"),
     # An environment file needs no quotes around punctuation, nor around the words of a passphrase.
     Rule(
         "password=|secret=|pass=",
         rf"(?m)(?P<label>PASSWORD|SECRET|_?PASS)=(?P<bare>[^\s\"'`\\=]{{4,400}}+)(?<![,;)])(?={NEWLINE}|\"|$)",
         values.is_assigned_secret,
     ),
-    Rule("passphrase=", r"(?m)PASSPHRASE=([A-Za-z0-9][^\s\"'`\\=]*+(?: [^\s\"'`\\=]++){1,30}+)(?=\r?$|\\[nr])"),
+    Rule("passphrase=", r"(?m)PASSPHRASE=([A-Za-z0-9][^\s\"'`\\=]*+(?>(?: [^\s\"'`\\=]++){1,30}))(?=\r?$|\\[nr])"),
 ]

@@ -10,6 +10,7 @@ from backstory.core.redaction.rule import NEWLINE, QUOTE, QUOTED, SPACE, START, 
 _ARGUMENTS = rf"(?= )(?:[^\r\n|;&\\]|\\+{NEWLINE}|\\(?!n)){{0,300}}?(?<= )"
 _ARGUMENT = rf"""(?!-)(?:{QUOTED}|([^\s"'`\\]{{4,}}+))"""
 _USER = rf"(?:{QUOTE})?[\w.@-]{{1,80}}"
+_REDIS_USER = rf"(?:{_USER}(?:{QUOTE})? +(?![|&;#>]))?"  # AUTH takes a user's name first, if it is given two words
 
 # Programs, and what stands before the password among their arguments.
 _PASSWORD_OPTIONS = {
@@ -21,7 +22,7 @@ _PASSWORD_OPTIONS = {
     "sqlplus": r"\w+/(?=[^\s/]+@)",
     "ssh-keygen": "-[NP] +",
     "sshpass": "(?<=sshpass )-p ?",
-    "redis-cli|valkey-cli": "-a +",
+    "redis-cli|valkey-cli": rf"(?:-a +|(?i:auth) +{_REDIS_USER})",
     "sqlcmd|bcp|zip|unzip|mosquitto_pub|mosquitto_sub|ipmitool": "-P ?",
     "ldapsearch|ldapadd|ldapmodify|ldapwhoami": "-w ?",
     "htpasswd": r"-[A-Za-z]*b[A-Za-z]*(?: +-\w+)*(?: +[^\s|;&>]+){1,2} +",
@@ -73,6 +74,15 @@ PLACE_RULES = [
         rf"(?i:creds|credentials|login)\**:\** +[\w.@-]{{1,80}} ?/ ?{VALUE}",
         values.is_unlike_prose,
     ),
+    # Redis: typed at its prompt, sent or logged as a command, and in its settings.
+    Rule("> auth ", rf"(?<=[\d\]s])> (?i:auth) +{_REDIS_USER}{_ARGUMENT}", values.is_literal),
+    Rule(
+        "auth",
+        rf"{START}AUTH(?:{QUOTE})?,? +{_REDIS_USER}{VALUE}(?={NEWLINE}|{QUOTE}|[)\]]| SETNAME|$)",
+        values.is_unlike_prose,
+    ),
+    Rule("masterauth |requirepass ", rf"[a-z]+ +{_ARGUMENT}(?={NEWLINE}|{QUOTE}|$)", values.is_setting_value),
+    Rule("setuser ", rf"(?i:setuser){_ARGUMENTS}>{_ARGUMENT}", values.is_literal),
     Rule(":5432:", r":5432:[\w*-]+:[\w*-]+:([^\s\"'`\\]{4,})", values.is_unlike_prose),  # .pgpass
     Rule(
         "echo ",

@@ -17,8 +17,8 @@ END = r"(?![A-Za-z0-9])"
 QUOTE = r"""\\{0,7}["'`]"""  # JSON inside JSON escapes its quotes again
 SPACE = r"[ \t]{0,40}+"
 NEWLINE = r"(?:\r?\n|(?:\\{1,4}r)?\\{1,4}n)"
-QUOTED = rf"""{QUOTE}(?P<quoted>(?:[^"'`\\\r\n]|\\[^"'`\\\r\n]){{4,}}+){QUOTE}"""
-VALUE = rf"""(?:{QUOTED}|(?:{QUOTE})?(?P<bare>(?:[!#-%(-+\--:=?-\[\]-_a-~]|&(?![&\w]{{1,40}}=|&)){{4,}}+))"""
+QUOTED = rf"""{QUOTE}(?P<quoted>(?>(?:[^"'`\\\r\n]|\\[^"'`\\\r\n]){{4,}})){QUOTE}"""
+VALUE = rf"""(?:{QUOTED}|(?:{QUOTE})?(?P<bare>(?>(?:[!#-%(-+\--:=?-\[\]-_a-~]|&(?![&\w]{{1,40}}=|&)){{4,}})))"""
 
 
 class Rule:

@@ -58,6 +58,12 @@ def is_not_a_word(found: Found) -> bool:
     return is_literal(found) and not re.fullmatch(rb"[A-Z]?[a-z_.-]+|[A-Z_]+", _value(found))
 
 
+def is_setting_value(found: Found) -> bool:
+    """Whether the word after a setting's name is its value. In a sentence it is not, so the name must open its line."""
+    before = found.string[max(0, found.start() - 4) : found.start()]
+    return is_literal(found) if re.search(rb"(?i)(?:^|\n|\\n|\"|--|set )$", before) else is_unlike_prose(found)
+
+
 def is_unlike_prose(found: Found) -> bool:
     """One word with a digit or a sign in it, which is neither code nor a term."""
     text = _value(found).rstrip(b".:)?*")
@@ -74,6 +80,20 @@ def fits_label(label: Found, value: Found | None = None) -> bool:
         is_name = label["label"].isascii() and re.fullmatch(_NAME, _value(value))
         return not is_name and is_unlike_prose(value)
     return kind == "token" and _is_token(value)
+
+
+def names_a_secret(label: Found) -> bool:
+    return _kind(label) is not None
+
+
+def is_field_secret(label: Found, value: Found) -> bool:
+    """Whether a record's field holds the secret that its label names. In data, a password may be an ordinary word."""
+    if _kind(label) != "password":
+        return fits_label(label, value)
+    text = _value(value)
+    is_word = re.fullmatch(rb"[!-~]{4,}", text) and not re.fullmatch(_DESCRIPTION, text)
+    is_name = re.fullmatch(_NAME, text) and re.search(_ABOUT_SECRETS, text)
+    return bool(is_word) and not is_name and is_literal(value) and not _is_code(value)
 
 
 def is_element_secret(found: Found) -> bool:

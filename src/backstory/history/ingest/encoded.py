@@ -7,7 +7,7 @@ _ALPHABET = (string.ascii_letters + string.digits + "+/=_-").encode()
 _MASK = bytes(ord("x") if byte in _ALPHABET else ord(" ") for byte in range(256))
 _SHORTEST_LINE = 60
 _SHORTEST_BLOB = 200
-_BLOB = re.compile(rf"[\w+/=-]++(?:(?:\r?\n|\\[n/])[\w+/=-]{{{_SHORTEST_LINE},}}+|\\/[\w+/=-]*+)*+", re.ASCII)
+_BLOB = re.compile(rf"[\w+/=-]++(?>(?:(?:\r?\n|\\[n/])[\w+/=-]{{{_SHORTEST_LINE},}}+|\\/[\w+/=-]*+)*)", re.ASCII)
 
 
 def without_encoded(text: str) -> str:

@@ -35,7 +35,7 @@ from backstory.core.translation import tr
 
 Follow = Callable[[str], str]
 
-JSON_STRING = rb'"(?:[^"\\\n]++|\\.)*+"'
+JSON_STRING = rb'"(?>(?:[^"\\\n]++|\\.)*)"'
 
 
 class Site:

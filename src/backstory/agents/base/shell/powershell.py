@@ -12,8 +12,8 @@ from backstory.agents.base.records import Edit
 from backstory.core.paths import absolute, base_name
 
 _TOKEN = re.compile(
-    r"(?:[ \t\r]|`\r?\n|#[^\n]*+)*+"
-    r"""(@'\r?\n.*?\n'@|@"\r?\n.*?\n"@|'(?:[^']|'')*+'|"(?:[^"`]|`.|"")*+"|\$[\w:]++|\.\w++(?=\()"""
+    r"(?>(?:[ \t\r]|`\r?\n|#[^\n]*+)*)"
+    r"""(@'\r?\n.*?\n'@|@"\r?\n.*?\n"@|'(?>(?:[^']|'')*)'|"(?>(?:[^"`]|`.|"")*)"|\$[\w:]++|\.\w++(?=\()"""
     r"""|>>|&&|\|\||[;|(){},=>\n]|[^\s;|(){},=>'"]++|.)""",
     re.DOTALL,
 )

@@ -8,11 +8,11 @@ from backstory.core.shell import UNKNOWN
 
 _IN_PLACE = re.compile(r"-[Eruz0-9p]*i|--in-place")
 _TAKES_SCRIPT = re.compile(r"-[Er0-9p]*e|--expression")
-_ADDRESS = r"(?:\d++|\$|/(?:[^/\\\n]|\\.)*+/)"
+_ADDRESS = r"(?:\d++|\$|/(?>(?:[^/\\\n]|\\.)*)/)"
 _COMMAND = re.compile(
     rf"[\s;]*+(?:{_ADDRESS}(?:,{_ADDRESS})?)? *+(?:"
-    r"s(?P<mark>[^\w\s\\])(?P<old>(?:\\.|(?!(?P=mark)).)*+)(?P=mark)(?P<new>(?:\\.|(?!(?P=mark)).)*+)(?P=mark)[gimsI\d]*+"
-    r"|[aic](?:\\\n?| ++)(?P<added>(?:\\.|[^\n])++)|d)(?=\s*(?:[;\n]|$))",
+    r"s(?P<mark>[^\w\s\\])(?P<old>(?>(?:\\.|(?!(?P=mark)).)*))(?P=mark)(?P<new>(?>(?:\\.|(?!(?P=mark)).)*))(?P=mark)[gimsI\d]*+"
+    r"|[aic](?:\\\n?| ++)(?P<added>(?>(?:\\.|[^\n])+))|d)(?=\s*(?:[;\n]|$))",
     re.DOTALL,
 )
 _FROM_THE_MATCH = {"sed": r"&|\\[\dULul]", "perl": r"[$@][\w{&]|\\[\dULul]"}
