@@ -2,9 +2,10 @@
 
     python benchmarks/suite.py WORK --homes TINY USUAL LARGE --repositories SMALL LARGE --queries FILE [PEER OPTIONS]
 
-The homes are generated histories, and are only read. The repositories are source trees, such as gin and Django, and
-FILE has a question about the large one on each line. A peer that is not given is left out. Run it on an idle machine,
-in a network namespace that has only loopback, with the embedding model already in HF_HOME.
+The homes are generated histories, and are only read, as are the real corpora in `--real HOMES`. The repositories are
+source trees, such as gin and Django, and FILE has a question about the large one on each line. Corpora or a peer that
+are not given are left out. Run it on an idle machine, in a network namespace that has only loopback, with the embedding
+model already in HF_HOME.
 """
 
 import argparse
@@ -24,8 +25,11 @@ def parts(options, work):
 
     usual, (small, large) = options.homes[1], options.repositories
     indexes = ["--ours", work / "ours", "--theirs", work / "theirs"]
+    history = [["history.py", work / "appended-to", *peers("agentsview")]]
+    if options.real:
+        history.append(["history.py", "--real", *options.real, *peers("agentsview")])
     return {
-        "history": [["history.py", work / "appended-to", *peers("agentsview")]],
+        "history": history,
         "costs": [["costs.py", usual, work, *peers("agentsview", "ccusage")]],
         "web": [["web.py", usual, *indexes, *peers("agentsview"), *more] for more in ([], ["--browser"])],
         "recall": [
@@ -48,6 +52,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("work", type=path, help="a new folder")
     parser.add_argument("--homes", type=path, nargs=3, required=True)
+    parser.add_argument("--real", type=path, nargs="+", metavar="HOMES")
     parser.add_argument("--repositories", type=path, nargs=2, required=True)
     parser.add_argument("--queries", type=path, required=True)
     parser.add_argument("--only", nargs="+", metavar="PAGE")
