@@ -13,10 +13,14 @@ trap 'WINEPREFIX=$kept/prefix /usr/lib/wine/wineserver -k || true; rm -rf "$scra
 # Each call on a file is a round trip to Wine's server, which is several times quicker when both share one core.
 core=$(($(nproc) - 1))
 
+# The mount manager is left out, since each stat would ask it for a serial number.
+left_out=mountmgr.sys,winedevice.exe,winedbg.exe,winemenubuilder.exe,mscoree,mshtml
+microsofts=ucrtbase,msvcp140,msvcp140_1,vcruntime140,vcruntime140_1
+
 # Python cannot use a redirected Unix file as a standard stream, so it is given a pipe.
 windows() {
     env -i PATH=/usr/bin:/bin LANG=C.UTF-8 HOME="$kept" WINEPREFIX="$kept/prefix" WINEDEBUG=-all \
-        WINEDLLOVERRIDES='mscoree,mshtml,winemenubuilder.exe,winedbg.exe=;ucrtbase,msvcp140,msvcp140_1,vcruntime140,vcruntime140_1=n,b' \
+        WINEDLLOVERRIDES="$left_out=;$microsofts=n,b" \
         WINEPATH='C:\python;C:\python\Library\bin;C:\python\Scripts;C:\git\bin' \
         HF_HOME="Z:${HF_HOME:-$kept/models}" PYTHONUTF8=1 PYTHONUNBUFFERED=1 \
         taskset -c "$core" /usr/lib/wine/wine64 "$@" </dev/null 2>&1 | cat
@@ -53,7 +57,7 @@ build_git() (
 )
 
 make_prefix() {
-    windows wineboot --init
+    left_out=mscoree,mshtml,winemenubuilder.exe windows wineboot --init
     windows winecfg -v win10
     windows reg add 'HKCU\Environment' /f /v TEMP /d 'T:\temp'
     windows reg add 'HKCU\Environment' /f /v TMP /d 'T:\temp'
@@ -90,4 +94,5 @@ install_backstory
 
 cd "$drive_c/backstory"
 # A test that hangs is ended with its worker process, and a new worker goes on.
-windows python -m pytest -n1 --max-worker-restart=100 -rfEs -p no:cacheprovider --timeout=600 "$@"
+windows python -m pytest -n1 --max-worker-restart=100 -rfEs --timeout=600 \
+    -p no:cacheprovider -o tmp_path_retention_policy=none "$@"

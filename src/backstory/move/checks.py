@@ -116,12 +116,12 @@ def check_not_in_use(moved: Moved, appended: dict[str, set[str]]) -> None:
 
     `appended` has the logs that will grow, by agent: a desktop app holds them open from any folder.
     """
-    for process in psutil.process_iter(["name", "cwd"]):
-        with suppress(psutil.Error):
-            agent = None
-            if any(is_within(process.info["cwd"] or "", folder) for folder in moved):
-                agent = _agent_behind(process.info["name"] or "", process.cmdline())
-            elif logs := appended.get(name := _first_word(process.info["name"] or "")):
+    for process in psutil.process_iter():
+        with suppress(psutil.Error, OSError):  # Windows has errors of its own for a process that cannot be looked into
+            agent, about = None, process.as_dict(["name", "cwd"])
+            if any(is_within(about["cwd"] or "", folder) for folder in moved):
+                agent = _agent_behind(about["name"] or "", process.cmdline())
+            elif logs := appended.get(name := _first_word(about["name"] or "")):
                 agent = all_agents()[name] if any(file.path in logs for file in process.open_files()) else None
             if agent:
                 raise BackstoryError(
