@@ -17,7 +17,8 @@ settings.register_profile(
 )
 settings.load_profile("quick")
 
-KEPT_VARIABLES = ("PATH", "SYSTEMROOT", "COMSPEC", "TMP", "TEMP", "CI", "PYTEST_", "HF_", "SSL_", "REQUESTS_CA")
+# By their beginnings. Wine finds its libraries through variables, and without them OpenSSL gets no random bytes.
+KEPT_VARIABLES = ("PATH", "SYSTEMROOT", "COMSPEC", "TMP", "TEMP", "WINE", "CI", "PYTEST_", "HF_", "SSL_", "REQUESTS_CA")
 
 
 @pytest.fixture(autouse=True)
