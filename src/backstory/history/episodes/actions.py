@@ -17,6 +17,7 @@ _SCRIPT_CHARS = 1000  # a longer command is a script, whose status may be any of
 _COULD_NOT_START = re.compile(r"(?i)command not found|missing script|no such file or directory|operation not permitted")
 _COMMITTED = re.compile(r"(?m)^\[[^\]\n]{1,200} ([0-9a-f]{7,40})\] (.+)")
 _REFUSED_COMMIT = re.compile(r"(?m)^.*(?:failed to write commit|pre-commit (?:script|hook) failed|Aborting commit).*")
+_REFUSED_PUSH = re.compile(r"(?m)^.*(?:failed to push|ssh: connect to|Could not read from remote|unable to access).*")
 _PULL_REQUEST = re.compile(r"https://\S+/(?:pull|merge_requests)/\d+")
 _SHIPS = re.compile(r"\bgit\b[^|;&\n]*\b(?:commit|push)\b|\b(?:pr|mr) create\b")
 
@@ -49,10 +50,15 @@ def commits_in(call: Call, prose: list[Prose]) -> list[Commit]:
     return [Commit("", _line(piece.text.partition("\n")[0]), piece.message) for piece in stated]
 
 
-def failed_commit_in(call: Call, message: int) -> Claim | None:
-    """Why a commit failed, if git or one of its hooks refused it."""
-    refusal = _REFUSED_COMMIT.search(call.output[-4000:]) if call.ok is False and "commit" in call.command else None
-    return Claim(_line(refusal[0]), message) if refusal else None
+def refusal_in(call: Call, message: int) -> Claim | None:
+    """Why a commit or a push failed, if git, one of its hooks or the remote refused it."""
+    if call.ok is not False or not ships(call):
+        return None
+    if refusal := _REFUSED_COMMIT.search(call.output[-4000:]):
+        return Claim(f"Not committed, since the commit failed: {_line(refusal[0])}", message)
+    if "push" in call.command and (refusal := _REFUSED_PUSH.search(call.output[-4000:])):
+        return Claim(f"Not pushed, since the push failed: {_line(refusal[0])}", message)
+    return None
 
 
 def pull_requests_in(call: Call, prose: list[Prose]) -> list[PullRequest]:

@@ -1,11 +1,11 @@
 """Grouping a session's turns into episodes, and telling each."""
 
-import re
 from collections import Counter
 from operator import attrgetter
 
 from backstory.core.text import one_line
 from backstory.core.times import HOUR
+from backstory.history.episodes import cues
 from backstory.history.episodes.open_work import failing_checks, is_cut_short, only_waits, open_work
 from backstory.history.episodes.records import Check, Claim, Episode, Outcome
 from backstory.history.episodes.requests import GOAL_CHARS, QUOTE_CHARS, Request, constraints_in
@@ -16,13 +16,6 @@ from backstory.history.episodes.wording import gist, share_in, topic_words
 _LONG_PAUSE = 2 * HOUR
 _SAME_SUBJECT = 0.35  # of a request's words, in the exchange before it
 _MOST_CHECKS = 6
-_NARRATES = re.compile(
-    r"(?i)(?:now (?!retry|you|it|the)|let me|I['’]ll|I['’]m (?:going|now)|next,|[现現]在[让讓]|接下[来來])"
-)
-_GAVE_UP = re.compile(
-    r"(?i)\b(?:I|we) (?:couldn['’]t|could not|can['’]t|cannot|(?:was|were|am) (?:unable|not able) to|failed to) "
-    r"(?:fix|finish|get|implement|resolve|complete|make|reproduce)|(?:[无無]法|[没沒未]能)(?:修|解[决決]|完成|[实實])"
-)
 
 
 def cut_episodes(turns: list[Turn], to_do: list[Claim]) -> list[Episode]:
@@ -92,13 +85,14 @@ def _episode(turns: list[Turn]) -> Episode:
     standing = [turn for turn in turns if not turn.is_reverted]
     commits = {commit.subject: commit for turn in standing for commit in turn.commits}  # an amended one counts once
     result, other_results = _results(turns)
+    goes_on = cues.GOES_ON.fullmatch(request.text) is not None  # the work was named somewhere else
     episode = Episode(
         first=turns[0].request.message,
         last=turns[-1].last,
-        goal=request.goal,
+        goal="" if goes_on else request.goal,
         outcome=_outcome(turns),
         ended=turns[-1].ended,
-        request=Claim(request.text, request.message) if request.text else None,
+        request=Claim(request.text, request.message) if request.text and not goes_on else None,
         corrections=_corrections(turns, request),
         constraints=_constraints(turns),
         result=result,
@@ -111,9 +105,9 @@ def _episode(turns: list[Turn]) -> Episode:
     )
     if not (request.is_clear and (request.is_instruction or request.is_plan)):  # a commit says it better
         written = [opened.title for opened in episode.pull_requests] + list(commits)
-        episode.goal = next(filter(None, written), request.goal)
+        episode.goal = next(filter(None, written), episode.goal)
     if not episode.goal:
-        episode.goal = gist(result.text, GOAL_CHARS) if result else "(no prompt)"
+        episode.goal = gist(result.text, GOAL_CHARS) if result else request.goal or "(no prompt)"
     return episode
 
 
@@ -181,7 +175,7 @@ def _account(turn: Turn, *, is_last: bool) -> Claim | None:
     said = turn.remark if is_last else None
     if turn.report and not only_waits(turn.report):
         said = turn.report
-    if said is None or said.text.endswith((":", "：")) or _NARRATES.match(said.text):
+    if said is None or said.text.endswith((":", "：")) or cues.NARRATES.match(said.text):
         return None
     return Claim(gist(said.text, QUOTE_CHARS), said.message)
 
@@ -194,7 +188,7 @@ def _outcome(turns: list[Turn]) -> Outcome:
     is_shipped_since = any(turn.is_shipped for turn in turns if turn.last >= last.last)
     if is_cut_short(last) and not is_shipped_since and (last is turns[-1] or not turns[-1].is_finished):
         return "interrupted"
-    if (working and failing_checks(turns)) or (last.report and _GAVE_UP.search(last.report.text[:400])):
+    if (working and failing_checks(turns)) or (last.report and cues.GAVE_UP.search(last.report.text[:400])):
         return "failed"
     if last.plan and not last.is_plan_begun and not is_shipped_since:
         return "unknown"

@@ -6,6 +6,7 @@ from backstory.agents.base.prose import Prose, prose_in
 from backstory.agents.base.records import Entry
 from backstory.agents.base.tool_names import ToolNames
 from backstory.history.episodes.actions import commits_in, pull_requests_in
+from backstory.history.episodes.compactions import request_behind, summary_in
 from backstory.history.episodes.records import Clarity
 from backstory.history.episodes.requests import plan_in, request_in
 
@@ -29,10 +30,11 @@ def clearest_goal(entries: Iterable[Entry], tools: ToolNames, goal: str, clarity
 
 
 def _goals_in(entry: Entry, prose: list[Prose], *, is_opening: bool) -> Iterator[tuple[str, Clarity]]:
-    if request := request_in(entry, prose) or plan_in(prose):
+    summary = summary_in(prose) if is_opening else None
+    if request := request_behind(summary) if summary else request_in(entry, prose) or plan_in(prose):
         if request.is_clear and (request.is_plan or is_opening):
             yield request.goal, Clarity.CLEAR
-        elif request.is_instruction and request.kind == "work" and (request.is_clear or is_opening):
+        elif (request.is_instruction and request.kind == "work" and (request.is_clear or is_opening)) or (is_opening and request.names_subject):
             yield request.goal, Clarity.INSTRUCTION
         else:
             yield request.goal, Clarity.CHORE if request.kind == "chore" else Clarity.VAGUE

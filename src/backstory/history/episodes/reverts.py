@@ -1,19 +1,9 @@
 """Which work the user had taken back."""
 
-import re
-
+from backstory.history.episodes import cues
 from backstory.history.episodes.records import Claim
 from backstory.history.episodes.turns import Turn
 from backstory.history.episodes.wording import topic_words
-
-_EVERYTHING = re.compile(r"(?i)\b(?:everything|all (?:of )?(?:it|th\w+|your|changes)|it all)\b|全部|所有|都")
-_AND_REPLACE = re.compile(
-    r"(?i)\binstead\b|\b(?:and|then) (?:use|do|try|add|make|implement)\b|改用|改成|[换換]成|[换換]用"
-)
-_SAYS_UNDONE = re.compile(
-    r"(?i)\b(?:reverted|undone|undid|rolled back|restored|discarded)\b|已.{0,6}(?:撤|[还還]原|回[滚滾退]|改回)"
-)
-_REFUSES = re.compile(r"(?i)\b(?:not|n['’]t|nothing|never)\b[^.]{0,20}\b(?:reverted|undone|rolled back|restored)\b")
 
 
 def mark_reverts(turns: list[Turn]) -> None:
@@ -29,14 +19,16 @@ def mark_reverts(turns: list[Turn]) -> None:
 
 def does_work(turn: Turn) -> bool:
     """Whether it changed files for more than taking earlier changes back."""
-    if turn.request.kind == "undo" and not _AND_REPLACE.search(turn.request.text):
+    if turn.request.kind == "undo" and not cues.AND_REPLACE.search(turn.request.text):
         return False
     return turn.edits > 0
 
 
 def _was_carried_out(undo: Turn) -> bool:
     report = undo.report.text[:400] if undo.report else ""
-    return bool(undo.edits or undo.restores or (_SAYS_UNDONE.search(report) and not _REFUSES.search(report)))
+    return bool(
+        undo.edits or undo.restores or (cues.SAYS_UNDONE.search(report) and not cues.SAYS_NOT_UNDONE.search(report))
+    )
 
 
 def _targets(undo: Turn, standing: list[Turn]) -> list[Turn]:
@@ -45,7 +37,7 @@ def _targets(undo: Turn, standing: list[Turn]) -> list[Turn]:
         standing = [turn for turn in standing if undo.files.keys() & turn.files]
     if not standing:
         return []
-    if _EVERYTHING.search(undo.request.text):
+    if cues.UNDO_ALL.search(undo.request.text):
         start = max((at for at, turn in enumerate(standing) if turn.request.kind == "work"), default=0)
         return standing[start:]
     named = undo.request.topic

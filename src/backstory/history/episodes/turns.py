@@ -12,7 +12,8 @@ from backstory.agents.base.records import Call, Entry
 from backstory.agents.base.tool_names import ToolNames
 from backstory.agents.base.tools import edits_made
 from backstory.core.text import one_line
-from backstory.history.episodes.actions import check_run_by, commits_in, failed_commit_in, pull_requests_in, ships
+from backstory.history.episodes.actions import check_run_by, commits_in, pull_requests_in, refusal_in, ships
+from backstory.history.episodes.compactions import pending_in, request_behind, summary_in
 from backstory.history.episodes.records import Check, Claim, Commit, PullRequest
 from backstory.history.episodes.requests import Request, is_routine, plan_in, request_in
 from backstory.history.episodes.wording import masked
@@ -32,17 +33,19 @@ class Turn(Struct, kw_only=True):
     feedback: list[Claim] = []  # what the user answered, or said on declining a call or a plan
     plan: Request | None = None  # the latest that the agent proposed
     is_plan_begun: bool = False
+    pending: list[Claim] | None = None  # by the last summary that was written in it, on compacting
     report: Claim | None = None  # the reply with which the agent last handed the turn back, whole and masked
     remark: Claim | None = None  # its last words in mid-work, if no report came after them
     is_finished: bool = False  # it ends with a reply
     is_interrupted: bool = False  # it ends with the user stopping the agent
     is_shipped: bool = False  # no file was changed after its last commit, push or pull request
+    has_calls: bool = False
     restores: bool = False  # a command put files back, or removed some
     edits: int = 0  # also of files outside the project, but not of a plan's own file
     files: Counter[str] = field(default_factory=Counter)
     checks: list[Check] = []
     commits: list[Commit] = []
-    failed_commit: Claim | None = None  # the error, if no commit succeeded after it
+    not_shipped: Claim | None = None  # why its last commit or push failed
     pull_requests: list[PullRequest] = []
     undone: Claim | None = None  # the later prompt that had its work, or some of it, taken back
     is_reverted: bool = False  # all of it was
@@ -55,11 +58,13 @@ def read_turns(entries: Iterable[Entry], tools: ToolNames, in_project: InProject
     reply: Entry | None = None  # whether it is a report is known only from what follows it
     for entry in entries:
         prose = list(prose_in([entry], tools))
-        request = request_in(entry, prose)
+        request, summary = request_in(entry, prose), summary_in(prose)
+        if summary and not any(turn.request.kind == "work" for turn in turns):  # the session goes on from another
+            request = request_behind(summary)
         if reply and entry.role != "thinking":
             _add_reply(turns[-1], reply, hands_back=not (entry.call or entry.role == "assistant"))
             reply = None
-        if request or (not turns and entry.role in ("assistant", "tool")):
+        if request or (not turns and (summary or entry.role in ("assistant", "tool"))):
             request = request or Request(entry.number, "chore", "", "")
             turns.append(Turn(request=request, started=entry.time, last=entry.number, ended=entry.time))
         if not turns:
@@ -68,6 +73,9 @@ def read_turns(entries: Iterable[Entry], tools: ToolNames, in_project: InProject
         turn.last, turn.ended = entry.number, entry.time or turn.ended
         if entry.role != "user" and (plan := plan_in(prose)):
             turn.plan, turn.is_plan_begun, turn.edits = plan, False, turn.files.total()
+            turn.is_shipped = False
+        if summary:
+            turn.pending = pending_in(summary)
         turn.feedback += [_as_claim(piece) for piece in prose if _is_feedback(piece)]
         if entry.role == "assistant":
             reply = entry
@@ -113,7 +121,7 @@ def _add_reply(turn: Turn, reply: Entry, *, hands_back: bool) -> None:
 
 
 def _add_call(turn: Turn, call: Call, message: int, prose: list[Prose], in_project: InProject) -> None:
-    turn.is_finished = turn.is_interrupted = False
+    turn.is_finished, turn.is_interrupted, turn.has_calls = False, False, True
     if never_ran(call):
         return
     for edit in edits_made(call):
@@ -126,9 +134,9 @@ def _add_call(turn: Turn, call: Call, message: int, prose: list[Prose], in_proje
             turn.checks.append(check)
         if commits := commits_in(call, prose):
             turn.commits += commits
-            turn.failed_commit = None
-        elif failure := failed_commit_in(call, message):
-            turn.failed_commit = failure
+            turn.is_plan_begun = True
         turn.pull_requests += pull_requests_in(call, prose)
-        turn.is_shipped = turn.is_shipped or (call.ok is not False and ships(call))
+        if call.ok is not False and ships(call):
+            turn.is_shipped, turn.not_shipped = True, None
+        turn.not_shipped = refusal_in(call, message) or turn.not_shipped
         turn.restores = turn.restores or (call.ok is not False and _RESTORES.search(call.command) is not None)

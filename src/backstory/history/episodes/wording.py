@@ -7,6 +7,7 @@ from backstory.core.query import STOP_WORDS
 from backstory.core.redaction import redact
 from backstory.core.terms import stem
 from backstory.core.text import one_line, printable
+from backstory.history.episodes import cues
 
 HAN = "\u3400-\u9fff"
 _READ_CHARS = 20_000  # far more than is ever quoted, so a secret that this cuts in two is not shown
@@ -22,14 +23,6 @@ _ROW_NUMBER = lazy_pattern(r"^\|\W*\d{1,2}\W*(?=\|)")
 _TABLE_RULE = lazy_pattern(r"\|[-:| ]+\|")
 _SENTENCE_END = lazy_pattern(r"(?<=[.!?])(?<!\b[a-z]\.[a-z]\.)(?<!\bvs\.)(?<! \.)\s+|(?<=[。！？～])\s*")
 _WORD = lazy_pattern(rf"[a-z][a-z0-9]{{2,}}|[{HAN}]{{2,}}")
-# A sentence that only announces a report, or says that all is well.
-_STOCK = lazy_pattern(
-    r"(?i)\W*(?:(?:all |everything(?:'s| is) )?(?:done|good|set|clean|green)|perfect|great|excellent|ok(?:ay)?|summary"
-    r"|(?:summary of |main |key |the )?changes(?: made)?|what (?:I )?(?:changed|did|was done)|verification|notes?"
-    r"|(?:here(?:'s| is| are)|let me) .{0,60}|.{0,30}\b(?:tests?|builds?|checks?|everything|all)\b.{0,20}"
-    r"\b(?:pass\w*|clean\w*|green)|.{0,25}(?:摘要|總結|总结|整理一下)[^，。]{0,12}|.{0,10}(?:完成|通過|通过|好)了?)\W*"
-)
-_EXCLAIMS = lazy_pattern(rf"[{HAN}]{{1,8}}[！～!]\W*")
 
 
 def masked(text: str) -> str:
@@ -74,7 +67,7 @@ def joined(parts: list[str], limit: int) -> str:
 def gist(reply: str, limit: int) -> str:
     """What a reply says first, without its stock phrases."""
     said = [sentence for line in prose_lines(reply) for sentence in sentences(line)][:40]
-    telling = [sentence for sentence in said if not _STOCK.fullmatch(sentence) and not _EXCLAIMS.fullmatch(sentence)]
+    telling = [sentence for sentence in said if not cues.STOCK.fullmatch(sentence)]
     return joined(telling or said, limit)
 
 
