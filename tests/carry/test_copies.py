@@ -138,7 +138,9 @@ def test_a_copy_that_is_told_to_go_on_has_the_title_of_its_origin_while_that_is_
     copy = cli.json("resume", "--in", "codex")
     go_on(home, copy, prompt, "Finished.")
     assert [found["title"] for found in cli.json("sessions")["sessions"]] == ["Add refunds to the checkout page"] * 2
+    assert cli.json("handoff", copy["id"])["goal"] == "Add refunds to the checkout page"
     cli.json(*removal, origin.id)
+    assert "refunds" not in cli.text("handoff", copy["id"])
     assert [found["title"] for found in cli.json("sessions")["sessions"]] == [prompt]
 
 

@@ -10,6 +10,7 @@ from support.mcp_client import McpClient
 
 from backstory.history.episodes.wording import prose_lines
 from backstory.history.store import open_history
+from backstory.history.summaries import store_summary
 
 PLAN = "# Plan: Cache exchange rates\n\n## Context\nEach order fetches the rate again.\n\n## Steps\n1. Add a cache."
 DECLINED = "The user doesn't want to proceed with this tool use. The tool use was rejected."
@@ -21,6 +22,10 @@ def work(log, request, path, report):
 
 def commit(log, subject):
     return log.run(f"git commit -am '{subject}'", f"[main 3f2d1cb] {subject}\n 1 file changed")
+
+
+def titled(log, title):
+    return log.line({"type": "custom-title", "customTitle": title, "sessionId": log.id})
 
 
 def told(backstory, log):
@@ -153,11 +158,42 @@ def test_titles_name_the_work(backstory, home):
         "Add a logo": CodexLog(home).prompt("# Files\n\n## My request for Codex:\nAdd a logo"),
         "Implement: gift-cards": ClaudeLog(home).prompt("/implement plans/2026-01-02-gift-cards.md"),
         "Fix the login page": ClaudeLog(home).prompt("git pull").reply("Pulled.").prompt("please fix the login page"),
+        "Add gift cards": ClaudeLog(home).prompt("Look at https://example.com/a/pull/3 I'd like to add gift cards"),
+        "Cache exchange fees": ClaudeLog(home).prompt("While the build runs, can you cache exchange fees?"),
+        "Remove the old coupon page": ClaudeLog(home).prompt("Remove the old coupon page because " + "it is bad " * 20),
         "Take a look at this": vague,
     }
     assert [backstory.session.find(log.id).title.lower() for log in logs.values()] == [title.lower() for title in logs]
     commit(vague.prompt("yes"), "Close the rows")
     assert backstory.session.find(vague.id).title == "Close the rows"
+
+
+def test_an_agents_title_gives_way_only_if_it_names_no_work(backstory, home):
+    role = "You are Robin, the night shift agent of this repository. " + "Follow the list of tasks in order. " * 20
+    titles = [("next", "Coding session"), (role, "Robin night shift agent"), ("next", "Rate caching")]
+    logs = [titled(commit(ClaudeLog(home).prompt(prompt), "Cache exchange rates"), title) for prompt, title in titles]
+    assert [backstory.session.find(log.id).title for log in logs] == [*["Cache exchange rates"] * 2, "Rate caching"]
+    assert backstory.session.find(titled(logs[0], "My own name").id).title == "My own name"
+
+
+def test_the_score_reads_what_came_of_the_work(backstory, home):
+    def session(last_request):
+        log = work(ClaudeLog(home), "Merge duplicate customers", "customers.py", "They are merged.")
+        return work(log, last_request, "customers.py", "Done.")
+
+    shipped = commit(session("also by surname"), "Merge customers")
+    logs = shipped, session("also by surname"), session("undo it")
+    best, middle, worst = (backstory.session.info(log.id).score for log in logs)
+    assert best > middle > worst
+
+
+def test_a_stored_summary_leads_the_outline_and_the_handoff_until_the_session_grows(backstory, home):
+    log = work(ClaudeLog(home), "Add order exports", "export.py", "Done.")
+    store_summary(backstory.home, backstory.session.find(log.id), "Orders export as CSV.", "CSV exports")
+    assert backstory.outline(log.id).describe().startswith("A model's summary: Orders export as CSV.")
+    assert all(part in backstory.handoff(log.id).text for part in ("Handoff: CSV exports", "Orders export as CSV."))
+    work(log, "undo it", "export.py", "Undone.")
+    assert "export as CSV" not in backstory.outline(log.id).describe() + backstory.handoff(log.id).text
 
 
 def test_episodes_follow_a_growing_log_and_its_children(backstory, home):

@@ -18,7 +18,7 @@ from backstory.history.episodes.store import episodes_of
 from backstory.history.family import PARENT_KEY, children_of, with_descendants
 from backstory.history.filters import NOT_EXCLUDED, SessionFilter
 from backstory.history.live import LIVE_SPAN
-from backstory.history.quality import QUALITY_VERSION
+from backstory.history.quality import QUALITY_VERSION, work_score
 from backstory.history.sessions import TITLE_CHARS, Session, SessionList, find_session, select_sessions, sessions_by_key
 from backstory.history.store import reader
 
@@ -159,6 +159,7 @@ class Details(Struct):
     forks: list[Session]
     related: list[Session]
     outcomes: dict[str, int]  # how many of its episodes had each
+    score: int  # its quality, weighed with what its episodes came to
     quality_version: int = QUALITY_VERSION
 
     @property
@@ -169,6 +170,7 @@ class Details(Struct):
 def session_details(home: Home, session_id: str) -> Details:
     session = find_session(home, session_id)
     parent = parent_of(home, session) if session.parent else None
-    outcomes = Counter[str](episode.outcome for episode in episodes_of(home, session))
+    episodes = episodes_of(home, session)
+    outcomes = Counter[str](episode.outcome for episode in episodes)
     relatives = children(home, session), forks(home, session), related_to(home, session)
-    return Details(session, parent, *relatives, dict(outcomes))
+    return Details(session, parent, *relatives, dict(outcomes), work_score(session.quality, episodes))

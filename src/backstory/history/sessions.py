@@ -104,6 +104,7 @@ OWN_LOG = """(SELECT path FROM log WHERE log.key = session.log
 
 _BY_KEYS = "session.key IN (SELECT value FROM json_each(?))"
 _WRITTEN = "FROM memory.session_summary AS written WHERE written.agent = session.agent AND written.id = session.id"
+_AGENTS_TITLE = f"iif(goal_clarity IS {Clarity.CLEARER_THAN_TITLE:d}, NULL, nullif(title, ''))"
 # A fork that was only told to go on is named after its origin. That is not stored, so it goes when the origin does.
 _TITLE_OF_ORIGIN = f"""iif(session.relation = 'fork' AND session.goal_clarity = {Clarity.CHORE:d}, (
     SELECT nullif(coalesce(nullif(origin.title, ''), origin.goal), '') FROM session AS origin
@@ -117,7 +118,7 @@ _FIELDS = {
     "project": "nullif(folder.name, '')",
     "author": "nullif(session.author, '')",
     "machine": "nullif(folder.machine, '')",
-    "title": f"coalesce(mark.name, (SELECT written.title {_WRITTEN}), nullif(title, ''), {_TITLE_OF_ORIGIN}, goal)",
+    "title": f"coalesce(mark.name, (SELECT written.title {_WRITTEN}), {_AGENTS_TITLE}, {_TITLE_OF_ORIGIN}, goal)",
     "summary": f"(SELECT summary {_WRITTEN})",
     "first_user_text": "nullif(first_prompt, '')",
     "parent": "nullif(coalesce(own_link.parent_id, parent), '')",

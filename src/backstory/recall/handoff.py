@@ -14,10 +14,10 @@ from backstory.history.decisions.records import Decision
 from backstory.history.decisions.store import decisions_of
 from backstory.history.episodes.outline import Outline, outline_of, what_shipped
 from backstory.history.episodes.records import Claim, Episode
+from backstory.history.episodes.requests import is_routine
 from backstory.history.filters import SessionFilter
 from backstory.history.origins import origin_of
 from backstory.history.sessions import Session, list_sessions
-from backstory.history.summaries import Summary, stored_summary
 
 Style = Literal["markdown", "plain"]
 Sections = dict[str, list[str]]  # each heading's items
@@ -57,7 +57,7 @@ def write_handoff(home: Home, folder: str, session: Session | None = None, style
     still_open = [item.cited() for episode in reversed(outline.episodes) for item in episode.open]
     is_users_own = session.own and session.relation != "child"  # else a teammate or an agent wrote its prompts
     said = _users_words(outline, decisions_of(home, session)) if is_users_own else []
-    lead, rest = _lead(outline, still_open, said, stored_summary(home, session))
+    lead, rest = _lead(outline, still_open, said)
     sections = lead | {
         "It goes on from": _origin(home, session),
         "More of the work": rest,
@@ -71,15 +71,13 @@ def write_handoff(home: Home, folder: str, session: Session | None = None, style
     return Handoff(quoted(redact(text)), len(sessions), goal, still_open)
 
 
-def _lead(
-    outline: Outline, still_open: list[str], said: list[str], summary: Summary | None
-) -> tuple[Sections, list[str]]:
+def _lead(outline: Outline, still_open: list[str], said: list[str]) -> tuple[Sections, list[str]]:
     """The sections that come first, and the items for which they have no room."""
     open_items, more_open = _fitted(still_open, _OPEN_CHARS)
     rules, more_rules = _fitted(said, _RULE_CHARS)
     lead = {"Goal": _goals(outline), _STANDS: ["…"], "Left open": open_items, "The user said on the way": rules}
     room = _LEAD_CHARS - len(QUOTED_HISTORY) - len(_page(outline.session, lead, "markdown"))
-    lead[_STANDS], more = _fitted(_standing(outline, summary), room)
+    lead[_STANDS], more = _fitted(_standing(outline), room)
     return lead, [*(f"Open: {item}" for item in more_open), *(f"The user: {rule}" for rule in more_rules), *more[:8]]
 
 
@@ -88,7 +86,7 @@ def _fitted(items: list[str], room: int) -> tuple[list[str], list[str]]:
     for at, item in enumerate(items):
         room -= len("\n- ")
         if len(item) > room:
-            if room < _SHORTEST_ITEM:
+            if room < max(_SHORTEST_ITEM, len(item) // 2):
                 return items[:at], items[at:]
             text, mark, message = item.rpartition(" (#")
             cut = one_line(text, room - len(mark + message)) + mark + message if mark else one_line(item, room)
@@ -101,34 +99,39 @@ def _goals(outline: Outline) -> list[str]:
     latest = outline.latest
     if not latest:
         return []
-    first = outline.episodes[0]
+    first = next(episode for episode in outline.episodes if episode is latest or not _is_preamble(episode))
     if first is latest:
         return [_goal(latest, 380, outline.session.title)]
     return [f"At first: {_goal(first, 200, outline.session.title)}", f"Lastly: {_goal(latest, 260, '')}"]
 
 
+def _is_preamble(episode: Episode) -> bool:
+    """Whether it only got the session going, as a command that lists what there is to do does."""
+    return not (episode.files or episode.commits) and (is_routine(episode.goal) or episode.goal.startswith("/"))
+
+
 def _goal(episode: Episode, chars: int, title: str) -> str:
     """The goal, and the request at more length."""
     request = episode.request
-    if not request:
+    if not request or is_routine(request.text):
         return episode.goal
     if episode.goal == title or episode.goal.lower()[:40] in request.text.lower():
         return request.cited(chars)
     return f"{episode.goal.rstrip('.。')}. From: {request.cited(max(chars - len(episode.goal), _SHORTEST_ITEM))}"
 
 
-def _standing(outline: Outline, summary: Summary | None) -> list[str]:
+def _standing(outline: Outline) -> list[str]:
     """What came of the work, the most needed first."""
     latest = outline.latest
     if not latest:
         return []
-    items = [f"A model's summary: {one_line(summary.summary, 700)}"] if summary and not summary.outdated else []
-    state = "Done, but for what is left open" if latest.outcome == "done" and latest.open else _OUTCOMES[latest.outcome]
+    items = [f"A model's summary: {one_line(outline.summary, 700)}"] if outline.summary else []
+    state = _state(latest)
     items.append(f"{state}. The agent said: {latest.result.cited(300)}" if latest.result else f"{state}.")
     items += _taken_back(latest) + what_shipped(latest)
     before = [episode for episode in outline.episodes if episode.last < latest.first]
     after = [episode for episode in outline.episodes if episode.first > latest.last]
-    steps = [_step(result, latest) for result in reversed(latest.other_results[-2:])]
+    steps = _steps(latest)
     worked = [episode for episode in reversed(before) if episode.files or episode.commits]
     largest = max(worked, key=lambda episode: len(episode.files), default=None)
     earlier = [
@@ -141,9 +144,20 @@ def _standing(outline: Outline, summary: Summary | None) -> list[str]:
     return items
 
 
-def _step(result: Claim, episode: Episode) -> str:
-    is_later = episode.result is not None and result.message > episode.result.message
-    return f"{'After' if is_later else 'Before'} that: {result.cited(180)}"
+def _state(episode: Episode) -> str:
+    if episode.is_planned and not episode.files:
+        return "Only planned"
+    if episode.outcome == "done" and episode.open:
+        return "Done, but for what is left open"
+    return _OUTCOMES[episode.outcome]
+
+
+def _steps(episode: Episode) -> list[str]:
+    """The last step after the main one, since it may overturn those between, and the last before it."""
+    main = episode.result.message if episode.result else 0
+    later = [f"After that: {step.cited(180)}" for step in episode.other_results if step.message > main]
+    earlier = [f"Before that: {step.cited(180)}" for step in episode.other_results if step.message < main]
+    return [*later[-1:], *earlier[-1:]]
 
 
 def _in_brief(episode: Episode) -> str:

@@ -142,7 +142,7 @@ def _print_details(details: Details) -> None:
     found = details.session
     click.echo(f"{styled(found.title, bold=True)}\n{styled(f'{found.id} · {found.facts()}', dim=True)}")
     cost = found.describe_cost() or "none is recorded"
-    facts = [f"Cost: {cost}", f"Quality: {found.quality}"]
+    facts = [f"Cost: {cost}", f"Quality: {found.quality}", f"Score: {details.score}"]
     if details.outcomes:
         facts.append("Work: " + ", ".join(f"{count} {outcome}" for outcome, count in details.outcomes.items()))
     if found.favourite:

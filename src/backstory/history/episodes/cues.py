@@ -13,7 +13,8 @@ _PAIRS = """继繼 续續 没沒 问問 题題 谢謝 确確 认認 开開 执�
 计計 划畫劃 后後 帮幫 烦煩 这這 个個 样樣 当當 远遠 创創 吗嗎 请請 对對 来來 别別 还還 说說 会會 刚剛 销銷 滚滾 钮鈕
 逻邏 辑輯 机機 为為 么麼 将將 给給 构構 写寫 优優 删刪 须須 标標 换換 让讓 无無 决決 处處 进進 验驗 证證 败敗 办辦
 项項 骤驟 余餘 遗遺 报報 结結 过過 绿綠 关關 暂暫 亲親 启啟 选選 择擇 单單 调調 显顯 设設 务務 总總 运運 议議 范範
-围圍 话話 迁遷 级級 补補 录錄 记記 错錯 误誤 编編 译譯 线線 种種 时時 阶階 态態 状狀 获獲 视視 经經 搁擱 导導 诉訴"""
+围圍 话話 迁遷 级級 补補 录錄 记記
+错錯 误誤 编編 译譯 线線 种種 时時 阶階 态態 状狀 获獲 视視 经經 论論 搁擱 导導 诉訴"""
 _BOTH_SCRIPTS = {ord(forms[0]): forms for forms in _PAIRS.split()}
 _AS_CLASSES = {character: f"[{forms}]" for character, forms in _BOTH_SCRIPTS.items()}
 _CLASS = re.compile(r"(?<!\\)(\[[^\]]*\])")
@@ -102,7 +103,7 @@ OPENS_WITH_CHORE = _any(
     r"(?:create|open|make|raise|do) (?:a|the) (?:new |draft )?(?:pr|pull request|commit)\b",
     r"提交(?:一下|代|并|到)|推送到",
 )
-HANDS_IN = _any(r"\bcommit (?:\w+ ){0,3}(?:and|&|then) push\b")
+HANDS_IN = _any(r"\b(?:commit|merge)\b.{0,60}(?:and|&|then) push\b")
 # A program that drives an agent sends the same long opening to every session, so that opening names none.
 GIVES_ROLE = _any(
     r"\b(?:you(?: are|'re) (?:an?|the) |your (?:name|role) is |act as an? )[^.\n]*", r"你是一[个位名][^。\n]*"
@@ -112,6 +113,13 @@ CONSTRAINS = _any(
     r"|without|only (?:if|when|the|use|do)|after each|make sure)\b",
     r"(?<!\bi )\b(?:don'?t|do not)\b(?! (?:know|see|think))|^(?:only|keep|use|no) ",
     r"不要|不能|不用|不准|别[用改动加]|必须|一定要|只[要用能需做改]|就好|保持|一律|每次",
+)
+
+# A report that something does not work, or a go-ahead, matters no longer once the agent has acted on it.
+PASSING_REMARK = _any(
+    r"\b(?:fail\w*|broken|errors?|crash\w*|stuck|(?:does|do|did|is)(?: not|n'?t) (?:work|open|show))\b",
+    r"^\W*(?:\w+\W+){0,2}(?:go ahead|go for it|sounds (?:good|great)|push|commit)\b",
+    r"失败|报错|不行|没有?[用效]|看不到",
 )
 
 # An order to take work back, and not talk of a feature that undoes things.
@@ -153,13 +161,16 @@ STOCK_TITLE = _any(
 # A sentence that only announces a report, or cheers.
 STOCK = _any(
     r"\W*(?:(?:all |everything(?:'s| is) )?(?:done|good|set|clean|green)|perfect|great|excellent|ok(?:ay)?|summary"
-    r"|(?:summary of |main |key |the )?changes(?: made)?|what (?:I )?(?:changed|did|was done)|verification|notes?|status"
-    r"|(?:here(?:'s| is| are)|let me|now let me) .{0,60}|(?:good|great|nice) (?:catch|call|point|question)(?:, \w+)?"
+    r"|(?:summary of |main |key |the )?changes(?: made)?|what (?:I )?(?:changed|did|was done)|verification|notes?"
+    r"|status|findings|(?:here(?:'s| is| are)|let me|now let me) .{0,60}"
+    r"|(?:good|great|nice) (?:catch|call|point|question|plan|idea)(?:, \w+)?"
     r"|you(?:'re| are) (?:\w+ )?right|sounds good(?:, \w+)?|understood(?:, \w+)?"
     r"|.{0,30}\b(?:tests?|builds?|checks?|everything|all)\b.{0,20}\b(?:pass\w*|clean\w*|green)"
     r"|.{0,25}(?:摘要|总结|整理一下)[^，。]{0,12}|.{0,10}(?:完成|通过|好)了?)\W*",
     r"[\u3400-\u9fff]{1,8}[！～!]\W*",
 )
+DONE_WORDS = _any(r"\b(?:applied|added|created|fixed|opened|updated|finished|complete[d]?|successfully)\b|完成|已")
+CONCLUSION = _any(r"#+ \W*(?:verdict|conclusion|bottom line|tl;?dr|(?:short )?answer|root cause|(?:核心)?结论|根因)\W*")
 NARRATES = _any(r"now (?!retry|you|it|the)|let me|I'll|I'm (?:going|now)|next,", r"现在让|接下来")
 WAITS = _any(
     r"\b(?:waiting (?:on|for)(?! you)|standby|standing by|will (?:\w+ )?(?:continue|report)"
@@ -205,7 +216,8 @@ PUT_OFF = _any(
     r"\bin a (?:later|future) (?:pr|session|change|pass|iteration|phase)\b",
     r"\b(?:worth|needs?|should be) (?:an? )?(?:\w+ ){0,2}(?:separately|later|separate (?:look|fix|pr|issue|ticket))\b",
     r"\bout.of.scope (?:piece|item|part|for (?:now|this))\b",
-    r"\b(?:added|created|filed|opened|captured|logged) (?:\w+ ){0,2}(?:(?:todos?|tickets?) (?:for|to|about)|follow-?up (?:\w+ )?(?:issue|ticket))\b",
+    r"\b(?:added|created|filed|opened|captured|logged) (?:\w+ ){0,2}"
+    r"(?:(?:todos?|tickets?) (?:for|to|about)|follow-?up (?:\w+ )?(?:issue|ticket))\b",
     r"^\W*(?:\w+ )?todos?\b[^.]{0,50}\b(?:added|created|committed|captured|logged)\b",
     r"\b(?:filed|tracked) (?:as|in) (?:issue )?#\d",
     r"延后(?:处理|[到再吧了])|先延后|后续跟进|留[到待给作](?:之后|以后|下次|后续)|(?:之后|以后|下次|后续|稍后)再",
@@ -232,7 +244,8 @@ UNFINISHED = _any(
 # The work was not tried, or a check fails. This also ends when a check passes.
 UNPROVEN = _any(
     rf"(?:{_I_DID_NOT}|{_IS_NOT}){_CHECK}(?! into)",
-    r"\bnot (?:tested|verified|run)\b|\b(?:is|are|remains?|still) (?:still )?un(?:tested|verified|checked)\b",
+    r"(?:^|[(:,—] ?|marked )not (?:tested|verified|run)\b",
+    r"\b(?:is|are|remains?|still) (?:still )?un(?:tested|verified|checked)\b",
     r"\bstill (?:fail(?:s|ing)?|broken|red|aborts|crashes|hangs|times out|(?:does|do|will)(?: not|n't) "
     r"(?:work|pass|build|compile|complete|run|start))\b",
     r"\b(?:still (?:ha(?:s|ve)|reports?|shows?))\b[^.]{0,70}\b(?:failures?|errors?|failing)\b",
@@ -290,7 +303,7 @@ NOTHING_LEFT = _any(
 OFFERS = _any(
     r"\b(?:want me to|would you like|shall I|should I|let me know|say the word|happy to|I can\b(?!'| ?not)"
     r"|optional(?:ly)?|if you(?: want| like| prefer|'d))\b",
-    r"要不要|需要我|要我|要.{0,8}吗",
+    r"要不要|需要我|要我|要[^，。]{0,8}吗",
 )
 LISTS_OPTION = _any(r"(?:skip|leave|defer|keep|option \w)\b")  # as the agent would do, if the user chose it
 SUPPOSES = _any(r"\b(?:if|unless|could|might)\b(?! not|n't)|[?？]$", r"如果|若|可以")

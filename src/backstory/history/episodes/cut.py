@@ -8,7 +8,14 @@ from backstory.core.times import HOUR
 from backstory.history.episodes import cues
 from backstory.history.episodes.open_work import failing_checks, is_cut_short, only_waits, open_work
 from backstory.history.episodes.records import Check, Claim, Episode, Outcome
-from backstory.history.episodes.requests import GOAL_CHARS, QUOTE_CHARS, Request, constraints_in
+from backstory.history.episodes.requests import (
+    GOAL_CHARS,
+    QUOTE_CHARS,
+    Request,
+    constraints_in,
+    names_something,
+    states_a_wish,
+)
 from backstory.history.episodes.reverts import does_work, mark_reverts
 from backstory.history.episodes.turns import Turn
 from backstory.history.episodes.wording import gist, share_in, topic_words
@@ -21,7 +28,8 @@ _MOST_CHECKS = 6
 def cut_episodes(turns: list[Turn], to_do: list[Claim]) -> list[Episode]:
     mark_reverts(turns)
     still_open = open_work(turns, to_do)
-    episodes = [_episode(group) for group in _groups(turns)]
+    failing = failing_checks(turns)
+    episodes = [_episode(group, failing) for group in _groups(turns)]
     for episode in episodes:
         episode.open = [item for item in still_open if episode.first <= item.message <= episode.last]
     return episodes
@@ -80,7 +88,8 @@ def _subject(turn: Turn) -> set[str]:
     return turn.request.topic | topic_words(turn.report.text[:3000] if turn.report else "")
 
 
-def _episode(turns: list[Turn]) -> Episode:
+def _episode(turns: list[Turn], failing: list[Check]) -> Episode:
+    """Tell one piece of work. The `failing` checks are those that still failed when the session ended."""
     request = _main_request(turns)
     standing = [turn for turn in turns if not turn.is_reverted]
     commits = {commit.subject: commit for turn in standing for commit in turn.commits}  # an amended one counts once
@@ -90,7 +99,7 @@ def _episode(turns: list[Turn]) -> Episode:
         first=turns[0].request.message,
         last=turns[-1].last,
         goal="" if goes_on else request.goal,
-        outcome=_outcome(turns),
+        outcome=_outcome(turns, failing),
         ended=turns[-1].ended,
         request=Claim(request.text, request.message) if request.text and not goes_on else None,
         corrections=_corrections(turns, request),
@@ -103,12 +112,22 @@ def _episode(turns: list[Turn]) -> Episode:
         commits=list(commits.values()),
         pull_requests=[opened for turn in turns for opened in turn.pull_requests],
     )
-    if not (request.is_clear and (request.is_instruction or request.is_plan)):  # a commit says it better
-        written = [opened.title for opened in episode.pull_requests] + list(commits)
-        episode.goal = next(filter(None, written), episode.goal)
+    written = [opened.title for opened in episode.pull_requests] + list(commits)
+    if any(written) and not _says_it_best(request, episode):
+        episode.goal = next(filter(None, written))
+        if request.is_template:
+            episode.request = None
     if not episode.goal:
         episode.goal = gist(result.text, GOAL_CHARS) if result else request.goal or "(no prompt)"
     return episode
+
+
+def _says_it_best(request: Request, episode: Episode) -> bool:
+    """Whether a request names the work better than a pull request or a commit. The first of many is only a step."""
+    if request.is_clear and (request.is_instruction or request.is_plan):
+        return True
+    is_stepwise = len(episode.commits) > 2 and not episode.pull_requests
+    return is_stepwise and request.kind == "work" and request.names_subject and not request.is_question
 
 
 def _main_request(turns: list[Turn]) -> Request:
@@ -142,25 +161,29 @@ def _corrections(turns: list[Turn], main: Request) -> list[Claim]:
 
 
 def _constraints(turns: list[Turn]) -> list[Claim]:
+    if not any(turn.edits or turn.plan for turn in turns):  # they were about an answer, or quoted from elsewhere
+        return []
     requests = [turn.request for turn in turns if not turn.is_reverted]
-    said = [Claim(each.text, each.message) for each in requests if not (each.is_plan or each.is_pasted)]
-    said += [claim for turn in turns for claim in turn.feedback]
+    said = [
+        Claim(each.text, each.message) for each in requests if not (each.is_plan or each.is_pasted or each.is_template)
+    ]
+    said += [claim for turn in turns for claim in (*turn.feedback, *turn.answers)]
     found = [Claim(one_line(text, QUOTE_CHARS), each.message) for each in said for text in constraints_in(each.text)]
     return sorted(found, key=attrgetter("message"))
 
 
 def _corrects(request: Request) -> bool:
-    return request.kind != "chore" and not (request.is_question or request.is_pasted or request.is_command)
+    if request.kind == "chore" or request.is_question or request.is_pasted or request.is_command:
+        return False
+    return states_a_wish(request.text) and not cues.PASSING_REMARK.search(request.text[:200])
 
 
 def _results(turns: list[Turn]) -> tuple[Claim | None, list[Claim]]:
     """The agent's account of the main step, and those of the others that still stand. With no change, its answers."""
     working = [turn for turn in turns if does_work(turn)]
-    if working:
-        telling = [turn for turn in working if not turn.is_reverted]
-    else:
-        telling = [turn for turn in turns if turn.request.kind != "chore"] or turns
-    accounts = [(turn, account) for turn in telling if (account := _account(turn, is_last=turn is telling[-1]))]
+    accounts = _accounts([turn for turn in working if not turn.is_reverted])
+    if not accounts and not any(turn.is_reverted for turn in working):
+        accounts = _accounts([turn for turn in turns if not _is_formality(turn)]) or _accounts(turns)
     if not accounts:
         return None, []
     # A command that follows the work only polishes it. Of two steps of like size, the later one stands.
@@ -170,6 +193,15 @@ def _results(turns: list[Turn]) -> tuple[Claim | None, list[Claim]]:
     return main, [account for _, account in accounts if account is not main]
 
 
+def _is_formality(turn: Turn) -> bool:
+    """Whether it is a chore that only handed work in, or needed no work. An "ok" may set the real work going."""
+    return turn.request.kind == "chore" and (turn.is_shipped or not turn.has_calls)
+
+
+def _accounts(turns: list[Turn]) -> list[tuple[Turn, Claim]]:
+    return [(turn, account) for turn in turns if (account := _account(turn, is_last=turn is turns[-1]))]
+
+
 def _account(turn: Turn, *, is_last: bool) -> Claim | None:
     """What the agent reported or, if the last turn has no report, said last in mid-work."""
     said = turn.remark if is_last else None
@@ -177,10 +209,11 @@ def _account(turn: Turn, *, is_last: bool) -> Claim | None:
         said = turn.report
     if said is None or said.text.endswith((":", "：")) or cues.NARRATES.match(said.text):
         return None
-    return Claim(gist(said.text, QUOTE_CHARS), said.message)
+    told = gist(said.text, QUOTE_CHARS)
+    return Claim(told, said.message) if names_something(told) else None
 
 
-def _outcome(turns: list[Turn]) -> Outcome:
+def _outcome(turns: list[Turn], failing: list[Check]) -> Outcome:
     working = [turn for turn in turns if does_work(turn)]
     if working and all(turn.is_reverted for turn in working):
         return "reverted"
@@ -188,7 +221,8 @@ def _outcome(turns: list[Turn]) -> Outcome:
     is_shipped_since = any(turn.is_shipped for turn in turns if turn.last >= last.last)
     if is_cut_short(last) and not is_shipped_since and (last is turns[-1] or not turns[-1].is_finished):
         return "interrupted"
-    if (working and failing_checks(turns)) or (last.report and cues.GAVE_UP.search(last.report.text[:400])):
+    fails = any(check in failing for turn in turns for check in turn.checks)
+    if (working and fails) or (last.report and cues.GAVE_UP.search(last.report.text[:400])):
         return "failed"
     if last.plan and not last.is_plan_begun and not is_shipped_since:
         return "unknown"

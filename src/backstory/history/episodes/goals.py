@@ -8,7 +8,7 @@ from backstory.agents.base.tool_names import ToolNames
 from backstory.history.episodes.actions import commits_in, pull_requests_in
 from backstory.history.episodes.compactions import request_behind, summary_in
 from backstory.history.episodes.records import Clarity
-from backstory.history.episodes.requests import plan_in, request_in
+from backstory.history.episodes.requests import Request, plan_in, request_in
 
 _LONGEST_LATER_PROMPT = 400  # longer ones are seldom clear, and take the most time to read
 
@@ -31,13 +31,19 @@ def clearest_goal(entries: Iterable[Entry], tools: ToolNames, goal: str, clarity
 
 def _goals_in(entry: Entry, prose: list[Prose], *, is_opening: bool) -> Iterator[tuple[str, Clarity]]:
     summary = summary_in(prose) if is_opening else None
-    if request := request_behind(summary) if summary else request_in(entry, prose) or plan_in(prose):
-        if request.is_clear and (request.is_plan or is_opening):
-            yield request.goal, Clarity.CLEAR
-        elif (request.is_instruction and request.kind == "work" and (request.is_clear or is_opening)) or (is_opening and request.names_subject):
-            yield request.goal, Clarity.INSTRUCTION
-        else:
-            yield request.goal, Clarity.CHORE if request.kind == "chore" else Clarity.VAGUE
+    request = request_behind(summary) if summary else request_in(entry, prose) or plan_in(prose)
+    if request:
+        yield request.goal, _clarity(request, is_opening=is_opening)
     elif entry.call and prose:
         yield from ((opened.title, Clarity.CLEAR) for opened in pull_requests_in(entry.call, prose))
         yield from ((commit.subject, Clarity.CLEAR) for commit in commits_in(entry.call, prose))
+
+
+def _clarity(request: Request, *, is_opening: bool) -> Clarity:
+    if request.kind != "work":
+        return Clarity.CHORE if request.kind == "chore" else Clarity.VAGUE
+    if request.is_clear and (request.is_plan or is_opening):
+        return Clarity.CLEAR
+    if is_opening:  # a later step must not displace a request that names the subject
+        return Clarity.INSTRUCTION if request.is_instruction or request.names_subject else Clarity.VAGUE
+    return Clarity.INSTRUCTION if request.is_instruction and request.is_clear else Clarity.VAGUE

@@ -13,7 +13,7 @@ from backstory.history.episodes.wording import is_listed, joined, prose_lines, s
 Kind = Literal["put_off", "unfinished", "next_step", "unproven", "left_to_user", "to_try"]
 
 _CHARS = 300
-_STANDS_ALONE = 3  # words of a subject; a sentence with fewer needs the one before it
+_STANDS_ALONE = 2  # words of a subject; a sentence with fewer needs the one before it
 _QUOTATION = lazy_pattern(r"`[^`]*\s[^`]*`|\"[^\"]*\"|“[^”]*”|「[^」]*」")
 _CLAUSE_ENDS = lazy_pattern(r"(?:[—;，；]| -|, (?:but|so)) *$")
 _COLON = lazy_pattern(r"\s*[:：]\s*")

@@ -7,14 +7,16 @@ from backstory.core.text import one_line, plural
 from backstory.history.episodes.records import Episode
 from backstory.history.episodes.store import episodes_of
 from backstory.history.sessions import Session
+from backstory.history.summaries import stored_summary
 
-_RESULT_CHARS = 240
+_RESULT_CHARS, _SUMMARY_CHARS = 240, 700
 _NAMED = 3  # commits
 
 
 class Outline(Struct):
     session: Session
     episodes: list[Episode]
+    summary: str = ""  # a model's, if one was stored and the session has not grown since
 
     @property
     def files(self) -> list[str]:
@@ -24,17 +26,20 @@ class Outline(Struct):
 
     @property
     def latest(self) -> Episode | None:
-        """The last episode that changed something, or else the last."""
-        worked = [episode for episode in self.episodes if episode.files or episode.commits]
+        """The last episode that changed something or planned to, or else the last."""
+        worked = [episode for episode in self.episodes if episode.files or episode.commits or episode.is_planned]
         return next(reversed(worked or self.episodes), None)
 
     def describe(self) -> str:
         blocks = ["\n  ".join([episode.heading(), *_details(episode)]) for episode in self.episodes]
+        if self.summary:
+            blocks.insert(0, f"A model's summary: {one_line(self.summary, _SUMMARY_CHARS)}")
         return "\n".join(blocks) or "This session has no messages."
 
 
 def outline_of(home: Home, session: Session) -> Outline:
-    return Outline(session, episodes_of(home, session))
+    stored = stored_summary(home, session)
+    return Outline(session, episodes_of(home, session), stored.summary if stored and not stored.outdated else "")
 
 
 def what_shipped(episode: Episode) -> list[str]:

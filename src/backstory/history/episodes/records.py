@@ -25,6 +25,7 @@ class Clarity(IntEnum):
     VAGUE = 2  # a request that points at its subject, or buries it
     INSTRUCTION = 3  # a long one, or a later one, which may be no more than a step of the work
     CLEAR = 4
+    CLEARER_THAN_TITLE = 5  # clear, and the agent's own title names no work
 
 
 class Claim(Struct, frozen=True):
@@ -77,6 +78,11 @@ class Episode(Struct, kw_only=True):
     commits: list[Commit] = []
     pull_requests: list[PullRequest] = []
     open: list[Claim] = []  # still open when the session ended
+
+    @property
+    def is_planned(self) -> bool:
+        """Whether it ends with a plan that was not begun."""
+        return any(item.text.startswith((UNBEGUN_PLAN, HANDED_PLAN)) for item in self.open)
 
     def heading(self) -> str:
         return f"#{self.first}-{self.last} {self.goal} ({self.outcome})"

@@ -36,11 +36,13 @@ _PROMPT_LINE = lazy_pattern(
     r"[❯➜%] |\$|\w+=\S|\S+@\S+ |\[|\{|at \S+[:(]|File \"|\d+[-:/]\d+|--?\w|\w+: ?(?:error|warning)\b"
 )
 _DOCUMENT = lazy_pattern(
-    r"@?(?:\S*[/\\])?[\d_-]*(?P<name>[^\s/\\]+?)(?:\.\w{1,4})?[.…]*"
+    r"(?=\S*[-_./\\]\w)@?(?:\S*[/\\])?[\d_-]*(?P<name>[^\s/\\]+?)(?:\.\w{1,4})?[.…]*"
 )  # without its folders and date
 _FOLDERS = lazy_pattern(r"(?<!\S)(?=\S{40})@?[~.\w-]*/(?:[\w.-]+/)+(?=\w)")
 _TICKET = lazy_pattern(r"https?://\S+/(?:issues|pull|merge_requests)/(\d+)[\w/#-]*")
 _RUNS_ON = lazy_pattern(r"(?<=\d) (?=I(?:['’]d| would| want| need) )")  # after a link, people leave out the full stop
+_FIRST_ITEM = lazy_pattern(r"[:：] ?1\.$")  # of a list that follows on the same line
+_LINK = lazy_pattern(r"https?://\S+")
 _ADDRESS = lazy_pattern(r"https?://\S+|(?<!\S)@?[~./\w-]*/[\w./-]+")
 
 
@@ -57,10 +59,11 @@ class Request(Struct, frozen=True):
     is_plan: bool = False
     is_pasted: bool = False  # it holds no words of the user's own
     is_command: bool = False  # a slash command, with no sentence after it
+    is_template: bool = False  # a long one that opens by giving the agent a role, as those that programs send do
 
     @property
     def names_subject(self) -> bool:
-        return self.kind == "work" and not self.is_command and topic_size(self.goal[:_TITLE_WIDTH]) >= 4
+        return not (self.is_command or self.is_template) and topic_size(self.goal[:_TITLE_WIDTH]) >= 4
 
     @property
     def topic(self) -> set[str]:
@@ -80,7 +83,7 @@ def request_in(entry: Entry, prose: list[Prose]) -> Request | None:
 
 def task_in(prompt: str) -> Request | None:
     """The masked start of a prompt that names a subject. An approval, a chore or a few words of reaction has none."""
-    typed = re.sub(r"https?://\S+", "", masked(without_attachments(prompt))).strip()[:_TASK_CHARS]
+    typed = _LINK.sub("", masked(without_attachments(prompt))).strip()[:_TASK_CHARS]
     if re.match(r"/[\w:-]+(?:\s|$)", typed):  # a slash command's name is no subject
         typed = "".join(typed.split(maxsplit=1)[1:])
     if not typed or typed.startswith("<"):  # agents send their own notices as prompts, in tags
@@ -120,11 +123,12 @@ def _plan(text: str, message: int) -> Request | None:
 
 def _command_request(name: str, argument: str, message: int) -> Request:
     """A slash command. A sentence after it is the request; else its name and its document say the most."""
-    if topic_size(_ADDRESS.sub("", argument)) >= 3:
+    document = _DOCUMENT.fullmatch(argument)
+    if not document and topic_size(_ADDRESS.sub("", argument)) >= 3:
         return typed_request(argument, message)
     line = one_line(f"/{name} {argument}", QUOTE_CHARS)
     verb = re.sub(r"[-_]", " ", name.rpartition(":")[2])
-    if (document := _DOCUMENT.fullmatch(argument)) and topic_size(document["name"]) >= 2:
+    if document and topic_size(document["name"]) >= 2:
         goal = f"{verb.capitalize()}: {document['name']}"
         return Request(message, "work", line, one_line(goal, GOAL_CHARS), is_clear=True, is_instruction=True)
     is_chore = not topic_size(f"{verb} {argument}") or "commit" in verb
@@ -148,15 +152,12 @@ def typed_request(typed: str, message: int) -> Request:
     goal = _main_clause(first) if topic_size(first) >= 3 or not others else f"{first} {others[0]}"
     # A statement that opens a long prompt is mostly background, and the request comes after it.
     is_clear = (instructs or is_question or len(said) <= 2) and _is_clear(goal)
-    if not _names_subject(first) and not instructs and (wish := next(filter(_stands_alone, map(_bare, others)), None)):
+    if topic_size(_ADDRESS.sub("", first)) < 2 and (wish := next(filter(_stands_alone, map(_bare, others)), None)):
         goal, is_clear, instructs = _main_clause(wish), True, True
-    is_clear = is_clear and kind == "work" and not has_role(typed)
-    return Request(message, kind, text, one_line(goal, GOAL_CHARS), is_clear, is_question, instructs)
-
-
-def has_role(prompt: str) -> bool:
-    """Whether a long prompt opens by giving the agent a role, as those that programs send do."""
-    return len(prompt) > QUOTE_CHARS and cues.GIVES_ROLE.search(prompt[:200]) is not None
+    is_template = len(typed) > QUOTE_CHARS and cues.GIVES_ROLE.search(typed[:200]) is not None
+    is_clear = is_clear and kind == "work" and not is_template
+    goal = one_line(_FIRST_ITEM.sub("", goal), GOAL_CHARS)
+    return Request(message, kind, text, goal, is_clear, is_question, instructs, is_template=is_template)
 
 
 def _shortened(sentence: str) -> str:
@@ -203,7 +204,8 @@ def _kind(text: str, *, opens_with_output: bool) -> Kind:
         return "chore"
     points_back = size <= 3 and cues.POINTS_BACK.search(text)
     hands_in = cues.HANDS_IN.search(text) and not cues.INSTRUCTS.match(text)
-    if opens_with_output or cues.REACTS.match(text) or points_back or hands_in:
+    goes_on = any(map(cues.GOES_ON.fullmatch, sentences(text)[1:3]))
+    if goes_on or opens_with_output or cues.REACTS.match(text) or points_back or hands_in:
         return "reaction"
     return "work"
 
@@ -211,9 +213,14 @@ def _kind(text: str, *, opens_with_output: bool) -> Kind:
 def constraints_in(said: str) -> list[str]:
     """The sentences in which the user says how the work must or must not be done."""
     parts = [part for sentence in sentences(said) for part in sentence.split("; ")]
-    return [
-        part for part in parts if cues.CONSTRAINS.search(part) and not cues.ASKS.match(part) and not is_routine(part)
-    ]
+    return [part for part in parts if cues.CONSTRAINS.search(part) and states_a_wish(part)]
+
+
+def states_a_wish(said: str) -> bool:
+    """Whether it may bind later work, unlike a question, a chore, or the stump of a sentence that was cut."""
+    is_question = cues.ASKS.match(said) or (said.endswith(("?", "？")) and not cues.PLEASANTRY.match(said))
+    is_stump = said.endswith("…") and topic_size(said) < 4
+    return not (is_question or is_stump or is_routine(said))
 
 
 def is_routine(text: str) -> bool:
@@ -223,13 +230,14 @@ def is_routine(text: str) -> bool:
 
 
 def _is_clear(goal: str) -> bool:
-    return _width(goal) <= GOAL_CHARS and _names_subject(goal)
-
-
-def _names_subject(goal: str) -> bool:
     """Whether a line names its subject early enough to be a title, and does not just point at one."""
     opening = _ADDRESS.sub("", goal[:_TITLE_WIDTH])
-    return topic_size(opening) >= (4 if cues.POINTS_AT.match(goal) else 2)
+    return _width(goal) <= GOAL_CHARS and topic_size(opening) >= (4 if cues.POINTS_AT.match(goal) else 2)
+
+
+def names_something(text: str) -> bool:
+    """Whether it says more than that something was done."""
+    return topic_size(_LINK.sub("", cues.DONE_WORDS.sub("", text))) > 0
 
 
 def _width(text: str) -> int:

@@ -13,11 +13,13 @@ from backstory.core.home import Home
 from backstory.core.paths import is_windows_path, relative
 from backstory.core.redaction import redact
 from backstory.core.text import short_id
+from backstory.core.times import to_milliseconds
 from backstory.history.chunks import chunk_keys, session_entries
 from backstory.history.derived import Derived
 from backstory.history.episodes.cut import cut_episodes
 from backstory.history.episodes.records import HANDED_PLAN, UNBEGUN_PLAN, VERSION, Claim, Episode
 from backstory.history.episodes.turns import Turn, read_turns
+from backstory.history.family import HIDDEN_KEYS, PARENT_KEY
 from backstory.history.sessions import Session
 from backstory.history.store import reader
 
@@ -40,7 +42,22 @@ def episodes_of(home: Home, session: Session) -> list[Episode]:
     episodes = [episode for episode in EPISODES.of(home, session.key) if episode.last > session.inherited]
     for episode in episodes:
         episode.open = [_with_successor(home, session, item) for item in episode.open]
+    if episodes and not episodes[0].request and session.relation == "fork":
+        episodes[0].goal = _goal_of_origin(home, session) or episodes[0].goal
     return episodes
+
+
+def _goal_of_origin(home: Home, session: Session) -> str:
+    """What a fork's origin was working on when it began. That is not stored, so it goes when the origin does."""
+    sql = f"""SELECT origin.key FROM session JOIN session AS origin ON origin.key = {PARENT_KEY}
+              WHERE session.key = ? AND origin.folder = session.folder AND origin.key NOT IN ({HIDDEN_KEYS})"""
+    origin = value(reader(home), sql, session.key)
+    if origin is None:
+        return ""
+    started = to_milliseconds(session.started)
+    asked = [episode for episode in EPISODES.of(home, origin) if episode.request]
+    before = [episode for episode in asked if episode.ended // 1000 <= started // 1000] or asked[:1]
+    return before[-1].goal if before else ""
 
 
 def _with_successor(home: Home, session: Session, item: Claim) -> Claim:

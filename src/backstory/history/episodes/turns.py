@@ -11,11 +11,11 @@ from backstory.agents.base.prose import Prose, prose_in
 from backstory.agents.base.records import Call, Entry
 from backstory.agents.base.tool_names import ToolNames
 from backstory.agents.base.tools import edits_made
-from backstory.core.text import one_line
+from backstory.history.episodes import cues
 from backstory.history.episodes.actions import check_run_by, commits_in, pull_requests_in, refusal_in, ships
 from backstory.history.episodes.compactions import pending_in, request_behind, summary_in
 from backstory.history.episodes.records import Check, Claim, Commit, PullRequest
-from backstory.history.episodes.requests import Request, is_routine, plan_in, request_in
+from backstory.history.episodes.requests import Request, plan_in, request_in
 from backstory.history.episodes.wording import masked
 
 # A path as the project knows it, or None for one that lies outside.
@@ -30,7 +30,8 @@ class Turn(Struct, kw_only=True):
     started: int
     last: int
     ended: int
-    feedback: list[Claim] = []  # what the user answered, or said on declining a call or a plan
+    feedback: list[Claim] = []  # what the user said on declining a call or a plan
+    answers: list[Claim] = []  # to the questions that the agent asked with a tool
     plan: Request | None = None  # the latest that the agent proposed
     is_plan_begun: bool = False
     pending: list[Claim] | None = None  # by the last summary that was written in it, on compacting
@@ -64,6 +65,8 @@ def read_turns(entries: Iterable[Entry], tools: ToolNames, in_project: InProject
         if reply and entry.role != "thinking":
             _add_reply(turns[-1], reply, hands_back=not (entry.call or entry.role == "assistant"))
             reply = None
+        if request and turns and not turns[-1].is_finished and cues.GOES_ON.fullmatch(request.text):
+            request = None  # the turn was only held up
         if request or (not turns and (summary or entry.role in ("assistant", "tool"))):
             request = request or Request(entry.number, "chore", "", "")
             turns.append(Turn(request=request, started=entry.time, last=entry.number, ended=entry.time))
@@ -76,7 +79,8 @@ def read_turns(entries: Iterable[Entry], tools: ToolNames, in_project: InProject
             turn.is_shipped = False
         if summary:
             turn.pending = pending_in(summary)
-        turn.feedback += [_as_claim(piece) for piece in prose if _is_feedback(piece)]
+        turn.feedback += [Claim(masked(piece.text), piece.message) for piece in prose if piece.kind == "feedback"]
+        turn.answers += [Claim(masked(piece.text), piece.message) for piece in prose if piece.kind == "answer"]
         if entry.role == "assistant":
             reply = entry
         elif entry.call:
@@ -97,15 +101,6 @@ def _steps_left(to_do: ToDoList, turns: list[Turn]) -> list[Claim]:
     last_work = max((turn.last for turn in turns if turn.files and turn.is_finished), default=0)
     steps = [Claim(masked(step), message) for step, message in to_do.unfinished()]
     return [step for step in steps if to_do.is_kept_up or step.message > last_work]
-
-
-def _is_feedback(said: Prose) -> bool:
-    return said.kind == "feedback" or (said.kind == "answer" and not is_routine(said.text))
-
-
-def _as_claim(said: Prose) -> Claim:
-    text = masked(said.text)
-    return Claim(f"{text} (asked: {one_line(masked(said.question), 70)})" if said.question else text, said.message)
 
 
 def _add_reply(turn: Turn, reply: Entry, *, hands_back: bool) -> None:

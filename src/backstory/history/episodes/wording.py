@@ -65,10 +65,12 @@ def joined(parts: list[str], limit: int) -> str:
 
 
 def gist(reply: str, limit: int) -> str:
-    """What a reply says first, without its stock phrases."""
-    said = [sentence for line in prose_lines(reply) for sentence in sentences(line)][:40]
-    telling = [sentence for sentence in said if not cues.STOCK.fullmatch(sentence)]
-    return joined(telling or said, limit)
+    """A reply's conclusion, or else what it says first, without headings, stock phrases and offers."""
+    lines = prose_lines(reply)
+    start = next((at for at, line in enumerate(lines[:-1]) if cues.CONCLUSION.fullmatch(line)), 0)
+    body = [line for line in lines[start:] if not line.startswith("#")] or lines
+    said = [sentence for line in body for sentence in sentences(line)][:40]
+    return joined([each for each in said if not (cues.STOCK.fullmatch(each) or cues.OFFERS.match(each))], limit)
 
 
 def last_words(reply: str, limit: int) -> str:

@@ -15,6 +15,7 @@ from backstory.history.episodes.records import Episode
 from backstory.history.episodes.requests import is_routine
 from backstory.history.episodes.store import EPISODES, episodes_of
 from backstory.history.filters import SessionFilter
+from backstory.history.quality import work_score
 from backstory.history.sessions import Session, list_sessions
 from backstory.history.store import reader
 from backstory.recall.briefing.for_task import OUTCOMES, told_files
@@ -49,9 +50,10 @@ def choose_latest(home: Home, filters: SessionFilter, sort_by: Order, seconds: f
     """Choose what to tell. Sessions that were never read before are read for about `seconds`, the latest first."""
     recent = list_sessions(home, filters, limit=_MOST_SESSIONS if sort_by == "recency" else _CANDIDATES_BY_SCORE)
     sessions = recent.sessions
-    if sort_by == "score":
-        sessions = sorted(sessions, key=lambda session: -session.quality)[:_MOST_SESSIONS]
     for_goals, for_rules = Allowance(seconds * 0.6), Allowance(seconds)
+    if sort_by == "score":
+        scores = {each.key: work_score(each.quality, _episodes_within(home, each, for_goals)) for each in sessions}
+        sessions = sorted(sessions, key=lambda session: -scores[session.key])[:_MOST_SESSIONS]
     goals = [goal for session in sessions for goal in _goals_of(home, session, for_goals)]
     for goal in goals:
         goal.is_carried_on = _is_carried_on(goal, goals)
@@ -65,11 +67,16 @@ def choose_latest(home: Home, filters: SessionFilter, sort_by: Order, seconds: f
     )
 
 
+def _episodes_within(home: Home, session: Session, allowance: Allowance) -> list[Episode]:
+    """The session's episodes, or none if there is no time to work them out."""
+    if EPISODES.stored(reader(home), session.key) is None and not allowance.covers(session.entries):
+        return []
+    return episodes_of(home, session)
+
+
 def _goals_of(home: Home, session: Session, allowance: Allowance) -> list[Goal]:
     """A session's last pieces of work. Questions count only in a session that did nothing else, and chores never."""
-    if EPISODES.stored(reader(home), session.key) is None and not allowance.covers(session.entries):
-        return [Goal(session, None)]
-    episodes = episodes_of(home, session)
+    episodes = _episodes_within(home, session, allowance)
     if not episodes:
         return [Goal(session, None)]
     worked = [episode for episode in episodes if episode.files or episode.open or episode.outcome == "failed"]
