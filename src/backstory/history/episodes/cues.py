@@ -33,7 +33,7 @@ _FILLER = """back resume sorry again ahead all already alright anything awesome 
 else everything exactly exit fine first get go going good got great hello hey hi hmm just keep kindly last lets let
 lgtm like ll look looks lot makes make maybe more need needs next nice no nope not now off ok okay one option out over
 perfect please pls plz proceed quit re really right same see sense sounds start stuff sure take thank thanks thing
-things think thx too try up use ve want way well works yea yeah yep yes yet yup carry pick left retry"""
+things think thx too try up use ve want way well works yea yeah yep yes yet yup carry pick left retry ones still"""
 _ROUTINE = """finalize verify add address amend apply auto branch branches build change changes check checkout checks
 ci clean cleanup code comment comments commit commits committed conflict conflicts create current diff draft execute
 feedback fix fixes fmt force format formatting git gh implement implementation issue issues latest lint linter linting
@@ -105,9 +105,7 @@ OPENS_WITH_CHORE = _any(
 )
 HANDS_IN = _any(r"\b(?:commit|merge)\b.{0,60}(?:and|&|then) push\b")
 # A program that drives an agent sends the same long opening to every session, so that opening names none.
-GIVES_ROLE = _any(
-    r"\b(?:you(?: are|'re) (?:an?|the) |your (?:name|role) is |act as an? )[^.\n]*", r"你是一[个位名][^。\n]*"
-)
+GIVES_ROLE = _any(r"\b(?:you(?: are|'re) (?:\w+, )?(?:an?|the) |your (?:name|role) is |act as an? )", r"你是一[个位名]")
 CONSTRAINS = _any(
     r"\b(?:never|always|must|shouldn'?t|should (?:not|only|have no)|no need|rather (?:not|than)|prefer|instead of"
     r"|without|only (?:if|when|the|use|do)|after each|make sure)\b",
@@ -188,7 +186,8 @@ SAYS_UNDONE = _any(
 )
 SAYS_NOT_UNDONE = _any(r"(?:\b(?:not|nothing|never)|n't)\b[^.]{0,20}\b(?:reverted|undone|rolled back|restored)\b")
 ALL_WELL = _any(
-    r"\b(?:pass(?:es|ed|ing)?|green|clean(?:ly)?|pre-?existing|unrelated|as expected)\b", r"通过|全绿|既有|无关"
+    r"\b(?:pass(?:es|ed|ing)?|green|clean(?:ly)?|verified|pre-?existing|unrelated|as expected)\b",
+    r"通过|全绿|既有|无关",
 )
 STILL_FAILS = _any(r"still fail", r"[仍还].{0,2}失败")
 
@@ -215,10 +214,10 @@ PUT_OFF = _any(
     r"\b(?:I|we)(?:'ll| will)\b[^.]{0,80}\b(?:later|next time|tomorrow)\b",
     r"\bin a (?:later|future) (?:pr|session|change|pass|iteration|phase)\b",
     r"\b(?:worth|needs?|should be) (?:an? )?(?:\w+ ){0,2}(?:separately|later|separate (?:look|fix|pr|issue|ticket))\b",
-    r"\bout.of.scope (?:piece|item|part|for (?:now|this))\b",
+    r"\bout.of.scope (?:piece|item|part|for now)\b",
     r"\b(?:added|created|filed|opened|captured|logged) (?:\w+ ){0,2}"
     r"(?:(?:todos?|tickets?) (?:for|to|about)|follow-?up (?:\w+ )?(?:issue|ticket))\b",
-    r"^\W*(?:\w+ )?todos?\b[^.]{0,50}\b(?:added|created|committed|captured|logged)\b",
+    r"^\W*(?:\w+ )?todos?\b[^.]{0,50}\b(?:added|created|committed|captured|logged|saved)\b|^new todo\b",
     r"\b(?:filed|tracked) (?:as|in) (?:issue )?#\d",
     r"延后(?:处理|[到再吧了])|先延后|后续跟进|留[到待给作](?:之后|以后|下次|后续)|(?:之后|以后|下次|后续|稍后)再",
     r"[先暂]时?(?:不做|不处理|搁置)",
@@ -248,7 +247,7 @@ UNPROVEN = _any(
     r"\b(?:is|are|remains?|still) (?:still )?un(?:tested|verified|checked)\b",
     r"\bstill (?:fail(?:s|ing)?|broken|red|aborts|crashes|hangs|times out|(?:does|do|will)(?: not|n't) "
     r"(?:work|pass|build|compile|complete|run|start))\b",
-    r"\b(?:still (?:ha(?:s|ve)|reports?|shows?))\b[^.]{0,70}\b(?:failures?|errors?|failing)\b",
+    r"\bstill (?:has|have|reports|shows|hits|throws)\b[^.]{0,70}\b(?:failures?|errors?|failing|timeouts?)\b",
     r"\b(?:needs?|requires?|awaits?|ready for|pending) (?:an? )?manual (?:\w+ )?(?:test|verif|check|QA)",
     r"(?:尚未|还没有?|还未|未经|没有?|无法|没办法|未能)(?:实际|实机|在.{1,12})?(?:验证|测试过|实测|跑过?测)",
     r"仍然?(?:失败|报错)|待(?:验证|测试)",
@@ -279,12 +278,13 @@ ASKS_TO_CHOOSE = _any(
 _KIND = r"(?:(?:suggested|recommended|known|still|intentionally|deliberately|explicitly|other|one|two|three) )*"
 _ASIDE = r"\s*(?:\([^)]*\)|（[^）]*）)?"
 PUT_OFF_HEADING = _any(
-    rf"\W*{_KIND}(?:deferred|postponed|follow-?ups?|left for later|future work)"
+    rf"\W*{_KIND}(?:deferred|postponed|follow-?ups?|(?:left|noted|saved) for later|future work)"
     rf"(?: {_NOUN}| (?:to|for) .{{1,30}})?{_ASIDE}",
     rf"\W*(?:后续(?:工作|事项|跟进)|延后(?:处理|项目?)?|遗留问题){_ASIDE}",
 )
 UNFINISHED_HEADING = _any(
-    rf"\W*{_KIND}(?:next steps?|to-?dos?|(?:remaining|outstanding|open|pending|unresolved)(?: \w+)??(?: {_NOUN})?"
+    rf"\W*{_KIND}(?:next (?:steps?|up)|up next|to-?dos?"
+    rf"|(?:remaining|outstanding|open|pending|unresolved)(?: \w+)??(?: {_NOUN})?"
     r"|(?:what(?:'s| is| was) )?not (?:yet )?(?:done|implemented|addressed|fixed|tested|verified|run)(?: yet)?"
     r"|(?:still|left) to do|what(?:'s| is) (?:left|next|missing)|what remains|known (?:issues?|gaps?)|blockers?|blocked"
     r"|what I (?:did not|didn't|could not|couldn't) do|what you (?:\w+ )?need to do|actions? (?:needed|required)"
@@ -297,7 +297,7 @@ UNFINISHED_HEADING = _any(
 NOTHING_LEFT = _any(
     r"\b(?:no|nothing|none|zero|without)\b(?:\W+\w+){0,3}\W+"
     r"(?:left|remain|follow|open|outstanding|pending|still|deferred|needed|todo)",
-    r"^\W*(?:none|nothing|n/a)\b|\b(?:not|n't) needed\b|\bno need\b",
+    r"^\W*(?:none|nothing|n/a|no (?:further|more|other))\b|\b(?:not|n't) needed\b|\bno need\b",
     r"^\W*(?:无(?!法)|空\W*$)|[没无]有?.{0,6}(?:剩|待|未完成|遗留|需手动)|不需要|无需",
 )
 OFFERS = _any(
@@ -305,11 +305,12 @@ OFFERS = _any(
     r"|optional(?:ly)?|if you(?: want| like| prefer|'d))\b",
     r"要不要|需要我|要我|要[^，。]{0,8}吗",
 )
+EXPLAINS_USE = _any(r"(?:to|you can|the|this|I)\b")  # prose under "Next steps" that is no step
 LISTS_OPTION = _any(r"(?:skip|leave|defer|keep|option \w)\b")  # as the agent would do, if the user chose it
 SUPPOSES = _any(r"\b(?:if|unless|could|might)\b(?! not|n't)|[?？]$", r"如果|若|可以")
 # It tells of the fault that was mended, or of what the code does in some case.
 DESCRIBES = _any(
-    r"\b(?:previously|originally|used to|no longer|root cause|the (?:bug|problem|issue|cause) was)\b|^before:",
+    r"\b(?:previously|originally|used to|no longer|but now|root cause|the (?:bug|problem|issue|cause) was)\b|^before:",
     r"\b(?:when|whenever|while|if|unless|that|which|whose|where|until)\b[^,;—]{0,50}(?:\bnot|n't|\bstill)\b(?! need)",
     r"^(?:add|fix|remov|updat|chang|replac|handl|implement|resolv)ed\b(?!.*(?:\bbut\b|[;—]))",
     r"原本|之前|根因|导致|[当若].{0,20}时",

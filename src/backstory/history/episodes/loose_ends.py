@@ -66,10 +66,10 @@ def _under_heading(heading: str, below: list[str]) -> list[str]:
     """The list under a heading, or else its one line. A heading that is itself in a list has nothing under it."""
     if is_listed(heading):
         return []
-    listed = list(takewhile(is_listed, below))
-    if listed or _NEXT.search(heading):  # prose under "Next steps" mostly tells how to use the work
+    if listed := list(takewhile(is_listed, below)):
         return listed
-    return [line for line in below[:1] if not line.startswith("#")]
+    is_about_use = _NEXT.search(heading) and below and cues.EXPLAINS_USE.match(below[0])
+    return [] if is_about_use else [line for line in below[:1] if not line.startswith("#")]
 
 
 def _names_work(item: str) -> bool:
@@ -103,7 +103,8 @@ def _kind_of_sentence(sentence: str) -> Kind | None:
     if cues.ASKS_TO_TRY.search(own):
         return "to_try"
     if offer := cues.OFFERS.search(own):  # only what is stated before it counts
-        own = own[: offer.start()] if _CLAUSE_ENDS.search(own[: offer.start()]) else ""
+        before = own[: offer.start()]
+        own = before if _CLAUSE_ENDS.search(before) or cues.OPENS_WITH_CONDITION.match(offer[0]) else ""
     if cues.NOTHING_LEFT.search(own) or own.endswith(("?", "？")):
         return None
     if cues.OPENS_WITH_CONDITION.match(own) or cues.LISTS_OPTION.match(own):

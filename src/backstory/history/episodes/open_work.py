@@ -86,7 +86,7 @@ def _cut_short(turn: Turn) -> Iterator[Claim]:
         yield Claim(f'{how} in mid-work, after: "{last_words(said.text, 200)}"', said.message)
     elif turn.has_calls:
         yield Claim(f"{how} in mid-work on: {request.goal}", turn.last)
-    elif request.text and not turn.pending:
+    elif request.text and not (turn.pending or request.is_command):
         yield Claim(f'The last request has no reply: "{one_line(request.text, 200)}"', request.message)
 
 

@@ -38,7 +38,7 @@ _PROMPT_LINE = lazy_pattern(
 _DOCUMENT = lazy_pattern(
     r"(?=\S*[-_./\\]\w)@?(?:\S*[/\\])?[\d_-]*(?P<name>[^\s/\\]+?)(?:\.\w{1,4})?[.…]*"
 )  # without its folders and date
-_FOLDERS = lazy_pattern(r"(?<!\S)(?=\S{40})@?[~.\w-]*/(?:[\w.-]+/)+(?=\w)")
+_FOLDERS = lazy_pattern(r"(?<!\S)(?=\S{30})@?[~.\w-]*/(?:[\w.-]+/)+(?=\w)")
 _TICKET = lazy_pattern(r"https?://\S+/(?:issues|pull|merge_requests)/(\d+)[\w/#-]*")
 _RUNS_ON = lazy_pattern(r"(?<=\d) (?=I(?:['’]d| would| want| need) )")  # after a link, people leave out the full stop
 _FIRST_ITEM = lazy_pattern(r"[:：] ?1\.$")  # of a list that follows on the same line

@@ -63,7 +63,7 @@ def read_turns(entries: Iterable[Entry], tools: ToolNames, in_project: InProject
         if summary and not any(turn.request.kind == "work" for turn in turns):  # the session goes on from another
             request = request_behind(summary)
         if reply and entry.role != "thinking":
-            _add_reply(turns[-1], reply, hands_back=not (entry.call or entry.role == "assistant"))
+            _add_reply(turns[-1], reply, hands_back=_hands_back(reply, entry))
             reply = None
         if request and turns and not turns[-1].is_finished and cues.GOES_ON.fullmatch(request.text):
             request = None  # the turn was only held up
@@ -83,7 +83,7 @@ def read_turns(entries: Iterable[Entry], tools: ToolNames, in_project: InProject
         turn.answers += [Claim(masked(piece.text), piece.message) for piece in prose if piece.kind == "answer"]
         if entry.role == "assistant":
             reply = entry
-        elif entry.call:
+        elif entry.call and not _is_dismissed_question(entry.call):
             to_do.follow(entry)
             _add_call(turn, entry.call, entry.number, prose, in_project)
         elif is_interruption(entry):
@@ -101,6 +101,17 @@ def _steps_left(to_do: ToDoList, turns: list[Turn]) -> list[Claim]:
     last_work = max((turn.last for turn in turns if turn.files and turn.is_finished), default=0)
     steps = [Claim(masked(step), message) for step, message in to_do.unfinished()]
     return [step for step in steps if to_do.is_kept_up or step.message > last_work]
+
+
+def _hands_back(reply: Entry, following: Entry) -> bool:
+    """Whether a reply ends the agent's work. A report may be followed by a question that the user waves away."""
+    if following.call:
+        return _is_dismissed_question(following.call) and len(reply.text) >= _REPORT_CHARS
+    return following.role != "assistant"
+
+
+def _is_dismissed_question(call: Call) -> bool:
+    return call.kind == "question" and never_ran(call)
 
 
 def _add_reply(turn: Turn, reply: Entry, *, hands_back: bool) -> None:
