@@ -3,7 +3,7 @@
 from support.agent_logs.databases import KEY_VALUE_TABLES
 from support.agent_logs.fork_lines import OPENCLAW
 from support.agent_logs.lines import pi_entries
-from support.agent_logs.script import CACHED, INPUT, OUTPUT, function_call, iso, protobuf, save, save_rows
+from support.agent_logs.script import CACHED, INPUT, OUTPUT, function_call, iso, native, protobuf, save, save_rows
 
 
 def _sqlite_time(time):
@@ -48,7 +48,12 @@ def devin(home, session):
         CREATE TABLE subagent_heads (session_id, agent_id, chain_node_id);
         CREATE INDEX by_session ON message_nodes (session_id)"""
     about = (session.id, "", session.cwd, "adaptive", session.time // 1000, session.time // 1000, len(nodes) - 1, 0)
-    return save_rows(home / ".local/share/devin/cli/sessions.db", schema, sessions=[about], message_nodes=nodes)
+    return save_rows(
+        native(home, ".local/share", "AppData/Roaming") / "devin/cli/sessions.db",
+        schema,
+        sessions=[about],
+        message_nodes=nodes,
+    )
 
 
 def hermes(home, session):
@@ -77,7 +82,9 @@ def hermes(home, session):
         CREATE INDEX by_session ON messages (session_id)"""
     counts = [4 * len(session.turns) * count for count in (INPUT, OUTPUT, CACHED)]
     about = (session.id, "cli", "gpt-5", None, session.time / 1000, session.cwd, None, *counts)
-    return save_rows(home / ".hermes/state.db", schema, sessions=[about], messages=messages)
+    return save_rows(
+        native(home, ".hermes", "AppData/Local/hermes") / "state.db", schema, sessions=[about], messages=messages
+    )
 
 
 def openclaw(home, session, spawned_by=None):
@@ -144,7 +151,7 @@ def warp(home, session):
             exchange_id TEXT PRIMARY KEY, conversation_id, start_ts, input, working_directory, output_status, model_id
         )"""
     return save_rows(
-        home / ".local/state/warp-terminal/warp.sqlite",
+        native(home, ".local/state/warp-terminal", "AppData/Local/warp/Warp/data") / "warp.sqlite",
         schema,
         agent_conversations=[(session.id, {}, _sqlite_time(session.time))],
         agent_tasks=[(f"t{session.id}", session.id, protobuf((1, f"t{session.id}"), (2, "Prices"), *messages))],

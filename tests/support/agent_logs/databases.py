@@ -4,7 +4,7 @@ from hashlib import md5, sha256
 
 import zstandard
 
-from support.agent_logs.script import CACHED, INPUT, OUTPUT, dumps, iso, protobuf, save, save_rows, text
+from support.agent_logs.script import CACHED, INPUT, OUTPUT, dumps, iso, native, protobuf, save, save_rows, text
 
 CURSOR_STORE = ".config/Cursor/User/globalStorage/state.vscdb"
 KEY_VALUE_TABLES = """
@@ -108,7 +108,7 @@ def goose(home, session):
         );
         CREATE INDEX by_session ON messages (session_id); CREATE INDEX ledger_by_session ON usage_ledger (session_id)"""
     about = (session.id, "", session.cwd, iso(session.time)[:19].replace("T", " "))
-    path = home / ".local/share/goose/sessions/sessions.db"
+    path = native(home, ".local/share/goose", "AppData/Roaming/Block/goose/data") / "sessions/sessions.db"
     return save_rows(path, schema, sessions=[about], messages=messages, usage_ledger=ledger)
 
 
@@ -129,7 +129,10 @@ def crush(home, session):
         CREATE TABLE sessions (id TEXT PRIMARY KEY, parent_session_id, title, cost, created_at, updated_at);
         CREATE TABLE messages (id TEXT PRIMARY KEY, session_id, role, parts, model, created_at, updated_at);
         CREATE INDEX by_session ON messages (session_id)"""
-    save(home / ".local/share/crush/projects.json", {"projects": [{"path": str(home), "data_dir": "crush-data"}]})
+    save(
+        native(home, ".local/share", "AppData/Local") / "crush/projects.json",
+        {"projects": [{"path": str(home), "data_dir": "crush-data"}]},
+    )
     about = (session.id, None, "", 0.25, session.time // 1000, session.time // 1000)
     return save_rows(home / "crush-data/crush.db", schema, sessions=[about], messages=messages)
 

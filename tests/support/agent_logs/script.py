@@ -1,6 +1,7 @@
 """A conversation that belongs to no agent, and the means to save it."""
 
 import json
+import sys
 from contextlib import closing
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -91,6 +92,11 @@ def iso(time):
 
 def dumps(value):
     return json.dumps(value, ensure_ascii=False, separators=(",", ":"))
+
+
+def native(home, elsewhere, on_windows):
+    """The folder that an agent uses on this system."""
+    return home / (on_windows if sys.platform == "win32" else elsewhere)
 
 
 def save(path, content):
