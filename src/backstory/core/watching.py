@@ -24,7 +24,10 @@ def start_watching(folders: Iterable[str], *, recursive: bool, skip_forbidden: b
 
 def reports_every_edit(folder: Path) -> bool:
     """Whether the folder, with all that is mounted below it, is on a drive of this machine."""
-    drives = {Path(drive.mountpoint): drive for drive in psutil.disk_partitions(all=True)}
+    try:
+        drives = {Path(drive.mountpoint): drive for drive in psutil.disk_partitions(all=True)}
+    except OSError:
+        return False
     own = next((place for place in (folder, *folder.parents) if place in drives), None)
     return own is not None and all(
         drive.fstype.lower() in _LOCAL_FILE_SYSTEMS.split() and "remote" not in drive.opts.split(",")
