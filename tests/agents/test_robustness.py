@@ -1,7 +1,6 @@
 """Whatever is wrong with one record, in any format, costs only that record."""
 
 import json
-import os
 import re
 import shutil
 from contextlib import closing
@@ -14,12 +13,11 @@ from hypothesis import strategies as st
 from support.agent_logs import FORMATS
 from support.agent_logs.reading import passes
 from support.agent_logs.script import conversation, dumps
+from support.spoiling import EXAMPLES, spoil
 
 from backstory.agents.base import reading
 from backstory.agents.base.records import Entry, Head, Usage
 
-EXAMPLES = int(os.environ.get("PYTEST_READER_EXAMPLES", "25"))
-JUNK = [None, True, -1, 10**30, 1.5, "", "x", "\0", "{", [], [None], [[1]], [{}], {}, {"text": 1}, {"type": []}]
 PROMPTS_OUTSIDE_JSON = ("hermes", "warp", "zed")
 MESSAGE_TABLES = ("message", "message_nodes", "messages", "part", "transcript_events", "usage_ledger")
 every_format = pytest.mark.parametrize("name", FORMATS)
@@ -80,23 +78,6 @@ def cells(db):
         for table, column in db.execute(sql + " AND NOT (c.pk AND c.type = 'INTEGER')").fetchall()
         for found in db.execute(f"SELECT rowid, {column} FROM {table}").fetchall()
     ]
-
-
-def places(node, way=()):
-    """The way to every value in a JSON document."""
-    yield way
-    for key, item in node.items() if isinstance(node, dict) else enumerate(node if isinstance(node, list) else ()):
-        yield from places(item, (*way, key))
-
-
-def spoil(node, data, shallowest=0):
-    """The document with one value replaced by junk."""
-    way = data.draw(st.sampled_from([way for way in places(node) if len(way) >= shallowest]))
-    holder = root = [node]
-    for key in (0, *way)[:-1]:
-        holder = holder[key]
-    holder[(0, *way)[-1]] = data.draw(st.sampled_from(JUNK))
-    return root[0], way
 
 
 @every_format

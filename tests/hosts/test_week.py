@@ -13,6 +13,7 @@ from urllib.parse import urljoin, urlsplit
 from urllib.request import HTTPCookieProcessor, build_opener
 
 from support.distilled import ASKED, LESSON
+from support.exports import ChatGPTChat, listed, write_zip
 
 HOME, SECOND_HOME = Path("/home/dev"), "/srv/laptop"
 SHOP, STORE, DISK = "/srv/demo/shop-api", "/srv/demo/store-api", "/srv/disk"
@@ -76,6 +77,9 @@ def test_a_working_week(box, host, sent):
     ask_why(week, fixing, adding)
     move_the_project(week, fixing, adding)
     browse(week, adding)
+    be_reminded_of_a_rejection(week)
+    change_agents_at_a_rate_limit(week)
+    import_older_work(week)
     restore_on_another_machine(week, fixing, adding)
     remove(week, before)
 
@@ -186,10 +190,56 @@ def browse(week, adding):
         pages = {link: visit(link)[0] for link in dict.fromkeys(links)}
     finally:
         server.terminate()
-        server.wait()
+        server.communicate()
     has(today, "spring sale")
     has("".join(page for link, page in pages.items() if adding in link), "rounds once at the end")
     has("".join(page for link, page in pages.items() if link.endswith("/cards")), "Totals multiply")
+
+
+def be_reminded_of_a_rejection(week):
+    """Later work pushes the rejection out of the briefing, so that only a reminder can bring it."""
+    codex, claude, price = week.codex, week.claude, f"{STORE}/price.py"
+    plain, cached = "    return price * qty", "    return CACHE.setdefault((price, qty), price * qty)"
+    reply = "Totals are now cached in memory."
+    session, _, _ = week.ask(codex, "Make totals faster.", codex.edit(price, plain, cached), reply)
+    objection = "No, undo that. Cached totals go stale when the tax changes."
+    week.ask(codex, objection, codex.edit(price, cached, plain), "Undone.", more=["resume", session])
+    has(week.backstory("decisions"), "Rejected: Totals are now cached", "go stale")
+    for number, subject in enumerate(("releases", "logs", "icons", "receipts", "refunds", "docs")):
+        week.backstory("cards", "add", "--title", f"On {subject}", "--body", f"Ask team {number} about {subject}.")
+
+    _, first, _ = week.ask(claude, "Checkout is slow. Can we cache the totals in memory?", "That was rejected.")
+    assert first.count("go stale when the tax changes") == 1
+    edit = claude.edit(price, plain, "    return qty * price")
+    _, _, last = week.ask(claude, "Swap the operands.", claude.read(price), edit, "Swapped.")
+    assert last.count("go stale when the tax changes") == 1
+    has(week.backstory("audit"), "hook:start", "hook:edit")
+
+    rejection = next(line for line in week.backstory("decisions").splitlines() if "Rejected" in line)
+    week.backstory("decisions", "--dismiss", rejection[:4])
+    _, first, _ = week.ask(claude, "Shall we cache the totals in memory after all?", "Yes.")
+    assert "Rejected" not in first
+
+
+def change_agents_at_a_rate_limit(week):
+    week.ask(week.claude, "Plan free shipping over 50 euros.", "First add a threshold, then waive the fee.")
+    copy = re.search(r"codex resume (\S+)", week.backstory("resume", "--in", "codex"))[1]
+    _, first, _ = week.ask(week.codex, "Go on with the plan.", "The threshold is in.", more=["resume", copy])
+    has(first, "Plan free shipping over 50 euros.", "then waive the fee")
+    has(week.backstory("handoff"), "free shipping", "The threshold is in")
+    assert week.backstory("search", "waive").count("then waive the fee") == 1
+
+
+def import_older_work(week):
+    chat = ChatGPTChat("0c0ffee0", "Stock").prompt("How do shops avoid overselling?").reply("They reserve stock.")
+    export = write_zip(HOME / "export.zip", {"conversations.json": listed(chat)})
+    has(week.backstory("import", str(export)), "1 added")
+    has(week.backstory("import", str(export)), "1 already here")
+    week.box.write(".claude/projects/-srv-demo-store-api/memory/vat.md", "Prices on invoices include VAT.\n")
+    has(week.backstory("setup", "--yes"), "backstory import ~/.claude")
+    has(week.backstory("import", str(HOME / ".claude")), "1 added")
+    _, first, _ = week.ask(week.codex, "Do prices on invoices include VAT?", "They do.")
+    has(first, "Prices on invoices include VAT.")
 
 
 def restore_on_another_machine(week, fixing, adding):
@@ -205,7 +255,8 @@ def restore_on_another_machine(week, fixing, adding):
     has(week.backstory("sessions"), fixing, adding)
     has(week.backstory("search", "spring sale"), adding)
     has(week.backstory("why", "discounted"), adding, "Discounts apply to the total")
-    has(week.backstory("resume", fixing, status=1), "backstory handoff")
+    has(week.backstory("resume", fixing), "Wrote a new session for Codex", "codex resume")
+    has(week.backstory("search", "overselling"), "chatgpt")
     has(week.backstory("handoff", fixing), "Order totals are wrong")
     week.backstory("doctor")
     week.variables = {}
