@@ -82,7 +82,7 @@ _SIGNS: dict[Purpose, re.Pattern[str]] = {
     "lint": lazy_pattern(r"(?m)^[1-9]\d* issues[:.]|^\S+\.go:\d+:\d+: .* \(\w+\)$|✖ \d+ problems? \([1-9]"),
 }
 _FAILED = lazy_pattern(
-    r"(?m)^\s*FAIL(?:ED)?\b|\b[1-9]\d* (?:fail(?:ed|ing|ures?)?|errors?)\b|^\S+\.go:\d+:\d+: |^error\[E\d+\]: "
+    r"(?m)^[ \t\r]*FAIL(?:ED)?\b|\b[1-9]\d* (?:fail(?:ed|ing|ures?)?|errors?)\b|^\S+\.go:\d+:\d+: |^error\[E\d+\]: "
     r"|could not compile|BUILD FAILED|ELIFECYCLE"
 )
 _BUILD_ERROR = lazy_pattern(r"(?m)^\S+:\d+:\d+: |^error\b|BUILD FAILED")

@@ -21,7 +21,7 @@ _AFTER_ATTACHMENTS = re.compile(r"(?m)^## My request for \w+:")
 _STEP = re.compile(
     r"(?m)^(?:\w+: )?(?:content|step|description|title): (.+)\n(?:(?:priority|id|activeForm): .*\n)*status: (.+)"
 )
-_CHECKBOX = re.compile(r"(?m)^(?:\w+: )?\s*(?:[-*] )?\[([ xX-])\] (.+)")
+_CHECKBOX = re.compile(r"(?m)^(?:\w+: )?[ \t]*(?:[-*] )?\[([ xX-])\] (.+)")
 _TASK_CREATED = re.compile(r"Task #(\w+) created successfully: (.+)")
 _TASK_UPDATED = re.compile(r"(?m)^taskId: (\w+)$")
 _STATUS = re.compile(r"(?m)^status: (\w+)")

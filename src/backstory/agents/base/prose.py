@@ -44,7 +44,7 @@ _FEEDBACK = re.compile(
 _NO_FEEDBACK = "The user wants to clarify these questions"
 
 _QUOTED_ANSWER = re.compile(
-    r'"(.+?)"="(.*?)"(?=, "|\. You can now| user notes:| selected preview:|\.?\s*\Z)', re.DOTALL
+    r'(?<!\S)"(.+?)"="(.*?)"(?=, "|\. You can now| user notes:| selected preview:|\.?\s*\Z)', re.DOTALL
 )
 _QUESTION = re.compile(r"^(?:questions: )?question: (.+)", re.MULTILINE)
 _OPTION = re.compile(r"^(?:options: )?label: (.+)\ndescription: (.+)", re.MULTILINE)
@@ -52,7 +52,7 @@ _ANSWER_LIST = re.compile(r'"answers": ?\[(".*?")\]')
 
 _SLASH_COMMAND = re.compile(r"/[\w:.-]+ +(\S+\s.*|[^\x00-\x7f].*)", re.DOTALL)
 _SUMMARY_OPENING = re.compile(r"This session is being continued[^\n]*\n+(?:Summary:\n)?")
-_SUMMARY_CLOSING = re.compile(r"\n+(?:If you need specific details from before|Please continue the conversation)")
+_SUMMARY_CLOSING = re.compile(r"(?<!\n)\n+(?:If you need specific details from before|Please continue the conversation)")
 _NOT_SUMMARY = ("<", "!", "/", "[", "{", "Stop hook", "Message Type", "API Error")
 _SHORTEST_SUMMARY = 500  # other notes that open with plain words are errors and notices
 
@@ -60,7 +60,7 @@ _PUBLISHES = re.compile(r"\bcommit\b|\b[pm]r (?:create|edit)\b")
 _COMMIT_OPTION = re.compile(r"-[a-z]*m|--message")
 _PULL_REQUEST_OPTION = re.compile(r"-[tbd]|--(?:title|body|description)")
 _LONG_TEXT = re.compile(r"\$\(cat <<[^\n]*\n(.*)\n\s*\w+\s*\)", re.DOTALL)
-TRAILER = re.compile(r"(?m)^(?:[A-Z][a-z]+(?:-[A-Za-z]+)+: .*|\W*Generated with .*)$")
+TRAILER = re.compile(r"(?m)^(?:[A-Z][a-z]+(?:-[A-Za-z]+)+: .*|[^\w\n]*Generated with .*)$")
 
 
 class Prose(Struct, frozen=True, gc=False):

@@ -58,7 +58,8 @@ def _add_message(transcript: Transcript, message: Json, time: int) -> None:
 
 def _text(message: Json) -> str:
     content = dig(message, "content")
-    pieces = [_part(part) for part in dig(content, "parts") or ()]
+    parts = dig(content, "parts")
+    pieces = [_part(part) for part in (parts if isinstance(parts, list) else [parts])]
     pieces += [text_at(thought, "content") for thought in objects(dig(content, "thoughts"))]
     pieces += [text_at(content, key) for key in ("text", "result", "content")]
     return "\n".join(filter(None, pieces)).strip()

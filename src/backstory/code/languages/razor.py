@@ -23,7 +23,7 @@ _CODE = re.compile(
     re.MULTILINE | re.VERBOSE,
 )
 _MEMBER = re.compile(r"[?!]?\.[A-Za-z_]\w*")
-_MARKUP_LINE = re.compile(r"(?m)^\s*(?:<\w|@:)")
+_MARKUP_LINE = re.compile(r"(?m)^[ \t]*(?:<\w|@:)")
 
 
 def _translate(text: str, path: str) -> str:

@@ -16,7 +16,7 @@ _MARKUP = re.compile(
     re.DOTALL | re.VERBOSE,
 )
 _ATTRIBUTE = re.compile(r"""(?P<name>[^\s="']++)(?:\s*=\s*(?P<quote>["'])(?P<value>.*?)(?P=quote))?""", re.DOTALL)
-_LOOP = re.compile(r"\s*\(?(?P<names>.*?)\)?\s+(?:in|of)\s(?P<items>.*)", re.DOTALL)
+_LOOP = re.compile(r"\s*+\(?(?P<names>.*?)\)?(?<!\s)\s+(?:in|of)\s(?P<items>.*)", re.DOTALL)
 
 
 def _read_markup(text: str, start: int, end: int) -> Iterator[Piece]:

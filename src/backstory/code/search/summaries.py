@@ -19,7 +19,7 @@ _MAX_WORDS = 24
 _MAX_FILE_NAMES = 10
 _SMALLEST_UNDOCUMENTED = 8  # lines
 _DOCSTRING = re.compile(r'\s*[rRuU]?("""|\'\'\')(.*?)(?:\1|\Z)', re.DOTALL)
-_COMMENT = re.compile(r"(?m)^\s*(?:#(?![\[!a-z])|//[/!]?|/?\*+(?![\w(]))(.*)")
+_COMMENT = re.compile(r"(?m)^[ \t]*(?:#(?![\[!a-z])|//[/!]?|/?\*+(?![\w(]))(.*)")
 _MARKUP = re.compile(r"</?\w+>|\{@\w+|[`*{}\[\]=]+|-{3,}|/$|https?://\S+")
 _LICENCE = re.compile(r"(?i)copyright|licen[sc]e|SPDX")
 

@@ -23,7 +23,7 @@ _ARGUMENT_BYTES = 500  # its start is all that is looked at
 _STRING = re.compile(r"""(?P<kind>[rRuf]?)(?P<quote>["'`])(?P<text>.*)(?P=quote)""")
 _KEYWORD = re.compile(r"(\w+)\s*=(?![>=])\s*")
 _ASSIGNED = re.compile(rb"(\w+)\s*(?::[ \w.]+)?:?=\s*\Z")
-_INCLUDED = re.compile(r"""include\(\s*\(?\s*(?:["'](?P<module>[\w.]+)["']|(?P<name>[\w.]+))""")
+_INCLUDED = re.compile(r"""include\(\s*+\(?\s*+(?:["'](?P<module>[\w.]+)["']|(?P<name>[\w.]+))""")
 _OUTER_ENTRY = re.compile(r"""(?:re_)?(?:path|url)\(\s*r?["']\^?([^"']*)""")
 _ROW_FIELDS = re.compile(r"(\w+)\.(?P<prefix>\w+),\1\.(?P<router>\w+)")
 

@@ -24,7 +24,7 @@ _STANDS_ALONE = 3  # words of subject
 
 _POINTS_BACK = lazy_pattern(r"(?i)(?<!, )\b(?:it|that(?! (?:is|are)\b)|this|them|these|those)\b|[这這那][个個些样樣]")
 _GIVES_REASON = lazy_pattern(r"(?i)(?:because|since|otherwise|it|they|that|we|i)\b|因[为為]|不然|否[则則]")
-_RECOMMENDED = lazy_pattern(r"(?i)\s*[(（](?:recommended|推[荐薦]|建[议議])[)）]")
+_RECOMMENDED = lazy_pattern(r"(?i)(?<!\s)\s*[(（](?:recommended|推[荐薦]|建[议議])[)）]")
 _REJECTED_SECTION = lazy_pattern(
     r"(?i)#+ .*(?:rejected|alternatives? considered|considered alternatives|why not\b|non-goals|not doing"
     r"|不[采採]用|否[决決]|[舍捨][弃棄])"

@@ -9,8 +9,8 @@ _LONGEST_SENTENCE = 400
 _LONGEST_TYPED = 2500
 _SHORTEST_ECHO = 30
 
-_HEADING = lazy_pattern(r"(?m)^#{1,4} \S|^\W*\*\*\w[^*\n]*\*\*")
-_QUOTED = lazy_pattern(r"(?ms)^ *>[^\n]*$|<([a-zA-Z][\w-]*)[^>\n]*>.*?</\1>|^\"\"\".*?^\"\"\"")
+_HEADING = lazy_pattern(r"(?m)^#{1,4} \S|^[^\w\n]*\*\*\w[^*\n]*\*\*")
+_QUOTED = lazy_pattern(r"(?ms)^ *>[^\n]*$|<([a-zA-Z][\w-]*+)[^>\n]*+>.*?</\1>|^\"\"\".*?^\"\"\"")
 _ROLE_PLAY = lazy_pattern(
     r"(?i)\W*(?:you are (?:an?|the|reviewing|working|running)\b|your (?:task|job|role) is|你是一)"
 )

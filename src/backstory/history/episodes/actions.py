@@ -19,7 +19,7 @@ _COMMITTED = re.compile(r"(?m)^\[[^\]\n]{1,200} ([0-9a-f]{7,40})\] (.+)")
 _REFUSED_COMMIT = re.compile(r"(?m)^.*(?:failed to write commit|pre-commit (?:script|hook) failed|Aborting commit).*")
 _REFUSED_PUSH = re.compile(r"(?m)^.*(?:failed to push|ssh: connect to|Could not read from remote|unable to access).*")
 _PULL_REQUEST = re.compile(r"https://\S+/(?:pull|merge_requests)/\d+")
-_SHIPS = re.compile(r"\bgit\b[^|;&\n]*\b(?:commit|push)\b|\b(?:pr|mr) create\b")
+_SHIPS = re.compile(r"\bgit\b[^|;&\n]{0,1000}\b(?:commit|push)\b|\b(?:pr|mr) create\b")
 
 
 def check_run_by(call: Call, message: int) -> Check | None:
