@@ -5,9 +5,12 @@ import sqlite3
 from contextlib import closing
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from support.cards import TOKEN
 from support.logs import ClaudeLog
 from support.projects import repository
+from support.spoiling import EXAMPLES
 
 ENGRAM = f"""
 CREATE TABLE insights (id TEXT PRIMARY KEY, content TEXT NOT NULL, wing TEXT, room TEXT, source_session_id TEXT,
@@ -159,3 +162,32 @@ def test_vaults_and_json_lines_go_to_the_card_import(home, cli):
     assert "not UTF-8" in cli.error("import", home / "spoilt.jsonl")
     assert cli.json("import", write(home / "cards.jsonl", line))["added"] == 1
     assert sorted(cards(cli)) == ["Cents", "Queue"]
+
+
+ODD_CELLS = ["NULL", "x'ff00'", "CAST(x'e4bb' AS TEXT)", "1e300", "-5", "'[[1], {}]'", "printf('%.*c', 5000, '[')"]
+
+
+@settings(max_examples=EXAMPLES)
+@given(tool=st.sampled_from(sorted(STORES)), cell=st.sampled_from(ODD_CELLS), data=st.data())
+def test_whatever_a_cell_holds_every_card_is_accounted_for(backstory, home, tool, cell, data):
+    _, script, count = STORES[tool]
+    (home / "store.db").unlink(missing_ok=True)
+    with closing(sqlite3.connect(run_sql(home / "store.db", script))) as db, db:
+        sql = """SELECT t.name, c.name FROM sqlite_schema AS t, pragma_table_info(t.name) AS c
+                 WHERE NOT c.pk AND c.name != 'learned'"""  # a summary that has learned nothing is no card
+        table, column = data.draw(st.sampled_from(db.execute(sql).fetchall()))
+        db.execute(f"UPDATE OR IGNORE {table} SET {column} = {cell} WHERE rowid = 1")
+    report = backstory.import_(home / "store.db", dry_run=True)
+    assert report.found == report.added + len(report.skipped) + sum(report.left_out.values()) == count
+
+
+def test_cards_that_their_tool_has_deleted_are_counted(cli, home):
+    run_sql(home / ".memhub/memory.db", f"{MEMHUB}; UPDATE knowledge_items SET status = 'deleted'")
+    assert "0 added, 1 left out as deleted" in cli.text("import", home / ".memhub")
+
+
+def test_a_memory_whose_description_is_not_valid_yaml_is_imported(cli, home):
+    write(home / "memory/MEMORY.md", "- [Money](money.md)\n")
+    write(home / "memory/money.md", "---\ndescription: Money: whole cents\ntype: feedback\n---\nFloats drift.\n")
+    assert cli.json("import", home / "memory")["skipped"] == []
+    assert cards(cli)["Money: whole cents"]["category"] == "feedback"

@@ -5,7 +5,10 @@ import random
 import tracemalloc
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from support.exports import ChatGPTChat, ClaudeChat, listed, write_zip
+from support.spoiling import EXAMPLES, spoil
 
 from backstory.core.backups import copies_folder
 from backstory.importing import export_files
@@ -188,3 +191,13 @@ def test_memory_does_not_grow_with_the_export(home):
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert count == 500 and peak < part.size / 4
+
+
+@settings(max_examples=EXAMPLES)
+@given(kind=st.sampled_from([ChatGPTChat, ClaudeChat]), data=st.data())
+def test_a_wrong_value_inside_a_message_does_not_cost_its_conversation(backstory, home, kind, data):
+    record, way = spoil(kind("odd").prompt("Is it ripe?").reply("Not yet.").prompt("When?").record, data)
+    (home / "conversations.json").write_text(json.dumps([record, kind("sound").prompt("Hello").record]))
+    report = backstory.import_(home / "conversations.json", dry_run=True)
+    assert report.found == report.added + len(report.skipped) + sum(report.left_out.values()) == 2
+    assert report.added >= (2 if len(way) > 1 else 1)

@@ -21,13 +21,14 @@ class ImportMethods(Methods):
 
         `project` takes the new cards that name none. A dry run says what was found, and stores none of it.
         """
+        from backstory.importing.report import ImportJob
         from backstory.importing.run import import_path
         from backstory.recall.projects import project_named, projects_in_history
         from backstory.recall.ties.staleness import check_cards
 
         self._catch_up(exactly=True)  # so that the user's own sessions and projects are known
         owner, known = project_named(self.home, project), projects_in_history(self.home)
-        report = import_path(self.home, _resolved(path), owner, known, self._progress, dry_run=dry_run)
+        report = import_path(ImportJob(self.home, _resolved(path), owner, known, self._progress, dry_run))
         if dry_run:
             return report
         if report.kind == "cards":

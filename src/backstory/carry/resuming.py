@@ -30,12 +30,11 @@ _WAIT = "Read this handoff, say in a few lines where the work stands, and wait f
 def bring_back(home: Home, session: Session, restore: Restore, budget: int | None) -> Resumption:
     """Continue a session whose log is not here, in a copy for its own agent. An earlier copy is used again."""
     if session.machine:
-        code, why = "other_machine", tr("This session ran on {machine}, which has its log.", machine=session.machine)
+        code = "other_machine"
+        why = tr("This session ran on {machine}, which has its log.", machine=session.machine)
     else:
-        code, why = (
-            "gone_at_source",
-            tr("{agent} no longer has this session; only our copy is left.", agent=label_of(session.agent)),
-        )
+        code = "gone_at_source"
+        why = tr("{agent} no longer has this session; only our copy is left.", agent=label_of(session.agent))
     if not (target := all_targets().get(session.agent)):
         raise BackstoryError(code, why, other_ways(session))
     if (copy := latest_copy(home, session)) and (found := in_own_log(home, copy)):

@@ -13,6 +13,7 @@ from backstory.cards.model import moment
 from backstory.cards.validation import MAX_TITLE_CHARS
 from backstory.cards.vault import front_matter
 from backstory.cards.vault.notes import heading_of, id_for, read_text
+from backstory.core.errors import BackstoryError
 from backstory.core.home import Home
 from backstory.history.ingest.scan import agent_roots, this_machine
 from backstory.history.store import reader
@@ -52,11 +53,19 @@ def read_memories(file: MemoryFile) -> Iterator[Json]:
             card_id = id_for(f"{place} {heading} {seen[heading]}")
             yield common | {"id": card_id, "title": heading, "body": text, "project": file.project or _folder_in(text)}
     elif parts.body.strip():
-        about = front_matter.read(parts.front)
+        about = _properties(parts.front)
         titles = (text_at(about, "description"), text_at(about, "name"), heading_of(parts.body), file.path.stem)
         title = next(title for title in titles if 0 < len(title) <= MAX_TITLE_CHARS)
         category = text_at(about, "type") or text_at(about, "metadata", "type")
         yield common | {"id": id_for(place), "title": title, "body": parts.body, "category": category}
+
+
+def _properties(front: str) -> Json:
+    """A model wrote these, and often left a colon or a quotation mark in a description, which YAML does not allow."""
+    try:
+        return front_matter.read(front)
+    except BackstoryError:
+        return dict(re.findall(r"(?m)^ *(\w+): +(.+)", front))
 
 
 def _items_under(heading: str, text: str) -> list[str]:

@@ -1,16 +1,29 @@
-"""What an import found, and what came of it."""
+"""What an import is asked to do, and what came of it."""
 
 from collections import Counter
-from typing import Literal
+from pathlib import Path
+from typing import Literal, NamedTuple
 
 from msgspec import Struct
 
+from backstory.core.home import Home
 from backstory.core.paths import tidy_path
+from backstory.core.progress import Progress
+from backstory.core.projects import Project
 from backstory.core.redaction import redact
 from backstory.core.text import plural
 from backstory.history.ingest.imports import Result
 
 _NOUNS = {"chats": "conversation", "checkpoints": "session", "cards": "card"}
+
+
+class ImportJob(NamedTuple):
+    home: Home
+    path: Path  # absolute
+    project: Project | None  # takes the new cards that name none
+    known: list[Project]  # the projects that cards may name
+    progress: Progress
+    dry_run: bool
 
 
 class NotImported(Struct, frozen=True):

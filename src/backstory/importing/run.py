@@ -9,22 +9,28 @@ from msgspec import Struct
 
 from backstory.agents.base.agent import Machine
 from backstory.agents.base.formats.entire import checkpoint_tips, sessions_since
-from backstory.agents.base.memory_files import INDEX
+from backstory.agents.base.memory_files import INDEX, memory_folder
 from backstory.agents.base.values import decode
 from backstory.agents.registry import chat_services
 from backstory.core.errors import BackstoryError
 from backstory.core.home import Home
 from backstory.core.paths import is_within, relative, tidy_path
-from backstory.core.progress import Progress
 from backstory.core.projects import Project, identify
 from backstory.core.text import plural
 from backstory.core.translation import tr, tr_later
 from backstory.history.checkpoints.following import checkout_of, is_followed
 from backstory.history.store import reader
-from backstory.importing.cards import CardImport, OthersCards, cards_in_memory_files, cards_in_store, count_new
+from backstory.importing.cards import (
+    OthersCards,
+    cards_in_memory_files,
+    cards_in_store,
+    count_new,
+    import_others_cards,
+    import_vault,
+)
 from backstory.importing.export_files import export_files, is_export_file, is_zip
 from backstory.importing.memories import agents_memory_files
-from backstory.importing.report import ImportReport
+from backstory.importing.report import ImportJob, ImportReport
 from backstory.importing.sessions import import_export, import_repository
 from backstory.importing.stores import TOOLS, installed_stores, store_in
 
@@ -48,46 +54,43 @@ class Importable(Struct, frozen=True):
         return f"{self.label}: `backstory import {typed}` would bring in {plural(self.count, self.noun)}."
 
 
-def import_path(
-    home: Home, path: Path, project: Project | None, known: list[Project], progress: Progress, *, dry_run: bool
-) -> ImportReport:
-    """Import whatever is at an absolute path. `project` and `known` are for cards: see `CardImport`."""
-    if not (path.is_file() or path.is_dir()):
-        raise BackstoryError("not_found", "There is no file or folder at {path}.", path=path)
-    cards = CardImport(home, project, known, progress, dry_run=dry_run)
-    if memories := _memories_at(home, path, project):
-        return cards.of_other_tool(memories)
-    if path.is_file():
-        return _import_file(home, path, cards, progress, dry_run)
-    return _import_folder(home, path, cards, progress, dry_run)
+def import_path(job: ImportJob) -> ImportReport:
+    """Import whatever is at the job's path."""
+    if not (job.path.is_file() or job.path.is_dir()):
+        raise BackstoryError("not_found", "There is no file or folder at {path}.", path=job.path)
+    if memories := _memories_at(job.home, job.path, job.project):
+        return import_others_cards(job, memories)
+    return _import_file(job) if job.path.is_file() else _import_folder(job)
 
 
-def _import_file(home: Home, path: Path, cards: CardImport, progress: Progress, dry_run: bool) -> ImportReport:
+def _import_file(job: ImportJob) -> ImportReport:
+    path = job.path
     with path.open("rb") as file:
         opening = file.read(_OPENING_BYTES)
     if not opening.strip():
         raise BackstoryError("bad_import", "{path} is empty.", path=path)
     if opening.startswith(b"SQLite format 3"):
-        return cards.of_other_tool(cards_in_store(path))
+        return import_others_cards(job, cards_in_store(path))
     if path.suffix.lower() == ".md" or _is_card(opening):
-        return cards.of_vault(path)
+        return import_vault(job)
     is_list = opening.lstrip(_BEFORE_JSON).startswith(b"[")
     if is_list or is_zip(path) or is_export_file(path):
-        return import_export(home, path, [path], progress, dry_run=dry_run)
+        return import_export(job, [path])
     raise _unknown(path)
 
 
-def _import_folder(home: Home, path: Path, cards: CardImport, progress: Progress, dry_run: bool) -> ImportReport:
+def _import_folder(job: ImportJob) -> ImportReport:
+    path = job.path
     repository = identify(path)
     is_repository = repository.tree == str(path)
     if is_repository and checkpoint_tips(repository.tree):
-        return import_repository(home, repository, progress, dry_run=dry_run)
+        return import_repository(job, repository)
     if any((path / mark).is_dir() for mark in _VAULT_MARKS):
-        return cards.of_vault(path)
+        return import_vault(job)
     if store := store_in(path):
-        return cards.of_other_tool(cards_in_store(store))
+        return import_others_cards(job, cards_in_store(store))
     if files := export_files(path):
-        return import_export(home, path, files, progress, dry_run=dry_run)
+        return import_export(job, files)
     if is_repository:  # its README and docs are no cards
         raise BackstoryError(
             "unknown_import",
@@ -95,12 +98,12 @@ def _import_folder(home: Home, path: Path, cards: CardImport, progress: Progress
             "Fetch them if its remote has any. `backstory cards import` takes its notes as cards.",
             path=path,
         )
-    if (path / INDEX).is_file():
-        return cards.of_memory_folder(path)
+    if (path / INDEX).is_file():  # memories that are not in an agent's own place, such as those of another machine
+        return import_others_cards(job, cards_in_memory_files("Memories", path, memory_folder(path)))
     if _is_mostly_notes(path):
-        return cards.of_vault(path)
+        return import_vault(job)
     if repository.tree and checkpoint_tips(repository.tree):
-        return import_repository(home, repository, progress, dry_run=dry_run)
+        return import_repository(job, repository)
     raise _unknown(path)
 
 

@@ -22,32 +22,31 @@ from backstory.history.checkpoints.reading import import_checkpoints
 from backstory.history.ingest.imports import store_sessions
 from backstory.history.store import history_lock, open_history, reader
 from backstory.importing.export_files import Part, items_in, open_parts
-from backstory.importing.report import ImportReport
+from backstory.importing.report import ImportJob, ImportReport
 
 _LOCK_SECONDS = 60
 _ITEMS_TRIED = 20  # to tell whose export it is
 
 
-def import_export(home: Home, path: Path, files: list[Path], progress: Progress, *, dry_run: bool) -> ImportReport:
+def import_export(job: ImportJob, files: list[Path]) -> ImportReport:
     """Import the conversations in these files, none of them unless all the files are sound."""
+    skipped: list[tuple[str, str]] = []
     with ExitStack() as stack:
         parts = open_parts(files, stack)
-        labels = _check(path, parts, progress)
-        report = ImportReport(
-            kind="chats", label=tr("{services} export", services=" and ".join(labels)), path=str(path), dry_run=dry_run
-        )
-        skipped: list[tuple[str, str]] = []
-        with _archive(home, dry_run) as db:
-            results = store_sessions(home, db, _conversations(parts, skipped, progress), dry_run=dry_run)
+        services = _check(job.path, parts, job.progress)
+        with _archive(job.home, job.dry_run) as db:
+            results = store_sessions(job.home, db, _conversations(parts, skipped, job.progress), dry_run=job.dry_run)
+    label = tr("{services} export", services=" and ".join(services))
+    report = ImportReport(kind="chats", label=label, path=str(job.path), dry_run=job.dry_run)
     report.count_sessions(results, skipped)
     return report
 
 
-def import_repository(home: Home, repository: Project, progress: Progress, *, dry_run: bool) -> ImportReport:
+def import_repository(job: ImportJob, repository: Project) -> ImportReport:
     checkout = checkout_of(repository)
-    with _archive(home, dry_run) as db:
-        read = import_checkpoints(home, db, checkout, progress, dry_run=dry_run)
-    report = ImportReport(kind="checkpoints", label=tr("Entire checkpoints"), path=checkout, dry_run=dry_run)
+    with _archive(job.home, job.dry_run) as db:
+        read = import_checkpoints(job.home, db, checkout, job.progress, dry_run=job.dry_run)
+    report = ImportReport(kind="checkpoints", label=tr("Entire checkpoints"), path=checkout, dry_run=job.dry_run)
     report.count_sessions(read.results, read.skipped)
     report.authors = dict(read.authors.most_common())
     return report

@@ -17,6 +17,7 @@ from backstory.core.database import Database
 from backstory.core.errors import BackstoryError
 from backstory.core.paths import is_windows_path
 
+DELETED = "deleted"  # in place of the fields of a card that its tool no longer shows
 _OBSERVED_IMPORTANCE = 2  # a model noted it in passing, where other cards were saved on purpose
 
 
@@ -60,6 +61,7 @@ def _engram(db: Database) -> Iterator[Json]:
     wanted = "id content wing room source_session_id importance created_at insight_type superseded_by deleted_at"
     for row in named_rows(db, "insights", wanted):
         if row.get("deleted_at"):
+            yield {"id": row["id"], DELETED: True}
             continue
         created = text_at(row, "created_at")
         yield {
@@ -84,6 +86,7 @@ def _memhub(db: Database) -> Iterator[Json]:
         successor = row.get("superseded_by") or row.get("consolidated_into")
         status = row.get("status") or "active"
         if status not in ("active", "superseded", "consolidated"):
+            yield {"id": row["id"], DELETED: True}
             continue
         yield {
             "id": row["id"],
@@ -149,7 +152,7 @@ def _json(cell: Any) -> Any:
     """The JSON in a cell, or else the cell."""
     try:
         return decode(cell) if isinstance(cell, str) else cell
-    except ValueError:
+    except (ValueError, RecursionError):
         return cell
 
 

@@ -52,7 +52,7 @@ _ANSWER_LIST = re.compile(r'"answers": ?\[(".*?")\]')
 
 _SLASH_COMMAND = re.compile(r"/[\w:.-]+ +(\S+\s.*|[^\x00-\x7f].*)", re.DOTALL)
 _SUMMARY_OPENING = re.compile(r"This session is being continued[^\n]*\n+(?:Summary:\n)?")
-_SUMMARY_CLOSING = re.compile(r"(?<!\n)\n+(?:If you need specific details from before|Please continue the conversation)")
+_SUMMARY_CLOSING = re.compile(r"(?<!\n)\n+(?:If you need specific details from|Please continue the conversation)")
 _NOT_SUMMARY = ("<", "!", "/", "[", "{", "Stop hook", "Message Type", "API Error")
 _SHORTEST_SUMMARY = 500  # other notes that open with plain words are errors and notices
 

@@ -14,7 +14,8 @@ _QUOTED = lazy_pattern(r"(?ms)^ *>[^\n]*$|<([a-zA-Z][\w-]*+)[^>\n]*+>.*?</\1>|^\
 _ROLE_PLAY = lazy_pattern(
     r"(?i)\W*(?:you are (?:an?|the|reviewing|working|running)\b|your (?:task|job|role) is|你是一)"
 )
-_BEFORE_CONTRAST = lazy_pattern(r"(?i)[.!]+ +(?=not (?:in|on|from|by|via|the) )")  # "Put it here. Not in there."
+# "Put it here. Not in there."
+_BEFORE_CONTRAST = lazy_pattern(r"(?i)(?<![.!])[.!]++ ++(?=not (?:in|on|from|by|via|the) )")
 _QUOTATION = lazy_pattern(r"`[^`]*`|\"[^\"]*\"|“[^”]*”|「[^」]*」")
 _HUMP = lazy_pattern(r"(?<=[a-z]{2})(?=[A-Z][a-z])")
 _CUE_WORDS = lazy_pattern(
