@@ -37,6 +37,8 @@ def python(*lines):
         "sed -i -e '3s|a/b|c\\&d|g' \\\n  -e 's/^import os$/import os\\nimport re/; s/a\\.b/c/' app.py",
         "sed -i '$a last = 1' app.py",
         "perl -0pi -e 's/os\\nlimit/os\\n\\nlimit/' app.py",
+        "perl -0777pi -e 's/limit = 10/limit = 20/' app.py",
+        "sed --in-place 's/limit = 10/limit = 20/' app.py",
         f"git apply <<'EOF'\n{DIFF}{NEW_FILE}EOF",
         python(
             "p = Path('.') / 'app.py'", "s = p.read_text()", "old = '''10'''", "p.write_text(s.replace(old, '2', 1))"

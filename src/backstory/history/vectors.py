@@ -59,8 +59,8 @@ def embed_history(
 ) -> int:
     """Embed what sessions lack, or only those of the project at `folder`. Returns the number of new vectors.
 
-    A first round embeds how each message opens, which is a third of the text and finds sessions nearly as well as all
-    of it. A second does the rest. The newest come first, and each chunk is committed, so it can be stopped at any time.
+    A first round embeds how each message opens, which is about a third of the text and finds sessions nearly as well
+    as all of it. A second does the rest. The newest come first, and each chunk is committed, so it can be stopped.
     """
     folders = folder_keys(reader(home), folder) if folder else None
     subject = "this project's history" if folder else "history"

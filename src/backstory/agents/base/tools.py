@@ -35,7 +35,7 @@ _PATCH_KEYS = ("patchText", "patch", "input")
 
 _absolute = lru_cache(maxsize=4096)(paths.absolute)  # a session comes back to the same few files
 
-_MAY_WRITE = re.compile(r"<<|>(?!&| ?/dev/)|tee |apply_?patch| --?[a-zE0]{0,3}i")
+_MAY_WRITE = re.compile(r"<<|>(?!&| ?/dev/)|tee |apply_?patch| -[Eruz0-9p]*i| --in-place")
 _POWERSHELL_FILES = re.compile(r"-[Cc]ontent\b|[Oo]ut-[Ff]ile|File\]::|New-Item|'@\s*>")
 _NOT_WRITTEN = re.compile(
     r"(?im)^\S*(?:sh|tee|mkdir|cd|eval\))\b.*: (?:no such file|permission|operation not|read-only|can)"

@@ -25,8 +25,8 @@ from backstory.history.store import write_meta
 _BACKLOG_BYTES = 24 << 20
 _USUAL_GROWTH_BYTES = PASS_BYTES // 32  # a guess at what is new in a log that was read before
 _MOST_WORKERS = 3  # the one writer cannot keep up with more
-_IN_FLIGHT_BYTES = 56 << 20
-_COMMIT_BYTES = 24 << 20
+_IN_FLIGHT_BYTES = 56 << 20  # of logs: enough to keep the workers busy while the writer commits
+_COMMIT_BYTES = 24 << 20  # of logs: larger commits measured no faster
 _COMMIT_SECONDS = 2
 _REINDEXED_CHUNKS = 200
 
