@@ -53,8 +53,8 @@ class Clue:
         for chunk, count in self.talk.items():
             self.in_talk[chunk >> POSITION_BITS] = self.in_talk.get(chunk >> POSITION_BITS, 0) + count
         self.session_weight = share * inverse_frequency(len(self.in_talk), len(scope.sessions))
-        self.rarity = inverse_frequency(sum(self.talk.values()), scope.passages)  # among passages
-        self.weight = math.sqrt(share * self.rarity * self.session_weight)
+        rarity = inverse_frequency(sum(self.talk.values()), scope.passages)  # among passages
+        self.weight = math.sqrt(share * rarity * self.session_weight)
 
     @cached_property
     def work(self) -> set[int]:

@@ -27,7 +27,8 @@ from backstory.history.passages import NO_MESSAGE
 from backstory.history.sessions import Session, sessions_by_key
 from backstory.history.store import reader
 from backstory.history.vectors import has_vectors
-from backstory.recall.briefing.evidence import Evidence, Relevance, Weighed, decisiveness, gather_evidence
+from backstory.recall.briefing.evidence import Evidence, Weighed, decisiveness, gather_evidence
+from backstory.recall.briefing.relevance import Relevance
 
 _CANDIDATES = 50
 _MOST_SESSIONS = 6

@@ -9,7 +9,6 @@ from collections import Counter, defaultdict
 from heapq import nlargest
 from itertools import groupby
 from operator import attrgetter
-from typing import Literal
 
 from msgspec import Struct
 
@@ -21,8 +20,8 @@ from backstory.history.episodes.wording import topic_words
 from backstory.history.hybrid import Meaning
 from backstory.history.passage_ranking import Match, by_session, likeliest_chunks, score_passages, weighted_best
 from backstory.history.passages import Passage
+from backstory.recall.briefing.relevance import Relevance, relevance_of
 
-Relevance = Literal["none", "loose", "close", "sure"]
 _Words = dict[str, set[str]]  # the topic words of each passage, by its text
 
 _CHUNKS_BY_WORDS, _CHUNKS_BY_VOCABULARY, _NEAREST_PASSAGES = 20, 8, 20
@@ -61,12 +60,6 @@ _PUSHBACK_WORDS = lazy_pattern(
 )
 _SYMBOL = lazy_pattern(r"[`|/(]")
 
-# The least evidence for each relevance; see `_relevance`. To speak unasked takes more than to answer a question.
-_BY_WORDS: dict[Relevance, float] = {"sure": 1.7, "close": 1.35, "loose": 1.1}
-_BY_MEANING: dict[Relevance, float] = {"sure": 0.075, "close": 0.07, "loose": 0.045}
-_SURPRISE_IN_COSINES = 0.03
-_TELLING_BYTES = 60  # a shorter passage is near to anything that is as short
-
 
 class Weighed(Struct):
     match: Match
@@ -88,7 +81,7 @@ def gather_evidence(scope: Scope, query: Query, query_vector: QueryVector | None
     if meaning:
         chunks.update(meaning.nearest_chunks(_NEAREST_PASSAGES, _SESSIONS_READ_ON))
     matches = score_passages(scope, chunks, clues, meaning)
-    relevance = _relevance(scope, matches, clues)
+    relevance = relevance_of(scope, matches, clues)
     if relevance == "none":
         return Evidence(relevance)
 
@@ -118,27 +111,6 @@ def _likeliest(clues: list[Clue], count: int) -> set[int]:
 def _term_for(topic_word: str) -> Term:
     """Chinese is indexed a character at a time."""
     return Term(((topic_word,) if topic_word.isascii() else tuple(topic_word),), topic_word)
-
-
-def _relevance(scope: Scope, matches: list[Match], clues: list[Clue]) -> Relevance:
-    """Whether the best passages are more like the task than the best of so many unrelated ones would be.
-
-    A passage's surprise is the rarity of its terms together. At 1, chance alone would give one such passage.
-    """
-    rarities = {clue.term: clue.rarity for clue in clues}
-    said = [match for match in matches if not match.passage.is_code]
-    surprise = max((sum(map(rarities.__getitem__, match.terms)) for match in said), default=0)
-    surprise /= math.log(max(scope.passages, 3))
-    by_words = _grade(surprise + max((match.words for match in said), default=0), _BY_WORDS)
-    margins = {m.near.margin for m in said if m.near and len(m.passage.text.encode()) > _TELLING_BYTES}
-    if not margins or not all(match.is_embedded for match in matches):
-        return by_words
-    nearest = nlargest(3, margins)
-    return _grade(sum(nearest) / len(nearest) + _SURPRISE_IN_COSINES * surprise, _BY_MEANING)
-
-
-def _grade(evidence: float, grades: dict[Relevance, float]) -> Relevance:
-    return next((grade for grade, least in grades.items() if evidence >= least), "none")
 
 
 def _weigh(
