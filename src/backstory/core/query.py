@@ -56,7 +56,7 @@ def parse_query(text: str) -> Query:
     if len(text) > MAX_QUERY_CHARS:
         raise BackstoryError(
             "query_too_long",
-            "The query has {n:,} characters; the limit is {most:,}.",
+            "The query has {n} characters; the limit is {most:,}.",
             "Search for its most telling lines.",
             n=len(text),
             most=MAX_QUERY_CHARS,

@@ -16,12 +16,13 @@ from backstory.history.passage_ranking import Match
 Relevance = Literal["none", "loose", "close", "sure"]
 
 # The least likeness for each. Nine in ten unrelated tasks stay below 0, which it takes to speak unasked.
-_BY_WORDS: dict[Relevance, float] = {"sure": 0, "close": -0.11, "loose": -0.18}
+_BY_WORDS: dict[Relevance, float] = {"sure": 0, "close": -0.1, "loose": -0.18}
 _BY_MEANING: dict[Relevance, float] = {"sure": 0, "close": -0.02, "loose": -0.045}
-_WORDS_IN_COSINES = 0.19
+_WORDS_IN_COSINES = 0.18
 
 _FEWEST_PASSAGES = 30  # a shorter history says too little of which words are rare
 _BEST_WEIGHTS = (0.4, 0.26, 0.17, 0.1, 0.07)  # a subject that was discussed fills several passages; chance fills one
+_LONE_TERM_SHARE = 0.5  # one word of several is mostly shared by chance
 _NEAREST = 3
 _TELLING_BYTES = 60  # a shorter passage is near to anything that is as short
 
@@ -50,7 +51,10 @@ def _overlap(said: list[Match], clues: list[Clue], passages: int) -> float:
         for clue in clues
         if clue.talk or clue.term.text.isascii()
     }
-    held = {match.passage.text: sum(rarities[term] for term in match.terms) for match in said}
+    held = {}
+    for match in said:
+        share = _LONE_TERM_SHARE if len(match.terms) == 1 and len(clues) > 2 else 1
+        held[match.passage.text] = share * sum(rarities[term] for term in match.terms)
     best = zip(nlargest(len(_BEST_WEIGHTS), held.values()), _BEST_WEIGHTS, strict=False)
     return sum(rarity * weight for rarity, weight in best) / math.sqrt(sum(rarities.values()) or 1)
 
@@ -59,7 +63,7 @@ def _overlap(said: list[Match], clues: list[Clue], passages: int) -> float:
 
 
 def _chance_overlap(spread: float) -> float:
-    return 0.35 * (spread - 1)
+    return 0.41 * (spread - 1.3)
 
 
 def _chance_margin(spread: float) -> float:
