@@ -1,6 +1,7 @@
 """The briefing with a task: the deciding facts first, and silence when nothing is related."""
 
 import os
+import random
 import time
 
 import pytest
@@ -57,6 +58,47 @@ def test_a_reason_in_the_middle_of_a_long_session_is_cited_before_the_work(backs
     (line,) = [line for line in text.splitlines() if "provider bans" in line]
     assert line.startswith("- #21 ")
     assert text.index(log.id[:8]) < text.index(line) < text.index("## Work on this")
+
+
+def test_what_the_agent_said_on_the_way_is_marked_and_loses_its_announcements(backstory, home, shop):
+    log = ClaudeLog(home, shop.root).prompt("The webhook retries pile up in the queue")
+    log.reply("The webhook retries must pile up because the broker cannot be reached.").run("ping broker")
+    finding = "The worker cannot take webhook retries in batches, and fetches only one with each poll of the queue"
+    log.reply(f"{finding}, so let me check its address. I'm reading the worker's webhook retries settings now.")
+    log.run("cat worker.toml").reply("The webhook retries pile up because their delay is zero. Want me to raise it?")
+    text = brief(backstory, "stop the webhook retries from piling up")
+    assert f"Agent, midway: {finding}\n" in text
+    assert "cannot be reached" not in text
+    assert "Agent: The webhook retries pile up because their delay is zero.\n" in text
+
+
+def test_an_answer_is_told_with_its_question_and_the_option_that_it_picked(backstory, home, shop):
+    background = "The nightly invoice export now takes an hour, and the finance team reads it at six. " * 5
+    question = f"{background}Where should the rows be kept meanwhile?"
+    options = [
+        {"label": "In memory", "description": "Quick, but it needs 9 GB."},
+        {"label": "On disk", "description": "A spool file survives a crash."},
+    ]
+    asked = {"questions": [{"question": question, "options": options}]}
+    log = ClaudeLog(home, shop.root).prompt("Speed up the nightly invoice export")
+    log.tool("AskUserQuestion", asked, f'User has answered your questions: "{question}"="On disk". You can now go on.')
+    text = brief(backstory, "make the nightly invoice export quicker")
+    (line,) = [line for line in text.splitlines() if line.startswith("- #2 ")]
+    assert "Where should the rows be kept meanwhile?" in line and "On disk" in line and "survives a crash" in line
+    assert "9 GB" not in text
+
+
+def test_a_long_history_does_not_make_every_task_related(backstory, home, shop):
+    chance = random.Random(5)
+    words = [f"word{number}" for number in range(1500)]
+    for _ in range(20):
+        log = ClaudeLog(home, shop.root)
+        for _ in range(40):
+            log.prompt(" ".join(chance.sample(words, 6))).reply(" ".join(chance.sample(words, 9)))
+    ClaudeLog(home, shop.root).prompt("Rotate the signing keys weekly").reply("Weekly rotation broke old signing keys.")
+    told = [brief(backstory, " ".join(chance.sample(words, 7))) for _ in range(10)]
+    assert sum("## Decided and learned" in text for text in told) <= 2
+    assert "## Decided and learned" in brief(backstory, "rotate the signing keys")
 
 
 def test_a_plan_that_was_sent_back_says_so(backstory, home, shop):

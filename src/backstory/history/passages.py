@@ -4,13 +4,14 @@ They are cut from a chunk whenever they are needed, so no second copy of the tex
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from itertools import pairwise
 
 from msgspec import Struct
 
 from backstory.agents.base.prose import Prose, prose_in
+from backstory.agents.base.records import Entry
 from backstory.agents.registry import tools_of
 from backstory.core.database import Database, row
 from backstory.core.embedding.passages import passages as cut_by_tokens
@@ -26,10 +27,11 @@ _MASKING_MARGIN = 16_000  # wider than any secret
 
 _CODE_BLOCK = re.compile(r"(^[ \t]*```.*?(?:^[ \t]*```[ \t]*$|\Z))", re.DOTALL | re.MULTILINE)
 _WRAPPED_LINE = re.compile(r"\n(?<=[^\n]{50}[^\n|]\n) {0,4}(?=[a-z`(])")  # as in a commit message
+_HEADING = re.compile(r"#|\*\*[^*]{1,60}\*\*[:：]?\s*$|[^-*|\n].{0,60}[:：]\s*$")  # also a line that introduces a list
 _SENTENCE_END = re.compile(r"[。！？.!?](?:(?<=[。！？])|(?<=[^\d.].) (?![a-z]))")
 _NARRATION = re.compile(
     r"(?i)(?:^|[.!—] )(?:(?:now|next|first|then),? )?(?:let me|let['’]s|i['’]ll|i['’]m (?:now )?\w+ing|i need to)\b"
-    r"|^(?:now|next)\b|[:：]$|^(?:现在|現在|接下来|接下來|接著|接着|先)|[让讓]我|我先"
+    r"|^(?:now|next)\b|[:：]$|^(?:现在|現在|接下来|接下來|接著|接着|先)|[让讓](?:我|.{1,3}(?:先|看看))|我先"
 )
 _NARRATION_BYTES = 160  # a longer remark usually gives a finding before it says what comes next
 
@@ -39,6 +41,7 @@ class Passage(Struct, gc=False):
     start: int  # among the characters of its message's prose
     text: str  # unmasked
     is_code: bool = False
+    is_interim: bool = False  # the agent said it between tool calls, and so before it knew the outcome
 
     @property
     def is_narration(self) -> bool:
@@ -58,23 +61,34 @@ class Passage(Struct, gc=False):
 
 def chunk_passages(db: Database, chunk: int) -> list[Passage]:
     """A chunk's passages, in order. Those of an offloaded session are cut from its keywords."""
+    sql = "SELECT agent, relation, offloaded FROM session WHERE key = ?"
+    agent, relation, offloaded = row(db, sql, chunk >> POSITION_BITS) or ("", "", True)
+    if offloaded:
+        return _cut([Prose(NO_MESSAGE, 0, "agent", "summary", chunk_keywords(db, chunk))], set())
+    entries = chunk_entries(db, chunk)
+    return _cut(prose_in(entries, tools_of(agent), dispatched=relation == "child"), _interim_replies(entries))
+
+
+def _cut(pieces: Iterable[Prose], interim: set[int]) -> list[Passage]:
     passages = []
     message, start = None, 0
-    for prose in _chunk_prose(db, chunk):
+    for prose in pieces:
         if prose.message != message:
             message, start = prose.message, 0
         for text, is_code in cut_text(_whole_text(prose)):
-            passages.append(Passage(prose, start, text, is_code))
+            passages.append(Passage(prose, start, text, is_code, message in interim))
             start += len(text)
     return passages
 
 
-def _chunk_prose(db: Database, chunk: int) -> list[Prose]:
-    sql = "SELECT agent, relation, offloaded FROM session WHERE key = ?"
-    agent, relation, offloaded = row(db, sql, chunk >> POSITION_BITS) or ("", "", True)
-    if offloaded:
-        return [Prose(NO_MESSAGE, 0, "agent", "summary", chunk_keywords(db, chunk))]
-    return list(prose_in(chunk_entries(db, chunk), tools_of(agent), dispatched=relation == "child"))
+def _interim_replies(entries: list[Entry]) -> set[int]:
+    """The numbers of the replies after which the agent went on working."""
+    steps = [entry for entry in entries if entry.call or entry.role in ("user", "assistant")]
+    return {
+        entry.number
+        for entry, following in pairwise(steps)
+        if entry.role == "assistant" and following.call and following.call.kind != "question"
+    }
 
 
 def _whole_text(prose: Prose) -> str:
@@ -106,7 +120,7 @@ def _pack(text: str) -> Iterator[str]:
         return
     current, size, has_body = "", 0, False
     for sentence in _sentences(text):
-        length, is_heading = len(sentence.encode()), sentence.startswith("#")
+        length, is_heading = len(sentence.encode()), _HEADING.match(sentence) is not None
         if has_body and (size + length > _PASSAGE_BYTES or (is_heading and size > _PASSAGE_BYTES // 3)):
             yield current
             current, size, has_body = "", 0, False

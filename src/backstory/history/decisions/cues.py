@@ -125,11 +125,13 @@ ROUTINE_QUESTION = _any(
     r"\b(?:commit|push|branch|pr|pull request|proceed|continue|review|tdd|e2e|next|ready|reproduce|first|discuss)\b",
     r"\b(?:did|was|done|me to|autonomous|do you (?:see|have|believe)|(?:would you like|do you want) to (?:do|work))\b",
     r"\b(?:makes? sense|looks? (?:good|right)|check in|how would you like|should i (?:handle it|investigate))\b",
-    r"提交|分支|[顺順]序|[继繼][续續]|下一步|要跑|做什[么麼]|[进進]行",
+    r"\b(?:today|(?:for )?the day|this (?:session|run|loop)|work on|prioriti[sz]e|get started|execut\w+ mode)\b",
+    r"今天|提交|分支|[顺順]序|[继繼][续續]|下一步|要跑|做什[么麼]|[进進]行",
 )
 # The answer settles nothing, or gives only the number of an option that is not quoted.
 NO_ANSWER = _any(
     r"\b(?:you decide|up to you|depends?|not sure|don't know|no preference|proceed|explore|try again)\b",
+    r"\b(?:not quite|let me)\b",
     r"^(?:.{0,25}\b(?:do|say|as|with|option) )?[1-9](?![\w.%-])(?! (?!and|but|as|too|or)[a-z])",
     r"你[决決]定|都可以|不[确確]定",
 )

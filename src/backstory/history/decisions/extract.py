@@ -11,7 +11,7 @@ from backstory.core.terms import words
 from backstory.core.text import one_line
 from backstory.history.decisions import cues
 from backstory.history.decisions.records import Decision, Kind
-from backstory.history.decisions.wording import own_sentences, subject_of, without_quotations
+from backstory.history.decisions.wording import own_sentences, subject_of, what_was_asked, without_quotations
 from backstory.history.episodes.turns import Turn
 from backstory.history.episodes.wording import joined, masked, prose_lines, sentences, unmarked
 
@@ -156,11 +156,8 @@ class _Reading:
             return
         if not answer or len(subject_of(f"{question} {answer}")) <= _STANDS_ALONE + 1:
             return
-        asked = question
-        if len(question) > _PROPOSAL_CHARS:  # what is asked comes after its background
-            asked = " ".join(sentence for sentence in sentences(question) if cues.ASKS.search(sentence)) or question
-        text = f"{one_line(asked, _PROPOSAL_CHARS)} The user: “{one_line(answer, _QUOTE_CHARS)}”"
-        yield self._decision(piece, "decided", text, question)
+        text = f"{what_was_asked(question)} The user: “{one_line(answer, _QUOTE_CHARS)}”"
+        yield self._decision(piece, "decided", text, question, reason=masked(piece.option))
 
     # The agent's word
 

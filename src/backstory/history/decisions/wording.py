@@ -1,6 +1,7 @@
 """Which sentences of a prompt are the user's own, and what a sentence is about."""
 
 from backstory.core.patterns import lazy_pattern
+from backstory.core.text import one_line
 from backstory.history.decisions import cues
 from backstory.history.episodes.requests import is_output
 from backstory.history.episodes.wording import masked, prose_lines, sentences, topic_words
@@ -8,6 +9,7 @@ from backstory.history.episodes.wording import masked, prose_lines, sentences, t
 _LONGEST_SENTENCE = 400
 _LONGEST_TYPED = 2500
 _SHORTEST_ECHO = 30
+_QUESTION_CHARS = 200
 
 _HEADING = lazy_pattern(r"(?m)^#{1,4} \S|^[^\w\n]*\*\*\w[^*\n]*\*\*")
 _QUOTED = lazy_pattern(r"(?ms)^ *>[^\n]*$|<([a-zA-Z][\w-]*+)[^>\n]*+>.*?</\1>|^\"\"\".*?^\"\"\"")
@@ -45,6 +47,13 @@ def own_sentences(typed: str, agent_said: str) -> list[str]:
         for sentence in said
         if len(sentence) <= _LONGEST_SENTENCE and (len(sentence) < _SHORTEST_ECHO or sentence[:80] not in agent_said)
     ]
+
+
+def what_was_asked(question: str) -> str:
+    """An agent's question in a line. A long one loses the background that comes before it."""
+    if len(question) > _QUESTION_CHARS:
+        question = " ".join(sentence for sentence in sentences(question) if cues.ASKS.search(sentence)) or question
+    return one_line(question, _QUESTION_CHARS)
 
 
 def without_quotations(sentence: str) -> str:

@@ -7,7 +7,6 @@ from operator import attrgetter
 
 from msgspec import Struct
 
-from backstory.agents.base.prose import Prose
 from backstory.core.database import snapshot
 from backstory.core.embedding.queries import QueryVector
 from backstory.core.home import Home
@@ -20,14 +19,14 @@ from backstory.history.decisions.store import DECISIONS, decisions_of
 from backstory.history.episodes.records import Episode
 from backstory.history.episodes.requests import is_routine
 from backstory.history.episodes.store import episodes_of
-from backstory.history.episodes.wording import joined, prose_lines, sentences, share_in, topic_words
+from backstory.history.episodes.wording import share_in, topic_words
 from backstory.history.filters import SessionFilter
-from backstory.history.passage_ranking import Match
 from backstory.history.passages import NO_MESSAGE
 from backstory.history.sessions import Session, sessions_by_key
 from backstory.history.store import reader
 from backstory.history.vectors import has_vectors
 from backstory.recall.briefing.evidence import Evidence, Weighed, decisiveness, gather_evidence
+from backstory.recall.briefing.excerpts import FACT_CHARS, excerpt, label_of
 from backstory.recall.briefing.relevance import Relevance
 
 _CANDIDATES = 50
@@ -36,24 +35,13 @@ _WITHIN_BEST = 0.55  # the share of the best score that a fact needs
 _WORK_WITHIN_BEST = 0.7
 _REPEATED = 0.6  # a fact says nothing new if this share of its words is in a better one
 _LIKENESS_COST, _SAME_MESSAGE_COST = 0.3, 0.1
-_DECISION_BONUS = 1.0
+_BY_DECISION = {"rejected": 1.3, "rule": 1.3, "limit": 1.0, "decided": 0.9}
 _NEXT_DECISION_COST = 0.2  # or a planning session would fill the briefing with all that it settled
-_FACT_CHARS = 420
-_EXCERPT_BYTES = 200
-_TELLING_SENTENCE = 0.3
 # Most tasks have such words, and so have most sessions and repositories.
 _FILLER = re.compile(
     r"(?i)(?<!\S)(?:add|change|fix|get|help|implement|make|new|please|remove|set|update|use|write)(?!\S)"
     r"|[幫帮][我忙]|^[請请](?!求)|[寫写]?一[個个下]|新增|添加|加上"
 )
-_ANNOUNCEMENT = re.compile(r"(?i)(?:now,? )?(?:let me|let['’]s|i['’]ll (?:check|look|read|run))\b|.{0,3}[让讓]我")
-_SOURCES = {
-    "plan": "Plan",
-    "commit": "Commit",
-    "pull_request": "Pull request",
-    "summary": "Summary",
-    "answer": "User's answer",
-}
 
 
 class Fact(Struct, kw_only=True):
@@ -65,6 +53,7 @@ class Fact(Struct, kw_only=True):
     message: int
     score: float  # comparable within one choice
     is_decision: bool = False  # a rejection, decision, limit or rule; otherwise a passage
+    is_interim: bool = False
 
 
 class Work(Struct):
@@ -102,20 +91,21 @@ def choose_for_task(home: Home, task: str, filters: SessionFilter) -> Choice:
         for key, session in sessions.items():
             episodes = episodes_of(home, session)
             work += _work(session, episodes, found[key], evidence)
-            facts += _decided(session, [each for each in decisions if each.session == session.id], found[key])
+            own = [each for each in decisions if each.session == session.id]
+            decided = list(_decided(session, own, found[key], evidence))
             withdrawn = [each for each in DECISIONS.of(home, key) if session.own and each not in decisions]
             passages = [each for each in found[key] if each.worth >= least and not _states_any(each, withdrawn)]
-            facts += _said(session, episodes, passages, evidence)
+            facts += [*decided, *_said(session, episodes, passages, evidence, decided)]
     best_work = max((each.score for each in work), default=0)
     work = [each for each in work if each.score >= _WORK_WITHIN_BEST * best_work]
-    return Choice(evidence.relevance, _distinct(facts), sorted(work, key=attrgetter("score"), reverse=True))
+    return Choice(evidence.relevance, _distinct(_concluded(facts)), sorted(work, key=attrgetter("score"), reverse=True))
 
 
 def _work(session: Session, episodes: list[Episode], passages: list[Weighed], evidence: Evidence) -> Iterator[Work]:
     for episode in episodes:
         topics = [each.topic for each in passages if _lies_in(episode, each)]
         if topics and not is_routine(episode.goal):
-            yield Work(session, episode, max(topics) + _share_of_vocabulary(episode.goal, evidence))
+            yield Work(session, episode, max(topics) + evidence.share_of_vocabulary(episode.goal))
 
 
 def _lies_in(episode: Episode, each: Weighed) -> bool:
@@ -124,11 +114,6 @@ def _lies_in(episode: Episode, each: Weighed) -> bool:
     if message == NO_MESSAGE:
         return any(topic_words(term.text) & topic_words(episode.goal) for term in each.match.terms)
     return episode.first <= message <= episode.last
-
-
-def _share_of_vocabulary(text: str, evidence: Evidence) -> float:
-    whole = sum(evidence.vocabulary.values())
-    return sum(evidence.vocabulary.get(word, 0) for word in topic_words(text)) / whole if whole else 0
 
 
 def _standing(home: Home, sessions: Iterable[Session]) -> list[Decision]:
@@ -147,9 +132,12 @@ def _states_any(each: Weighed, decisions: list[Decision]) -> bool:
     )
 
 
-def _decided(session: Session, decisions: list[Decision], passages: list[Weighed]) -> Iterator[Fact]:
+def _decided(
+    session: Session, decisions: list[Decision], passages: list[Weighed], evidence: Evidence
+) -> Iterator[Fact]:
     """A session's decisions, each as much on topic as the best passage that it quotes."""
     words = [topic_words(each.match.passage.text) for each in passages]
+    best = max(each.topic for each in evidence.passages)
     for decision in decisions:
         text = f"{decision.text} Why: {decision.reason}" if decision.reason else decision.text
         own = topic_words(text)
@@ -159,56 +147,50 @@ def _decided(session: Session, decisions: list[Decision], passages: list[Weighed
             if max(share_in(own, held), share_in(held, own)) >= _REPEATED
         ]
         if quoted:
+            bonus = _BY_DECISION[decision.kind] * max(quoted) / best  # being a decision brings none onto the topic
             label = decision.kind.capitalize() + (", said the agent" if decision.speaker == "agent" else "")
             yield Fact(
                 label=label,
-                text=one_line(text, _FACT_CHARS),
+                text=one_line(text, FACT_CHARS),
                 session=session,
                 message=decision.message,
-                score=max(quoted) + max(decisiveness(text), 0) + _DECISION_BONUS,
+                score=max(quoted) + max(decisiveness(text), 0) + bonus,
                 is_decision=True,
             )
 
 
-def _said(session: Session, episodes: list[Episode], passages: list[Weighed], evidence: Evidence) -> Iterator[Fact]:
+def _said(
+    session: Session, episodes: list[Episode], passages: list[Weighed], evidence: Evidence, decided: list[Fact]
+) -> Iterator[Fact]:
     for each in passages:
-        prose = each.match.passage.prose
-        text = _excerpt(each.match, evidence)
-        if text and prose.message != NO_MESSAGE:
-            label = _label(prose, episodes)
-            yield Fact(label=label, text=text, session=session, message=prose.message, score=each.worth)
+        passage, message = each.match.passage, each.match.passage.prose.message
+        told = " ".join(fact.text for fact in decided if fact.message == message)
+        text = excerpt(each.match, evidence, told)
+        if text and message != NO_MESSAGE:
+            yield Fact(
+                label=label_of(passage, episodes),
+                text=text,
+                session=session,
+                message=message,
+                score=each.worth,
+                is_interim=passage.is_interim,
+            )
 
 
-def _excerpt(match: Match, evidence: Evidence) -> str:
-    """A passage on one line. An agent's loses the sentences at its ends that say little of the task."""
-    said = [sentence for line in prose_lines(match.passage.masked()) for sentence in sentences(line)]
-    if match.passage.prose.speaker == "user":
-        return joined(said, _FACT_CHARS)
-    asked = {word for term in match.terms for word in topic_words(term.text)}
-    said = [sentence for sentence in said if not _ANNOUNCEMENT.match(sentence)]
-    while len(said) > 1 and len(" ".join(said).encode()) > _EXCERPT_BYTES:
-        first, last = (_worth(sentence, asked, evidence) for sentence in (said[0], said[-1]))
-        if min(first, last) >= _TELLING_SENTENCE:
-            break
-        del said[0 if first < last else -1]
-    return joined(said, _FACT_CHARS)
-
-
-def _worth(sentence: str, asked: set[str], evidence: Evidence) -> float:
-    worth = decisiveness(sentence) + 2 * _share_of_vocabulary(sentence, evidence)
-    return worth + 0.2 if asked & topic_words(sentence) else worth
-
-
-def _label(prose: Prose, episodes: list[Episode]) -> str:
-    """Whose word a passage is, and whether it still stood."""
-    label = _SOURCES.get(prose.kind) or prose.speaker.capitalize()
-    if prose.declined:
-        return f"{label}, not started here"  # an approved plan is declined too, when it goes on in a new session
-    for episode in episodes:
-        if episode.undone and episode.first <= prose.message < episode.undone.message:
-            extent = "later undone" if episode.outcome == "reverted" else "partly undone later"
-            return f"{label}, {extent}"
-    return label
+def _concluded(facts: list[Fact]) -> list[Fact]:
+    """The facts less what an agent said midway and then said anew at the end. That conclusion takes its score."""
+    conclusions = [(fact, topic_words(fact.text)) for fact in facts if not fact.is_interim]
+    kept = [fact for fact, _ in conclusions]
+    for guess in (fact for fact in facts if fact.is_interim):
+        guessed = topic_words(guess.text)
+        for fact, words in conclusions:
+            is_later = fact.session is guess.session and fact.message > guess.message
+            if is_later and share_in(words, guessed) >= _REPEATED:
+                fact.score = max(fact.score, guess.score)
+                break
+        else:
+            kept.append(guess)
+    return kept
 
 
 def _distinct(facts: list[Fact]) -> list[Fact]:

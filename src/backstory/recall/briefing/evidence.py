@@ -16,6 +16,7 @@ from backstory.core.embedding.queries import QueryVector
 from backstory.core.patterns import lazy_pattern
 from backstory.core.query import Query, Term
 from backstory.history.clues import Clue, Scope, piece_clues
+from backstory.history.decisions import cues
 from backstory.history.episodes.wording import topic_words
 from backstory.history.hybrid import Meaning
 from backstory.history.passage_ranking import Match, by_session, likeliest_chunks, score_passages, weighted_best
@@ -42,7 +43,11 @@ _CHOICE = 0.6
 _CAUSE = 0.3
 _PUSHBACK = 0.4  # a short objection of the user's, in mid-session
 _SYMBOLS = -0.3
-_BY_KIND = {"answer": 0.3, "feedback": 0.3, "commit": 0.3, "pull_request": 0.3, "plan": -0.4, "summary": -0.3}
+_ROUTINE_ANSWER = -0.4
+_INTERIM = -0.2  # a guess on the way is often overturned
+_LENGTH = -0.4  # of its message: a report of many pages says much in passing
+_BY_KIND = {"answer": 0.1, "feedback": 0.3, "commit": 0.2, "pull_request": 0.3, "plan": -0.2, "summary": -0.1}
+_SHORT_CHARS, _LONG_CHARS = 500, 10_000
 
 _CHOICE_WORDS = lazy_pattern(
     r"(?i)\b(?:instead|rather than|revert\w*|undo|reject\w*|drop(?:ped)?|removed?|no longer|never|always|don['’]t"
@@ -71,6 +76,10 @@ class Evidence(Struct):
     relevance: Relevance
     passages: list[Weighed] = []  # the worthiest first
     vocabulary: dict[str, float] = {}  # the words that mark the matching discussions, with their weights
+
+    def share_of_vocabulary(self, text: str) -> float:
+        whole = sum(self.vocabulary.values())
+        return sum(self.vocabulary.get(word, 0) for word in topic_words(text)) / whole if whole else 0
 
 
 def gather_evidence(scope: Scope, query: Query, query_vector: QueryVector | None) -> Evidence:
@@ -139,9 +148,13 @@ def _weigh(
 def _authority(passage: Passage) -> float:
     """What its source adds. A commit tells what came about, a plan only what was meant, and the user overrules both."""
     prose = passage.prose
+    if cues.ROUTINE_QUESTION.search(prose.question):
+        return _ROUTINE_ANSWER
     is_remark = prose.speaker == "user" and prose.message > _OPENING_MESSAGES and len(prose.text) < _REMARK_CHARS
     pushback = _PUSHBACK if is_remark and _PUSHBACK_WORDS.search(passage.text) else 0
-    return _BY_KIND.get(prose.kind, 0) + pushback
+    interim = _INTERIM if passage.is_interim else 0
+    length = min(math.log1p(len(prose.text) / _SHORT_CHARS) / math.log1p(_LONG_CHARS / _SHORT_CHARS), 1)
+    return _BY_KIND.get(prose.kind, 0) + pushback + interim + _LENGTH * length
 
 
 def _matches_itself(match: Match) -> bool:

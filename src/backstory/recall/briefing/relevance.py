@@ -15,9 +15,9 @@ from backstory.history.passage_ranking import Match
 
 Relevance = Literal["none", "loose", "close", "sure"]
 
-# The least likeness for each. Nine in ten unrelated tasks stay below 0, which it takes to speak unasked.
-_BY_WORDS: dict[Relevance, float] = {"sure": 0, "close": -0.1, "loose": -0.18}
-_BY_MEANING: dict[Relevance, float] = {"sure": 0, "close": -0.02, "loose": -0.045}
+# The least likeness for each. Nine in ten unrelated tasks fall short of "sure", which it takes to speak unasked.
+_BY_WORDS: dict[Relevance, float] = {"sure": 1, "close": 0.83, "loose": 0.69}  # times that of chance
+_BY_MEANING: dict[Relevance, float] = {"sure": 0, "close": -0.02, "loose": -0.045}  # in cosines above that of chance
 _WORDS_IN_COSINES = 0.18
 
 _FEWEST_PASSAGES = 30  # a shorter history says too little of which words are rare
@@ -31,13 +31,13 @@ def relevance_of(scope: Scope, matches: list[Match], clues: list[Clue]) -> Relev
     passages = max(scope.passages, _FEWEST_PASSAGES)
     spread = math.sqrt(math.log(passages))
     said = [match for match in matches if not match.passage.is_code]
-    by_words = _overlap(said, clues, passages) / spread - _chance_overlap(spread)
+    overlap, by_chance = _overlap(said, clues, passages) / spread, _chance_overlap(spread)
     margins = {match.near.margin for match in said if match.near and len(match.passage.text.encode()) > _TELLING_BYTES}
     if not margins or not all(match.is_embedded for match in matches):
-        return _grade(by_words, _BY_WORDS)
+        return _grade(overlap / by_chance, _BY_WORDS)
     nearest = nlargest(_NEAREST, margins)
     by_meaning = sum(nearest) / len(nearest) - _chance_margin(spread)
-    return _grade(by_meaning + _WORDS_IN_COSINES * by_words, _BY_MEANING)
+    return _grade(by_meaning + _WORDS_IN_COSINES * (overlap - by_chance), _BY_MEANING)
 
 
 def _overlap(said: list[Match], clues: list[Clue], passages: int) -> float:
