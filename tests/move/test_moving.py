@@ -1,9 +1,11 @@
 import json
+import os
 import subprocess
 import sys
 import tomllib
 import unicodedata
 from hashlib import md5
+from pathlib import Path
 
 import pytest
 import zstandard
@@ -30,8 +32,8 @@ def assert_agents_find(home, ids, folder):
         settings = [record["payload"]["cwd"] for record in map(json.loads, lines) if record["type"] == "turn_context"]
     assert listed == settings[-1] == cwd
     assert cwd in tomllib.loads((home / ".codex/config.toml").read_text("utf-8"))["projects"]
-    chats = home / ".gemini/tmp" / read(home / ".gemini/projects.json")["projects"][cwd]
-    assert (chats / ".project_root").read_text("utf-8") == cwd
+    chats = home / ".gemini/tmp" / read(home / ".gemini/projects.json")["projects"][os.path.normcase(cwd)]
+    assert (chats / ".project_root").read_text("utf-8") == os.path.normcase(cwd)
     assert (chats / f"chats/session-{ids['gemini-cli']}.jsonl").exists()
     database = home / ".local/share/opencode/opencode.db"
     assert sql(database, "SELECT directory FROM session WHERE id = ?", ids["opencode"]) == [(cwd,)]
@@ -58,7 +60,7 @@ def test_every_agent_follows_and_neighbours_do_not(cli, home, old, new, move, un
     assert (new / "price.py").exists() and not old.exists()
     for sessions, place in zip(ids, [new, new / "src/深", *places[2:]], strict=True):
         assert_agents_find(home, sessions, place)
-        assert {folders()[session] for session in sessions.values()} == {str(place)}
+        assert {Path(folders()[session]) for session in sessions.values()} == {place}
     for path, was in before.items():
         if "rollout" in path:
             assert snapshot(home / ".codex")[path][0].startswith(was[0])
@@ -66,7 +68,7 @@ def test_every_agent_follows_and_neighbours_do_not(cli, home, old, new, move, un
 
     back = undo(done)
     assert snapshot(home) == before
-    assert {folders()[session] for session in ids[0].values()} == {str(old)}
+    assert {Path(folders()[session]) for session in ids[0].values()} == {old}
     log = cli.json("project", "log")["moves"]
     links = [(entry["undoes"], entry["undone_by"], entry["note"]) for entry in log]
     assert links == [
@@ -86,7 +88,7 @@ def test_undo_keeps_later_work(home, old, new, move, undo, folders):
     undo(done)
     for sessions in (earlier, later):
         assert_agents_find(home, sessions, old)
-    assert set(folders().values()) == {str(old)}
+    assert set(map(Path, folders().values())) == {old}
     assert b"One more" in (home / ".claude/projects" / dashed(old) / resumed.path.name).read_bytes()
 
 
@@ -167,7 +169,7 @@ def test_a_move_by_hand_is_mended_beside_newer_sessions(cli, home, old, new, mov
     assert not done["moves_folder"]
     for sessions in (earlier, later):
         assert_agents_find(home, sessions, new)
-    assert set(folders().values()) == {str(new), str(home / "elsewhere")}
+    assert set(map(Path, folders().values())) == {new, home / "elsewhere"}
     undo(done)
     assert (snapshot(home), folders()) == (before, listed)
 

@@ -12,7 +12,7 @@ def written(copy):
         readings = list(passes(copy["source"], Path.home()))
     assert not any(reading.cursor.skipped.records or reading.cursor.skipped.unknown for reading in readings)
     (transcript,) = (reading.transcripts[copy["id"]] for reading in readings if copy["id"] in reading.transcripts)
-    assert transcript.head.cwd == copy["cwd"]
+    assert Path(transcript.head.cwd) == Path(copy["cwd"])
     # Claude Code's name for a reply that no model wrote makes it a note.
     return [("user" if entry.role == "user" else "assistant", entry.text) for entry in transcript.entries]
 

@@ -80,10 +80,11 @@ def work_in(home, folder):
         write(config, table, 'trust_level = "trusted"\n')
 
     slugs = read(home / ".gemini/projects.json").get("projects", {})
-    chats = home / ".gemini/tmp" / slugs.get(cwd, f"project-{len(slugs)}")
-    if cwd not in slugs:
-        _register(home / ".gemini/projects.json", lambda r: r.setdefault("projects", {}).update({cwd: chats.name}))
-        write(chats / ".project_root", cwd)
+    owner = os.path.normcase(cwd)  # on Windows, Gemini CLI and Qwen Code use lower case
+    chats = home / ".gemini/tmp" / slugs.get(owner, f"project-{len(slugs)}")
+    if owner not in slugs:
+        _register(home / ".gemini/projects.json", lambda r: r.setdefault("projects", {}).update({owner: chats.name}))
+        write(chats / ".project_root", owner)
     head = {"sessionId": ids["gemini-cli"], "projectHash": "0", "startTime": WHEN}
     write(chats / f"chats/session-{ids['gemini-cli']}.jsonl", head, {"id": "1", "type": "user", "content": "Fix it"})
 
@@ -95,8 +96,7 @@ def work_in(home, folder):
 
     record = {"sessionId": ids["qwen"], "type": "user", "cwd": cwd, "timestamp": WHEN}
     prompts = [{**record, "uuid": n, "message": {"role": "user", "parts": [{"text": cwd}]}} for n in "ab"]
-    name = dashed(cwd.lower() if os.name == "nt" else cwd)
-    write(home / ".qwen/projects" / name / f"chats/{ids['qwen']}.jsonl", *prompts)
+    write(home / ".qwen/projects" / dashed(owner) / f"chats/{ids['qwen']}.jsonl", *prompts)
 
     if cwd not in [entry["path"] for entry in read(home / ".kimi/kimi.json").get("work_dirs", [])]:
         _register(home / ".kimi/kimi.json", lambda r: r.setdefault("work_dirs", []).append({"path": cwd}))

@@ -6,4 +6,7 @@ import sys
 IS_WINE = sys.platform == "win32" and hasattr(ctypes.windll.ntdll, "wine_get_version")
 
 # Each gap, and parts of the ids of the tests that meet it.
-GAPS = {}
+GAPS = {
+    "cannot name other processes": ["test_refuses_while_an_agent_is_in_the_project"],
+    "ignores a rename that changes only letter case": ["test_other_unicode_form_and_letter_case"],
+}
