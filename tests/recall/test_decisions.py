@@ -37,6 +37,7 @@ def listed(cli, *options):
         ("rule", "From now on, run the migrations before the tests."),
         ("rule", "Never push to the release branch."),
         ("rule", "please always use pnpm"),
+        ("rule", "I told you not to edit the generated client."),
         ("rule", "Don’t add any dependencies without asking."),
         ("rule", "Run the linter after each change."),
         ("rule", "以后提交信息都用英文。"),
@@ -59,6 +60,8 @@ def test_what_the_user_lays_down(cli, log, kind, said):
     [
         "don't commit yet",
         "Don't push.",
+        "I told you that those two lines belonged to the export section.",
+        "先做导出和导入两个阶段就好",
         "Review the parser. Do not modify any files.",
         "never mind, the export works",
         "The export always fails on Mondays.",

@@ -26,7 +26,7 @@ def keep_as_card(home: Home, decision: Decision, folder: str) -> Saved:
     top = project.tree or project.root
     card = Card(
         title=one_line(f"{decision.kind.capitalize()}: {decision.text}", _TITLE_CHARS),
-        body=f"{decision.text}\n\nWhy: {decision.reason}" if decision.reason else decision.text,
+        body=decision.in_full,
         tags=("decision", decision.kind),
         type="procedural" if decision.kind == "rule" else "semantic",
         about=tuple(Tie(path) for path in decision.files if os.path.isfile(os.path.join(top, path))),

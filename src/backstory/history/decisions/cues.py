@@ -33,7 +33,8 @@ STANDING = _any(
     rf"{_OPENING}(?:commit|run|review|test|update|check)\b[^,]*{_EACH_STEP}",
     r"\bin this (?:repo|repository|project|codebase),? (?:we|always|never|use|don't)\b",
     r"\bwe (?:don't|do not|only) (?:use|allow|commit|push|merge)\b.*\b(?:here|in this (?:repo|project|codebase))",
-    r"\b(?:i (?:already |have |keep )?(?:told|telling) you|how many times|(?:go|went|been) (?:through|over) this)\b",
+    r"\bi (?:already |have |keep )?(?:told|telling) you,? (?:\w+ )?(?:to|not|never|always|don't|do not|we)\b",
+    r"\b(?:how many times|(?:go|went|been) (?:through|over) this)\b",
     rf"{_CHINESE_CLAUSE}(?:以[后後]|今[后後]|往[后後]|[从從](?:今|[现現]在))(?!再|可|[会會有]|如果|也[许許])"
     r".{0,20}(?:都|要|[别別]|[请請]|用|不|[记記]得)",
     r"一律|永[远遠](?:不要|都要|[别別]|不能|不准)|千[万萬](?:不|[别別])|[严嚴]禁|不准(?![确確])|不[许許]",
@@ -77,7 +78,7 @@ CHOOSES = _any(
     r"^(?!(?:it|there|you|i|this|that|add)\b).*\b(?:must|has to|have to) (?:not |only |stay |be (?!an?\b|some))",
     r"\bi want \w+(?: \w+)? to (?:not|never|only)\b|\b(?:i|we) (?:don't|do not) want to \w+ any\b",
     r"改用|[换換]成|[决決]定(?:用|不|要|[采採])|[采採]用|就用|只支[援持]|[还還]是用|保留|不需要|不用[写寫做加]",
-    r"不[应應][该該]|必[须須]|.{6}就好",
+    r"不[应應][该該]|必[须須]|^(?!先).{6,}就好",
     r"\bshould\b.*[,!] +not (?:in|on|from|by|via|the|an?)\b",
     _EACH_STEP,
 )

@@ -157,7 +157,7 @@ class _Reading:
         if not answer or len(subject_of(f"{question} {answer}")) <= _STANDS_ALONE + 1:
             return
         text = f"{what_was_asked(question)} The user: “{one_line(answer, _QUOTE_CHARS)}”"
-        yield self._decision(piece, "decided", text, question, reason=masked(piece.option))
+        yield self._decision(piece, "decided", text, question)
 
     # The agent's word
 
@@ -194,6 +194,7 @@ class _Reading:
             kind=kind,
             text=one_line(text, _PROPOSAL_CHARS + _QUOTE_CHARS + 20),
             reason=one_line(reason, _QUOTE_CHARS),
+            option=one_line(masked(piece.option), _QUOTE_CHARS),
             speaker=piece.speaker,
             session=self._session,
             message=piece.message,

@@ -103,8 +103,7 @@ def is_tied_to(decision: Decision, target: str) -> bool:
     path, _, symbol = target.replace("\\", "/").removeprefix("./").rstrip("/").partition(":")
     if any(edited == path or edited.startswith(f"{path}/") for edited in decision.files):
         return True
-    said = f"{decision.text} {decision.reason}"
-    return any(_names(said, name) for name in (path, base_name(path), symbol.rpartition(".")[2]) if name)
+    return any(_names(decision.in_full, name) for name in (path, base_name(path), symbol.rpartition(".")[2]) if name)
 
 
 def _names(text: str, name: str) -> bool:
@@ -120,7 +119,7 @@ def _matching(decisions: list[Decision], query: str) -> list[Decision]:
     wanted = topic_words(query) or {stem(word) for word in words(query) if word not in STOP_WORDS}
     shares = []
     for decision in decisions:
-        said = " ".join([decision.text, decision.reason, *decision.files])
+        said = " ".join([decision.in_full, *decision.files])
         held = topic_words(said) | {stem(word) for word in searchable(said).decode().lower().split()}
         shares.append((len(wanted & held) / max(len(wanted), 1), decision))
     shares.sort(key=lambda pair: -pair[0])

@@ -7,7 +7,7 @@ from msgspec import Struct
 from backstory.core.text import one_line, short_id
 
 # Raise it when the same session would be read differently. Stored decisions are then worked out again.
-VERSION = 2
+VERSION = 3
 
 Kind = Literal[
     "rule",  # what the user wants from now on, in their own words
@@ -24,11 +24,18 @@ class Decision(Struct, frozen=True, kw_only=True):
     kind: Kind
     text: str  # reads alone: a rejection has the proposal and the user's words
     reason: str = ""  # if one was given, and the text does not hold it
+    option: str = ""  # how the agent had described the option that the user picked
     speaker: Literal["user", "agent"]  # whose word it is
     session: str
     message: int
     time: int  # milliseconds; 0 if unknown
     files: tuple[str, ...] = ()  # that a rejected attempt edited, relative to the project
+
+    @property
+    def in_full(self) -> str:
+        if self.option:
+            return f"{self.text} That is: {self.option}"
+        return f"{self.text} Why: {self.reason}" if self.reason else self.text
 
     def describe(self, chars: int = 600) -> str:
         """One line with its kind, its reason and where it was said."""
@@ -39,5 +46,4 @@ class Decision(Struct, frozen=True, kw_only=True):
 
     def cited(self, chars: int) -> str:
         """Its text and reason in a line, and where it was said."""
-        said = f"{self.text} Why: {self.reason}" if self.reason else self.text
-        return f"{one_line(said, chars)} [{short_id(self.session)} #{self.message}]"
+        return f"{one_line(self.in_full, chars)} [{short_id(self.session)} #{self.message}]"

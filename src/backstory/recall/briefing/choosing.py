@@ -139,7 +139,7 @@ def _decided(
     words = [topic_words(each.match.passage.text) for each in passages]
     best = max(each.topic for each in evidence.passages)
     for decision in decisions:
-        text = f"{decision.text} Why: {decision.reason}" if decision.reason else decision.text
+        text = decision.in_full
         own = topic_words(text)
         quoted = [
             each.topic

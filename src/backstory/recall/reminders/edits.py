@@ -44,8 +44,7 @@ def _rejections(home: Home, touched: dict[str, str], filters: SessionFilter, tol
         for rejection in islice(tied, 1):  # the newest
             citation = f"{short_id(rejection.session)} #{rejection.message}"
             if not (told.has_cited(citation) or told.has_said(rejection.text)):
-                text = f"{rejection.text} Why: {rejection.reason}" if rejection.reason else rejection.text
-                yield f"{path}: Rejected: {cut_to_tokens(text, _LINE_TOKENS)} [{citation}]"
+                yield f"{path}: Rejected: {cut_to_tokens(rejection.in_full, _LINE_TOKENS)} [{citation}]"
 
 
 def _cards(
