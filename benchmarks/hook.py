@@ -16,10 +16,9 @@ from collections import Counter
 from pathlib import Path
 
 from measuring import BACKSTORY, clean_environment, median_ms, report, run
+from releases import HOOK_EVENTS
 
 RUNS = 11
-EDIT = {"file_path": "README.md", "old_string": "a", "new_string": "b"}
-ERROR = "Traceback (most recent call last):\nValueError: invalid literal for int() with base 10"
 
 
 def add_session(sessions, folder):
@@ -52,16 +51,16 @@ def main():
         assert "Earlier work" in hook(hook_event_name="SessionStart").stdout
         search = [shutil.which("rg"), "-l", "--hidden", "zyzzyva", given.home]
         print(f"{count} of {len(sessions)} sessions are the project's.\n\n| | Hook | rg | Ratio |\n|---|---|---|---|")
-        start = {"hook_event_name": "SessionStart"}
+        start = HOOK_EVENTS["session start"]
         task = sessions[0]["title"]
         cases = {
             "Briefing": (start, lambda: None),
             "Briefing, with a new session to index first": (start, lambda: add_session(Path(scratch, "pi"), folder)),
-            "After a failed command": ({"hook_event_name": "PostToolUseFailure", "error": ERROR}, lambda: None),
-            "After a command that passed": ({"hook_event_name": "AfterTool"}, lambda: None),
+            "After a failed command": (HOOK_EVENTS["failed command"], lambda: None),
+            "After a command that passed": (HOOK_EVENTS["command that passed"], lambda: None),
             "On a prompt": ({"hook_event_name": "UserPromptSubmit", "prompt": task}, lambda: None),
             "On a prompt that only approves": ({"hook_event_name": "UserPromptSubmit", "prompt": "yes"}, lambda: None),
-            "On an edit": ({"hook_event_name": "PreToolUse", "tool_name": "Edit", "tool_input": EDIT}, lambda: None),
+            "On an edit": (HOOK_EVENTS["edit"], lambda: None),
         }
         for name, (event, before) in cases.items():
             ours, theirs = [], []

@@ -23,11 +23,13 @@ from measuring import BACKSTORY, Server, clean_environment, megabytes, run
 
 ERROR = "Traceback (most recent call last):\nValueError: invalid literal for int() with base 10"
 QUESTION = "why does the parser return an error when the file is not found"
+EDIT = {"file_path": "README.md", "old_string": "a", "new_string": "b"}
 HOOK_EVENTS = {
     "session start": {"hook_event_name": "SessionStart"},
     "prompt": {"hook_event_name": "UserPromptSubmit", "prompt": QUESTION},
     "failed command": {"hook_event_name": "PostToolUseFailure", "error": ERROR},
     "command that passed": {"hook_event_name": "AfterTool"},
+    "edit": {"hook_event_name": "PreToolUse", "tool_name": "Edit", "tool_input": EDIT},
 }
 
 
