@@ -1,10 +1,11 @@
 """What can be set on a session, and how sessions hang together."""
 
-from typing import Literal, Unpack
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Literal, Unpack
 
 from backstory.admin.backups import back_up_daily
 from backstory.api.base import Methods
-from backstory.carry.targets import installed_targets
 from backstory.history import annotations
 from backstory.history.annotations import Details
 from backstory.history.choices import (
@@ -16,13 +17,15 @@ from backstory.history.choices import (
     source_labels,
 )
 from backstory.history.dispatch import Suggestions, suggest_parents
-from backstory.history.episodes.follow_ups import FollowUps, follow_ups
 from backstory.history.filters import Filters
 from backstory.history.hygiene import Hygiene, check_hygiene, empty_sessions
 from backstory.history.live import Live, live_sessions
 from backstory.history.sessions import Session, SessionList
 from backstory.history.transcripts import Message, MessageRange, find_messages, read_message, read_range
-from backstory.recall.export.log_links import Linked, link_logs
+
+if TYPE_CHECKING:
+    from backstory.history.episodes.follow_ups import FollowUps
+    from backstory.recall.export.log_links import Linked
 
 __all__ = ["SessionMethods", "source_labels"]
 
@@ -41,6 +44,8 @@ class SessionMethods(Methods):
 
     def resume_targets(self) -> list[Choice]:
         """List the installed agents that `resume` can carry a session into."""
+        from backstory.carry.targets import installed_targets
+
         return installed_targets()
 
     def messages(self, session_id: str, *, first: int = 1, last: int | None = None, limit: int = 50) -> MessageRange:
@@ -75,6 +80,8 @@ class SessionMethods(Methods):
 
     def follow_ups(self, **filters: Unpack[Filters]) -> FollowUps:
         """List the last three days' sessions that put something off."""
+        from backstory.history.episodes.follow_ups import follow_ups
+
         return follow_ups(self.home, self._select(filters))
 
     def hygiene(self, **filters: Unpack[Filters]) -> Hygiene:
@@ -120,6 +127,8 @@ class SessionMethods(Methods):
 
     def link_logs(self, folder: str) -> Linked:
         """Link a project's raw logs into `conversation_log` in its folder, which is given by its full path."""
+        from backstory.recall.export.log_links import link_logs
+
         self._catch_up()
         return link_logs(self.home, folder)
 

@@ -2,7 +2,6 @@
 
 import os
 import re
-import subprocess
 from pathlib import Path
 
 from backstory.core.errors import BackstoryError
@@ -33,6 +32,8 @@ def run_git(folder: str | Path, *arguments: str, seconds: float, stdin: str = ""
 
 def git_bytes(folder: str | Path, *arguments: str, seconds: float, stdin: str = "", **variables: str) -> bytes:
     """`run_git`, for output that is not text."""
+    import subprocess  # slow to import, and a hook's briefing runs no git
+
     command = ["git", *(word for option in _OPTIONS for word in ("-c", option)), "-C", str(folder), *arguments]
     inherited = {name: text for name, text in os.environ.items() if name not in _INHERITED}
     environment = inherited | _UNATTENDED | variables

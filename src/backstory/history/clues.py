@@ -5,7 +5,7 @@ from collections import Counter
 from functools import cached_property
 from typing import NamedTuple
 
-from backstory.core.database import column, rows
+from backstory.core.database import as_json, column, rows
 from backstory.core.home import Home
 from backstory.core.query import Query, Term
 from backstory.core.ranking import inverse_frequency
@@ -16,6 +16,7 @@ from backstory.history.store import reader
 
 _USUAL_PASSAGE_CHARS = 250
 _PIECE_SHARE = 0.5  # what `retry` or `policy` is worth, where `retry_policy` was asked for
+_IN_SCOPE = f"rowid >> {POSITION_BITS} IN (SELECT value FROM json_each(?))"
 
 
 class SessionFacts(NamedTuple):
@@ -34,6 +35,7 @@ class Scope:
         where, values = filters.where(home)
         sql = f"SELECT key, talk_size, prompts + replies, minor, started, ended FROM session WHERE {where}"
         self.sessions = {key: SessionFacts(*facts) for key, *facts in rows(self.db, sql, *values)}
+        self.keys = as_json(list(self.sessions))
         self.talk_size = sum(facts.talk_size for facts in self.sessions.values())
         messages = sum(facts.messages for facts in self.sessions.values())
         self.passages = max(messages, self.talk_size // _USUAL_PASSAGE_CHARS)  # an estimate
@@ -47,8 +49,8 @@ class Clue:
 
     def __init__(self, scope: Scope, term: Term, share: float = 1.0) -> None:
         self._scope, self.term, self._share = scope, term, share
-        found = rows(scope.db, "SELECT rowid, occurrences(talk) FROM talk WHERE talk MATCH ?", term.match)
-        self.talk: dict[int, int] = {chunk: count for chunk, count in found if scope.holds(chunk)}
+        sql = f"SELECT rowid, occurrences(talk) FROM talk WHERE talk MATCH ? AND {_IN_SCOPE}"
+        self.talk: dict[int, int] = dict(rows(scope.db, sql, term.match, scope.keys))
         self.in_talk: dict[int, int] = {}
         for chunk, count in self.talk.items():
             self.in_talk[chunk >> POSITION_BITS] = self.in_talk.get(chunk >> POSITION_BITS, 0) + count
@@ -58,8 +60,8 @@ class Clue:
 
     @cached_property
     def work(self) -> set[int]:
-        found = column(self._scope.db, "SELECT rowid FROM work WHERE work MATCH ?", self.term.match)
-        return set(filter(self._scope.holds, found))
+        sql = f"SELECT rowid FROM work WHERE work MATCH ? AND {_IN_SCOPE}"
+        return set(column(self._scope.db, sql, self.term.match, self._scope.keys))
 
     @cached_property
     def in_work(self) -> Counter[int]:

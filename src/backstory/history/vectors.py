@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Iterator
 from contextlib import closing
-from hashlib import blake2b
 from itertools import groupby
 from operator import attrgetter
 from typing import NamedTuple
@@ -127,6 +126,8 @@ def _openings(passages: Iterable[_Identity]) -> set[_Identity]:
 
 def _worth_embedding(db: Database, chunk: int) -> Iterator[tuple[_Identity, str]]:
     """The masked text of each passage that someone might look for by its meaning."""
+    from hashlib import blake2b  # it loads OpenSSL, and every search imports this module
+
     for passage in chunk_passages(db, chunk):
         if passage.start < _EMBEDDED_CHARS and not (passage.is_code or passage.is_narration):
             text = passage.masked()

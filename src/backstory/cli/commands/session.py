@@ -1,13 +1,19 @@
 """`backstory session`: keeping sessions in order."""
 
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
 import click
 
-from backstory import Details, Filters, FollowUps, Hygiene, Live, Session, SessionList, Suggestions
 from backstory.cli.history import filter_options, print_sessions
 from backstory.cli.options import api, command, group, limit_option
 from backstory.cli.output import present, say, say_how_many, styled, warn
 from backstory.core.paths import typed_path
 from backstory.core.text import one_line, plural
+
+if TYPE_CHECKING:
+    from backstory import Details, Filters, FollowUps, Hygiene, Live, Session, SessionList, Suggestions
 
 _IDS_NAMED = 5
 id_argument = click.argument("session_id", metavar="ID")

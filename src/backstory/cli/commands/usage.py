@@ -1,10 +1,12 @@
 """Reports on spending and activity."""
 
+from __future__ import annotations
+
 from collections import defaultdict
 from collections.abc import Mapping
 from itertools import groupby
 from operator import attrgetter
-from typing import get_args
+from typing import TYPE_CHECKING, get_args
 
 import click
 from msgspec.structs import astuple
@@ -17,15 +19,11 @@ from backstory import (
     FileActivity,
     FileRow,
     Filters,
-    Repositories,
-    Repository,
     Session,
     Spend,
     Stats,
-    Suggestion,
     ToolGrouping,
     ToolUse,
-    WorkGraph,
 )
 from backstory.cli.history import filter_options
 from backstory.cli.options import api, command, limit_option
@@ -34,6 +32,9 @@ from backstory.cli.reports import compact, csv_option, print_chart, print_trend,
 from backstory.core.paths import tidy_path
 from backstory.core.text import money, one_line, plural, short_id
 from backstory.core.times import ago
+
+if TYPE_CHECKING:
+    from backstory import Repositories, Repository, WorkGraph
 
 
 @command("costs --by day --since 30d")
@@ -53,6 +54,8 @@ def costs(filters: Filters, by: CostGrouping, limit: int, advice: bool, as_csv: 
 
 
 def _advise(filters: Filters, as_csv: bool) -> None:
+    from backstory import Suggestion
+
     advice = api().advice(**filters)
     rows = map(astuple, advice.suggestions)
     report(advice, lambda advice: say(advice.describe()), as_csv, Suggestion.__struct_fields__, rows)

@@ -1,7 +1,9 @@
 """Which decisions a later word has overridden."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator
+from functools import lru_cache
+from itertools import chain
 
 from backstory.history.decisions import cues
 from backstory.history.decisions.records import Decision
@@ -10,21 +12,29 @@ from backstory.history.decisions.wording import subject_of
 _SAME_SUBJECT = 0.6  # of the words of each
 _REPLACED_SUBJECT = 0.5  # of the earlier one's words, where the later one says that it replaces something
 
+_subject = lru_cache(maxsize=4096)(subject_of)
+
 
 def still_standing(newest_first: Iterable[Decision]) -> list[Decision]:
     """Those that no later one repeats or replaces. An agent's word never overrides the user's."""
-    seen: list[tuple[Decision, set[str]]] = []
+    return list(standing_among(list(newest_first), lambda _: True))
+
+
+def standing_among(newest_first: list[Decision], is_wanted: Callable[[Decision], bool]) -> Iterator[Decision]:
+    """The wanted ones that still stand. Each is compared with all later ones, so take no more than are needed."""
+    later: list[tuple[Decision, set[str]]] = []
     by_word: defaultdict[str, list[int]] = defaultdict(list)
-    standing = []
-    for decision in newest_first:
-        subject = subject_of(decision.text)
-        shared = Counter(place for word in subject for place in by_word[word])
-        if not any(_overrides(*seen[place], decision, count / len(subject), count) for place, count in shared.items()):
-            standing.append(decision)
-        for word in subject:
-            by_word[word].append(len(seen))
-        seen.append((decision, subject))
-    return standing
+    for position, decision in enumerate(newest_first):
+        if not is_wanted(decision):
+            continue
+        for other in newest_first[len(later) : position]:
+            for word in _subject(other.text):
+                by_word[word].append(len(later))
+            later.append((other, _subject(other.text)))
+        subject = _subject(decision.text)
+        shared = Counter(chain.from_iterable(by_word[word] for word in subject))
+        if not any(_overrides(*later[place], decision, count / len(subject), count) for place, count in shared.items()):
+            yield decision
 
 
 def _overrides(later: Decision, subject: set[str], earlier: Decision, share: float, shared: int) -> bool:
@@ -35,9 +45,12 @@ def _overrides(later: Decision, subject: set[str], earlier: Decision, share: flo
         return False
     if share >= _SAME_SUBJECT and shared / len(subject) >= _SAME_SUBJECT:
         return (
-            earlier.kind != "rule" or later.kind == "rule" or _replaces(later) or _forbids(later) != _forbids(earlier)
+            earlier.kind != "rule"
+            or later.kind == "rule"
+            or _replaces(later.text)
+            or _forbids(later) != _forbids(earlier)
         )
-    if later.speaker != "user" or not _replaces(later):
+    if later.speaker != "user" or not _replaces(later.text):
         return False
     if earlier.kind == "rejected":  # it is worded at length, so ask how much of the later one it covers
         return (
@@ -48,8 +61,9 @@ def _overrides(later: Decision, subject: set[str], earlier: Decision, share: flo
     return share >= _REPLACED_SUBJECT
 
 
-def _replaces(decision: Decision) -> bool:
-    return bool(cues.REPLACES.search(decision.text) or cues.ALLOWS.search(decision.text))
+@lru_cache(maxsize=4096)
+def _replaces(text: str) -> bool:
+    return bool(cues.REPLACES.search(text) or cues.ALLOWS.search(text))
 
 
 def _forbids(decision: Decision) -> bool:

@@ -1,8 +1,9 @@
 """The decisions of a project that still stand: listing, searching and dismissing them."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
+from itertools import islice
 
 from msgspec import Struct
 
@@ -15,7 +16,7 @@ from backstory.core.progress import Progress, silent
 from backstory.core.query import STOP_WORDS
 from backstory.core.terms import searchable, stem, words
 from backstory.core.translation import tr
-from backstory.history.decisions.overrides import still_standing
+from backstory.history.decisions.overrides import standing_among, still_standing
 from backstory.history.decisions.records import Decision, Kind
 from backstory.history.decisions.store import DECISIONS, dismissed_ids
 from backstory.history.derived import Allowance
@@ -33,13 +34,21 @@ class Decisions(Struct):
     decisions: list[Decision]
 
 
+class UserDecisions:
+    """What the user said in some sessions, for a caller that wants only a few of the standing decisions."""
+
+    def __init__(self, home: Home, filters: SessionFilter, allowance: Allowance) -> None:
+        self._said = [each for each in _newest_first(home, filters, allowance, silent) if each.speaker == "user"]
+        self._dismissed = dismissed_ids(home)
+
+    def newest(self, limit: int, is_wanted: Callable[[Decision], bool]) -> list[Decision]:
+        """The newest wanted ones that were neither overridden nor dismissed."""
+        standing = standing_among(self._said, lambda each: each.id not in self._dismissed and is_wanted(each))
+        return list(islice(standing, limit))
+
+
 def standing_decisions(
-    home: Home,
-    filters: SessionFilter,
-    *,
-    only_users: bool = False,
-    allowance: Allowance | None = None,
-    progress: Progress = silent,
+    home: Home, filters: SessionFilter, *, allowance: Allowance | None = None, progress: Progress = silent
 ) -> list[Decision]:
     """The decisions of these sessions that were neither overridden nor dismissed, newest first.
 
@@ -47,8 +56,6 @@ def standing_decisions(
     """
     dismissed = dismissed_ids(home)
     found = _newest_first(home, filters, allowance, progress)
-    if only_users:
-        found = [decision for decision in found if decision.speaker == "user"]
     return [decision for decision in still_standing(found) if decision.id not in dismissed]
 
 

@@ -2,16 +2,13 @@
 
 import threading
 
-from backstory.agents.base.prose import prose_in
 from backstory.agents.registry import tools_of
 from backstory.core.database import Database, column, row
 from backstory.core.home import Home
 from backstory.history.chunks import session_entries
-from backstory.history.decisions.extract import find_decisions
 from backstory.history.decisions.overrides import still_standing
 from backstory.history.decisions.records import VERSION, Decision
 from backstory.history.derived import Derived
-from backstory.history.episodes.reverts import mark_reverts
 from backstory.history.episodes.store import EPISODES, source_stamp, turns_of
 from backstory.history.sessions import TOP_LEVEL, Session
 from backstory.history.store import reader
@@ -51,6 +48,11 @@ def dismissed_ids(home: Home) -> set[str]:
 
 
 def _work_out(db: Database, session: int) -> list[Decision]:
+    # A hook mostly finds the decisions stored, and these are slow to import.
+    from backstory.agents.base.prose import prose_in
+    from backstory.history.decisions.extract import find_decisions
+    from backstory.history.episodes.reverts import mark_reverts
+
     sql = "SELECT id, agent, relation, inherited FROM session WHERE key = ?"
     session_id, agent, relation, inherited = row(db, sql, session)
     entries = list(session_entries(db, session))

@@ -1,9 +1,11 @@
 """A session's episodes: worked out when first asked for, and kept until the session changes."""
 
+from __future__ import annotations
+
 from bisect import bisect_right
 from collections.abc import Iterable
 from functools import partial
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 from zlib import crc32
 
 from backstory.agents.base.records import Entry
@@ -16,12 +18,14 @@ from backstory.core.text import short_id
 from backstory.core.times import to_milliseconds
 from backstory.history.chunks import chunk_keys, session_entries
 from backstory.history.derived import Derived
-from backstory.history.episodes.cut import cut_episodes
 from backstory.history.episodes.records import HANDED_PLAN, UNBEGUN_PLAN, VERSION, Claim, Episode
-from backstory.history.episodes.turns import Turn, read_turns
 from backstory.history.family import HIDDEN_KEYS, PARENT_KEY
 from backstory.history.sessions import Session
 from backstory.history.store import reader
+
+# Most callers find the episodes stored, so what works them out, with its many patterns, is imported only then.
+if TYPE_CHECKING:
+    from backstory.history.episodes.turns import Turn
 
 _CHILDREN = (
     "child.parent = session.id AND child.parent != '' AND child.agent = session.agent AND child.relation = 'child'"
@@ -87,6 +91,8 @@ def source_stamp(db: Database, session: int) -> int:
 
 def turns_of(db: Database, session: int, entries: Iterable[Entry]) -> tuple[list[Turn], list[Claim]]:
     """The turns in a session's entries, with its children's edits, and what its to-do list still holds."""
+    from backstory.history.episodes.turns import read_turns
+
     source = _source(db, session)
     turns, to_do = read_turns(entries, tools_of(source.agent), partial(_in_project, source.folder))
     _add_edits_of_children(db, session, source.folder, turns)
@@ -94,6 +100,8 @@ def turns_of(db: Database, session: int, entries: Iterable[Entry]) -> tuple[list
 
 
 def _work_out(db: Database, session: int) -> list[Episode]:
+    from backstory.history.episodes.cut import cut_episodes
+
     return cut_episodes(*turns_of(db, session, session_entries(db, session)))
 
 

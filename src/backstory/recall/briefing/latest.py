@@ -7,7 +7,7 @@ from msgspec import Struct
 from backstory.core.home import Home
 from backstory.core.text import estimate_tokens, one_line, plural
 from backstory.core.times import ago
-from backstory.history.decisions.project import standing_decisions
+from backstory.history.decisions.project import UserDecisions
 from backstory.history.decisions.records import Decision
 from backstory.history.derived import Allowance
 from backstory.history.episodes.outline import what_shipped
@@ -57,11 +57,11 @@ def choose_latest(home: Home, filters: SessionFilter, sort_by: Order, seconds: f
     goals = [goal for session in sessions for goal in _goals_of(home, session, for_goals)]
     for goal in goals:
         goal.is_carried_on = _is_carried_on(goal, goals)
-    said = standing_decisions(home, filters, only_users=True, allowance=for_rules)
+    said = UserDecisions(home, filters, for_rules)
     return Latest(
         goals=goals or [Goal(session, None) for session in sessions[:1]],
-        rules=[decision for decision in said if decision.kind == "rule"][:_MOST_RULES],
-        rejections=[decision for decision in said if decision.kind == "rejected"][:_MOST_REJECTIONS],
+        rules=said.newest(_MOST_RULES, lambda decision: decision.kind == "rule"),
+        rejections=said.newest(_MOST_REJECTIONS, lambda decision: decision.kind == "rejected"),
         sessions=recent.total,
         is_partial=for_rules.ran_out,
     )

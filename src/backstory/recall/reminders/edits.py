@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from itertools import islice
+from functools import partial
 from pathlib import Path
 
 from backstory.agents.base.records import Edit
@@ -13,7 +13,8 @@ from backstory.cards.scope import parse_ties
 from backstory.core.home import Home
 from backstory.core.projects import Project, identify
 from backstory.core.text import cut_to_tokens, short_id
-from backstory.history.decisions.project import is_tied_to, standing_decisions
+from backstory.history.decisions.project import UserDecisions, is_tied_to
+from backstory.history.decisions.records import Decision
 from backstory.history.derived import Allowance
 from backstory.history.filters import SessionFilter
 from backstory.recall.reminders.told import Told
@@ -36,15 +37,17 @@ def remind_of_edits(home: Home, edits: Sequence[Edit], folder: str, filters: Ses
 
 
 def _rejections(home: Home, touched: dict[str, str], filters: SessionFilter, told: Told) -> Iterator[str]:
-    said = standing_decisions(home, filters, only_users=True, allowance=Allowance(_READING_SECONDS))
-    rejections = [decision for decision in said if decision.kind == "rejected"]
+    said = UserDecisions(home, filters, Allowance(_READING_SECONDS))
     for path, code in touched.items():
         targets = [path, *(f"{path}:{name}" for name in set(_DEFINITION.findall(code)))]
-        tied = (rejection for rejection in rejections if any(is_tied_to(rejection, target) for target in targets))
-        for rejection in islice(tied, 1):  # the newest
+        for rejection in said.newest(1, partial(_is_rejection_of, targets)):
             citation = f"{short_id(rejection.session)} #{rejection.message}"
             if not (told.has_cited(citation) or told.has_said(rejection.text)):
                 yield f"{path}: Rejected: {cut_to_tokens(rejection.in_full, _LINE_TOKENS)} [{citation}]"
+
+
+def _is_rejection_of(targets: list[str], decision: Decision) -> bool:
+    return decision.kind == "rejected" and any(is_tied_to(decision, target) for target in targets)
 
 
 def _cards(
