@@ -1,7 +1,5 @@
 """What can be set on a session, and how sessions hang together."""
 
-from __future__ import annotations
-
 from typing import TYPE_CHECKING, Literal, Unpack
 
 from backstory.admin.backups import back_up_daily
@@ -78,7 +76,7 @@ class SessionMethods(Methods):
         """List the sessions that another agent seems to have dispatched. A limit of 0 is none."""
         return suggest_parents(self.home, self._select(filters), limit)
 
-    def follow_ups(self, **filters: Unpack[Filters]) -> FollowUps:
+    def follow_ups(self, **filters: Unpack[Filters]) -> "FollowUps":
         """List the last three days' sessions that put something off."""
         from backstory.history.episodes.follow_ups import follow_ups
 
@@ -125,7 +123,7 @@ class SessionMethods(Methods):
         self._prepare_change()
         return annotations.unlink_from_parent(self.home, session_id)
 
-    def link_logs(self, folder: str) -> Linked:
+    def link_logs(self, folder: str) -> "Linked":
         """Link a project's raw logs into `conversation_log` in its folder, which is given by its full path."""
         from backstory.recall.export.log_links import link_logs
 

@@ -2,10 +2,12 @@
 
 import math
 from collections import Counter
+from collections.abc import Iterable
 from functools import cached_property
-from typing import NamedTuple
 
-from backstory.core.database import as_json, column, rows
+import msgspec
+
+from backstory.core.database import as_json, column, row, rows
 from backstory.core.home import Home
 from backstory.core.query import Query, Term
 from backstory.core.ranking import inverse_frequency
@@ -19,9 +21,8 @@ _PIECE_SHARE = 0.5  # what `retry` or `policy` is worth, where `retry_policy` wa
 _IN_SCOPE = f"rowid >> {POSITION_BITS} IN (SELECT value FROM json_each(?))"
 
 
-class SessionFacts(NamedTuple):
+class SessionFacts(msgspec.Struct, gc=False):
     talk_size: int
-    messages: int
     minor: bool
     started: int
     ended: int
@@ -33,15 +34,18 @@ class Scope:
     def __init__(self, home: Home, filters: SessionFilter) -> None:
         self.db = reader(home)
         where, values = filters.where(home)
-        sql = f"SELECT key, talk_size, prompts + replies, minor, started, ended FROM session WHERE {where}"
-        self.sessions = {key: SessionFacts(*facts) for key, *facts in rows(self.db, sql, *values)}
-        self.keys = as_json(list(self.sessions))
-        self.talk_size = sum(facts.talk_size for facts in self.sessions.values())
-        messages = sum(facts.messages for facts in self.sessions.values())
+        sql = f"""SELECT json_group_array(key), coalesce(sum(talk_size), 0), coalesce(sum(prompts + replies), 0)
+                  FROM session WHERE {where}"""
+        self.keys, self.talk_size, messages = row(self.db, sql, *values)
+        self.sessions = msgspec.json.decode(self.keys, type=set[int])
         self.passages = max(messages, self.talk_size // _USUAL_PASSAGE_CHARS)  # an estimate
 
     def holds(self, chunk: int) -> bool:
         return chunk >> POSITION_BITS in self.sessions
+
+    def facts(self, sessions: Iterable[int]) -> dict[int, SessionFacts]:
+        sql = "SELECT key, talk_size, minor, started, ended FROM session WHERE key IN (SELECT value FROM json_each(?))"
+        return {key: SessionFacts(*facts) for key, *facts in rows(self.db, sql, as_json(sorted(sessions)))}
 
 
 class Clue:

@@ -16,7 +16,7 @@ from backstory.core.matching import Haystack, Haystacks
 from backstory.core.query import Query, Term
 from backstory.core.ranking import inverse_frequency
 from backstory.history.chunks import POSITION_BITS, chunk_entries, full_text
-from backstory.history.clues import Clue, Scope, piece_clues
+from backstory.history.clues import Clue, Scope, SessionFacts, piece_clues
 from backstory.history.filters import SessionFilter
 from backstory.history.hybrid import Meaning
 from backstory.history.passage_ranking import (
@@ -89,7 +89,7 @@ class _Ranking:
         self.wanted = [Clue(scope, term) for term in query.terms]
         self.phrase = Clue(scope, query.phrase) if query.phrase else None
         # Tool text is slow to look up, and adds little where enough sessions have said every term.
-        said_all = set(scope.sessions).intersection(*(clue.in_talk for clue in self.wanted))
+        said_all = scope.sessions.intersection(*(clue.in_talk for clue in self.wanted))
         self.counts_tool_text = len(said_all) < limit
         self.titled = self._titled()
         self.whole = self._holding(self.wanted)
@@ -103,7 +103,8 @@ class _Ranking:
         finalists = {found.session: found for found in likely}
         for session, matches in self._passages(likely).items():
             if session in ranked or any(map(self._is_related, matches)):
-                finalists[session] = ranked.get(session) or self._unscored(session)
+                facts = self.scope.facts([session])[session]
+                finalists[session] = ranked.get(session) or self._unscored(session, facts)
                 self._add_passages(finalists[session], matches)
         may_be_pasted = _MACHINE_TEXT.search(self.query.text) is not None
         for found in finalists.values():
@@ -148,16 +149,14 @@ class _Ranking:
         is_short = len(self.query.text.split()) <= _KEYWORDS or '"' in self.query.text
         return len(self.wanted) == 1 or (is_short and len(self.wanted) <= _KEYWORDS)
 
-    def _unscored(self, session: int, tier: int = LOOSE) -> Ranked:
-        facts = self.scope.sessions[session]
+    def _unscored(self, session: int, facts: SessionFacts, tier: int = LOOSE) -> Ranked:
         return Ranked(session, tier, facts.minor, facts.ended, {}, partial=session not in self.whole)
 
     def _by_all_words(self, tiers: dict[int, int]) -> Iterable[Ranked]:
         """Each session, scored by BM25 as one document, by its title and by any date in the query."""
         usual_size = self.scope.talk_size / max(len(self.scope.sessions), 1) + 1
         periods = [(period, self._period_weight(*period)) for period in mentioned_days(self.query.text)]
-        for session, tier in tiers.items():
-            facts = self.scope.sessions[session]
+        for session, facts in self.scope.facts(tiers).items():
             damping = SATURATION * (1 - LENGTH_WEIGHT + LENGTH_WEIGHT * facts.talk_size / usual_size)
             words = title = 0.0
             for clue in self.clues:
@@ -168,14 +167,15 @@ class _Ranking:
                 if session in self.titled[clue.term]:
                     title += clue.session_weight
             words += sum(weight for (first, last), weight in periods if facts.started <= last and facts.ended >= first)
-            found = self._unscored(session, tier)
+            found = self._unscored(session, facts, tiers[session])
             found.parts["words"] = SESSION_WEIGHT * words / self.weight
             if title:
                 found.parts["title"] = TITLE_WEIGHT * title / self.weight
             yield found
 
     def _period_weight(self, first: int, last: int) -> float:
-        active = sum(facts.ended >= first and facts.started <= last for facts in self.scope.sessions.values())
+        every = self.scope.facts(self.scope.sessions).values()
+        active = sum(facts.ended >= first and facts.started <= last for facts in every)
         return DATE_WEIGHT * inverse_frequency(active, len(self.scope.sessions))
 
     def _passages(self, likely: list[Ranked]) -> dict[int, list[Match]]:

@@ -44,12 +44,9 @@ def _overrides(later: Decision, subject: set[str], earlier: Decision, share: flo
     if (later.session, later.message) == (earlier.session, earlier.message) and later.speaker == "user":
         return False
     if share >= _SAME_SUBJECT and shared / len(subject) >= _SAME_SUBJECT:
-        return (
-            earlier.kind != "rule"
-            or later.kind == "rule"
-            or _replaces(later.text)
-            or _forbids(later) != _forbids(earlier)
-        )
+        if earlier.kind != "rule" or later.kind == "rule":
+            return True
+        return _replaces(later.text) or _forbids(later) != _forbids(earlier)
     if later.speaker != "user" or not _replaces(later.text):
         return False
     if earlier.kind == "rejected":  # it is worded at length, so ask how much of the later one it covers

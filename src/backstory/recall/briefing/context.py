@@ -16,7 +16,6 @@ from backstory.core.text import QUOTED_HISTORY, estimate_tokens, one_line
 from backstory.history.checks import working_commands
 from backstory.history.filters import SessionFilter
 from backstory.history.sessions import list_sessions
-from backstory.recall.briefing.choosing import choose_for_task, subject_of
 from backstory.recall.briefing.for_task import add_choice
 from backstory.recall.briefing.latest import Order, add_latest, choose_latest
 from backstory.recall.briefing.parts import Budget, add_cards, checkout_state
@@ -82,7 +81,11 @@ def get_context(
         return Context(budget.text(), project.name, estimate_tokens(budget.text()))
 
     filters = SessionFilter(project=folder, leave_out=own_sessions)
-    subject = subject_of(task)
+    subject = ""
+    if task:
+        from backstory.recall.briefing.choosing import choose_for_task, subject_of  # a hook's briefing has no search
+
+        subject = subject_of(task)
     wants_latest = not subject or re.match(_CARRY_ON, task) is not None
     if has_cards(home):
         briefing.cards = add_cards(home, budget, project, task)

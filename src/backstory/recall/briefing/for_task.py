@@ -1,14 +1,19 @@
 """The part of a briefing that tells what earlier sessions decided, learned and did about a task."""
 
+from __future__ import annotations
+
 import os
 from operator import attrgetter
+from typing import TYPE_CHECKING
 
 from backstory.core.text import estimate_tokens, one_line
 from backstory.core.times import ago
 from backstory.history.episodes.wording import share_in, topic_words
 from backstory.history.sessions import Session
-from backstory.recall.briefing.choosing import Choice, Fact, Work
 from backstory.recall.briefing.parts import Budget
+
+if TYPE_CHECKING:
+    from backstory.recall.briefing.choosing import Choice, Fact, Work
 
 _HEADING = "## Decided and learned (by session, in order; expand with get_session)"
 _LOOSE_HEADING = "## Nothing closely related; this may be"
