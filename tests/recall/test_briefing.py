@@ -96,3 +96,10 @@ def test_a_failure_is_left_open_only_until_its_check_passes_in_any_form(cli, hom
     assert "Open: `pytest` failed" in cli.text("context")
     log.run("sed -i s/1/2/ a.py && pytest -q").reply("Mended.")
     assert "Open:" not in cli.text("context")
+
+
+def test_a_rejection_is_told_once(backstory, home):
+    log = ClaudeLog(home, home).prompt("Make totals faster.").edit("price.py", "add(a)", "cached(a)")
+    log.reply("Totals are now cached in memory.").prompt("No, undo that. Cached totals go stale.")
+    log.edit("price.py", "cached(a)", "add(a)").reply("Undone.")
+    assert backstory.context(project=str(home)).text.count("go stale") == 1

@@ -9,6 +9,7 @@ from support.machines import days_ago
 from support.mcp_client import McpClient
 
 from backstory.history.decisions import store
+from backstory.history.derived import Allowance
 from backstory.recall.briefing.context import get_context
 
 DECLINED = "The user doesn't want to proceed with this tool use. To tell you how to proceed, the user said:\n"
@@ -243,3 +244,9 @@ def test_a_briefing_in_a_hurry_tells_what_is_stored_and_says_so(cli, backstory, 
     store.read_ahead(backstory.home, threading.Event())
     hurried = get_context(backstory.home, str(shop.root), max_tokens=600, seconds=0).text
     assert "Always use pnpm." in hurried and "not yet read" not in hurried
+
+
+def test_a_hook_that_starts_late_still_reads_one_short_session(monkeypatch):
+    allowance = Allowance(0.4)
+    monkeypatch.setattr("time.monotonic", lambda: float("inf"))
+    assert [allowance.covers(entries) for entries in (10**6, 20, 20)] == [False, True, False]

@@ -18,15 +18,21 @@ _ENTRIES_A_SECOND = 5000  # what a slow machine works through
 
 
 class Allowance:
-    """The time that a caller can spend on working things out, from now."""
+    """The time that a caller can spend on working things out, from now.
+
+    On a busy machine, starting up can take all of it. So one short session is read however late it is.
+    """
 
     def __init__(self, seconds: float) -> None:
         self._end = time.monotonic() + seconds
+        self._spare = seconds / 4
         self.ran_out = False
 
     def covers(self, entries: int) -> bool:
         """Whether there is still time for a session of this length."""
-        if time.monotonic() + entries / _ENTRIES_A_SECOND < self._end:
+        needed = entries / _ENTRIES_A_SECOND
+        if needed < self._spare or time.monotonic() + needed < self._end:
+            self._spare = 0
             return True
         self.ran_out = True
         return False

@@ -105,7 +105,7 @@ def add_latest(budget: Budget, latest: Latest, folder: str) -> list[str]:
     closing = Budget(budget.left - _FOR_THE_LAST_LINE)
     rejections = [f"- {rejection.cited(420)}" for rejection in latest.rejections]
     closing.add_list("## Turned down (more: backstory decisions)", rejections, _REJECTIONS_SHARE)
-    told = _add_work(budget, latest.goals, folder, closing.left)
+    told = _add_work(budget, latest.goals, folder, closing)
     for block in closing.blocks:
         budget.add(block)
     shown = list(dict.fromkeys(goal.session.id for goal in told))
@@ -119,8 +119,9 @@ def add_latest(budget: Budget, latest: Latest, folder: str) -> list[str]:
     return shown
 
 
-def _add_work(budget: Budget, goals: list[Goal], folder: str, room: int) -> list[Goal]:
-    """Name as many goals as fit in part of the room, and spend the rest on details, from the latest down."""
+def _add_work(budget: Budget, goals: list[Goal], folder: str, closing: Budget) -> list[Goal]:
+    """Name as many goals as fit in part of what `closing` leaves, and spend the rest on details, latest first."""
+    room, turned_down = closing.left, "\n".join(closing.blocks)
     details: list[list[str]] = []
 
     def text() -> str:
@@ -131,7 +132,8 @@ def _add_work(budget: Budget, goals: list[Goal], folder: str, room: int) -> list
         if len(details) > 1 and estimate_tokens(text()) > room * _GOALS_SHARE:
             details.pop()
             break
-    wanted = [_details(goal, folder, is_roomy=room > 1000) for goal in goals[: len(details)][:_MOST_DETAILED]]
+    detailed = goals[: len(details)][:_MOST_DETAILED]
+    wanted = [_details(goal, folder, turned_down, is_roomy=room > 1000) for goal in detailed]
     for lines, taken in zip(wanted, details, strict=False):
         for line in lines:
             taken.append(line)
@@ -171,13 +173,13 @@ def _standing(episode: Episode) -> str:
     return "Done" if episode.files else "Answered"
 
 
-def _details(goal: Goal, folder: str, *, is_roomy: bool) -> list[str]:
+def _details(goal: Goal, folder: str, turned_down: str, *, is_roomy: bool) -> list[str]:
     """More about a piece of work, with what a newcomer most needs first."""
     episode, chars = goal.episode, 320 if is_roomy else 150
     if not episode or goal.is_carried_on:
         return []
     lines = [f"Open: {item.cited(chars)}" for item in episode.open[:2]]
-    if episode.undone:
+    if episode.undone and f"[{goal.session.short_id} #{episode.undone.message}]" not in turned_down:
         lines.append(f"The user: {episode.undone.cited(chars)}")
     if episode.outcome == "reverted":
         return lines
