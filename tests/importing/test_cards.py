@@ -191,3 +191,14 @@ def test_a_memory_whose_description_is_not_valid_yaml_is_imported(cli, home):
     write(home / "memory/money.md", "---\ndescription: Money: whole cents\ntype: feedback\n---\nFloats drift.\n")
     assert cli.json("import", home / "memory")["skipped"] == []
     assert cards(cli)["Money: whole cents"]["category"] == "feedback"
+
+
+@pytest.mark.parametrize(
+    ("old", "new"), [("\n", "\r"), ("\n", " \n"), ("- ", "* "), ("Added Memories", "added memories")]
+)
+def test_how_a_list_of_memories_was_saved_changes_nothing(old, new, cli, home):
+    text = "Be brief.\n\n## Gemini Added Memories\n- Use cents\n- Deploy on Tuesdays\n"
+    (home / ".gemini").mkdir()
+    (home / ".gemini/GEMINI.md").write_bytes(text.replace(old, new).encode())
+    cli.text("import", home / ".gemini")
+    assert set(cards(cli)) == {"Use cents", "Deploy on Tuesdays"}

@@ -19,7 +19,7 @@ from backstory.history.ingest.scan import agent_roots, this_machine
 from backstory.history.store import reader
 
 TAG = "agent-memory"
-_HEADING = re.compile(r"(#{1,2}) +(.+)")
+_HEADING = re.compile(r"(#{1,2})\s+(.+)")
 _LINK_TO_NOTE = re.compile(r"\s*[-*] +\[[^\]]*\]\([^)]*\.md\).*")
 _FOLDER_LINE = re.compile(r"(?m)^applies_to: *cwd=`?([^;`\n]+)")
 
@@ -39,7 +39,7 @@ def agents_memory_files(home: Home) -> list[tuple[Agent, str, list[MemoryFile]]]
 
 def read_memories(file: MemoryFile) -> Iterator[Json]:
     """The memories in a file: the items of its list, the sections of an index, or else the whole of it."""
-    parts = front_matter.split(read_text(file.path).replace("\r\n", "\n"))
+    parts = front_matter.split(re.sub(r"\r\n?", "\n", read_text(file.path)))
     place = "/".join(file.path.parts[-3:])  # the same for a copy of the folder
     time = moment(file.path.stat().st_mtime_ns // 10**6).isoformat()
     common = {"tags": [TAG], "project": file.project, "created": time}
@@ -69,8 +69,9 @@ def _properties(front: str) -> Json:
 
 
 def _items_under(heading: str, text: str) -> list[str]:
-    section = text.partition(f"{heading}\n")[2].partition("\n## ")[0]
-    items = (item.strip() for item in re.split(r"(?m)^- ", section))
+    _, *sections = re.split(r"(?mi)^" + r"\s+".join(map(re.escape, heading.split())) + r"\s*$", text)
+    lists = (section.partition("\n## ")[0] for section in sections)
+    items = (item.strip() for listed in lists for item in re.split(r"(?m)^[-*]\s", listed))
     return list(dict.fromkeys(filter(None, items)))
 
 
