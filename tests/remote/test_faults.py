@@ -26,7 +26,7 @@ def test_it_is_off_until_configured(cli):
 
 def test_without_the_extra_the_error_names_it(laptop, monkeypatch):
     monkeypatch.setattr("backstory.core.errors.find_spec", lambda module: None)
-    assert "backstory[remote]" in laptop.error("remote", "push")
+    assert "install '.[remote]'" in laptop.error("remote", "push")
 
 
 @pytest.mark.parametrize(

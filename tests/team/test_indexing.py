@@ -247,7 +247,7 @@ def test_settings_and_a_missing_extra_give_clear_errors(cli, origin, monkeypatch
     assert "not a cron expression" in cli.error("team", "serve")
     monkeypatch.setenv("BACKSTORY_TEAM_MILVUS", "team.db")
     monkeypatch.setattr("backstory.core.errors.find_spec", lambda module: None)
-    assert "backstory[team]" in cli.error(*command)
+    assert "install '.[team]'" in cli.error(*command)
 
 
 def test_serve_keeps_branches_current_and_reports_them(origin, milvus, write_settings):

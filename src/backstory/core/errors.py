@@ -41,7 +41,9 @@ def require_extra(extra: str, *modules: str) -> None:
         message = tr_later(
             "This needs the `{extra}` extra: {modules} cannot be imported.", extra=extra, modules=" and ".join(missing)
         )
-        raise BackstoryError("missing_extra", message, "Install Backstory as 'backstory[{extra}]'.", extra=extra)
+        raise BackstoryError(
+            "missing_extra", message, "In Backstory's source folder, run: uv tool install '.[{extra}]'", extra=extra
+        )
 
 
 class Finding(Struct):
