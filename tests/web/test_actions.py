@@ -1,6 +1,7 @@
 """Every action, in Chromium, with its outcome checked through the command line."""
 
 import json
+import re
 from pathlib import Path
 
 from playwright.sync_api import expect
@@ -212,6 +213,29 @@ def test_health_mends_what_it_finds(home, cli, tmp_path, open_app):
         page.get_by_role("switch", name="Daily backup").click()
     saved = (tmp_path / "backstory/settings.toml").read_text()
     assert "daily_budget = 2.5" in saved and "daily = false" in saved
+
+
+def test_a_long_list_of_untidy_sessions_expands(home, cli, open_app):
+    for number in range(11):
+        ClaudeLog(home, parent="7b0fd96a-0000-4000-8000-000000000000").prompt(f"Count {number}").reply("Nine.")
+    cli.text("index")
+    page = open_app()
+    visit(page, "/health/hygiene")
+    page.get_by_role("link", name="and 3 more").click()
+    expect(page.locator("#content li")).to_have_count(11)
+
+
+def test_resuming_says_what_has_changed_and_forgetting_names_the_forks_first(home, cli, open_app):
+    origin = CodexLog(home, "/srv/gone").prompt("Round the totals").reply("Rounded.")
+    CodexLog(home, "/srv/gone", forked_from_id=origin.id).prompt("Round them up instead").reply("Done.")
+    cli.text("index")
+    page = open_app()
+    page.goto(f"./sessions/{origin.id}")
+    page.locator("#more summary").click()
+    press(page, "Copy resume command", "Its folder, /srv/gone, is gone")
+    page.locator("#more summary").click()
+    press(page, "Forget")
+    expect(page.locator("#forget")).to_contain_text(re.compile("These forks stay.*Round them up instead", re.DOTALL))
 
 
 def test_confirming_a_card_whose_code_is_gone_offers_to_tie_it_anew(bench, cli, open_app):

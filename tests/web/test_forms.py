@@ -1,5 +1,7 @@
 """Forms, in Chromium: nothing that is typed or clicked is lost, and a plan is the form's."""
 
+import re
+
 from playwright.sync_api import expect
 from support import exports
 from support.browsing import press, serious_findings, visit
@@ -67,6 +69,12 @@ def test_the_editor_completes_previews_saves_once_and_restores(bench, cli, open_
     restored = listed(cli)[0]
     assert (restored["version"], restored["importance"], restored["about"]) == (3, 5, card["about"])
 
+    page.goto("./cards")
+    page.get_by_label("Project").select_option(label="tile-server")
+    expect(page.locator("#new-card")).to_have_attribute("href", re.compile("tile-server"))
+    page.locator("#new-card").click()
+    expect(page.locator("[name=project] :checked")).to_have_text("tile-server")
+
     page.goto("./cards?q=timeout+zebra+giraffe+okapi")
     expect(page.locator("#content")).to_contain_text("by keyword only")
     expect(page.locator(".cards > li")).to_have_count(0)
@@ -121,7 +129,9 @@ def test_a_plan_is_always_that_of_the_form(home, cli, open_app):
     chat = exports.ChatGPTChat("one")
     chat.prompt("How long should dough rest?")
     exports.write_zip(home / "export.zip", {"conversations.json": exports.listed(chat)})
-    page.goto("./health/import")
+    (home / "conversations.json").write_text('[{"title": "Sourdough", "mapping": ')
+    visit(page, "/health/import?path=~/conversations.json")
+    expect(page.get_by_role("alert")).to_contain_text("cannot be read: it is damaged or cut short.")
     page.get_by_label("File or folder").fill("~/export.zip")
     press(page, "Show the plan")
     expect(page.locator(".plan")).to_contain_text("1 session")
@@ -166,14 +176,20 @@ def test_dreams_say_why_they_failed_and_merged_cards_are_not_counted_as_stale(ho
     page = open_app()
     page.goto("./dreams")
     expect(page.locator(".none.bad")).to_contain_text("does not cite the cards")
+    in_chinese = open_app(locale="zh-CN")
+    in_chinese.goto("./dreams")
+    expect(in_chinese.locator(".none.bad")).to_contain_text("没有引用提供给它的卡片")
     page.goto("./cards?show=stale")
     expect(page.locator(".cards > li")).to_have_count(1)
     expect(page.locator(".page-head")).to_contain_text("1 stale")
 
 
-def test_the_size_of_a_first_index_counts_what_is_not_yet_in_its_file(home, backstory):
+def test_the_size_of_a_first_index_counts_what_is_not_yet_in_its_file(home, tmp_path, open_app):
     for number in range(20):
         ClaudeLog(home).prompt(" ".join(str(word**3) for word in range(number * 2000, (number + 1) * 2000)))
-    size = backstory.status().history_bytes
-    backstory.close()
-    assert 100_000 < size <= (backstory.home.data / "history.db").stat().st_size
+    page = open_app()
+    expect(page.locator("#index")).to_have_attribute("data-state", "ready")
+    page.goto("./health")
+    size, unit = page.locator(".figure", has_text="Index size").locator("b").inner_text().split()
+    shown = float(size) * {"kB": 1e3, "MB": 1e6}[unit]
+    assert 100_000 < shown <= 1.1 * sum(file.stat().st_size for file in tmp_path.rglob("history.db*"))

@@ -33,13 +33,17 @@ PAGES = {
     "/projects/graph": ("Edited the same files", "No session fits"),
     "/projects/aliases": ("Join two projects", "None yet"),
     "/projects/moves": ("Past moves", "None yet"),
-    "/health": ("Intact", "No agent's logs have been found"),
+    "/health": ("Look for damage", "No agent's logs have been found"),
+    "/health?stores=1": ("Intact", "Intact"),
     "/health/wiring": ("not connected", "No agent to connect"),
     "/health/hygiene": ("Hygiene score", "All tidy"),
     "/health/audit": ("double charge", "No agent has called"),
     "/health/jobs": ("GET /sessions", "not running"),
     "/health/settings": ("Daily budget", "Daily budget"),
 }
+# Texts that are cut to next to nothing.
+SQUEEZED = """() => [...document.querySelectorAll("main .cut")]
+    .filter(one => one.offsetParent && one.clientWidth < 48 && one.scrollWidth > 96).map(one => one.textContent)"""
 HOSTILE = (
     '<script>window.ran=1</script><img src="http://127.0.0.1:1/a" onerror="window.ran=1">"\'></textarea> zebra\n\n'
     "![chart](http://127.0.0.1:1/b.png) [go](javascript:window.ran=1) [act](/do/hide) <iframe src=/></iframe>\n\n"
@@ -68,6 +72,7 @@ def test_every_page_is_sound(bench, open_app, options):
         expect(page.locator("main")).to_contain_text(re.compile("[一-鿿]") if options else text)
         assert page.locator("[data-problem]").all_inner_texts() == []
         assert page.evaluate("document.documentElement.scrollWidth <= innerWidth"), path
+        assert page.evaluate(SQUEEZED) == [], path
         findings += serious_findings(page)
     page.keyboard.press("Control+k")
     assert findings + serious_findings(page) == []
@@ -78,6 +83,17 @@ def test_every_page_helps_when_there_is_nothing(open_app):
     for path, (_, text) in PAGES.items():
         page.goto(f".{path}")
         expect(page.locator("main")).to_contain_text(text)
+
+
+def test_no_page_keeps_any_english_for_the_next_reader(start_app):
+    app, words = start_app(), set()
+    for path in PAGES:
+        app.request(path)
+        page = app.request(path, accept_language="zh").text
+        # Only the list of agents has names of its own.
+        text = re.sub(r"<(code|kbd|tbody)\b.*?</\1>|<[^>]*>|&\w+;", " ", page, flags=re.DOTALL)
+        words |= set(re.findall(r"\b[a-z]{3,}\b", text))
+    assert words <= {"charge", "cron", "git", "token"}
 
 
 def test_a_first_index_shows_progress_and_then_the_sessions(home, open_app):
@@ -160,8 +176,12 @@ def test_the_palette_keys_theme_and_language(bench, open_app):
     expect(page.locator("html")).to_have_attribute("data-theme", "dark")
     page.keyboard.type("jjk")
     expect(page.locator("[data-row]").first).to_be_focused()
+    page.keyboard.press("Control+k")
+    page.keyboard.type("move and")
+    page.keyboard.press("Enter")
+    page.wait_for_url("**/projects/moves")
     press(page, "中文")
-    expect(page.locator("h1")).to_have_text("会话")
+    expect(page.locator("h1")).to_have_text("移动与归档")
     visit(page, "/usage")
     advice = page.locator(".finding > :last-child").all_inner_texts()
     assert advice and all(re.search("[一-鿿]", line) for line in advice)

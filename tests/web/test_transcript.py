@@ -1,14 +1,16 @@
 """Reading a session, in Chromium."""
 
-import json
 import os
 import sys
 from datetime import UTC, datetime
 
 import pytest
 from playwright.sync_api import expect
+from support.agent_logs.script import save_rows
 from support.browsing import press
 from support.logs import ClaudeLog
+
+from backstory.core.times import now
 
 
 def numbers(page):
@@ -34,6 +36,12 @@ def test_a_long_session_is_scrolled_found_in_and_replayed(home, cli, open_app):
     page.locator(f"#m{top - 1}").wait_for()
     expect(page.locator(f"#m{top}")).to_be_in_viewport()
 
+    page.get_by_role("searchbox").fill("step")
+    expect(page.locator("#find output")).to_have_text("1 / 200+")
+    for key, shown in (("Shift+Enter", "200 / 200+"), ("Enter", "201 / 400+")):
+        page.keyboard.press(key)
+        expect(page.locator("#find output")).to_have_text(shown)
+    expect(page.locator(".current")).to_contain_text("Step 200")
     page.get_by_role("searchbox").fill("quokka")
     expect(page.locator("#find output")).to_have_text("1 / 2")
     page.keyboard.press("Enter")
@@ -95,24 +103,38 @@ def test_a_live_session_is_followed(home, cli, open_app):
 
 
 def test_a_reply_that_grows_in_place_is_followed(home, cli, open_app):
-    log = home / ".gemini/tmp/shop/chats/session-1.json"
-    log.parent.mkdir(parents=True)
+    schema = """
+        CREATE TABLE session (id TEXT PRIMARY KEY, directory, title, version, time_created, time_updated);
+        CREATE TABLE message (id TEXT PRIMARY KEY, session_id, time_created, time_updated, data);
+        CREATE TABLE part (id TEXT PRIMARY KEY, message_id, session_id, time_created, time_updated, data)"""
+    database, began = home / ".local/share/opencode/opencode.db", now()
 
-    def write(reply):
-        now = datetime.now(UTC).isoformat()
-        said = (("user", "Explain the totals"), ("gemini", reply))
-        messages = [{"id": kind, "timestamp": started, "type": kind, "content": text} for kind, text in said]
-        log.write_text(
-            json.dumps({"sessionId": "grows", "startTime": started, "lastUpdated": now, "messages": messages})
-        )
+    def write(key, role, text):
+        message = (key, "grows", began, began, {"role": role})
+        part = (f"part-{key}", key, "grows", began, now(), {"type": "text", "text": text})
+        session = ("grows", "/srv/shop", "", "1.19.5", began, began)
+        save_rows(database, schema, session=[session], message=[message], part=[part])
 
-    started = datetime.now(UTC).isoformat()
-    write("They are summed")
+    write("1", "user", "Explain the totals")
+    write("2", "assistant", "They are summed")
     cli.text("index")
     page = open_app()
     page.goto("./sessions/grows?at=end")
-    write("They are summed, and then rounded once.")
+    write("2", "assistant", "They are summed, and then rounded once.")
     expect(page.locator("#m2")).to_contain_text("rounded once")
+
+
+def test_notes_and_refusals_are_shown_without_the_agents_tags(home, cli, open_app):
+    log = ClaudeLog(home).prompt("Start the server").prompt("<local-command-stdout>Model set</local-command-stdout>")
+    log.prompt("<task-notification>\n<status>failed</status>\n<summary>It exited</summary>\n</task-notification>")
+    log.run("make", "<tool_use_error>No such tool</tool_use_error>", ok=False).run("cat a.html", "<my-list></my-list>")
+    cli.text("index")
+    page = open_app()
+    page.goto(f"./sessions/{log.id}")
+    expect(page.locator(".step .cut")).to_have_text(["Model set", "It exited", "make", "cat a.html"])
+    for number, shown in ((3, "status: failed\nsummary: It exited"), (4, "No such tool"), (5, "<my-list></my-list>")):
+        page.locator(f"#m{number} summary").click()
+        expect(page.locator(f"#m{number} pre").last).to_have_text(shown)
 
 
 def test_every_match_is_counted_and_shown(home, cli, open_app):
@@ -160,7 +182,7 @@ def test_a_session_opens_with_its_outline_and_continues_in_another_agent(home, c
     expect(page.locator("#continue summary")).to_be_in_viewport(ratio=1)
     page.locator("#continue summary").click()
     expect(page.locator("#continue .agent")).to_have_text(["Claude Code", "Codex"])
-    press(page, "Codex", "starts from a handoff brief")
+    press(page, "Codex", "starts with the handoff")
     assert f"cd {shop} && codex " in page.evaluate("navigator.clipboard.readText()")
     page.locator("#more summary").click()
     press(page, "Forget")

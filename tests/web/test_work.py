@@ -71,7 +71,9 @@ def test_periods_are_picked_and_bars_tell_the_truth(home, cli, open_app):
     resumed.now = noon("2026-04-02")
     resumed.prompt("Go on with it").run("make").reply("Ended.", output=100_000)
     dated = ClaudeLog(home, start=noon("2026-03-10"), model="claude-sonnet-4-5-20250929")
-    dated.prompt("Überarbeite die Preise").reply("Done.", output=200_000)
+    dated.prompt("Überarbeite die Preise").reply("Done.", output=100_000)
+    dated.model = "claude-sonnet-4.5"
+    dated.reply("And checked.", output=100_000)
     ClaudeLog(home, start=noon("2026-03-11"), model="house-model").prompt("Without a price").reply("Done.")
     for number in range(9):
         ClaudeLog(home, f"/srv/p{number}", start=noon("2026-02-01")).prompt(f"Task {number}").reply("Done.")

@@ -38,10 +38,12 @@ class Health(Struct):
     repairs: list[Repair] = []
 
 
-def check_health(home: Home, *, wiring: bool, repair: bool = False, progress: Progress = silent) -> Health:
-    """Run every check, after any repair. `wiring` runs each agent's server and hook, which takes seconds."""
+def check_health(
+    home: Home, *, wiring: bool, stores: bool = True, repair: bool = False, progress: Progress = silent
+) -> Health:
+    """Run the checks, after any repair. `wiring` runs each agent's server and hook, and `stores` reads every page."""
     repairs = repair_stores(home, progress) if repair else []
-    damaged = damaged_stores(home, progress)
+    damaged = damaged_stores(home, progress) if stores else {}
     # Writing to a damaged store could spoil more of it.
     is_usable = damaged.keys().isdisjoint(store_path(home, store) for store in STORES)
     index = catch_up(home, 0, progress) if is_usable else None
@@ -61,10 +63,8 @@ def check_health(home: Home, *, wiring: bool, repair: bool = False, progress: Pr
             )
 
     findings: list[Finding] = []
-    checks: list[Callable[[], Iterable[Finding]]] = [
-        partial(check_stores, home, damaged),
-        partial(_check_folder, home),
-    ]
+    checks: list[Callable[[], Iterable[Finding]]] = [partial(check_stores, home, damaged)] if stores else []
+    checks.append(partial(_check_folder, home))
     if index:
         checks += [partial(_check_index, home, index), check_agents, partial(check_moves, home)]
     if wiring:

@@ -73,14 +73,14 @@ class AdminMethods(Methods):
         self._catch_up()
         return agent_reports(self.home)
 
-    def doctor(self, *, repair: bool = False, wiring: bool = True) -> Health:
-        """Check the stores, the index, the agents' logs and, unless told not to, their wiring.
+    def doctor(self, *, repair: bool = False, wiring: bool = True, stores: bool = True) -> Health:
+        """Check the index and the agents' logs and, unless told not to, the stores and the agents' wiring.
 
         `repair` first rebuilds each damaged or lost store from what can be read of it, the logs and the backups.
         """
         from backstory.admin.doctor import check_health
 
-        return check_health(self.home, wiring=wiring, repair=repair, progress=self._progress)
+        return check_health(self.home, wiring=wiring, stores=stores, repair=repair, progress=self._progress)
 
     def check_wiring(self) -> list[Finding]:
         """Start the server as each agent would, and say whether it answers."""

@@ -54,9 +54,9 @@ class SessionMethods(Methods):
         """Read one message whole."""
         return read_message(self.home, self._open(session_id), number)
 
-    def find_text(self, session_id: str, text: str) -> list[Message]:
-        """List the messages that hold every word of this text, in any case."""
-        return find_messages(self.home, self._open(session_id), text)
+    def find_text(self, session_id: str, text: str, *, first: int = 1, limit: int = 200) -> list[Message]:
+        """List the messages from `first` on that hold every word of this text, in any case."""
+        return find_messages(self.home, self._open(session_id), text, first, limit)
 
     def choices(self, name: Literal["project", "source", "model"]) -> list[Choice]:
         """List the projects, sources or models by which sessions can be filtered."""

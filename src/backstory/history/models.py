@@ -1,4 +1,4 @@
-"""Models' names. Agents log one model both with and without the date of its release."""
+"""Models' names. Agents log one model with and without the date of its release, and its version as 4-6 or 4.6."""
 
 import re
 
@@ -8,10 +8,13 @@ _DATE = re.compile(r"[-@]20\d\d-?\d\d-?\d\d$")
 
 
 def common_names(db: Database) -> dict[str, str]:
-    """The name to report each logged model under. A dated name joins its undated one, if that was logged too."""
+    """The name to report each logged model under. A name joins its plainest spelling that was logged too."""
     logged = set(column(db, "SELECT model FROM spend UNION SELECT model FROM session"))
-    undated = {name: _DATE.sub("", name) for name in logged}
-    return {name: undated[name] if undated[name] in logged else name for name in logged}
+    common = {}
+    for name in logged:
+        undated = _DATE.sub("", name)
+        common[name] = next(spelling for spelling in (undated.replace(".", "-"), undated, name) if spelling in logged)
+    return common
 
 
 def spellings(db: Database, models: tuple[str, ...]) -> list[str]:

@@ -195,8 +195,8 @@ def read_message(home: Home, session: Session, number: int) -> Message:
     return to_message(entry)
 
 
-def find_messages(home: Home, session: Session, text: str) -> list[Message]:
-    """The messages that hold every word of this text, in any case and whatever emphasis divides a word.
+def find_messages(home: Home, session: Session, text: str, first: int, limit: int) -> list[Message]:
+    """The messages from `first` on that hold every word of this text, in any case and whatever emphasis divides a word.
 
     A word may lie in a secret, so look again in the masked messages before showing a match.
     """
@@ -204,8 +204,10 @@ def find_messages(home: Home, session: Session, text: str) -> list[Message]:
     if not any(words):
         words = text.split()
     with snapshot(db):
-        texts = ((entry, _all_text(entry)) for entry in session_entries(db, session.key))
-        return [to_message(entry) for entry, held in texts if _holds_all(held, words)]
+        found = (
+            entry for entry in session_entries(db, session.key, first=first) if _holds_all(_all_text(entry), words)
+        )
+        return [to_message(entry) for entry in islice(found, limit)]
 
 
 def _holds_all(text: str, words: list[str]) -> bool:

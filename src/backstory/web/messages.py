@@ -11,6 +11,8 @@ from backstory.core.text import one_line, printable
 from backstory.web import markup
 
 _LONGEST_UNFOLDED = 30_000  # a pasted log can be megabytes long, and is folded like a tool call
+# Such as <local-command-stdout> or <turn_aborted>. No element of HTML's own has such a name.
+_WRAPPER = re.compile(r"\s*<([a-z]+[-_][\w-]+)(?: [^<>]*)?>(.*?)</\1>", re.DOTALL)
 
 
 class Section(Struct):
@@ -34,6 +36,8 @@ def is_folded(message: Message) -> bool:
 
 
 def sections(message: Message, folder: str | None) -> list[Section]:
+    if message.role == "note":
+        return [Section("input", _untagged(message.text))]
     if message.role in ("assistant", "thinking"):
         return [Section("prose", message.text)]
     if not is_folded(message):
@@ -50,8 +54,18 @@ def sections(message: Message, folder: str | None) -> list[Section]:
         found.append(Section("caption", paths, is_deleted=edit.kind == "delete"))
         found.append(Section("diff", edit.new, edit.path, edit.old))
     language = message.files_read[0] if message.files_read and not message.command else ""
-    found.append(Section("output", message.output or "", language))
+    output = message.output or ""
+    found.append(Section("output", _untagged(output) if message.ok is False else output, language))
     return [section for section in found if section.text or section.old]
+
+
+def _untagged(text: str) -> str:
+    """A text without the element that an agent wrapped it in, and with its parts as lines of `name: value`."""
+    wrapped = _WRAPPER.match(text)
+    if not wrapped:
+        return text
+    inside = re.sub(r"(?m)^ *<([\w-]+)>", r"\1: ", wrapped[2])
+    return (re.sub(r"(?m)</[\w-]+>$", "", inside) + text[wrapped.end() :]).strip()
 
 
 def _other_input(text: str, command: str) -> str:
@@ -68,6 +82,9 @@ def count_matches(message: Message, folder: str | None, text: str) -> int:
 
 def gist(message: Message, folder: str | None) -> str:
     """What a folded message shows."""
+    if message.role == "note":
+        summary = re.search(r"<summary>([^<]+)</summary>", message.text)
+        return one_line(summary[1] if summary else _untagged(message.text), 400)
     paths = [*(edit.path for edit in message.edits), *message.files_read]
     return one_line(message.command or ", ".join(path_from(path, folder) for path in paths) or message.text, 400)
 

@@ -16,6 +16,7 @@ from backstory.core.database import EXPECTED_ERRORS, explain
 from backstory.core.errors import BackstoryError
 from backstory.core.redaction import redact
 from backstory.core.times import local, now
+from backstory.core.translation import Text, cleaned
 from backstory.web.visit import Served, Visit
 
 ROUTES: list[Route] = []
@@ -63,13 +64,14 @@ def as_json(answer: object, status: int = 200) -> Response:
 
 
 def _answer(handler: Handler, visit: Visit) -> Response:
-    began, problem = time.perf_counter(), ""
+    began = time.perf_counter()
+    problem: Text = ""
     try:
         answer = handler(visit)
         return as_json(answer) if isinstance(answer, Done) else answer
     except EXPECTED_ERRORS as failure:
         error = explain(failure)
-        problem = redact(error.message)
+        problem = cleaned(error.texts[0], redact)
         return _failure(visit, error, _STATUSES.get(error.code, 404 if error.code.startswith("unknown_") else 400))
     except Exception as failure:
         logging.getLogger(__name__).exception("The web app failed.")

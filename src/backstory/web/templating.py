@@ -3,7 +3,6 @@
 from functools import cache
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
-from msgspec.structs import astuple
 
 from backstory.core.redaction import redact
 from backstory.core.text import one_line, printable, short_id
@@ -37,6 +36,7 @@ def environment() -> Environment:
         card_address=addresses.card_address,
         symbol_address=addresses.symbol_address,
     )
+    # Jinja applies a filter to a constant once, while it compiles, so wording that is constant goes through `tr`.
     made.filters.update(
         ago=language.ago,
         compact=language.compact,
@@ -55,7 +55,7 @@ def environment() -> Environment:
         tidy=messages.path_from,
         tail=lambda text, limit: text if len(text) <= limit else f"…{text[1 - limit :]}",
         short_name=_short_name,
-        pairs=lambda choices: list(map(astuple, choices)),
+        pairs=lambda choices: [(choice.value, language.shown_name(choice.label)) for choice in choices],
         clock="{0.hour:02}:{0.minute:02}".format,
         gist=messages.gist,
         sections=messages.sections,

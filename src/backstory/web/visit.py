@@ -14,6 +14,7 @@ from starlette.responses import HTMLResponse
 from backstory import Backstory, Filters, IndexState
 from backstory.core.errors import BackstoryError
 from backstory.core.home import Home
+from backstory.core.translation import Text
 from backstory.web.addresses import address
 from backstory.web.templating import environment
 
@@ -24,7 +25,7 @@ class Served(Struct):
     time: datetime
     route: str
     milliseconds: float
-    error: str
+    error: Text
 
 
 class Shared(Struct):

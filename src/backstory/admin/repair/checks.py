@@ -30,7 +30,7 @@ def damaged_stores(home: Home, progress: Progress) -> dict[Path, str]:
     paths = [path for path in (*own, *all_stores(home)) if path.exists()]
     found = {}
     for number, path in enumerate(paths):
-        task = f"Checking {path.name if path in own else 'code indexes'}"
+        task = tr("Checking {store}", store=path.name) if path in own else tr("Checking code indexes")
         with closing(connect(path)) as db:
             damage = find_damage(db, partial(progress, task, number, len(paths)))
             if not damage and path == store_path(home, "history") and db.table_exists("main", "chunk_text"):

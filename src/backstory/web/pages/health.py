@@ -10,6 +10,8 @@ from backstory.core.translation import tr
 from backstory.web.routing import Done, action, page
 from backstory.web.visit import Visit
 
+_UNTIDY_SESSIONS = 8  # of each kind
+
 
 @page("/health")
 def sources(visit: Visit) -> Response:
@@ -21,8 +23,9 @@ def sources(visit: Visit) -> Response:
 
 @page("/part/checks")
 def checks(visit: Visit) -> Response:
-    """Apart from the page, since it reads the stores through."""
-    return visit.render("parts/findings.html", findings=visit.api.doctor(wiring=False).findings)
+    """Looking for damage reads the stores through, so it waits until it is asked for."""
+    health = visit.api.doctor(wiring=False, stores=visit.flag("stores"))
+    return visit.render("parts/findings.html", findings=health.findings)
 
 
 @page("/health/wiring")
@@ -33,16 +36,19 @@ def wiring(visit: Visit) -> Response:
 @page("/part/wiring-checks")
 def wiring_checks(visit: Visit) -> Response:
     """Apart from the page, since it starts each agent's server."""
-    return visit.render("parts/findings.html", findings=visit.api.check_wiring())
+    findings = [finding for finding in visit.api.check_wiring() if finding.level != "info"]  # the page says the rest
+    return visit.render("parts/findings.html", findings=findings)
 
 
 @page("/health/hygiene")
 def hygiene(visit: Visit) -> Response:
+    limit = visit.number("limit", _UNTIDY_SESSIONS)
     return visit.render(
         "health/hygiene.html",
         hygiene=visit.api.session.hygiene(),
-        links=visit.api.session.suggestions(),
-        title_of=lambda name: visit.api.session.find(name).title,
+        links=visit.api.session.suggestions(limit=limit),
+        find=visit.api.session.find,
+        limit=limit,
     )
 
 

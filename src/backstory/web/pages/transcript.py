@@ -10,6 +10,7 @@ from backstory.web.visit import Visit
 
 _LEAD_IN = 8  # messages above the one that was asked for
 _PAGE_SIZE = 40
+_SEARCHED_AT_ONCE = 200  # each is masked and rendered, and a common word is in thousands
 
 
 @page("/sessions/{id:path}")
@@ -56,8 +57,12 @@ def costs(visit: Visit) -> Response:
 
 @page("/part/find")
 def find(visit: Visit) -> Response:
-    """The messages that show a text: the number of each, and how often it does."""
-    text, session = visit.text("q"), visit.api.session.find(visit.text("id"))
-    candidates = visit.api.session.find_text(visit.text("id"), text) if text else []
-    counts = [(message.number, count_matches(message, session.cwd, text)) for message in candidates]
-    return as_json([(number, count) for number, count in counts if count])
+    """The next messages that show a text, with how often each does, and the message to go on from, or 0."""
+    name, text, first = visit.text("id"), visit.text("q"), visit.number("first", 1)
+    folder, counts = visit.api.session.find(name).cwd, list[tuple[int, int]]()
+    while text and first and not counts:
+        candidates = visit.api.session.find_text(name, text, first=first, limit=_SEARCHED_AT_ONCE)
+        first = candidates[-1].number + 1 if len(candidates) == _SEARCHED_AT_ONCE else 0
+        counts = [(message.number, count_matches(message, folder, text)) for message in candidates]
+        counts = [(number, count) for number, count in counts if count]
+    return as_json({"counts": counts, "next": first if text else 0})

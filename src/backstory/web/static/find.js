@@ -8,6 +8,7 @@ const BLOCKS = "p, li, pre, td, th, h1, h2, h3, h4, h5, h6, .diff > span";
 const MARGIN_PX = 60;
 const finder = $("#find input");
 let counts = []; // pairs of a message's number and its matches
+let next = 0; // the message from which the server has yet to look, or 0
 let place = 0; // among all matches
 
 const escaped = (text) => text.replace(/[.*+?^${}()|[\]\\]/g, "\\$&");
@@ -80,13 +81,24 @@ export function revealMatch(index = 0) {
   if (top > innerHeight - MARGIN_PX) scrollBy(0, top - innerHeight / 2);
 }
 
+const countedMatches = () => counts.reduce((sum, [, count]) => sum + count, 0);
+
+async function countMore() {
+  const known = counts;
+  const found = await askJson(part("find", { q: finder.value, first: next }));
+  if (counts !== known) return; // another answer came first, or the text has changed
+  counts = [...known, ...(found?.counts ?? [])];
+  next = found?.next ?? 0;
+}
+
 /** `show` brings the message with a number into view. */
 export function startFinding(show) {
   async function showMatch(step) {
-    const total = counts.reduce((sum, [, count]) => sum + count, 0);
+    if (next && place + step >= countedMatches()) await countMore();
+    const total = countedMatches();
     const output = $("#find output");
     place = (place + step + total) % total || 0;
-    output.textContent = total ? `${place + 1} / ${total}` : finder.value && output.dataset.none;
+    output.textContent = total ? `${place + 1} / ${total}${next ? "+" : ""}` : finder.value && output.dataset.none;
     let index = place;
     for (const [number, count] of counts) {
       if (index < count) {
@@ -99,8 +111,7 @@ export function startFinding(show) {
   }
 
   const find = latestOnly(async () => {
-    counts = await askJson(part("find", { q: finder.value })) ?? [];
-    place = 0;
+    [counts, next, place] = [[], 1, 0];
     await showMatch(0);
   });
 
