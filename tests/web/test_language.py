@@ -40,7 +40,9 @@ CHINESE, REWORDED = entries("zh"), entries("en")
 
 
 def blanks(forms):
-    return {name for form in forms for _, name, _, _ in Formatter().parse(form) if name}
+    fields = [(name, spec) for form in forms for _, name, spec, _ in Formatter().parse(form) if name]
+    assert not any(name == "n" and spec for name, spec in fields), "The count comes formatted."
+    return {name for name, _ in fields}
 
 
 def test_no_sentence_is_finished_before_it_is_translated():

@@ -90,8 +90,8 @@ def test_no_page_keeps_any_english_for_the_next_reader(start_app):
     for path in PAGES:
         app.request(path)
         page = app.request(path, accept_language="zh").text
-        # Only the list of agents has names of its own.
-        text = re.sub(r"<(code|kbd|tbody)\b.*?</\1>|<[^>]*>|&\w+;", " ", page, flags=re.DOTALL)
+        # Commands, paths and the tables of agents and routes are not wording.
+        text = re.sub(r"<(code|bdi|tbody)\b.*?</\1>|<[^>]*>|&\w+;", " ", page, flags=re.DOTALL)
         words |= set(re.findall(r"\b[a-z]{3,}\b", text))
     assert words <= {"charge", "cron", "git", "token"}
 

@@ -127,7 +127,8 @@ def test_a_reply_that_grows_in_place_is_followed(home, cli, open_app):
 def test_notes_and_refusals_are_shown_without_the_agents_tags(home, cli, open_app):
     log = ClaudeLog(home).prompt("Start the server").prompt("<local-command-stdout>Model set</local-command-stdout>")
     log.prompt("<task-notification>\n<status>failed</status>\n<summary>It exited</summary>\n</task-notification>")
-    log.run("make", "<tool_use_error>No such tool</tool_use_error>", ok=False).run("cat a.html", "<my-list></my-list>")
+    log.tool("Bash", {"command": "make"}, "<tool_use_error>No such tool</tool_use_error>", ok=False)
+    log.run("cat a.html", "<my-list></my-list>")
     cli.text("index")
     page = open_app()
     page.goto(f"./sessions/{log.id}")
