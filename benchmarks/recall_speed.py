@@ -1,4 +1,4 @@
-"""Warm `why`, `find_fix` and `get_context` over MCP, and the hook as a whole process, beside `rg` on the same logs.
+"""Warm `why`, `find_fix`, `search` and `get_context` over MCP, and the hook as a whole process, beside `rg`.
 
     python benchmarks/recall_speed.py LOGS_HOME SOURCE_TREE WORK
 
@@ -123,6 +123,7 @@ def main() -> None:
         context = partial(agent.call, "get_context")
         report("why", lambda s: agent.call("why", target=f"{s.path}:{s.line}"), "Commits")
         report("find_fix", lambda s: agent.call("find_fix", error=error(s, 7)), "Fixed in")
+        report("search", lambda s: agent.call("search", query=task(s)), "empty")
         report("get_context", lambda _: context(), "Last commit")
         report("  without the environment", lambda _: context(include_environment=False), "Earlier work")
         report("get_context with a task", lambda s: context(task=task(s)), "Last commit")

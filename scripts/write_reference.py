@@ -77,20 +77,25 @@ def command_sections(group, context):
     for name in group.list_commands(context):
         command = group.get_command(context, name)
         inner = click.Context(command, context, name)
-        if isinstance(command, click.Group):
+        is_group = isinstance(command, click.Group)
+        if not is_group or command.invoke_without_command:
+            yield command_section(command, inner)
+        if is_group:
             yield from command_sections(command, inner)
-            continue
-        usage = " ".join([inner.command_path, *command.collect_usage_pieces(inner)[1:]])
-        lines = [f"## {usage}", "", inspect.cleandoc(command.help).replace("\b\n", ""), ""]
-        options = [record for p in command.params if p.name != "json" and (record := p.get_help_record(inner))]
-        if options:
-            lines += [
-                "| Option | |",
-                "|---|---|",
-                *(f"| `{cell(flag)}` | {cell(text)} |" for flag, text in options),
-                "",
-            ]
-        yield "\n".join([*lines, "```sh", command.epilog.partition("Example: ")[2], "```", ""])
+
+
+def command_section(command, context):
+    usage = " ".join([context.command_path, *click.Command.collect_usage_pieces(command, context)[1:]])
+    lines = [f"## {usage}", "", inspect.cleandoc(command.help).replace("\b\n", ""), ""]
+    options = [record for p in command.params if p.name != "json" and (record := p.get_help_record(context))]
+    if options:
+        lines += [
+            "| Option | |",
+            "|---|---|",
+            *(f"| `{cell(flag)}` | {cell(text)} |" for flag, text in options),
+            "",
+        ]
+    return "\n".join([*lines, "```sh", command.epilog.partition("Example: ")[2], "```", ""])
 
 
 def tool_sections():

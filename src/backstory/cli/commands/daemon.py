@@ -10,7 +10,7 @@ from backstory.core.times import ago
 ui_option = click.option("--ui", is_flag=True, help="Serve the web app too.")
 
 
-@group("daemon start --ui", runs_alone=True)
+@group("daemon --once", runs_alone=True)
 @click.option("--once", is_flag=True, help="Run every job that is due, and end.")
 @click.pass_context
 def daemon(ctx: click.Context, once: bool) -> None:
