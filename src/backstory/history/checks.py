@@ -52,6 +52,7 @@ _RUNNERS = {
     **dict.fromkeys(["make", "just", "mise", "task", "rake", "poe", "bazel", "gradle", "gradlew", "mvn", "mvnw"], ""),
     "xcodebuild": "swift",
 }
+_PROGRAMS = {*_RUNNERS, *(words[0] for words in _TOOLS)}
 _TASKS: dict[Purpose, str] = {
     "test": "t|tests?|spec",
     "types": "type-?check|check[:_-]types|types|tsc",
@@ -187,8 +188,11 @@ def working_commands(home: Home, filters: SessionFilter, limit: int) -> list[str
     return list(by_check.values())
 
 
+@lru_cache(maxsize=1024)
 def _only_checks(command: str) -> bool:
     """Whether a command does nothing but run checks, and fails if they do."""
+    if _PROGRAMS.isdisjoint(re.findall(r"[\w-]+", command)):  # which spares parsing most commands
+        return False
     steps = [step for step in shell.parse(command) if step.words[0] not in ("cd", "source", ".", "export")]
     return bool(steps) and all(map(_checks_of_step, steps)) and not shell.hides_status(command)
 

@@ -1,6 +1,7 @@
 """Finding the sentences in a prompt or a reply, among its markup, code and pasted output."""
 
 import re
+from itertools import filterfalse
 
 from backstory.core.patterns import lazy_pattern
 from backstory.core.query import STOP_WORDS
@@ -80,13 +81,10 @@ def last_words(reply: str, limit: int) -> str:
 
 def topic_words(text: str) -> set[str]:
     """The words by which two texts are known to be about the same thing. Chinese gives its pairs of characters."""
-    found: set[str] = set()
-    for word in _WORD.findall(text.lower()):
-        if not word.isascii():
-            found.update(word[at : at + 2] for at in range(len(word) - 1))
-        elif word not in STOP_WORDS:
-            found.add(stem(word))
-    return found
+    words = set(_WORD.findall(text.lower()))
+    chinese = set(filterfalse(str.isascii, words))
+    pairs = {word[at : at + 2] for word in chinese for at in range(len(word) - 1)}
+    return pairs.union(map(stem, words - chinese - STOP_WORDS))
 
 
 def share_in(words: set[str], others: set[str]) -> float:

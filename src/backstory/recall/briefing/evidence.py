@@ -7,7 +7,7 @@ that discussion, and it refuses, chooses or explains something.
 import math
 from collections import Counter, defaultdict
 from heapq import nlargest
-from itertools import groupby
+from itertools import chain, groupby
 from operator import attrgetter
 
 from msgspec import Struct
@@ -174,7 +174,7 @@ def _faded(scores: list[float]) -> list[float]:
 def _vocabulary(matches: list[Match], strengths: dict[int, float], words: _Words) -> dict[str, float]:
     """The words that several of the best passages share and the others lack (pseudo-relevance feedback)."""
     said = {match.passage.text: match for match in matches if not match.passage.is_code}
-    holders = Counter(word for held in words.values() for word in held)
+    holders = Counter(chain.from_iterable(words.values()))
     best, strongest = max(match.score for match in matches) or 1, max(strengths.values()) or 1
     leading = nlargest(
         _FEEDBACK_PASSAGES,
