@@ -53,7 +53,10 @@ build_git() (
     local tool=x86_64-w64-mingw32
     make -s -j"$(nproc)" uname_S=MINGW uname_R=3 MSYSTEM=MINGW64 CC=$tool-gcc AR=$tool-ar RC="$tool-windres -O coff" \
         CFLAGS='-O0 -w' LDFLAGS=-static USE_LIBPCRE= NO_OPENSSL=1 NO_CURL=1 NO_EXPAT=1 NO_GETTEXT=1 NO_ICONV=1 git.exe
-    cp git.exe "$kept/git/bin/"
+    $tool-gcc -municode "$checkout/scripts/wine/sh.c" -o "$kept/git/bin/sh.exe"
+    for name in git-upload-pack git-receive-pack git; do
+        cp git.exe "$kept/git/bin/$name.exe"
+    done
 )
 
 make_prefix() {
