@@ -25,6 +25,8 @@ CASES = {
                 def plan(self, timer): timer.start(callback=self.renew)  # <- Loan.renew
             def fine(loan: Loan): return loan.overdue.real  # <- Loan.overdue
             def other(thing): return thing.renew
+            def is_stock(kind): return kind.renew is Loan.renew
+            def is_late(loan: Loan): return loan.overdue == 1  # <- Loan.overdue
         """
     },
     "java method references": {

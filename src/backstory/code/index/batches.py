@@ -2,6 +2,7 @@
 
 import gc
 from array import array
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
@@ -11,7 +12,7 @@ from msgspec import Struct
 from backstory.code.index import vocabulary
 from backstory.code.index.postings import SegmentBuilder
 from backstory.code.index.roles import module_path
-from backstory.code.index.vocabulary import count_terms, terms_in
+from backstory.code.index.vocabulary import terms_in
 from backstory.code.index.walker import read_source
 from backstory.code.source import ParsedSource, decode, digest_of, parse_source
 from backstory.code.syntax.facts import Facts, Outline
@@ -42,12 +43,14 @@ class Batch(Struct, array_like=True):
 def read_packed(root: str, paths: list[str], max_bytes: int) -> bytes:
     """`read_batch` for a worker process. Reading makes no cycles, so the collector would only cost time."""
     gc.disable()
-    return msgspec.msgpack.encode(read_batch(root, paths, max_bytes))
+    packed = msgspec.msgpack.encode(read_batch(root, paths, max_bytes))
+    gc.freeze()  # or the worker would collect as it ends, while the user waits
+    return packed
 
 
 def read_batch(root: str, paths: list[str], max_bytes: int) -> Batch:
-    segment = SegmentBuilder()
-    files = [_read_file(Path(root), path, max_bytes, segment) for path in paths]
+    segment, folder = SegmentBuilder(), Path(root)
+    files = [_read_file(folder, path, max_bytes, segment) for path in paths]
     return Batch(files, segment.chunks, segment.packed())
 
 
@@ -72,14 +75,11 @@ def _index_chunks(source: ParsedSource, marked: set[str], segment: SegmentBuilde
     symbols = source.facts.outline.symbols
     table = array("i")
     for chunk in source.chunks:
-        counts = count_terms("\n".join(source.lines[chunk.start - 1 : chunk.end]))
-        size = counts.total()
+        counts = Counter(terms_in("\n".join(source.lines[chunk.start - 1 : chunk.end])))
         if chunk.symbol >= 0 and chunk.start <= symbols[chunk.symbol].line <= chunk.end:
-            named = set(terms_in(symbols[chunk.symbol].name))
-            for term in named:  # its count is the name's length, so that ranking can tell how much of a name matched
-                counts[term + vocabulary.IN_NAME] = max(len(named) - 1, 1)  # less the term that joins the parts
+            marked.update([term + vocabulary.IN_NAME for term in terms_in(symbols[chunk.symbol].name)])
         segment.add_chunk(counts, marked)
-        table.extend((chunk.start, chunk.end, chunk.symbol, size))
+        table.extend((chunk.start, chunk.end, chunk.symbol, counts.total()))
         marked.clear()
     return table.tobytes()
 

@@ -24,10 +24,14 @@ class SegmentBuilder:
     def add_chunk(self, counts: Mapping[str, int], marked: Iterable[str]) -> None:
         """Add the next chunk, with how often each word occurs in it and its marked terms."""
         entries, place = self._entries, self.chunks << COUNT_BITS
+        once = place | 1
         for term, count in counts.items():
-            entries[term].append(place | (count if count < MAX_COUNT else MAX_COUNT))  # `min` slows a build
+            if count == 1:  # as most are
+                entries[term].append(once)
+            else:
+                entries[term].append(place | (count if count < MAX_COUNT else MAX_COUNT))
         for term in marked:
-            entries[term].append(place | 1)
+            entries[term].append(once)
         self.chunks += 1
 
     def packed(self) -> list[tuple[str, bytes]]:

@@ -50,6 +50,11 @@ class Unit(Definitions):
         index = self.scopes[scope].symbol
         return self.definition(index) if index >= 0 else None
 
+    def at_line(self, line: int) -> "Definition | None":
+        """The definition that is named on a line, or else the innermost one around it."""
+        index = self.outline.index_at(line)
+        return self.definition(index) if index >= 0 else None
+
     def opener(self, scope: int) -> "Definition | None":
         """The definition whose own scope this is. A block or a closure has none."""
         around = self.around(scope)

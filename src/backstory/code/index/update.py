@@ -21,7 +21,7 @@ from backstory.core.home import Home
 from backstory.core.progress import Progress
 from backstory.core.translation import tr
 
-_FACTS_FORMAT = 6  # raise it when the same file would give other facts
+_FACTS_FORMAT = 7  # raise it when the same file would give other facts
 _BATCH_BYTES = 1 << 20
 _MAX_WORKERS = 8
 _MAX_THIN_SEGMENTS = 24

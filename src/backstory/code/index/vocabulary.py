@@ -1,7 +1,6 @@
 """The terms that code is indexed under: the shared splitter's parts, spelled out and stemmed."""
 
 import re
-from collections import Counter
 from collections.abc import Iterable
 from functools import cache, lru_cache
 from itertools import chain, pairwise
@@ -40,11 +39,12 @@ _SPELLED_OUT = dict(pair.split() for pair in _SHORT_FORMS.split(","))
 # A table for `bytes.translate` that turns all ASCII punctuation but the underscore into spaces.
 _PUNCTUATION = bytes(byte for byte in range(128) if not chr(byte).isalnum() and chr(byte) != "_")
 _KEEP_IDENTIFIERS = bytes.maketrans(_PUNCTUATION, b" " * len(_PUNCTUATION))
-_BRITISH_ENDING = re.compile(r"(?<=\w{3})is(?=e[drs]?$|ing$|ations?$)")
+_BRITISH_ENDING = re.compile(r"is(?<=\w{3}is)(?=e[drs]?$|ing$|ations?$)")
 _LONGEST_WORD = 80  # anything longer is encoded data
 _MAX_REMEMBERED = 100_000
 
 
+@lru_cache(maxsize=_MAX_REMEMBERED)
 def stem(word: str) -> str:
     """A word's stem, after a short form is spelled out and a British `-ise` is made `-ize`."""
     if word.isascii():
@@ -75,11 +75,10 @@ def terms_of(identifier: str) -> tuple[str, ...]:
         joined = [stem("".join(words))] if len(words) > 1 and len(identifier) <= _LONGEST_WORD else []
     else:
         joined = [first + second for first, second in pairwise(words) if is_cjk(first[0]) and is_cjk(second[0])]
-    plain = (word for word in words if word not in STOP_WORDS and len(word) <= _LONGEST_WORD)
-    return (*map(stem, plain), *joined)
+    stems = [stem(word) for word in words if word not in STOP_WORDS and len(word) <= _LONGEST_WORD]
+    return (*stems, *joined)
 
 
-@lru_cache(maxsize=_MAX_REMEMBERED)
 def _terms_of_token(token: bytes) -> tuple[str, ...]:
     if len(token) == 1 or (token.isascii() and len(token) > 2 * _LONGEST_WORD):
         return ()
@@ -88,11 +87,20 @@ def _terms_of_token(token: bytes) -> tuple[str, ...]:
     return (*terms, NAME_START + word) if terms and word.endswith("_") else terms
 
 
+class _Remembered(dict[bytes, tuple[str, ...]]):
+    """Each token's terms. A build looks up millions, and a dictionary answers much faster than `lru_cache`."""
+
+    def __missing__(self, token: bytes) -> tuple[str, ...]:
+        if len(self) >= _MAX_REMEMBERED:
+            self.clear()
+        terms = self[token] = _terms_of_token(token)
+        return terms
+
+
+_TERMS = _Remembered()
+
+
 def terms_in(text: str) -> Iterable[str]:
     """The terms of each identifier and word of a text, in order."""
     tokens = text.encode(errors="replace").translate(_KEEP_IDENTIFIERS).split()
-    return chain.from_iterable(map(_terms_of_token, tokens))
-
-
-def count_terms(text: str) -> Counter[str]:
-    return Counter(terms_in(text))
+    return chain.from_iterable(map(_TERMS.__getitem__, tokens))

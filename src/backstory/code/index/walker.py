@@ -102,13 +102,15 @@ def _entries(root: Path, others: Counter[str]) -> Iterator[tuple[str, int]]:
 
 def read_source(root: Path, path: str, max_bytes: int) -> tuple[bytes, str]:
     """A file's content, and why it is not to be indexed: empty if it is."""
+    whole = os.path.join(root, path)
     try:
-        status = (root / path).lstat()
+        status = os.lstat(whole)
         if not stat.S_ISREG(status.st_mode):
             return b"", SPECIAL
         if status.st_size > max_bytes:
             return b"", TOO_LARGE
-        content = (root / path).read_bytes()
+        with open(whole, "rb") as file:
+            content = file.read()
     except OSError:
         return b"", "unreadable"
     return content, reason_by_content(path, content)

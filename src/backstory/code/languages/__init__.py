@@ -57,6 +57,11 @@ def language_name(path: str) -> str:
     return _BY_EXTENSION.get(extension.lower(), "") if stem else ""
 
 
+def is_source(path: str) -> bool:
+    """Whether a file is in a programming language that is read."""
+    return language_name(path) not in ("", "markdown")
+
+
 @cache
 def language_named(name: str) -> Language:
     language: Language = import_module(f"{__name__}.{name}").LANGUAGE

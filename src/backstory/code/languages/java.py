@@ -3,17 +3,7 @@
 from tree_sitter import Node
 
 from backstory.code.languages.language import Language
-from backstory.code.syntax.expressions import (
-    Reader,
-    inner,
-    literal,
-    member,
-    name,
-    number,
-    operation,
-    result,
-    typed,
-)
+from backstory.code.syntax.expressions import Reader, inner, literal, member, name, number, operation, result, typed
 from backstory.code.syntax.facts import ELEMENT, TYPED, Expression
 
 _FIELD = member("object", "field")

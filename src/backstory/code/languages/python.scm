@@ -30,6 +30,7 @@
 
 (call function: (_) @callee) @call
 (decorator [(identifier) (attribute)] @callee @call)
+(comparison_operator (attribute) @read)
 (attribute) @reference
 (argument_list (identifier) @reference)
 (keyword_argument value: (identifier) @reference)

@@ -2,6 +2,8 @@
 
 import re
 from collections.abc import Callable, Mapping
+from functools import partial
+from operator import methodcaller
 
 from tree_sitter import Node
 
@@ -29,9 +31,10 @@ class Reader:
         return self.source[node.start_byte : min(node.end_byte, node.start_byte + size)].decode("utf-8", "replace")
 
     def read(self, node: Node | None) -> Expression:
-        if node is None or node.type not in self.rules:
+        if node is None:
             return ()
-        return self.rules[node.type](node, self)
+        rule = self.rules.get(node.type)
+        return rule(node, self) if rule else ()
 
 
 def child(node: Node, which: Child) -> Node | None:
@@ -39,6 +42,10 @@ def child(node: Node, which: Child) -> Node | None:
         return node.child_by_field_name(which)
     children = node.named_children
     return children[which] if -len(children) <= which < len(children) else None
+
+
+def _child_getter(which: Child) -> Callable[[Node], Node | None]:
+    return methodcaller("child_by_field_name", which) if isinstance(which, str) else partial(child, which=which)
 
 
 def split_path(text: str) -> Expression:
@@ -53,7 +60,7 @@ def split_name(text: str) -> Expression:
 
 def name(node: Node, reader: Reader) -> Expression:
     """A name, as it is written."""
-    return (reader.text(node),)
+    return (reader.source[node.start_byte : node.end_byte].decode("utf-8", "replace"),)  # `text`, for most nodes
 
 
 def result(node: Node, reader: Reader) -> Expression:
@@ -83,9 +90,10 @@ def passed_to(closure: Node, parameter: Node) -> Expression:
 
 def member(holder: Child, field: Child) -> Rule:
     """`holder.field`. A part that cannot be read is an empty name, which resolves to nothing."""
+    holder_of, field_of = _child_getter(holder), _child_getter(field)
 
     def read(node: Node, reader: Reader) -> Expression:
-        return (reader.read(child(node, holder)) or ("",)) + (reader.read(child(node, field)) or ("",))
+        return (reader.read(holder_of(node)) or ("",)) + (reader.read(field_of(node)) or ("",))
 
     return read
 

@@ -21,7 +21,8 @@ _ORDINARY_CPU_SECONDS = 0.05  # for about 300 KB
 _STEPS_BETWEEN_LOOKS = 16  # at the clock
 _READ_BYTES = 1 << 16
 _ALL_BUT_ANGLES_AND_ENDS = bytes(set(range(256)) - set(b"<>;{}"))
-_MANY_ANGLES = re.compile(rb"[<>]{200}")
+_MAX_ANGLES = 200
+_MANY_ANGLES = re.compile(rb"[<>]{%d}" % _MAX_ANGLES)
 # A line at the margin that starts something, after a blank line or the end of something else.
 _PIECE_START = re.compile(rb"(?m)(?:^|[};]|^end)\r?\n(?=[A-Za-z@#\[])")
 _MAX_PIECES = 2000
@@ -99,6 +100,8 @@ def parse_pieces(source: bytes, language: Language) -> list[tree_sitter.Node]:
 
 def _may_explode(source: bytes) -> bool:
     """Whether one statement has very many `<`. Each may compare or open a type, and the parser keeps both readings."""
+    if source.count(b"<") + source.count(b">") < _MAX_ANGLES:
+        return False
     ended = source.replace(b"\n\n", b";").replace(b"</", b";")
     return bool(_MANY_ANGLES.search(ended.translate(None, _ALL_BUT_ANGLES_AND_ENDS)))
 

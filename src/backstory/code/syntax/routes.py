@@ -9,7 +9,9 @@ from tree_sitter import Node
 
 from backstory.code.syntax.expressions import Reader, split_path
 from backstory.code.syntax.facts import INLINE_HANDLER, Call, Expression, Symbol
-from backstory.code.syntax.mounts import Arguments, join_paths, url_list_of
+from backstory.code.syntax.mounts import MOUNTERS, Arguments, join_paths, mounts, url_list_of
+from backstory.code.syntax.rails import drawn_routes
+from backstory.code.syntax.state import State
 
 _VERBS = ("get", "post", "put", "patch", "delete", "head", "options")
 _PATTERN_FIRST = frozenset({"path", "re_path", "url"})  # Django: the handler is second, and no slash leads
@@ -19,7 +21,8 @@ _SPELLINGS = {
     for verb in _VERBS
     for spelling in (verb, verb.upper(), verb.title(), f"add_{verb}", f"Map{verb.title()}")
 }
-REGISTRARS = frozenset({*_SPELLINGS, *_ANY_VERB, *_PATTERN_FIRST, "add_route", "register"})
+_REGISTRARS = frozenset({*_SPELLINGS, *_ANY_VERB, *_PATTERN_FIRST, "add_route", "register"})
+ROUTING_CALLS = _REGISTRARS | MOUNTERS | {"draw"}
 
 # Django's, axum's, and Express's for errors.
 _WRAPPED_HANDLER = re.compile(
@@ -64,7 +67,20 @@ def _listed_verbs(text: str) -> str:
     return "|".join(verbs).upper() or "ANY"
 
 
-def registration(call: Call, node: Node, nodes: list[Node], reader: Reader) -> Call | None:
+def add_routes(state: State, call: Call, node: Node) -> None:
+    """Record the routes that one of the `ROUTING_CALLS` registers or mounts."""
+    name, arguments = call.callee[-1], state.language.arguments(node)
+    registered = _registration(call, node, arguments, state.reader) if name in _REGISTRARS else None
+    if registered:
+        state.calls.append(registered)
+        state.name_ends.update(each.end_byte for each in arguments if state.read(each) == registered.callee)
+    if name in MOUNTERS:
+        state.calls += mounts(call, node, arguments, state.reader)
+    if name == "draw" and b".routes.draw" in state.source[node.start_byte : node.end_byte].partition(b"\n")[0]:
+        state.calls += drawn_routes(node, state.scope, state.reader)
+
+
+def _registration(call: Call, node: Node, nodes: list[Node], reader: Reader) -> Call | None:
     """For a call such as `app.get("/users", handler)`: the registration, recorded as a call of the handler."""
     arguments = Arguments(nodes, reader)
     route, router = _route_and_router(call, node, arguments)
