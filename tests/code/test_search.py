@@ -72,6 +72,13 @@ def test_the_symbol_that_does_it_comes_before_those_that_mention_it(tree):
     assert tree.json("search", "remove expired sessions")["hits"][0]["name"] == "delete_expired_sessions"
 
 
+def test_one_word_in_a_name_does_not_outweigh_the_whole_question_in_a_body(tree):
+    namesakes = "".join(f"class Cache{n}:\n    def evict(self): ...\n" for n in range(3))
+    culling = 'def cull(self):\n    """Evict random entries when the folder is full."""\n' + "    self.step()\n" * 6
+    tree.write({"cache.py": f"{namesakes}def entries(): ...\n{culling}"})
+    assert tree.json("search", "evict random entries")["hits"][0]["name"] == "cull"
+
+
 def test_migrations_fixtures_and_configuration_rank_below_live_code(tree):
     code = "def add_member_email(member):\n    member.email = ''"
     lesser = {"app/migrations/0001.py": code, "db/migrate/1.py": code, "app/fixtures/a.py": code}
@@ -165,3 +172,10 @@ def test_one_server_follows_edits_in_several_repositories(tree, make_tree):
         client.call("code_clear")
         assert "not indexed" in client.call("code_status")
         assert "user3" in client.call("code_trace", action="impact", target="load_cfg")
+
+
+def test_a_hit_names_its_class_once(tree):
+    tree.write({"cart.go": "package shop\nfunc (c *Cart) Total() int { return 0 }"})
+    tree.write({"cart.py": "class Cart:\n    def empty(self): ..."})
+    assert tree.text("search", "Cart.Total").splitlines()[0] == "cart.go:2  func (c *Cart) Total() int"
+    assert tree.text("search", "Cart.empty").splitlines()[0] == "cart.py:2  def empty(self)  (in Cart)"

@@ -51,7 +51,8 @@ def _hit_heading(hit: Hit, compact: bool) -> str:
     what = hit.name if compact or not hit.signature else hit.signature
     line = f"{hit.path}:{hit.line}  {what}"
     owner, _, own_name = hit.name.rpartition(".")
-    if owner and not compact and own_name in what and hit.kind != "heading":
+    shows_owner = f"{owner}) {own_name}" in what or f"{owner}::{own_name}" in what  # as Go and C++ write it
+    if owner and not compact and own_name in what and not shows_owner and hit.kind != "heading":
         line += f"  (in {owner})"
     if hit.is_entry:
         line += " [entry]"
@@ -113,17 +114,16 @@ def _reference_line(reference: Reference) -> str:
 
 
 def references_text(answer: References, limit: int) -> str:
-    certain = [each for each in answer.references if not each.guess]
-    guessed = [each for each in answer.references if each.guess and each.kind not in ("comment", "doc", "import")]
+    guessed = [each for each in answer.references if each.guess and each.can_run]
     prose = [each for each in answer.references if each.kind in ("comment", "doc")]
-    imports = [each for each in answer.references if each.kind == "import"]
-    uses = [each for each in certain if each.kind != "import"]
+    uses = [each for each in answer.references if not each.guess and each.kind != "import"]
     used_in = {each.path for each in (*uses, *guessed)}
+    idle_imports = [each for each in answer.references if each.kind == "import" and each.path not in used_in]
     lesser_limit = max(limit // 6, 1) if limit else 0
     lines = _targets(answer.targets) or ["No symbol has this name."]
     lines += _section("Files that use it", _uses_by_file(uses), limit)
-    lines += _section("By name alone", [_reference_line(each) for each in guessed], lesser_limit * 2)
-    lines += _section("Only imported in", _lines_by_file([e for e in imports if e.path not in used_in]), lesser_limit)
+    lines += _section("By name alone", [_reference_line(each) for each in guessed], lesser_limit * 2 if uses else limit)
+    lines += _section("Only imported in", _lines_by_file(idle_imports), lesser_limit)
     lines += _section("Files whose comments or docs name it", _lines_by_file(prose), lesser_limit)
     return "\n".join(lines if answer.references else [*lines, "Nothing else names it."])
 

@@ -86,7 +86,6 @@ class Evidence(Struct):
 
     chunk_text: Scores
     chunk_name: Scores
-    name_matched: Scores  # the other way round: the share of a chunk's name that the query has
     file_text: Scores
     file_name: Scores
     folder_name: Scores
@@ -114,8 +113,7 @@ def _joined_terms(query: str) -> list[str]:
 def gather(table: Table, query: str) -> Evidence:
     """Score every chunk and file by BM25, and by the names of its symbol, file and folder."""
     chunks, files = len(table.file_of), len(table.file_sizes)
-    by_chunk, by_file = np.zeros((3, chunks)), np.zeros((3, files))
-    found = Evidence(by_chunk[0], by_chunk[1], by_chunk[2], by_file[0], by_file[1], by_file[2], {})
+    found = Evidence(np.zeros(chunks), np.zeros(chunks), np.zeros(files), np.zeros(files), np.zeros(files), {})
     asked = query_terms(query)
     whole = 0.0
     for term, weight in {**dict.fromkeys(_joined_terms(query), _JOINED_WEIGHT), **asked}.items():
@@ -131,26 +129,20 @@ def gather(table: Table, query: str) -> Evidence:
             found.weights[term] = weight
         found.chunk_text[holders] += weight * counts / (counts + table.chunk_damping[holders])
         found.file_text += weight * in_files / (in_files + table.file_damping)
-        named, lengths = by_mark.get(vocabulary.IN_NAME, _NOWHERE)
+        named = by_mark.get(vocabulary.IN_NAME, _NOWHERE)[0]
         found.chunk_name[named] += weight
-        found.name_matched[named] += 1 / lengths
         if term in asked:
-            _add_synonyms(table, found, [each for each in synonyms_of(term) if each not in asked], named, weight)
+            synonyms = [each for each in synonyms_of(term) if each not in asked]
+            found.chunk_name[np.setdiff1d(_named_with(table, synonyms), named)] += _SYNONYM_WEIGHT * weight
         found.file_name[table.file_of[by_mark.get(vocabulary.IN_FILE_NAME, _NOWHERE)[0]]] += weight
         found.folder_name[table.file_of[by_mark.get(vocabulary.IN_FOLDER_NAME, _NOWHERE)[0]]] += weight
     for scores in (found.chunk_text, found.chunk_name, found.file_text, found.file_name, found.folder_name):
         scores /= whole or 1
-    np.minimum(found.name_matched, 1, out=found.name_matched)
     found.known = sum(weight for term, weight in found.weights.items() if term in asked) / (whole or 1)
     return found
 
 
-def _add_synonyms(table: Table, found: Evidence, synonyms: list[str], named: Places, weight: float) -> None:
-    """Credit the chunks whose names have a synonym of a term, but are not among those `named` with the term itself."""
-    credited = named
-    for synonym in synonyms:
-        holders, lengths = table.holders(synonym + vocabulary.IN_NAME).get("", _NOWHERE)
-        is_new = ~np.isin(holders, credited)
-        found.chunk_name[holders[is_new]] += _SYNONYM_WEIGHT * weight
-        found.name_matched[holders[is_new]] += _SYNONYM_WEIGHT / lengths[is_new]
-        credited = np.concatenate([credited, holders])
+def _named_with(table: Table, terms: list[str]) -> Places:
+    """The chunks whose symbols' names have any of these terms."""
+    holders = [table.holders(term + vocabulary.IN_NAME).get("", _NOWHERE)[0] for term in terms]
+    return np.concatenate([_NOWHERE[0], *holders])

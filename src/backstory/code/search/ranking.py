@@ -18,7 +18,7 @@ from backstory.core.ranking import fuse
 # A file's keyword score is a sum of these shares of the query.
 FILE_TEXT = 1.0
 BEST_CHUNK = 0.7  # words that occur together mean more than words spread over a file
-CHUNK_NAME = 0.3  # within that chunk's score
+CHUNK_NAME = 0.6  # within a chunk's score, for the share that its symbol's name has
 FILE_NAME = 0.4
 FOLDER_NAME = 0.15
 WHOLE_FILE_NAME = 0.1  # when the query has every word of it
@@ -26,10 +26,8 @@ WHOLE_FILE_NAME = 0.1  # when the query has every word of it
 DEFINES_QUERY, DEFINES_WORD = 2.0, 0.3
 KEYWORD_WEIGHT = 5.0  # against nearness, in its standard deviations
 DEMOTION: dict[Role, float] = {"code": 1.0, "text": 0.65, "aside": 0.55, "doc": 0.55, "test": 0.45}
-# A hit's score is its file's, times this, plus its chunk's own.
-FILE_WEIGHT = 2.0
-OWN_NAME = 0.6  # beside the share of the query that its text has
-WHOLE_NAME = 0.5  # for the share of the symbol's name that the query has
+# A hit's score is its file's plus its chunk's own.
+CHUNK_NEARNESS = 0.5  # in the chunk's own
 NO_SYMBOL = 0.6  # imports and other loose lines mention much and do little
 REPEAT = 0.95  # each further hit in one file
 _HITS_A_FILE = 3
@@ -79,7 +77,8 @@ class Ranking:
         self.weights, self.vectors = weights, vectors
         self.query = query if by_keyword else ""
         self.evidence: Evidence = gather(self.table, self.query)
-        self.chunk_scores = self.evidence.chunk_text + CHUNK_NAME * self.evidence.chunk_name
+        # Squared, since in a large repository many names have one word of any query.
+        self.chunk_scores = self.evidence.chunk_text + CHUNK_NAME * self.evidence.chunk_name**2
         self.named: dict[int, tuple[float, int]] = {}  # by file: the bonus, and the symbol that earns it
         self.floor = 0.0  # the nearness of what is not among the nearest
         self.near_chunks: dict[int, dict[int, float]] = {}  # by file and chunk
@@ -170,9 +169,7 @@ class Ranking:
 
     def _own_scores(self) -> Scores:
         """Each chunk's score by keyword, apart from its file's."""
-        evidence = self.evidence
-        by_name = evidence.chunk_name * (OWN_NAME + WHOLE_NAME * evidence.name_matched)
-        scores = KEYWORD_WEIGHT * (evidence.chunk_text + by_name)
+        scores = KEYWORD_WEIGHT * self.chunk_scores
         return np.where(self.table.symbol_of < 0, NO_SYMBOL * scores, scores)
 
     def _hits_in(self, file: int, file_score: float, own_scores: Scores) -> Iterator[Ranked]:
@@ -182,8 +179,8 @@ class Ranking:
         for chunk, standing in self.near_chunks.get(file, {}).items():
             if chunk == 0:
                 standing -= 1  # the first vector is the whole file's, and says less about this chunk
-            scores[chunk] += max(standing - self.floor, 0)
-        totals = (FILE_WEIGHT * file_score + scores) * self.weights[file]
+            scores[chunk] += CHUNK_NEARNESS * max(standing - self.floor, 0)
+        totals = (file_score + scores) * self.weights[file]
         if file in self.named:
             bonus, symbol = self.named[file]
             total = float(totals.max() + KEYWORD_WEIGHT * bonus * self.weights[file])
