@@ -106,6 +106,13 @@ def test_the_end_of_a_long_card_is_found_by_meaning(cli, endpoint):
     assert found("physician")[0] == "long"
 
 
+def test_a_section_of_a_long_card_is_not_blurred_by_its_neighbours(cli, endpoint):
+    others = [f"## Part {n}\n\n" + " ".join(f"word{n}x{place}" for place in range(12)) for n in range(12)]
+    add(cli, "long", "\n\n".join([*others[:6], "## Doctor\n\nAsk the doctor.", *others[6:]]))
+    add(cli, "short", "doctor and several other things")
+    assert found("physician")[0] == "long"
+
+
 def test_an_exact_identifier_outranks_nearness(backstory, cli, home, endpoint):
     cards = [{"title": f"near {n}", "body": f"reset reset conn conn err err {n}"} for n in range(40)]
     cards.append({"title": "exact", "body": "One of many unrelated words in this card is ERR_CONN_RESET."})

@@ -28,6 +28,7 @@ from backstory.core.translation import tr
 _CANDIDATES = 20  # beyond the limit, from each side
 _WEAK_COVERAGE = 0.35
 _COSINE_FOR_COVERAGE = 0.1
+_COSINE_FOR_LENGTH = 0.005  # of many passages, one is fairly near to any query
 VERBATIM = 3.0  # added for holding the query just as typed, which puts an identifier or error code first
 _HEADING_BONUS = 0.25
 _ORDINARY_CHARS = 1000
@@ -70,7 +71,8 @@ def search_cards(
         for number, score in list(fuse(shares, nearness.standing(cards)).items())[: limit or None]:
             weak = shares[number] < _WEAK_COVERAGE
             if number in cosines:
-                weak = cosines[number] + _COSINE_FOR_COVERAGE * shares[number] < embedder.related_cosine
+                by_chance = _COSINE_FOR_LENGTH * _excess(len(cards[number].body))
+                weak = cosines[number] + _COSINE_FOR_COVERAGE * shares[number] - by_chance < embedder.related_cosine
             hits.append(summarise(cards[number], query, score=score, weak=weak))
         waiting = vectors.count_waiting(db, embedder.name)
         notes = [
@@ -123,7 +125,12 @@ def best_covered(shares: dict[int, float], count: int, among: Collection[int] | 
 
 def for_length(share: float, characters: int) -> float:
     """Lower a long card's coverage, since it holds more of any query by chance."""
-    return share if share > VERBATIM else share / (1 + 0.25 * math.log(max(1, characters / _ORDINARY_CHARS)))
+    return share if share > VERBATIM else share / (1 + 0.25 * _excess(characters))
+
+
+def _excess(characters: int) -> float:
+    """How much longer than an ordinary card a body is, as a logarithm."""
+    return math.log(max(1, characters / _ORDINARY_CHARS))
 
 
 def _holders(db: Database, match: str) -> list[int]:

@@ -1,5 +1,6 @@
 """Cards' vectors. A card is saved without them, and gets them here."""
 
+import re
 import time
 from contextlib import suppress
 from typing import TYPE_CHECKING
@@ -14,11 +15,15 @@ from backstory.core.embedding.passages import passages
 from backstory.core.home import Home
 from backstory.core.progress import Progress, silent
 from backstory.core.translation import tr
+from backstory.core.text import estimate_tokens
 
 if TYPE_CHECKING:
     from backstory.core.embedding.vectors import Nearness, Vectors, VectorTable
 
-_PASSAGE_TOKENS = 300
+_WHOLE_TOKENS = 300  # a card up to this long is one lesson, and gets one vector
+_PASSAGE_TOKENS = 120
+_QUICK_TOKENS = 600
+_SECTION_START = re.compile(r"(?m)^(?=#{1,6} .*\n+[^#\n])")  # of headings in a row, the last
 _CARDS_AT_ONCE = 64
 _SEARCH_SECONDS = 0.25
 _SIMILAR_COSINE = 0.88  # distinct lessons on one subject reach about 0.84 with the local model
@@ -42,10 +47,10 @@ class EmbeddedDraft(Struct):
 
 def embed_if_quick(home: Home, db: Database, draft: Card) -> EmbeddedDraft | None:
     """Embed a short card, if this process already has the model loaded. Saving never waits for it to load."""
-    texts = _texts(draft)
-    embedder = load_embedder(home) if is_warm(home) and len(texts) <= 2 else None
+    embedder = load_embedder(home) if is_warm(home) and estimate_tokens(draft.body) <= _QUICK_TOKENS else None
     if not embedder:
         return None
+    texts = _texts(draft)
     vectors = embedder.embed(texts, threads=1)
     nearest = nearness(db, embedder, vectors[0]).best(10)
     neighbours = [number for number, cosine in nearest.items() if cosine >= _SIMILAR_COSINE]
@@ -99,8 +104,17 @@ def nearness(db: Database, embedder: Embedder, vector: "Vectors") -> "Nearness":
 
 
 def _texts(card: Card) -> list[str]:
+    """What is embedded for a card: each of its passages, under its title and tags."""
     heading = f"{card.title}\n{' '.join(card.tags)}"
-    return [f"{heading}\n{passage}" for passage in passages(card.body, _PASSAGE_TOKENS)] or [heading]
+    return [f"{heading}\n{passage}" for passage in _passages(card.body)] or [heading]
+
+
+def _passages(body: str) -> list[str]:
+    """A short body whole. A long one is cut at its headings too, since one vector would blur their subjects."""
+    if estimate_tokens(body) <= _WHOLE_TOKENS:
+        return list(passages(body, _WHOLE_TOKENS))
+    sections = _SECTION_START.split(body)
+    return [passage for section in sections for passage in passages(section, _PASSAGE_TOKENS)]
 
 
 def _keep(db: Database, number: int, model: str, vectors: "Vectors") -> None:
