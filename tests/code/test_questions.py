@@ -284,3 +284,13 @@ def test_the_tool_answers_as_the_commands_do(tree):
         for action, target in [("refs", "Order.total"), ("show", "pay"), ("outline", "shop/money.py"), ("map", "")]:
             assert client.call("code_trace", action=action, target=target) == tree.text(action, target).rstrip()
         assert client.call("code_trace", action="diff") == tree.text("impact", "--diff").rstrip()
+
+
+def test_impact_goes_on_through_live_code_whose_name_starts_with_test(tree):
+    tree.write({"db.py": "def ping(): ...\ndef test_connection(): ping()\ndef health(): test_connection()"})
+    assert [each["name"] for each in tree.json("impact", "ping")["affected"]] == ["test_connection", "health"]
+
+
+def test_guesses_get_the_whole_limit_when_they_are_all_there_is(tree):
+    tree.write({"job.py": "\n".join(f"job{n}.exit_status = {n}" for n in range(6))})
+    assert "job5.exit_status" in tree.text("refs", "exit_status", "--limit", "6")

@@ -28,7 +28,7 @@ def test_the_open_folder_is_the_project(cli, shop, way):
 
 def test_the_server_follows_its_client_and_asks_when_nothing_is_open(cli, home, shop):
     blog = repository(home / "blog", {"post.py": ""})
-    with McpClient(roots=[blog.as_uri(), shop.as_uri()]) as client:
+    with McpClient("--tools", "decisions", roots=[blog.as_uri(), shop.as_uri()]) as client:
         assert client.call("get_context").startswith(f"Note: This is for {blog}. For {shop}, set `cwd`.")
         client.roots = [shop.as_uri()]
         assert "cart totals" in client.call("get_context")
@@ -36,7 +36,10 @@ def test_the_server_follows_its_client_and_asks_when_nothing_is_open(cli, home, 
         client.roots = [home.as_uri()]
         assert "`cwd`" in client.error("get_context")
         assert "`project`" in client.error("code_search", query="total")
-        assert "`wing`" in client.error("save_insight", content="Always round cart totals.")
+        refusal = client.error("save_insight", content="Always round cart totals.")
+        assert "`wing`" in refusal
+        assert '"global"' in refusal
+        assert "`cwd`" in client.error("list_decisions")
         assert "cart totals" in client.call("get_context", cwd=str(shop))
         client.call("save_insight", content="Prefer small commits.", wing="global")
     assert [card["body"] for card in cli.json("cards", "list")["cards"]] == ["Prefer small commits."]

@@ -8,10 +8,11 @@ from backstory.core.aliases import Aliases
 from backstory.core.errors import Finding
 from backstory.history.filters import known_projects
 from backstory.history.store import reader
+from backstory.move.archiving import CATEGORIES, plan_archive
 from backstory.move.batches import BatchResult, read_batch, run_batch
 from backstory.move.execute import run
 from backstory.move.journal import list_moves
-from backstory.move.plan import CATEGORIES, plan_archive, plan_move
+from backstory.move.plan import plan_move
 from backstory.move.records import Move, Moves, Plan
 from backstory.move.recovery import Recovery, check_moves, diagnose, settle
 from backstory.move.review import Review, review

@@ -14,8 +14,8 @@ from backstory.core.embedding import Embedder, is_warm, load_embedder, model_nam
 from backstory.core.embedding.passages import passages
 from backstory.core.home import Home
 from backstory.core.progress import Progress, silent
-from backstory.core.translation import tr
 from backstory.core.text import estimate_tokens
+from backstory.core.translation import tr
 
 if TYPE_CHECKING:
     from backstory.core.embedding.vectors import Nearness, Vectors, VectorTable

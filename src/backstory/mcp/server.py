@@ -84,7 +84,7 @@ def _guarded(home: Home, workspace: Workspace, tool: Tool) -> Callable[..., Awai
             with audited(home, function.__name__, arguments):
                 note = _on_unknown_arguments(tool, given, arguments)
                 if tool.project:
-                    note += check_project(tool.project, arguments[tool.project], open_folders)
+                    note += check_project(tool, arguments[tool.project], open_folders)
                 text = function(**arguments)
         except EXPECTED_ERRORS as failure:
             error = explain(failure)
@@ -117,7 +117,8 @@ def _guarded(home: Home, workspace: Workspace, tool: Tool) -> Callable[..., Awai
 
 def _on_unknown_arguments(tool: Tool, given: Iterable[str], known: Collection[str]) -> str:
     """Refuse or note unknown arguments. The SDK drops them in silence, so `dryRun` would be a real run."""
-    if not (unknown := [name for name in given if name not in known]):
+    unknown = [name for name in given if name not in known]
+    if not unknown:
         return ""
     message = f"There is no argument {', '.join(unknown)}; {tool.function.__name__} takes {', '.join(known) or 'none'}."
     if tool.effect != "reads":

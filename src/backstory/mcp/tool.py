@@ -24,12 +24,15 @@ class Tool(Struct, frozen=True):
     default: bool
     remote: bool  # whether it asks a model or a server
     project: str  # the argument that names the project, if the tool needs one and it defaults to the current one
+    takes_global: bool  # whether that argument may be "global"
 
 
 DECLARED: list[Tool] = []
 
 
-def tool(effect: Effect, *, default: bool = False, remote: bool = False, project: str = "") -> Callable[[F], F]:
+def tool(
+    effect: Effect, *, default: bool = False, remote: bool = False, project: str = "", takes_global: bool = False
+) -> Callable[[F], F]:
     """The function is synchronous, runs on a worker thread, returns plain text and may raise BackstoryError.
 
     The server masks secrets in the text and enforces MAX_ANSWER_CHARS. The ten default tools share 9,000 characters
@@ -37,7 +40,8 @@ def tool(effect: Effect, *, default: bool = False, remote: bool = False, project
     """
 
     def declare(function: F) -> F:
-        DECLARED.append(Tool(function, function.__module__.rpartition(".")[2], effect, default, remote, project))
+        group = function.__module__.rpartition(".")[2]
+        DECLARED.append(Tool(function, group, effect, default, remote, project, takes_global))
         return function
 
     return declare
@@ -47,7 +51,8 @@ def fitting(lines: Iterable[str], room: int) -> list[str]:
     """The first lines, as many as fit whole."""
     kept = []
     for line in lines:
-        if (room := room - len(line) - 1) < 0:
+        room -= len(line) + 1
+        if room < 0:
             break
         kept.append(line)
     return kept

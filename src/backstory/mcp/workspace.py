@@ -12,6 +12,7 @@ from backstory import Backstory
 from backstory.core.errors import BackstoryError
 from backstory.core.paths import is_within
 from backstory.core.projects import may_be_project, working_tree
+from backstory.mcp.tool import Tool
 
 _ROOTS_SECONDS = 2
 
@@ -52,15 +53,17 @@ class Workspace:
         return [str(root.uri) for root in listed.roots]
 
 
-def check_project(argument: str, given: object, open_folders: list[str]) -> str:
+def check_project(tool: Tool, given: object, open_folders: list[str]) -> str:
     """Refuse a call that means the current project when there is none. Returns a note if it is one of several."""
     if str(given or ".").strip() not in ("", "."):
         return ""
     if not may_be_project(Path.cwd()):
         message = "Your editor has not said which project is open, and nothing was done."
-        remedy = f"Call again with `{argument}` set to its folder's full path"
-        raise BackstoryError("no_project", message, f'{remedy}, or "global".' if argument == "wing" else f"{remedy}.")
+        remedy = f"Call again with `{tool.project}` set to its folder's full path"
+        if tool.takes_global:
+            remedy += ', or "global"'
+        raise BackstoryError("no_project", message, f"{remedy}.")
     if open_folders:
         first, *others = open_folders
-        return f"Note: This is for {first}. For {', '.join(others)}, set `{argument}`.\n"
+        return f"Note: This is for {first}. For {', '.join(others)}, set `{tool.project}`.\n"
     return ""

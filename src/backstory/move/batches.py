@@ -10,9 +10,10 @@ from backstory.core.errors import BackstoryError
 from backstory.core.home import Home
 from backstory.core.progress import Progress, silent
 from backstory.core.translation import tr_later
+from backstory.move.archiving import check_category, plan_archive
 from backstory.move.checks import full_path
 from backstory.move.execute import LONGEST_NOTE, run
-from backstory.move.plan import check_category, plan_archive, plan_move
+from backstory.move.plan import plan_move
 from backstory.move.records import Move
 
 MOST_OPERATIONS = 1000

@@ -1,7 +1,4 @@
-"""Reasons to refuse a move, found before anything is touched.
-
-Whether an agent is at work in a project.
-"""
+"""Reasons to refuse a move, found before anything is touched."""
 
 import os
 import re

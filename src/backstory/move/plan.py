@@ -1,10 +1,6 @@
-"""Working out everything that a move will change. It writes nothing but our own index.
-
-Putting a project away, in `_archive/<category>/` beside it.
-"""
+"""Working out everything that a move will change. It writes nothing but our own index."""
 
 import os
-import re
 import secrets
 from contextlib import closing
 from functools import partial
@@ -21,14 +17,13 @@ from backstory.core.errors import BackstoryError
 from backstory.core.home import Home
 from backstory.core.memory import open_memory
 from backstory.core.paths import Moved, as_on_disk, follow_all, is_within
-from backstory.core.translation import Translatable, tr, tr_later
+from backstory.core.translation import tr
 from backstory.history.exclusions import folder_rules
 from backstory.history.ingest.scan import agent_roots, this_machine
 from backstory.history.moves import moves_of
 from backstory.history.places import SessionPlace, offspring, sessions_editing, sessions_in
 from backstory.history.store import reader
 from backstory.move import checks
-from backstory.move.checks import check_not_in_use
 from backstory.move.folder import MoveFolder
 from backstory.move.journal import check_settled
 from backstory.move.records import AgentChange, Group, Move, Plan, Work
@@ -85,7 +80,7 @@ def build_plan(home: Home, moved: Moved, moves_folder: bool, force: bool) -> Pla
             groups.append(Group(agent.name, [*steps]))
             move.agents.append(_describe(agent, len(own), steps, sites))
     appended = {group.name: {s.path for s in group.steps if isinstance(s, Append)} for group in groups}
-    check_not_in_use(moved, appended)
+    checks.check_not_in_use(moved, appended)
     with closing(open_memory(home)) as memory:
         cards, native_cards = (cards_within(memory, folder) for folder in moved)
     visitors = sessions_editing(home, moved.old)
@@ -109,8 +104,14 @@ def _describe(agent: Agent, sessions: int, steps: list[Step], sites: list[Site])
             change.notes.append(tr("The link {path} will lead to {new}.", path=step.path, new=step.new))
         elif isinstance(step, Splice | Cells | Append):
             change.files.append(step.path)
-            change.occurrences += len(step.edits if isinstance(step, Splice) else getattr(step, "cells", [step]))
+            change.occurrences += _occurrences(step)
     return change
+
+
+def _occurrences(step: Splice | Cells | Append) -> int:
+    if isinstance(step, Splice):
+        return len(step.edits)
+    return len(step.cells) if isinstance(step, Cells) else 1
 
 
 def _roots(home: Home, machine: Machine) -> dict[Agent, list[str]]:
@@ -132,7 +133,8 @@ def _follow_recipe(
         return follow_all(logged, moves_of(reader(home), agent.name, session_id))
 
     present = {os.path.realpath(root): root for root in reversed(roots) if os.path.exists(root)}
-    if not present or not (recipe := mover_of(agent)):
+    recipe = mover_of(agent)
+    if not present or not recipe:
         return []
     sites = []
     for root in present.values():
@@ -174,40 +176,3 @@ def _check_rules(home: Home, moved: Moved) -> list[str]:
     if rules.keeps(moved.old) and not rules.keeps(moved.new):
         return [tr("The [history] settings leave the new path out, so Backstory will not show its sessions.")]
     return []
-
-
-CATEGORIES = ("historical-scripts", "empty-project", "archived-done")
-
-
-def plan_archive(home: Home, source: str, category: str = "", *, force: bool = False) -> Plan:
-    """Plan the move of a project into `_archive/<category>/` beside it."""
-    folder = as_on_disk(checks.full_path(source))
-    if not os.path.isdir(folder):
-        raise BackstoryError("no_source", "There is no folder {folder}.", folder=folder)
-    filed_as, reason = (check_category(category), tr("it was asked for")) if category else _guess_category(folder)
-    parent, name = os.path.split(folder)
-    plan = plan_move(home, folder, os.path.join(parent, "_archive", filed_as, name), force=force, make_parents=True)
-    plan.move.category, plan.move.reason = filed_as, reason
-    plan.again = partial(plan_archive, home, source, category, force=force)
-    return plan
-
-
-def check_category(category: str) -> str:
-    if not re.fullmatch(r"\w[\w. -]*", category := category.strip()):
-        raise BackstoryError("bad_category", "{name!r} is not a plain folder name.", _category_remedy(), name=category)
-    return category
-
-
-def _guess_category(folder: str) -> tuple[str, str]:
-    if re.match(r"\d{8}-", os.path.basename(folder)):
-        return "historical-scripts", tr("its name starts with a date")
-    if all(name.startswith(".") or name.lower().partition(".")[0] == "readme" for name in os.listdir(folder)):
-        return "empty-project", tr("it holds no more than a README")
-    git = os.path.join(folder, ".git")
-    if os.path.isfile(git) or os.path.isfile(os.path.join(git, "HEAD")):
-        return "archived-done", tr("it is a git checkout with content")
-    raise BackstoryError("needs_category", "It is not clear how to file {folder}.", _category_remedy(), folder=folder)
-
-
-def _category_remedy() -> Translatable:
-    return tr_later("Give a category (--to): {choices}, or one of your own.", choices=", ".join(CATEGORIES))

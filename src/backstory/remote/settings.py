@@ -1,3 +1,5 @@
+"""The `[remote]` settings."""
+
 from backstory.core.settings import Section
 
 

@@ -1,9 +1,4 @@
-"""How much was said and done: messages, tool calls and files. A fork's copies of its parent's do not count.
-
-A message counts on the day it was written, and a fork's copies do not count.
-
-A fork's copies of its parent's do not count.
-"""
+"""How much was said and done: messages, tool calls and files. A fork's copies of its parent's do not count."""
 
 from collections import Counter
 from datetime import date, timedelta

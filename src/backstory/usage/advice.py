@@ -138,7 +138,8 @@ def _top_tier(home: Home, charges: list[Charge], spent: float) -> Iterator[Sugge
         return tariff is not None and tariff.at(charge.time, 0).output >= _TOP_TIER
 
     top = [charge for charge in charges if is_top_tier(charge)]
-    if _cost(top) < 0.7 * spent or not (middle := tariffs.of(_MIDDLE_TIER_MODEL)):
+    middle = tariffs.of(_MIDDLE_TIER_MODEL)
+    if _cost(top) < 0.7 * spent or not middle:
         return
     short = sessions_shorter_than(home, _SHORT_SESSION_MESSAGES)
     light = [charge for charge in top if charge.session in short]
@@ -162,10 +163,9 @@ def _top_tier(home: Home, charges: list[Charge], spent: float) -> Iterator[Sugge
 
 def _dearer_model(charges: list[Charge]) -> Iterator[Suggestion]:
     models = grouped([charge for charge in charges if charge.cost], lambda charge: charge.model)
+    sessions = {name: len(by_session(part)) for name, part in models.items()}
     # An average of fewer sessions says more about them than about the model.
-    means = sorted(
-        (_cost(part) / count, name) for name, part in models.items() if (count := len(by_session(part))) >= 3
-    )
+    means = sorted((_cost(models[name]) / count, name) for name, count in sessions.items() if count >= 3)
     if means and means[-1][0] >= 2 * means[0][0]:
         (least, cheap), (most, dear) = means[0], means[-1]
         message = tr(

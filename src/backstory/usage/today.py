@@ -32,7 +32,8 @@ def get_today(home: Home) -> Today:
         sessions, live = top_level_count(home, today), live_sessions(home, today).count
         charges = charges_of(home, today)
     cost, unpriced = dollars(charges), unpriced_tokens(charges)
-    is_over = 0 < home.settings.load(CostSettings).daily_budget < (cost or 0)
+    budget = home.settings.load(CostSettings).daily_budget
+    is_over = budget > 0 and (cost or 0) > budget
     parts = [plural(sessions, "session")]
     if live:
         parts.append(f"{live} live")

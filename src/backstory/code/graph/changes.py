@@ -14,7 +14,7 @@ from backstory.code.graph.references import Mentions, mentions_of
 from backstory.code.index.repository import repository
 from backstory.code.index.roles import is_test_path
 from backstory.code.index.snapshot import Snapshot
-from backstory.code.languages import language_name
+from backstory.code.languages import is_source, language_name
 from backstory.code.source import Location, decode, locate, parse_source
 from backstory.code.syntax.facts import Outline
 from backstory.core.errors import BackstoryError
@@ -60,7 +60,7 @@ def diff_impact(
 
 def _compare(index: Snapshot, change: _Change) -> tuple[list[int], list[Location]]:
     """The items of a file's new and edited symbols, and the symbols that it no longer has."""
-    if language_name(change.path) in ("", "markdown"):
+    if not is_source(change.path):
         return [], []
     old = parse_source(change.path, change.old_text)
     before = set(_own_texts(old.facts.outline, old.lines))
@@ -124,9 +124,9 @@ def _holders(index: Snapshot, mentions: Mentions) -> list[int]:
     found = []
     for each in mentions.first:
         unit = index.unit_at(each.path) if each.kind == "use" else None
-        place = unit.outline.index_at(each.line) if unit else -1
-        if unit and place >= 0:
-            found.append(index.item_of(unit.definition(place)))
+        holder = unit.at_line(each.line) if unit else None
+        if holder:
+            found.append(index.item_of(holder))
     return list(dict.fromkeys(found))
 
 
@@ -173,6 +173,6 @@ def _changes_since(tree: Path, base: str, prefix: str) -> Iterator[_Change]:
         listing.append("--cached")
     new = [path for path in run_git(tree, *listing, seconds=_GIT_SECONDS).split("\0") if path and path[-1] != "/"]
     for path in sorted({*statuses, *new}):
-        had_code = statuses.get(path, "A") != "A" and language_name(path) not in ("", "markdown")
+        had_code = statuses.get(path, "A") != "A" and is_source(path)
         old = git_bytes(tree, "cat-file", "blob", f"{base}:{path}", seconds=_GIT_SECONDS) if had_code else b""
         yield _Change(prefix + path, decode(old))

@@ -34,10 +34,10 @@ class Edge(Struct, frozen=True):
     @property
     def caller(self) -> Definition | None:
         """The definition that holds the call; None if it is outside every symbol."""
-        unit, index = self.unit, self.unit.scopes[self.call.scope].symbol
-        if index < 0 or unit.symbols[index].kind == "namespace":
-            index = unit.outline.index_at(self.call.line)
-        return unit.definition(index) if index >= 0 else None
+        around = self.unit.around(self.call.scope)
+        if around and around.symbol.kind != "namespace":
+            return around
+        return self.unit.at_line(self.call.line)
 
 
 class Graph:

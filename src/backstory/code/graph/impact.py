@@ -63,6 +63,11 @@ class _User(Struct, gc=False):
     item: int | None  # None for a route, and for code outside every symbol
     is_test: bool
 
+    @property
+    def is_test_case(self) -> bool:
+        """Whether it is a test itself, which nothing calls, rather than something that tests use."""
+        return self.is_test and self.affected.name.rpartition(".")[2].lower().startswith("test")
+
 
 def impact(
     home: Home, folder: str | Path, target: str, depth: int = DEFAULT_DEPTH, progress: Progress = silent
@@ -106,7 +111,7 @@ def impact_of(index: Snapshot, items: list[int], depth: int, progress: Progress,
             elif key not in seen:
                 seen.add(key)
                 certain.append(user)
-                if user.item and not user.affected.name.rpartition(".")[2].lower().startswith("test"):
+                if user.item and not user.is_test_case:
                     frontier.append(user.item)
     users = certain + [user for key, user in guessed.items() if key not in seen]
     answer.affected = [user.affected for user in users if not user.is_test]
@@ -120,11 +125,9 @@ def _naming_users(index: Snapshot, uses: list[Reference]) -> Iterator[_User]:
     for use in uses:
         if use.guess or use.kind not in ("use", "write"):
             continue
-        unit = index.unit(index.by_path[use.path])
-        place = unit.outline.index_at(use.line)
-        user = unit.definition(place) if place >= 0 else None
-        route = ", ".join(entry_reasons(index.derived(Graph), user)) if user else ""
-        affected = Affected(use.path, use.line, name_of(user), 1, "", False, bool(route), route)
+        user = index.unit(index.by_path[use.path]).at_line(use.line)
+        entry = ", ".join(entry_reasons(index.derived(Graph), user)) if user else ""
+        affected = Affected(use.path, use.line, name_of(user), 1, "", guess=False, is_entry=bool(entry), entry=entry)
         yield _User(affected, index.item_of(user) if user else None, is_test(user) if user else is_test_path(use.path))
 
 

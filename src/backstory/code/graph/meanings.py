@@ -174,11 +174,10 @@ class Meanings:
     def _scope_at(self, line: int) -> int:
         """The scope of a line. Scopes have no spans, so it is that of the nearest call within the same symbol."""
         unit = self._unit
-        place = unit.outline.index_at(line)
-        if place < 0:
+        around = unit.at_line(line)
+        if around is None:
             return next((call.scope for call in unit.calls.on_lines(line, line)), 0)
-        around = unit.definition(place)
-        calls = [call for call in around.calls if unit.scopes[call.scope].symbol == place]
+        calls = [call for call in around.calls if unit.scopes[call.scope].symbol == around.index]
         return min(calls, key=lambda call: abs(call.line - line)).scope if calls else around.symbol.scope
 
     def _bindings(self, scope: int, name: str) -> list[Binding]:

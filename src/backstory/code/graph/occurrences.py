@@ -15,7 +15,7 @@ from backstory.code.index.units import Unit
 from backstory.code.syntax.parsing import parse
 
 # `text` is in a file that is not parsed, such as configuration.
-Setting = Literal["code", "import", "string", "comment", "doc", "text"]
+Region = Literal["code", "import", "string", "comment", "doc", "text"]
 
 _IMPORTS = re.compile(r"import|^use_declaration|^using_directive|^namespace_use|^export_specifier|^preproc_include")
 _INTERPOLATIONS = re.compile(r"interpolat|substitution")
@@ -95,20 +95,20 @@ def occurrences(text: str, names: Collection[str]) -> Iterator[Occurrence]:
         yield Occurrence(found[0], line, before, text[end:line_end] if line_end >= 0 else text[end:], offset)
 
 
-class Settings:
+class Regions:
     """Tells code from strings and comments in one file, which is parsed only if that is asked."""
 
     def __init__(self, unit: Unit, text: str) -> None:
         self._unit, self._text = unit, text
 
-    def of(self, occurrence: Occurrence) -> Setting:
+    def of(self, occurrence: Occurrence) -> Region:
         if role_of(self._unit.path) == "doc":
             return "doc"
         # A template is parsed as the code within it, which its markup is no part of.
         offset = self._offset_in_code(occurrence)
         if offset is None or self._root is None:
             return "text"
-        return _setting(self._root.descendant_for_byte_range(offset, offset + 1))
+        return _region(self._root.descendant_for_byte_range(offset, offset + 1))
 
     def _offset_in_code(self, occurrence: Occurrence) -> int | None:
         if not self._unit.language.translate:
@@ -127,7 +127,7 @@ class Settings:
         return parse(self._code.encode(errors="replace"), language) if language.grammar else None
 
 
-def _setting(node: Node | None) -> Setting:
+def _region(node: Node | None) -> Region:
     for _ in range(_ANCESTORS):
         if node is None or _INTERPOLATIONS.search(node.type):
             break

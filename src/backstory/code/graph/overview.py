@@ -13,7 +13,7 @@ from backstory.code.index.repository import repository
 from backstory.code.index.roles import role_of
 from backstory.code.index.snapshot import File, Snapshot
 from backstory.code.index.units import Definition
-from backstory.code.languages import language_name
+from backstory.code.languages import is_source, language_name
 from backstory.code.source import Location
 from backstory.core.errors import BackstoryError
 from backstory.core.home import Home
@@ -58,7 +58,7 @@ def code_map(
         files = [file for file, is_inside in zip(index.files, inside, strict=True) if is_inside]
         if path and not files:
             raise BackstoryError("unknown_path", "No indexed file is under {path!r}.", "Give a folder.", path=path)
-        source = [file for file in files if language_name(file.path) not in ("", "markdown")]
+        source = [file for file in files if is_source(file.path)]
         code = [file for file in source if role_of(file.path) == "code"] or source
         paths = {file.path for file in code}
         used = _most_used(index, paths, progress)

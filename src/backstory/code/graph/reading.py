@@ -83,7 +83,7 @@ def _plain_lines(index: Snapshot, folder: str | Path, target: str, max_lines: in
             "bad_argument", "{target} names no lines.", "The file has lines 1-{n}.", target=target, n=len(lines)
         )
     if place["start"] and not place["end"]:
-        if index.unit(file).outline.index_at(start) >= 0:
+        if index.unit(file).at_line(start):
             return None
         start, end = max(start - _LINES_AROUND, 1), start + _LINES_AROUND
     return _source(file.path, "", lines, start, min(end, len(lines)), max_lines)

@@ -5,10 +5,11 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from backstory.code.graph.edges import Graph, name_of
 from backstory.code.graph.meanings import Meanings, Subject, Verdict
-from backstory.code.graph.occurrences import Occurrence, Setting, Settings, files_naming, is_plain_word, occurrences
+from backstory.code.graph.occurrences import Occurrence, Regions, files_naming, is_plain_word, occurrences
 from backstory.code.graph.targets import definitions_of, fields_of
 from backstory.code.index.exclusions import GENERATED
 from backstory.code.index.repository import repository
@@ -23,16 +24,19 @@ from backstory.core.progress import Progress, silent
 from backstory.core.translation import tr
 
 _KEPT_MENTIONS = 50
-_CANNOT_RUN = ("comment", "doc", "import")
 
 
 class Reference(Struct, frozen=True):
     path: str
     line: int
-    kind: str  # `call`, `use`, `write`, `generated`, or a `Setting` other than code
+    kind: str  # `call`, `use`, `write`, `generated`, or a `Region` other than code
     guess: bool  # only the name links it to the target
     name: str  # of the symbol around it
     text: str = ""  # its line, masked; only for the first guesses, which a reader has to judge
+
+    @property
+    def can_run(self) -> bool:
+        return self.kind not in ("comment", "doc", "import")
 
 
 class References(Struct):
@@ -91,7 +95,7 @@ def mentions_of(
 
 
 def mentions_among(index: Snapshot, uses: Iterable[Reference], listed: set[tuple[str, int]]) -> Mentions:
-    found = [each for each in uses if each.kind not in _CANNOT_RUN and (each.path, each.line) not in listed]
+    found = [each for each in uses if each.can_run and (each.path, each.line) not in listed]
     found.sort(key=_order)
     return Mentions(len(found), _with_text(index, found[:_KEPT_MENTIONS]))
 
@@ -128,40 +132,40 @@ def _uses_in(index: Snapshot, file: File, subjects: dict[str, list[Subject]]) ->
     if not written:
         return
     unit = index.unit(file)
-    meanings, settings = Meanings(index.derived(Graph), unit), Settings(unit, text)
+    meanings, regions = Meanings(index.derived(Graph), unit), Regions(unit, text)
     defined = Counter((symbol.name, symbol.line) for symbol in unit.symbols if symbol.kind != "heading")
     for each in written:
         if defined[each.name, each.line]:
             defined[each.name, each.line] -= 1
             continue
-        kind, verdict = _judge(each, subjects[each.name], meanings, settings)
+        kind, verdict = _judge(each, subjects[each.name], meanings, regions)
         is_only_alias = all(subject.is_alias for subject in subjects[each.name])
         if verdict == "yes" or (verdict == "maybe" and not is_only_alias):
             yield Reference(file.path, each.line, kind, verdict == "maybe", _around(unit, each.line))
 
 
-def _judge(each: Occurrence, subjects: list[Subject], meanings: Meanings, settings: Settings) -> tuple[str, Verdict]:
+def _judge(each: Occurrence, subjects: list[Subject], meanings: Meanings, regions: Regions) -> tuple[str, Verdict]:
     """What kind of use an occurrence is, and whether it means one of the subjects."""
     verdict = meanings.of_call(each, subjects)
     if verdict:
         return "call", verdict
-    setting: Setting = settings.of(each)
-    if setting == "import":
-        return setting, meanings.of_name(each, subjects)
-    if setting == "code":
+    region = regions.of(each)
+    if region == "import":
+        return region, meanings.of_name(each, subjects)
+    if region == "code":
         return "write" if each.is_assigned else "use", meanings.of_name(each, subjects)
-    return setting, "no" if each.is_prose else "maybe"
+    return region, "no" if each.is_prose else "maybe"
 
 
 def _around(unit: Unit, line: int) -> str:
-    place = unit.outline.index_at(line)
-    return name_of(unit.definition(place)) if place >= 0 else ""
+    around = unit.at_line(line)
+    return name_of(around) if around else ""
 
 
 def _order(reference: Reference) -> tuple[bool, bool, bool, bool]:
     """Certain before guessed, then what can run before what cannot, and live code before tests."""
-    is_inert, is_aside = reference.kind in _CANNOT_RUN, role_of(reference.path) in ("test", "aside")
-    return reference.guess, is_inert, is_aside, reference.kind in ("string", "generated")
+    is_aside = role_of(reference.path) in ("test", "aside")
+    return reference.guess, not reference.can_run, is_aside, reference.kind in ("string", "generated")
 
 
 def _with_text(index: Snapshot, found: list[Reference]) -> list[Reference]:
@@ -170,6 +174,5 @@ def _with_text(index: Snapshot, found: list[Reference]) -> list[Reference]:
     lines = {path: index.text_of(path).split("\n") for path in {found[place].path for place in places}}
     for place in places:
         each = found[place]
-        text = masked_line(lines[each.path], each.line)
-        found[place] = Reference(each.path, each.line, each.kind, each.guess, each.name, text)
+        found[place] = replace(each, text=masked_line(lines[each.path], each.line))
     return found

@@ -78,21 +78,26 @@ def fields_of(index: Snapshot, target: str) -> list[tuple[Location, int]]:
     found = []
     for cls in classes:
         if cls.is_class and name in cls.own_names:
-            written = occurrences(index.text_of(cls.unit.path), [name])
-            inside = [each for each in written if cls.symbol.start <= each.line <= cls.symbol.end]
-            direct = [each for each in inside if cls.unit.outline.index_at(each.line) == cls.index]
-            declared = [each for each in direct if not is_preamble(each.before)] or [e for e in inside if e.is_assigned]
-            line = declared[0].line if declared else cls.symbol.line
+            line = _line_of_field(index, cls, name)
             field = Location(cls.unit.path, line, f"{cls.location.name}.{name}", "field", line, line, "")
             found.append((field, index.item_of(cls)))
     return found
 
 
+def _line_of_field(index: Snapshot, cls: Definition, name: str) -> int:
+    """Where a class's own body declares a field, or else where a method first assigns it."""
+    written = occurrences(index.text_of(cls.unit.path), [name])
+    inside = [each for each in written if cls.symbol.start <= each.line <= cls.symbol.end]
+    declared = [each.line for each in inside if cls.unit.at_line(each.line) is cls and not is_preamble(each.before)]
+    assigned = [each.line for each in inside if each.is_assigned]
+    return [*declared, *assigned, cls.symbol.line][0]
+
+
 def _in_file(unit: Unit, line: str | None, name: str | None) -> list[Definition]:
     """A file's definition at a line, or those with a name, or else all."""
     if line:
-        index = unit.outline.index_at(int(line))
-        return [unit.definition(index)] if index >= 0 else []
+        found = unit.at_line(int(line))
+        return [found] if found else []
     if name:
         return _closest([each for each in unit.definitions() if _is_called(each, split_name(name))], name)
     return unit.definitions()

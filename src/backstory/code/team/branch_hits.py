@@ -24,7 +24,7 @@ from backstory.core.text import one_line
 
 _CHUNKS = 300  # from each of the two searches
 _COSINE_SPREAD = 0.05  # a usual standard deviation; Milvus gives only the nearest, so the real one is unknown
-_MOST_FILES = 50
+_MAX_FILES = 50
 _SNIPPET_SHARES = 4  # a hit gets one of this many shares of the room for snippets
 
 
@@ -55,7 +55,7 @@ def _hits(link: Link, view: View, folder: str | Path, query: CodeQuery) -> list[
     if not (view.absent or view.different):
         return []
     among = _file_condition(link.root, view, folder, query)
-    ranked = _ranked_files(link, view, among, query)[: query.limit or _MOST_FILES]
+    ranked = _ranked_files(link, view, among, query)[: query.limit or _MAX_FILES]
     wanted = [best for path, _, best in ranked if path in view.absent or path in view.different]
     chunks = link.milvus.chunks(view.branch, wanted)
     found = []

@@ -1,5 +1,6 @@
 """Tools for saving and finding cards."""
 
+import math
 from collections import deque
 
 from backstory import CardSummary, CardType
@@ -43,7 +44,7 @@ def get_memory(
     return _listing(f"Newest cards ({len(summaries)} of {listed.total:,})", summaries, [])
 
 
-@tool("writes", default=True, project="wing")
+@tool("writes", default=True, project="wing", takes_global=True)
 def save_insight(
     content: str,
     title: str = "",
@@ -109,7 +110,7 @@ def _listing(heading: str, cards: list[CardSummary], notes: list[str]) -> str:
 
 
 def _page(text: str, page: int) -> str:
-    pages = -(-len(text) // _PAGE_CHARS)
+    pages = math.ceil(len(text) / _PAGE_CHARS)
     if not 1 <= page <= pages:
         raise BackstoryError("bad_page", f"There is no page {page}.", f"Ask for 1 to {pages}.")
     rest = f"\n[Cut: call again with page={page + 1} of {pages}.]" if page < pages else ""

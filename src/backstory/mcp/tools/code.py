@@ -30,8 +30,8 @@ def code_search(
     project: str = "",
 ) -> str:
     """Find code by name or by what it does, config too: file:line, signature, callers, callees, snippet.
-    Use it before grep and read; grep is better for every occurrence of exact text. mode graph:
-    no snippets. path: folder or glob. docs, tests: rank them too. project: another repository's folder or name.
+    Use it before grep and read; grep is better for every occurrence of exact text. mode graph: keywords only,
+    no snippets. path: folder or glob. docs, tests: rank them like code. project: another repository's folder or name.
     """
     from backstory.api.code import found_text
 

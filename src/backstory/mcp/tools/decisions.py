@@ -7,10 +7,10 @@ from backstory.core.text import QUOTED_HISTORY
 from backstory.mcp.request import api
 from backstory.mcp.tool import tool
 
-_MOST_LISTED = 30
+_MAX_LISTED = 30
 
 
-@tool("reads")
+@tool("reads", project="cwd")
 def list_decisions(
     query: str = "",
     kind: Literal["rule", "rejected", "decided", "limit"] | None = None,
@@ -19,7 +19,7 @@ def list_decisions(
 ) -> str:
     """The user's standing rules, and what was rejected, decided or found to be a limit in this project, newest first.
     about: a file, a symbol or PATH:SYMBOL."""
-    found = api().decisions(query, project=cwd, kind=kind, about=[about] if about else [], limit=_MOST_LISTED)
+    found = api().decisions(query, project=cwd, kind=kind, about=[about] if about else [], limit=_MAX_LISTED)
     count_hits(len(found.decisions))
     if not found.decisions:
         return "No decisions found."
@@ -29,7 +29,7 @@ def list_decisions(
     return "\n".join([QUOTED_HISTORY, *lines])
 
 
-@tool("writes")
+@tool("writes", project="cwd")
 def dismiss_decision(id: str, undo: bool = False, cwd: str = ".") -> str:
     """Stop telling a decision, when the user says that it is wrong or no longer holds. With undo, tell it again."""
     decision = api().dismiss_decision(id, project=cwd, undo=undo)

@@ -1,3 +1,5 @@
+"""Tools for handing off, exporting, hiding and linking sessions, and for aliases."""
+
 from typing import Literal
 
 from backstory.core.paths import typed_project_path

@@ -1,3 +1,5 @@
+"""The tool that searches cards and sessions."""
+
 from typing import Literal
 
 from backstory import SessionHit
@@ -6,7 +8,7 @@ from backstory.core.text import QUOTED_HISTORY, short_id
 from backstory.mcp.request import api
 from backstory.mcp.tool import tool
 
-_MOST_HITS = 50
+_MAX_HITS = 50
 
 
 @tool("reads", default=True)
@@ -22,7 +24,7 @@ def search(
     """Search cards and all agents' past sessions (prompts, replies, tool output) when something may have come up
     before. Takes words, a "phrase", an identifier, path, error, session id or question.
     project: a path or name. since, until: a date or 7d."""
-    limit = min(max(limit, 1), _MOST_HITS)
+    limit = min(max(limit, 1), _MAX_HITS)
     results = api().search(
         query, mode=mode or "auto", limit=limit, source=source, project=project, since=since, until=until
     )

@@ -1,3 +1,5 @@
+"""Tools for listing and reading past sessions."""
+
 from typing import Literal
 
 from backstory import Filters, Message
@@ -6,8 +8,9 @@ from backstory.core.text import QUOTED_HISTORY
 from backstory.mcp.request import api
 from backstory.mcp.tool import MAX_ANSWER_CHARS, Unmasked, fitting, tool
 
-_MOST_SESSIONS = 100
+_MAX_SESSIONS = 100
 _OUTLINE_CHARS = 4000
+_LABEL_CHARS = 110  # for a message's number, role and time, and the mark where it is cut
 _ROOM = MAX_ANSWER_CHARS - 1200  # the rest is for headings and notes
 
 
@@ -23,7 +26,7 @@ def list_sessions(
     machine: str | None = None,
 ) -> str:
     """List past sessions of any agent, newest first. include_all adds subagents and empty sessions."""
-    limit, offset = min(max(limit, 1), _MOST_SESSIONS), max(offset, 0)
+    limit, offset = min(max(limit, 1), _MAX_SESSIONS), max(offset, 0)
     filters = Filters(source=source, project=project, machine=machine, since=since, until=until)
     found = api().sessions(limit=limit, offset=offset, include_all=include_all, **filters)
     lines = fitting((f"[{session.short_id}] {session.title}\n  {session.facts()}" for session in found.sessions), _ROOM)
@@ -77,7 +80,8 @@ def _shares(messages: list[Message], favoured: int | None, room: int) -> list[in
     """How many characters each message may take: short ones stay whole, and the long ones share the rest."""
     sizes = [2 * max(len(m.text), len(m.output) + 2) if m.output else len(m.text) for m in messages]
     weights = [20 if message.number == favoured else 1 for message in messages]
-    room, weight, shares = room - 110 * len(messages), sum(weights), [1] * len(messages)
+    room -= _LABEL_CHARS * len(messages)
+    weight, shares = sum(weights), [1] * len(messages)
     for at in sorted(range(len(messages)), key=lambda at: sizes[at] / weights[at]):
         shares[at] = max(2, min(sizes[at], room * weights[at] // weight))
         room, weight = room - shares[at], weight - weights[at]

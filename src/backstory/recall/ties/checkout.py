@@ -17,8 +17,8 @@ from backstory.core.home import Home
 from backstory.core.paths import relative
 from backstory.core.redaction import redact
 
-_MOST_BYTES = 2_000_000
-_MOST_CANDIDATES = 40
+_MAX_BYTES = 2_000_000
+_MAX_CANDIDATES = 40
 _LONGEST_CLUE = 500
 
 
@@ -68,7 +68,7 @@ class Checkout:
     def text(self, path: str) -> str | None:
         try:
             file = Path(self.root, path)
-            return decode(file.read_bytes()) if file.is_file() and file.stat().st_size <= _MOST_BYTES else None
+            return decode(file.read_bytes()) if file.is_file() and file.stat().st_size <= _MAX_BYTES else None
         except (OSError, ValueError):
             return None
 
@@ -99,7 +99,7 @@ class Checkout:
     def _new_places(self, tie: Tie) -> Iterator[Tie]:
         """The tie as it would be if its code had moved to each likely place."""
         name = dotted(tie.symbol).rpartition(".")[2]
-        for path in islice(self._holding(name or tie.clue, tie.path), _MOST_CANDIDATES):
+        for path in islice(self._holding(name or tie.clue, tie.path), _MAX_CANDIDATES):
             namesakes = [each.name for each in self.outline(path) if dotted(each.name).rpartition(".")[2] == name]
             if not tie.symbol:
                 yield replace(tie, path=path, change="")

@@ -3,12 +3,11 @@
 from pathlib import Path
 
 from backstory.code.graph.impact import Impact
-from backstory.code.search.records import CardMention
 from backstory.core.home import Home
 from backstory.history.decisions.project import is_tied_to, standing_decisions
 from backstory.history.derived import Allowance
 from backstory.history.filters import SessionFilter
-from backstory.recall.ties.on_code import by_tree, cards_in_folder
+from backstory.recall.ties.on_code import by_tree, cards_in_folder, mention_of
 
 _SECONDS_FOR_DECISIONS = 2
 _DECISION_CHARS = 240
@@ -21,7 +20,7 @@ def with_knowledge(home: Home, root: Path, impact: Impact) -> Impact:
     changed += [(path, "") for path in impact.files if path not in with_symbols]
     callers = [(each.path, each.name) for each in impact.affected if each.depth == 1 and not each.guess]
     cards = {card.id: card for listed in cards_in_folder(home, root, changed + callers) for card in listed}
-    impact.cards = [CardMention(card.id, card.title, card.stale, bool(card.unwatched)) for card in cards.values()]
+    impact.cards = [mention_of(card) for card in cards.values()]
     allowance = Allowance(_SECONDS_FOR_DECISIONS)
     for tree, places in by_tree(root, changed).items():
         targets = [f"{path}:{name}" for path, name in places.values()]

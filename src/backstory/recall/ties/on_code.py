@@ -22,9 +22,13 @@ def with_cards(home: Home, found: Found) -> Found:
     for hit, cards in zip(found.hits, tied, strict=True):
         new = [card for card in cards if card.id not in mentioned][:_CARDS_ON_A_HIT]
         for card in new:
-            hit.mention(CardMention(card.id, card.title, card.stale, bool(card.unwatched)))
+            hit.mention(mention_of(card))
         mentioned.update(card.id for card in new)
     return found
+
+
+def mention_of(card: CardSummary) -> CardMention:
+    return CardMention(card.id, card.title, card.stale, bool(card.unwatched))
 
 
 def cards_in_folder(home: Home, root: Path, places: Sequence[tuple[str, str]]) -> list[list[CardSummary]]:

@@ -22,9 +22,9 @@ from backstory.history.sessions import find_session
 from backstory.recall.ties.staleness import check_cards, confirm_cards
 from backstory.recall.why.tracing import Hunk, trace
 
-_MOST_FILES = 20
+_MAX_FILES = 20
 _FEW_PLACES = 3  # a session that changed no more than these was about all of them
-_MOST_TIES = 8
+_MAX_TIES = 8
 
 
 def save_tied(
@@ -84,7 +84,7 @@ def _edited_places(home: Home, card: Card) -> tuple[Tie, ...]:
         if path := relative(past.edit.moved_to or past.edit.path, root):
             hunks[path].append(Hunk(past))
     places: dict[Tie, None] = {}
-    for path in list(hunks)[-_MOST_FILES:]:
+    for path in list(hunks)[-_MAX_FILES:]:
         text = checkout.text(path) or ""
         written = trace(text, range(1, text.count("\n") + 2), hunks[path])
         symbols = dict.fromkeys(checkout.symbol_at(path, line) for line in sorted(written))
@@ -94,5 +94,5 @@ def _edited_places(home: Home, card: Card) -> tuple[Tie, ...]:
     named = [place for place in places if place.symbol.rpartition(".")[2] in words]
     named = named or [place for place in places if PurePosixPath(place.path).name in text]
     if named:
-        return tuple(named[:_MOST_TIES])
+        return tuple(named[:_MAX_TIES])
     return tuple(places) if len(places) <= _FEW_PLACES else ()
