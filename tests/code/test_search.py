@@ -73,9 +73,9 @@ def test_the_symbol_that_does_it_comes_before_those_that_mention_it(tree):
 
 
 def test_one_word_in_a_name_does_not_outweigh_the_whole_question_in_a_body(tree):
-    namesakes = "".join(f"class Cache{n}:\n    def evict(self): ...\n" for n in range(3))
-    culling = 'def cull(self):\n    """Evict random entries when the folder is full."""\n' + "    self.step()\n" * 6
-    tree.write({"cache.py": f"{namesakes}def entries(): ...\n{culling}"})
+    namesakes = "".join(f"def {word}(self):\n    self.step()\n" for word in ("evict", "random", "entries"))
+    culling = 'def cull(self):\n    """Evict random entries when the folder is full."""\n' + "    self.step()\n" * 4
+    tree.write({"cache.py": namesakes + culling})
     assert tree.json("search", "evict random entries")["hits"][0]["name"] == "cull"
 
 
