@@ -197,7 +197,7 @@ def browse(week, adding):
 
 
 def be_reminded_of_a_rejection(week):
-    """Later work pushes the rejection out of the briefing, so that only a reminder can bring it."""
+    """It is told once in each session, by whichever hook comes to it first."""
     codex, claude, price = week.codex, week.claude, f"{STORE}/price.py"
     plain, cached = "    return price * qty", "    return CACHE.setdefault((price, qty), price * qty)"
     reply = "Totals are now cached in memory."
@@ -205,15 +205,15 @@ def be_reminded_of_a_rejection(week):
     objection = "No, undo that. Cached totals go stale when the tax changes."
     week.ask(codex, objection, codex.edit(price, cached, plain), "Undone.", more=["resume", session])
     has(week.backstory("decisions"), "Rejected: Totals are now cached", "go stale")
-    for number, subject in enumerate(("releases", "logs", "icons", "receipts", "refunds", "docs")):
-        week.backstory("cards", "add", "--title", f"On {subject}", "--body", f"Ask team {number} about {subject}.")
+    card = ("--title", "Ask the accountant first", "--importance", "1", "--about", "test_price.py")
+    week.backstory("cards", "add", *card)
 
     _, first, _ = week.ask(claude, "Checkout is slow. Can we cache the totals in memory?", "That was rejected.")
     assert first.count("go stale when the tax changes") == 1
-    edit = claude.edit(price, plain, "    return qty * price")
-    _, _, last = week.ask(claude, "Swap the operands.", claude.read(price), edit, "Swapped.")
-    assert last.count("go stale when the tax changes") == 1
-    has(week.backstory("audit"), "hook:start", "hook:edit")
+    test = f"{STORE}/test_price.py"
+    steps = claude.read(test), claude.edit(test, "1 passed", "ok"), "It prints ok."
+    _, _, last = week.ask(claude, "Print less.", *steps)
+    assert last.count("Ask the accountant first") == 1
 
     rejection = next(line for line in week.backstory("decisions").splitlines() if "Rejected" in line)
     week.backstory("decisions", "--dismiss", rejection[:4])
