@@ -9,9 +9,12 @@ from backstory.core.redaction.rule import NEWLINE, QUOTE, VALUE, Found, Rule, Sp
 
 _LONGEST_HEADING = 2000  # bytes
 _REST_OF_LINE = r"(?>(?:[^\r\n\\]|\\(?![nr])){0,2000})"
+_LINE_START = r'(?:^|(?<="))'  # the first line of a JSON string follows its quote
 _LINE_NUMBER = r"(?: *\d+(?:→|\t|\\t))?"  # as agents' tools print files
 _DELIMITER = r"[,;\t]|\\t"
-_NAME = rf"(?:{QUOTE})?(?:[\w.\x80-\xff][\w .()\x80-\xff-]{{0,60}}+)?(?:{QUOTE})?"
+_NAME = rf"(?:{QUOTE})?[\w.\x80-\xff][\w .()\x80-\xff-]{{0,60}}+(?:{QUOTE})?"
+# The names before a label, and the start of its own. A data frame's first column has no name.
+_LEADING_NAMES = rf"(?<![\w \\])(?:{_LINE_START},)?(?>(?:{_NAME}(?:{_DELIMITER}))*)(?:{_NAME}|{QUOTE})?$"
 
 
 class _RuledColumn(Rule):
@@ -36,7 +39,8 @@ class _DelimitedColumn(Rule):
         if not values.names_a_secret(found):
             return
         *earlier, before = _lines_before(found)
-        names = re.search(rf"(?<![\w ])(?>(?:{_NAME}(?:{_DELIMITER}))*){_NAME}$".encode(), before)
+        unnumbered = re.sub((_LINE_START + _LINE_NUMBER).encode(), b"", before)
+        names = re.search(_LEADING_NAMES.encode(), unnumbered)
         leading = re.findall(_DELIMITER.encode(), names[0]) if names else []
         trailing = re.findall(_DELIMITER.encode(), found["heading"])
         if not (leading or trailing):
@@ -55,13 +59,12 @@ class _DelimitedColumn(Rule):
 def _row(between: str, columns_before: int, columns_after: int) -> re.Pattern[bytes]:
     """A pattern for the next row, whose last group is the cell in the label's column, unless that is empty."""
     quote = r'\\{0,7}"'
-    quoted = rf"(?:(?!{quote}|{NEWLINE}).|{quote}{quote}){{1,2000}}"
+    quoted = rf"(?s:(?!{quote}).|{quote}{quote}){{1,2000}}"  # a note may have several lines
     bare = rf"(?>(?:(?!{between}|{quote}|{NEWLINE}).){{1,2000}})"
     other = rf"(?:{quote}(?:{quoted})?{quote}|{bare})?"
     ours = rf"(?:{quote}(?P<quoted>{quoted}){quote}|{quote}{quote}|(?P<bare>{bare}))?"
     cells = rf"(?:{other}{between}){{{columns_before}}}{ours}(?:{between}{other}){{{columns_after}}}"
-    number = "" if columns_before else _LINE_NUMBER
-    return re.compile(rf'{NEWLINE}{number}{cells}(?={NEWLINE}|"|$)'.encode())
+    return re.compile(rf'{NEWLINE}{_LINE_NUMBER}{cells}(?={NEWLINE}|"|$)'.encode())
 
 
 def _lines_before(found: Found) -> list[bytes]:
