@@ -247,3 +247,30 @@ def test_an_empty_or_endless_error_is_refused(cli):
 def test_any_text_can_be_read(text):
     assert all(message.text == normal(message.line) for message in messages_in(f"Error: {text}"))
     assert all(steps_of(text))
+
+
+def test_an_error_that_was_printed_in_colour_is_found(cli, home):
+    session = fixed(home, "\x1b[31m\x1b[1mReferenceError\x1b[22m: cartKeyFor is not defined\x1b[39m")
+    assert [fix["session"] for fix in cli.json("fix", "ReferenceError: cartKeyFor is not defined")["fixes"]] == [
+        session.id
+    ]
+
+
+def test_a_linters_finding_is_the_error_and_the_code_that_it_quotes_is_not():
+    output = """src/cart.ts:18:14 lint/style/useConst ━━━━━━━━━━
+  × This let declares a variable that is only assigned once.
+  > 18 │ let state = "failed";
+check ━━━━━━━━━━
+  × Some errors were emitted while running checks."""
+    assert [message.line for message in messages_in(output)] == [
+        "This let declares a variable that is only assigned once."
+    ]
+
+
+def test_many_edits_that_the_error_does_not_name_are_marked_as_a_guess(cli, home):
+    session = ClaudeLog(home).prompt("Rename things").run("pytest", traceback(NO_YAML), ok=False)
+    for number in range(5):
+        session.edit(f"page{number}.py", "old = 1", "new = 2")
+    session.run("pytest", "3 passed").reply("On to the footer.")
+    told = cli.text("fix", traceback(NO_YAML))
+    assert "may have ended for another reason" in told and "new = 2" not in told and "footer" not in told

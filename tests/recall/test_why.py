@@ -303,3 +303,10 @@ def test_a_commit_gives_its_reason_where_no_session_was_recorded(cli, shop):
     shop.write("billing.py", REFUND)
     shop.commit("Add refunds\n\nCustomers could not get their\nmoney back.\n\nSigned-off-by: Tester")
     assert cli.json("why", "refund")["commits"][0]["reason"] == "Customers could not get their money back."
+
+
+def test_a_step_that_names_no_subject_comes_with_the_goal_of_its_work(cli, shop, session):
+    shop.write("billing.py", TOTAL)
+    log = session(prompt="Round order totals to whole cents").edit("billing.py", "a", "b").reply("Two ways exist.")
+    log.prompt("no, do it the second way that you described there").write("billing.py", TOTAL)
+    assert "Working on: Round order totals to whole cents\n  Asked: no, do it" in cli.text("why", "total")

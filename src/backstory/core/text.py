@@ -12,9 +12,11 @@ _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
 def printable(text: str) -> str:
     """The text without colour codes, or any character that would command a terminal or reorder a line."""
-    if "\x1b" in text:
-        text = re.sub(r"\x1b\[[0-9;?]*[A-Za-z]", "", text)
-    return _CONTROL.sub("", text)
+    return _CONTROL.sub("", without_colours(text))
+
+
+def without_colours(text: str) -> str:
+    return re.sub(r"\x1b\[[0-9;?]*[A-Za-z]", "", text) if "\x1b" in text else text
 
 
 def well_formed(text: str) -> str:

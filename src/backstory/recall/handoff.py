@@ -25,7 +25,7 @@ Sections = dict[str, list[str]]  # each heading's items
 # A reader may take in no more than this, so it holds the goal, where the work stands, what is open, and the rules.
 _LEAD_CHARS = 1600
 _OPEN_CHARS, _RULE_CHARS = 480, 380
-_SHORTEST_ITEM = 70
+_SHORTEST_ITEM, _QUOTE_CHARS = 70, 170
 _SESSIONS = 10
 _EPISODES = 12
 _FILES = 20
@@ -115,7 +115,8 @@ def _goal(episode: Episode, chars: int, title: str) -> str:
     request = episode.request
     if not request or is_routine(request.text):
         return episode.goal
-    if episode.goal == title or episode.goal.lower()[:40] in request.text.lower():
+    is_told_above = episode.goal == title and len(request.text) > len(title)
+    if is_told_above or episode.goal.lower()[:40] in request.text.lower():
         return request.cited(chars)
     return f"{episode.goal.rstrip('.。')}. From: {request.cited(max(chars - len(episode.goal), _SHORTEST_ITEM))}"
 
@@ -185,15 +186,12 @@ def _users_words(outline: Outline, decisions: list[Decision]) -> list[str]:
     claims += [Claim(decision.text, decision.message) for decision in own if decision.kind != "rule"]
     told_elsewhere = {episode.undone.message for episode in outline.episodes if episode.undone}
     goals = " ".join(_goals(outline))
-    said: dict[int, list[str]] = {}
+    said: list[Claim] = []
     for claim in claims:
-        earlier = said.setdefault(claim.message, [])
-        is_told = claim.text[:60] in goals or any(
-            text[:30] in claim.text or claim.text[:30] in text for text in earlier
-        )
-        if claim.message not in told_elsewhere and not is_told:
-            earlier.append(claim.text)
-    return [Claim(text, message).cited(130) for message, texts in said.items() for text in texts][:8]
+        repeats = any(told.text[:30] in claim.text or claim.text[:30] in told.text for told in said)
+        if not (repeats or claim.message in told_elsewhere or claim.text[:60] in goals):
+            said.append(claim)
+    return [claim.cited(_QUOTE_CHARS) for claim in said[:8]]
 
 
 def _origin(home: Home, session: Session) -> list[str]:

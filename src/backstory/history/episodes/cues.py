@@ -101,8 +101,11 @@ INSTRUCTS = _any(
 OPENS_WITH_CHORE = _any(
     r"(?:git|gh) |(?:commit|push|pull|rebase|amend|squash)\b(?! (?:hook|notif|request|message))",
     r"(?:create|open|make|raise|do) (?:a|the) (?:new |draft )?(?:pr|pull request|commit)\b",
+    r"(?:fix|resolve) (?:the )?(?:merge )?conflicts?\b|merge (?:in )?(?:main|master)\b",
     r"提交(?:一下|代|并|到)|推送到",
 )
+# A commit that tidies up after the work, and so does not name it.
+TIDIES = _any(r"^(?:chore|style|lint|wip|merge|bump)\b|\b(?:lint|formatting|typos?|whitespace)\)?$")
 HANDS_IN = _any(r"\b(?:commit|merge)\b.{0,60}(?:and|&|then) push\b")
 # A program that drives an agent sends the same long opening to every session, so that opening names none.
 GIVES_ROLE = _any(r"\b(?:you(?: are|'re) (?:\w+, )?(?:an?|the) |your (?:name|role) is |act as an? )", r"你是一[个位名]")
@@ -113,12 +116,11 @@ CONSTRAINS = _any(
     r"不要|不能|不用|不准|别[用改动加]|必须|一定要|只[要用能需做改]|就好|保持|一律|每次",
 )
 
-# A report that something does not work, or a go-ahead, matters no longer once the agent has acted on it.
-PASSING_REMARK = _any(
-    r"\b(?:fail\w*|broken|errors?|crash\w*|stuck|(?:does|do|did|is)(?: not|n'?t) (?:work|open|show))\b",
-    r"^\W*(?:\w+\W+){0,2}(?:go ahead|go for it|sounds (?:good|great)|push|commit)\b",
+COMPLAINS = _any(
+    r"\b(?:fail\w*|broken|errors?|crash\w*|stuck|(?:does|do|did|is|can)(?: not|n?'?t) (?:work|open|show|see))\b",
     r"失败|报错|不行|没有?[用效]|看不到",
 )
+GO_AHEAD = _any(r"\W*(?:\w+\W+){0,2}(?:go ahead|go for it|sounds (?:good|great)|push|commit)\b")
 
 # An order to take work back, and not talk of a feature that undoes things.
 UNDO = _any(
@@ -159,12 +161,13 @@ STOCK_TITLE = _any(
 # A sentence that only announces a report, or cheers.
 STOCK = _any(
     r"\W*(?:(?:all |everything(?:'s| is) )?(?:done|good|set|clean|green)|perfect|great|excellent|ok(?:ay)?|summary"
+    r"|pushed|fixed|committed"
     r"|(?:summary of |main |key |the )?changes(?: made)?|what (?:I )?(?:changed|did|was done)|verification|notes?"
     r"|status|findings|(?:here(?:'s| is| are)|let me|now let me) .{0,60}"
-    r"|(?:good|great|nice) (?:catch|call|point|question|plan|idea)(?:, \w+)?"
-    r"|you(?:'re| are) (?:\w+ )?right|sounds good(?:, \w+)?|understood(?:, \w+)?"
+    r"|(?:good|great|nice) (?:catch|call|point|question|plan|idea)"
+    r"|you(?:'re| are) (?:\w+ )?right|sounds good|understood"
     r"|.{0,30}\b(?:tests?|builds?|checks?|everything|all)\b.{0,20}\b(?:pass\w*|clean\w*|green)"
-    r"|.{0,25}(?:摘要|总结|整理一下)[^，。]{0,12}|.{0,10}(?:完成|通过|好)了?)\W*",
+    r"|.{0,25}(?:摘要|总结|整理一下)[^，。]{0,12}|.{0,10}(?:完成|通过|好)了?)(?:, \w+)?\W*",
     r"[\u3400-\u9fff]{1,8}[！～!]\W*",
 )
 DONE_WORDS = _any(r"\b(?:applied|added|created|fixed|opened|updated|finished|complete[d]?|successfully)\b|完成|已")

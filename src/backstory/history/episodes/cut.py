@@ -62,6 +62,8 @@ def _begins_work(turn: Turn, before: list[Turn]) -> bool:
         return True
     if previous.is_interrupted or is_cut_short(previous):  # the user stepped in
         return False
+    if _answers(request, previous):
+        return False
     if request.is_command and changed and not previous.is_shipped:  # it reviews or polishes the work
         return False
     is_same_files = share_in(set(turn.files), changed) >= 0.5
@@ -73,6 +75,12 @@ def _begins_work(turn: Turn, before: list[Turn]) -> bool:
     if is_same_files and request.is_clear and request.is_instruction:
         return previous.is_shipped or not is_same_subject
     return not is_same_files
+
+
+def _answers(request: Request, previous: Turn) -> bool:
+    """Whether it is a word or two in answer to the question with which the turn before ended."""
+    is_asked = previous.report is not None and previous.report.text.rstrip().endswith(("?", "？"))
+    return is_asked and len(request.topic) <= 2 and not (request.is_instruction or request.is_command)
 
 
 def _is_aside(group: list[Turn], before: list[Turn]) -> bool:
@@ -112,14 +120,19 @@ def _episode(turns: list[Turn], failing: list[Check]) -> Episode:
         commits=list(commits.values()),
         pull_requests=[opened for turn in turns for opened in turn.pull_requests],
     )
-    written = [opened.title for opened in episode.pull_requests] + list(commits)
-    if any(written) and not _says_it_best(request, episode):
+    written = [opened.title for opened in episode.pull_requests] + sorted(commits, key=_tidies)
+    is_overtaken = any(turn.request is request and turn.is_interrupted for turn in turns) and not request.is_plan
+    if any(written) and (is_overtaken or not _says_it_best(request, episode)):
         episode.goal = next(filter(None, written))
         if request.is_template:
             episode.request = None
     if not episode.goal:
         episode.goal = gist(result.text, GOAL_CHARS) if result else request.goal or "(no prompt)"
     return episode
+
+
+def _tidies(subject: str) -> bool:
+    return cues.TIDIES.search(subject) is not None
 
 
 def _says_it_best(request: Request, episode: Episode) -> bool:
@@ -175,7 +188,8 @@ def _constraints(turns: list[Turn]) -> list[Claim]:
 def _corrects(request: Request) -> bool:
     if request.kind == "chore" or request.is_question or request.is_pasted or request.is_command:
         return False
-    return states_a_wish(request.text) and not cues.PASSING_REMARK.search(request.text[:200])
+    is_dealt_with = cues.COMPLAINS.search(request.text[:200]) or cues.GO_AHEAD.match(request.text)
+    return states_a_wish(request.text) and not is_dealt_with
 
 
 def _results(turns: list[Turn]) -> tuple[Claim | None, list[Claim]]:
@@ -186,11 +200,19 @@ def _results(turns: list[Turn]) -> tuple[Claim | None, list[Claim]]:
         accounts = _accounts([turn for turn in turns if not _is_formality(turn)]) or _accounts(turns)
     if not accounts:
         return None, []
-    # A command that follows the work only polishes it. Of two steps of like size, the later one stands.
-    steps = [accounts[0], *((turn, account) for turn, account in accounts[1:] if not turn.request.is_command)]
+    # Of two steps of like size, the later one stands.
+    steps = [accounts[0], *((turn, account) for turn, account in accounts[1:] if not turn.request.only_polishes)]
     most_edits = max(turn.edits for turn, _ in steps)
     main = next(account for turn, account in reversed(steps) if 2 * turn.edits >= most_edits)
-    return main, [account for _, account in accounts if account is not main]
+    if working and _is_unmended(turns[-1]):
+        accounts += _accounts(turns[-1:])
+    return main, list(dict.fromkeys(account for _, account in accounts if account is not main))
+
+
+def _is_unmended(turn: Turn) -> bool:
+    """Whether the user said that the work does not work, and the agent only answered."""
+    is_complaint = turn.request.kind == "reaction" and cues.COMPLAINS.search(turn.request.text[:200]) is not None
+    return is_complaint and not (turn.edits or turn.is_shipped or any(check.passed for check in turn.checks))
 
 
 def _is_formality(turn: Turn) -> bool:
@@ -213,17 +235,22 @@ def _account(turn: Turn, *, is_last: bool) -> Claim | None:
     return Claim(told, said.message) if names_something(told) else None
 
 
+def _asks(turn: Turn) -> bool:
+    return turn.request.is_question or turn.request.is_command
+
+
 def _outcome(turns: list[Turn], failing: list[Check]) -> Outcome:
     working = [turn for turn in turns if does_work(turn)]
     if working and all(turn.is_reverted for turn in working):
         return "reverted"
-    last = next((turn for turn in reversed(turns) if turn.files or turn.request.kind != "chore"), turns[-1])
+    steps = [turn for turn in turns if turn.files or not (turn.request.kind == "chore" or (working and _asks(turn)))]
+    last = (steps or turns)[-1]
     is_shipped_since = any(turn.is_shipped for turn in turns if turn.last >= last.last)
     if is_cut_short(last) and not is_shipped_since and (last is turns[-1] or not turns[-1].is_finished):
         return "interrupted"
     fails = any(check in failing for turn in turns for check in turn.checks)
     if (working and fails) or (last.report and cues.GAVE_UP.search(last.report.text[:400])):
         return "failed"
-    if last.plan and not last.is_plan_begun and not is_shipped_since:
+    if ((last.plan and not last.is_plan_begun) or (working and _is_unmended(last))) and not is_shipped_since:
         return "unknown"
     return "done" if last.report or is_shipped_since else "unknown"

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from backstory.agents.base.prose import Prose, prose_in
 from backstory.agents.base.records import Entry
 from backstory.agents.base.tool_names import ToolNames
+from backstory.history.episodes import cues
 from backstory.history.episodes.actions import commits_in, pull_requests_in
 from backstory.history.episodes.compactions import request_behind, summary_in
 from backstory.history.episodes.records import Clarity
@@ -36,7 +37,8 @@ def _goals_in(entry: Entry, prose: list[Prose], *, is_opening: bool) -> Iterator
         yield request.goal, _clarity(request, is_opening=is_opening)
     elif entry.call and prose:
         yield from ((opened.title, Clarity.CLEAR) for opened in pull_requests_in(entry.call, prose))
-        yield from ((commit.subject, Clarity.CLEAR) for commit in commits_in(entry.call, prose))
+        for commit in commits_in(entry.call, prose):
+            yield commit.subject, Clarity.INSTRUCTION if cues.TIDIES.search(commit.subject) else Clarity.CLEAR
 
 
 def _clarity(request: Request, *, is_opening: bool) -> Clarity:

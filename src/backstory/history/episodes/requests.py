@@ -36,7 +36,7 @@ _PROMPT_LINE = lazy_pattern(
     r"[❯➜%] |\$|\w+=\S|\S+@\S+ |\[|\{|at \S+[:(]|File \"|\d+[-:/]\d+|--?\w|\w+: ?(?:error|warning)\b"
 )
 _DOCUMENT = lazy_pattern(
-    r"(?=\S*[-_./\\]\w)@?(?:\S*[/\\])?[\d_-]*(?P<name>[^\s/\\]+?)(?:\.\w{1,4})?[.…]*"
+    r"(?=\S*[./\\]\w|[!-~]+$)@?(?:\S*[/\\])?[\d_-]*(?P<name>[^\s/\\]+?)(?:\.\w{1,4})?[.…,]*(?:\s|$)"
 )  # without its folders and date
 _FOLDERS = lazy_pattern(r"(?<!\S)(?=\S{30})@?[~.\w-]*/(?:[\w.-]+/)+(?=\w)")
 _TICKET = lazy_pattern(r"https?://\S+/(?:issues|pull|merge_requests)/(\d+)[\w/#-]*")
@@ -64,6 +64,11 @@ class Request(Struct, frozen=True):
     @property
     def names_subject(self) -> bool:
         return not (self.is_command or self.is_template) and topic_size(self.goal[:_TITLE_WIDTH]) >= 4
+
+    @property
+    def only_polishes(self) -> bool:
+        """Whether it asks for what follows the work: a command such as a review, or handing it in."""
+        return self.is_command or (self.kind == "chore" and cues.OPENS_WITH_CHORE.match(self.goal) is not None)
 
     @property
     def topic(self) -> set[str]:
@@ -122,15 +127,17 @@ def _plan(text: str, message: int) -> Request | None:
 
 
 def _command_request(name: str, argument: str, message: int) -> Request:
-    """A slash command. A sentence after it is the request; else its name and its document say the most."""
-    document = _DOCUMENT.fullmatch(argument)
-    if not document and topic_size(_ADDRESS.sub("", argument)) >= 3:
-        return typed_request(argument, message)
-    line = one_line(f"/{name} {argument}", QUOTE_CHARS)
-    verb = re.sub(r"[-_]", " ", name.rpartition(":")[2])
+    """A slash command, as its name with the document or the sentence that follows it."""
+    line, verb = one_line(f"/{name} {argument}", QUOTE_CHARS), re.sub(r"[-_]", " ", name.rpartition(":")[2])
+    document = _DOCUMENT.match(argument)
     if document and topic_size(document["name"]) >= 2:
         goal = f"{verb.capitalize()}: {document['name']}"
         return Request(message, "work", line, one_line(goal, GOAL_CHARS), is_clear=True, is_instruction=True)
+    if topic_size(_ADDRESS.sub("", argument)) >= 3:
+        request = typed_request(argument, message)
+        if request.is_instruction or request.is_question:
+            return request
+        return replace(request, goal=one_line(f"{verb.capitalize()}: {request.goal}", GOAL_CHARS))
     is_chore = not topic_size(f"{verb} {argument}") or "commit" in verb
     return Request(message, "chore" if is_chore else "work", line, one_line(line, GOAL_CHARS), is_command=True)
 

@@ -22,7 +22,7 @@ from backstory.agents.base.transcript import Transcript
 from backstory.agents.registry import agent_for, tools_of
 from backstory.core.redaction import redact
 from backstory.core.terms import searchable
-from backstory.core.text import END_OF_NOTE, QUOTED_HISTORY, one_line
+from backstory.core.text import END_OF_NOTE, QUOTED_HISTORY, one_line, without_colours
 from backstory.history.chunks import TALK_ROLES, Blobs, chunk_digest, full_text, unpack
 from backstory.history.ingest.authors import mark_authors
 from backstory.history.ingest.encoded import without_encoded
@@ -292,7 +292,7 @@ def _touched(call: Call) -> Iterable[tuple[str, bool]]:
 def index_terms(said: list[str], work: list[Entry]) -> Terms:
     """What to put in the two full-text indexes for a chunk. Prose within calls, such as a plan, counts as said."""
     said = said + [prose.in_full for prose in prose_in(work, COMMON_TOOLS)]
-    texts = dict.fromkeys(_without_line_numbers(entry) for entry in work if not is_echo(entry))
+    texts = dict.fromkeys(without_colours(_without_line_numbers(entry)) for entry in work if not is_echo(entry))
     return searchable(*map(without_encoded, said)), searchable(*map(without_encoded, texts))
 
 

@@ -31,10 +31,12 @@ class Fix(Struct, kw_only=True):
     command: str
     failed_at: int  # the numbers of the messages
     passed_at: int | None = None
+    passed_as: str = ""  # the command that passed, if it was another and nothing was edited
     files: list[str] = []  # edited in between, the likeliest fix first
     commands: list[str] = []  # those run in between that may have helped
     changes: list[Change] = []  # the few edits that bear most on the error
     summary: str = ""  # what the agent said once it passed
+    is_guess: bool = False  # many files were edited, and none is tied to the error
     certain: bool = False  # the same error beyond doubt, with a remedy that applies here too
 
     def describe(self) -> str:
@@ -45,7 +47,7 @@ class Fix(Struct, kw_only=True):
             f"#{self.failed_at} `{self.command}` failed: {self.error}",
         ]
         if not self.passed_at:
-            return "\n".join([*lines, "It never passed again in that session."])
+            return "\n".join([*lines, "That command was not seen to pass later in the session."])
         for (path, message), changes in groupby(self.changes, attrgetter("path", "message")):
             lines.append(f"Edited {path} (#{message})")
             for change in changes:
@@ -55,10 +57,15 @@ class Fix(Struct, kw_only=True):
         others = [path for path in self.files if path not in {change.path for change in self.changes}]
         if others:
             more = f" and {len(others) - _FILES_NAMED} more" if len(others) > _FILES_NAMED else ""
-            lines.append(f"Also edited before it passed: {', '.join(others[:_FILES_NAMED])}{more}")
-        unexplained = "" if self.files or self.commands else ", with no edit or command in between that explains it"
+            label = "Also edited before it passed" if self.changes else "Edited before it passed"
+            lines.append(f"{label}: {', '.join(others[:_FILES_NAMED])}{more}")
+        if self.is_guess:
+            lines.append("The error names nothing in these edits, so it may have ended for another reason.")
+        how = f" as `{self.passed_as}`" if self.passed_as else ""
+        if not (self.files or self.commands or how):
+            how = ", with no edit or command in between that explains it"
         said = f" The agent said: {self.summary}" if self.summary else ""
-        lines.append(f"#{self.passed_at} passed{unexplained}.{said}")
+        lines.append(f"#{self.passed_at} passed{how}.{said}")
         return "\n".join(lines)
 
 

@@ -41,7 +41,8 @@ _ANY_CLASS = re.compile(r"(?!note|help|warning)[\w.$]+: \S")  # not every except
 _AFTER_PLACE = re.compile(rf"(?!at |File |from )\S.*?{_PLACE}: +(?!note|warning|In |in \S+$)(?=\S)")
 _TROUBLE = re.compile(
     r"(?i)\b(?:err(?:or)?|fail(?:ed|ure)?|fatal|denied|refused|not found|no such|cannot|can't|could not|unable to"
-    r"|undefined|unresolved|invalid|timed out|fault|abort(?:ed)?|killed|exception)\b|错误|失败|异常|无法|找不到"
+    r"|undefined|unresolved|invalid|timed out|fault|abort(?:ed)?|killed|exception|no (?:\w+ ){1,2}found)\b"
+    r"|错误|失败|异常|无法|找不到"
 )
 # Trouble outside the code, which has no label or place, and counts even beside lines that have one.
 _OUTSIDE_TROUBLE = re.compile(
@@ -57,7 +58,7 @@ _SUMMARY = re.compile(
     r"|compilation terminated|g?make(?:\[\d+\])?: \*\*\* \["
     r"|fail\b\s*(?:$|\S+\s+[\d\[])|\d+ (?:fail(?:ed|ing)?|errors?|pass(?:ed|ing)?)\b"
     r"|tests?(?: files| suites)?:? +\d+ failed|test result:|found \d+ errors?|failures\W*$|errors\W*$"
-    r"|failed \((?:failures|errors)=|for more information|some errors have|during handling of|the above exception"
+    r"|failed \((?:failures|errors)=|for more information|some errors |during handling of|the above exception"
     r"|npm (?:err!|error) (?:code|errno|a complete log|command|path|syscall)|error: script .* exited|elifecycle"
     r"|error: subprocess-exited|clang: error: linker command|.{0,60}\btask failed$)"
 )
@@ -75,11 +76,11 @@ _VAGUE = re.compile(
     r"assert(?!ionerror: (?!assert|expected|values? |\W|\w+ (?:is not|!=|not )|\w+ differ)\w+\W+\w)|expect\(received\)"
     r"|mismatched types|out of (?:range|bounds)|by zero|nil pointer|nullpointer|segmentation|unwrap\(\)|overflow"
     r"|syntax ?error|indentationerror|recursion|call stack size|deadlock|nil map|\bexpected (?:'\W+'|expression|one of)"
-    r"|annotations needed|core dumped|^\W*[\w.]*\W*$"
+    r"|annotations needed|formatter would have|core dumped|^\W*[\w.]*\W*$"
 )
 _NAME = re.compile(r"""["'`‘]([^"'`‘’]+)["'`’]|(\w*(?:[a-z][A-Z]|_|[A-Z]{2}|[A-Z]\d)\w*)""")
-_SOURCE = re.compile(r"[>\s]*(?:\d+ *\||(?:except|raise|throw|class|def|catch|return|if)\b|error: .*[,{]$)")
-_GUTTER = re.compile(r"^(?:E {2,}|>|\s*\d*\s*\||\d+: \w+::)?[\s^~|-]*")
+_SOURCE = re.compile(r"[>\s]*(?:\d+ *\||[\d ]*│|(?:except|raise|throw|class|def|catch|return|if)\b|error: .*[,{]$)")
+_GUTTER = re.compile(r"^(?:E {2,}|>?[\d\s]*[|│]|>|\d+: \w+::)?[\s^~|-]*")
 
 
 class Message(Struct, frozen=True):
@@ -186,7 +187,9 @@ def _says_no_cause(line: str) -> bool:
 def _labelled(lines: list[tuple[int, str]]) -> Iterator[tuple[int, str]]:
     earlier = previous = ""
     for at, line in lines:
-        if _TEST_NAME.match(line) and " - " not in line:  # pytest puts the error after a dash
+        if line.startswith("× ") and previous.endswith("━"):  # a linter's finding, under its place and rule
+            yield at, line.removeprefix("× ")
+        elif _TEST_NAME.match(line) and " - " not in line:  # pytest puts the error after a dash
             pass
         elif " panicked at " in previous and previous.endswith(":"):
             yield at, line

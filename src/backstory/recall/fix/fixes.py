@@ -14,6 +14,8 @@ from backstory.core.times import local
 from backstory.core.translation import tr_later
 from backstory.history.calls import sessions_of_project
 from backstory.history.chunks import Entries
+from backstory.history.commands import steps_of
+from backstory.history.episodes.wording import topic_words
 from backstory.history.filters import SessionFilter
 from backstory.history.sessions import Session, sessions_by_key
 from backstory.history.store import reader
@@ -171,18 +173,30 @@ def _add_remedy(fix: Fix, session: Session, remedy: Remedy) -> None:
 
     fix.commands = [_shown(without_heredocs(command)) for command in remedy.commands[-_MOST_COMMANDS:]]
     fix.files = [place(path) for path in remedy.files]
+    fix.is_guess = remedy.is_guess
+    if fix.is_guess:
+        return
     for ranked in remedy.edits[:_SHOWN_CHANGES]:
         if 2 * ranked.weight >= remedy.edits[0].weight:
             old, new = redact(ranked.edit.old).split("\n"), redact(ranked.edit.new).split("\n")
             removed, added = _only_in(old, new, remedy.names), _only_in(new, old, remedy.names)
-            fix.changes.append(Change(place(ranked.edit.path), ranked.message, removed, added))
+            if removed or added:  # else it only moved lines
+                fix.changes.append(Change(place(ranked.edit.path), ranked.message, removed, added))
 
 
 def _add_passing(fix: Fix, entries: Entries, failure: Failure, passed: Entry) -> None:
     fix.passed_at = passed.number
+    command = passed.call.command if passed.call else ""
+    shown = _shown(without_heredocs(command))
+    if not fix.files and shown not in fix.commands and steps_of(command) != steps_of(failure.call.command):
+        fix.passed_as = shown
     reply = next(entries.onwards(failure.session, passed.number, "talk"), None)
     if reply and reply.role == "assistant" and reply.number - passed.number <= 4:
-        fix.summary = _shown(without_narration(reply.text))
+        said = _shown(without_narration(reply.text))
+        changed = [line for change in fix.changes for line in (*change.removed, *change.added)]
+        about = " ".join([fix.error, *fix.commands, *changed, *(change.path for change in fix.changes)])
+        if topic_words(said) & topic_words(about):  # else it has gone on to other work
+            fix.summary = said
 
 
 def _only_in(lines: list[str], others: list[str], names: list[str]) -> list[str]:

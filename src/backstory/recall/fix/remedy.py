@@ -17,11 +17,13 @@ from backstory.recall.fix.error_text import files_named
 from backstory.recall.fix.failures import Failure, Outcome
 
 _MOST_EDITS_READ = 60
+_FEW_FILES = 3
 _DOCUMENTS = (".md", ".mdx", ".rst", ".adoc")
 _PATH = re.compile(r"(?<![\w./-])[\w-]+(?:[./][\w-]+)+")  # of a package, a file or a member
 _RECORDS_WORK = re.compile(
     r"(?:git (?:-C \S+ )?(?:add|commit|push|fetch|branch|tag|remote|rev-\w+|ls-\w+|config .*--(?:get|list))|gh|glab)\b"
 )
+_LOOP = re.compile(r"\b(?:for|while) [^\n]*; do\b")
 # Commands that change what the code runs with: packages, services, generated files, settings.
 _SETS_UP = re.compile(
     r"(?:export|unset|source|chmod|chown|ln|kill|createdb|git config)\b"
@@ -45,6 +47,12 @@ class Remedy(Struct):
     files: list[str]  # every edited file, in the same order
     commands: list[str]
     names: list[str]  # those that the error mentions
+
+    @property
+    def is_guess(self) -> bool:
+        """Whether many files were edited, and nothing but the order of events ties any of them to the error."""
+        is_tied = any(ranked.is_at_error or ranked.touches_name for ranked in self.edits)
+        return len(self.files) > _FEW_FILES and not is_tied
 
     @property
     def sets_something_up(self) -> bool:
@@ -74,7 +82,7 @@ def _edits(
     entries: Entries, steps: list[Step], failure: Failure, outcome: Outcome, names: list[str]
 ) -> Iterator[RankedEdit]:
     """An edit weighs more if the error went with it, if the error names its file, and if it touches what is named."""
-    places = files_named(failure.call.output)
+    places, first_place = files_named(failure.call.output), files_named(failure.line)
     calls = list(dict.fromkeys((step.session, step.entry) for step in steps if step.path))
     for key, number in sorted(calls, key=lambda call: abs(call[1] - outcome.gone))[:_MOST_EDITS_READ]:
         entry = entries.call_at(key, number)
@@ -84,7 +92,7 @@ def _edits(
             changed = "\n".join(set(edit.old.split("\n")) ^ set(edit.new.split("\n")))
             is_at_error = path.name in places
             touches_name = any(name in changed for name in names)
-            signs = [(ended_error, 3), (is_at_error, 2), (touches_name, 2)]
+            signs = [(ended_error, 3), (is_at_error, 2), (touches_name, 2), (path.name in first_place, 3)]
             weight = sum(points for holds, points in signs if holds)
             if path.suffix in _DOCUMENTS and not is_at_error:
                 weight = 0
@@ -95,6 +103,8 @@ def _may_be_remedy(step: Step, failure: Failure, outcome: Outcome, names: list[s
     """Checks and commits mend nothing. Beside edits, a command must also set something up, or name what failed."""
     if step.entry == outcome.passed.number and _sets_variables(step.command, failure.call.command):
         return True
+    if _LOOP.search(step.command):  # it measures how often the check fails
+        return False
     repeated = steps_of(failure.call.command)
     own = [part for part in steps_of(step.command) if not (part in repeated or _RECORDS_WORK.match(part))]
     own = [part for part in own if not checks_in(part) or "--fix" in part]

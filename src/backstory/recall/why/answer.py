@@ -12,11 +12,14 @@ from backstory.core.redaction import redact
 from backstory.core.text import one_line, plural
 from backstory.core.times import ago
 from backstory.core.translation import tr
+from backstory.history.episodes.requests import is_routine
+from backstory.history.episodes.wording import share_in, topic_words
 from backstory.recall.why.authors import Author
 from backstory.recall.why.commits import Commit
 from backstory.recall.why.motives import Motive
 
 _SHOWN = 5
+_TELLS_GOAL = 0.5  # of its words, in what was asked
 _SOURCES = {"plan": "plan", "commit": "commit", "pull_request": "pull request", "summary": "summary"}
 
 
@@ -37,9 +40,9 @@ class Why(Struct, kw_only=True):
         lines = [f"{self.path}:{self.start}-{self.end}  {signature}".rstrip()]
         if self.namesakes:
             lines.append(f"Also so named: {_listed([f'{other.path}:{other.line}' for other in self.namesakes])}")
-        lines += _section(
-            "Written by", [_author(author, is_first=author is self.sessions[0]) for author in self.sessions]
-        )
+        subjects = {commit.subject for commit in self.commits[:_SHOWN]}
+        authors = [_author(author, subjects, is_first=author is self.sessions[0]) for author in self.sessions]
+        lines += _section("Written by", authors)
         lines += _section("Commits", [_commit(commit) for commit in self.commits])
         if self.symbol:
             lines += ["", f"Callers: {_listed(_callers(self.callers)) or 'none found'}"]
@@ -71,10 +74,14 @@ def _commit(commit: Commit) -> str:
     return f"{line}\n  Reason: {commit.reason}" if commit.reason else line
 
 
-def _author(author: Author, *, is_first: bool) -> str:
+def _author(author: Author, subjects: set[str], *, is_first: bool) -> str:
     source = f"{author.source}, run by {author.person}" if author.person else author.source
     about = f"{source}, {ago(author.time)}, wrote {line_numbers(author.lines)}"
-    lines = [f"[{author.short_id}] #{author.message} ({about})", f"  Asked: {author.asked}"]
+    lines = [f"[{author.short_id}] #{author.message} ({about})"]
+    is_told = author.goal in subjects or share_in(topic_words(author.goal), topic_words(author.asked)) >= _TELLS_GOAL
+    if not (is_told or is_routine(author.goal)):
+        lines.append(f"  Working on: {author.goal}")
+    lines.append(f"  Asked: {author.asked}")
     motives = author.motives if is_first else author.motives[:1]
     lines += [f"  Reason: {_motive(motive)}" for motive in motives]
     if author.offloaded:

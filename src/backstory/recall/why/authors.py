@@ -42,6 +42,7 @@ class Author(Struct, kw_only=True):
     message: int  # of the edit that wrote most of them
     lines: list[int]
     asked: str
+    goal: str = ""  # of the piece of work, of which `asked` may be only a step
     reason: str  # the text of the first motive; empty if none was given
     motives: list[Motive]
     offloaded: bool  # then `asked` is the goal of the work, and the reason is not on this machine
@@ -63,7 +64,8 @@ def authors_of(home: Home, credits: dict[int, list[PastEdit]], subject: Subject)
         first = min(number for number, _ in lines[key])  # later edits often only tidy up
         edits = {first, message}
         prose = _prose_around(reader(home), session, edits)
-        asked = _asked(prose, first) or _goal(home, session, first)
+        goal = _goal(home, session, first)
+        asked = _asked(prose, first) or goal
         motives = motives_in(_with_nearness(prose, edits), subject, asked, _MOST_MOTIVES)
         authors.append(
             Author(
@@ -75,6 +77,7 @@ def authors_of(home: Home, credits: dict[int, list[PastEdit]], subject: Subject)
                 message=message,
                 lines=sorted(set().union(*lines[key].values())),
                 asked=asked,
+                goal=goal,
                 reason=motives[0].text if motives else "",
                 motives=motives,
                 offloaded=session.offloaded,
@@ -133,7 +136,9 @@ def _with_nearness(prose: list[Prose], edits: Collection[int]) -> list[tuple[Pro
             elif piece in plans[-1:]:
                 own = max(own, _NEARNESS_BEFORE[1])
             elif piece.kind == "commit" and piece.message < edit:
-                own /= 2  # it closed earlier work
+                own /= 4  # it closed earlier work
+            elif piece.kind == "commit":
+                own /= 2  # it holds later work
             elif piece.message > edit and _is_in_mid_turn(prose, place):
                 own /= 2  # by now the agent speaks of what it meets on the way
             nearness[place] = max(nearness[place], own)

@@ -89,6 +89,8 @@ class _Candidate(Struct):
         opens_account = passage.is_opening and not passage.is_listed and self.prose.kind in ("commit", "pull_request")
         if opens_account and not _SAYS_WHAT.match(passage.text):
             return True
+        if passage.is_listed and self.prose.kind == "reply":  # such a list is as often of what the agent will look at
+            return False
         return _MOTIVE_HEADING.search(passage.heading) is not None
 
 
@@ -103,21 +105,29 @@ def motives_in(written: Sequence[tuple[Prose, float]], subject: Subject, told: s
         for passage in passages_of(prose)
         if _MOTIVE_HEADING.search(passage.heading) or not _ROUTINE_HEADING.search(passage.heading)
     ]
-    scores = [
-        _explains(candidate) * bearing * candidate.nearness
-        for candidate, bearing in zip(candidates, _bearings(candidates, subject), strict=True)
-    ]
+    bearings = _bearings(candidates, subject)
+    scores = [_explains(each) * bearing * each.nearness for each, bearing in zip(candidates, bearings, strict=True)]
     least = max(_LEAST_SCORE, _SHARE_OF_BEST * max(scores, default=0))
-    motives: list[Motive] = []
-    said = [_terms(told)]
+    chosen: list[_Candidate] = []
+    told_terms = _terms(told)
     for score, best in sorted(zip(scores, candidates, strict=True), key=lambda pair: -pair[0]):
-        if score < least or len(motives) == limit:
+        if score < least or len(chosen) == limit:
             break
-        if all(len(best.terms & terms) < _SAME_WORDS * len(best.terms) for terms in said):
-            said.append(best.terms)
-            text = one_line(best.passage.text, _PASSAGE_CHARS)
-            motives.append(Motive(text, best.prose.kind, best.prose.speaker, best.prose.message))
-    return motives
+        said = [told_terms, *(each.terms for each in chosen)]
+        is_new = all(len(best.terms & terms) < _SAME_WORDS * len(best.terms) for terms in said)
+        if is_new and not _is_another_item(best, chosen, subject):
+            chosen.append(best)
+    return [
+        Motive(one_line(each.passage.text, _PASSAGE_CHARS), each.prose.kind, each.prose.speaker, each.prose.message)
+        for each in chosen
+    ]
+
+
+def _is_another_item(candidate: _Candidate, chosen: list[_Candidate], subject: Subject) -> bool:
+    """Whether it is in a list of which an item was already chosen. The others are then about other code."""
+    if not candidate.passage.is_listed or subject.is_named_in(candidate.passage.text):
+        return False
+    return any(each.place == candidate.place and each.passage.is_listed for each in chosen)
 
 
 def _explains(candidate: _Candidate) -> float:

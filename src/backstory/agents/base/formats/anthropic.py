@@ -34,8 +34,8 @@ _SLASH_COMMAND = ("<command-name>", "<command-message>", "<command-args>")
 # These work the program itself, so what follows them is no request.
 PROGRAM_COMMANDS = names(
     """add-dir advisor agents branch clear color compact config context copy cost effort exit export fast help hooks
-    ide login logout mcp memory model output-style permissions plugin plugins remote-control rename resume rewind
-    sandbox status theme usage"""
+    ide login logout mcp memory model output-style permissions plugin plugins reload-plugins remote-control rename
+    resume rewind sandbox status theme usage"""
 )
 
 
