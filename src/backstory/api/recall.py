@@ -93,11 +93,8 @@ class RecallMethods(Methods):
         from backstory.recall.handoff import write_handoff
         from backstory.recall.projects import folder_named
 
-        if id:
-            session = self._open(id)
-        else:
-            session = None
-            self._catch_up()
+        self._catch_up()  # also for one session, since a later one may have taken up its plan
+        session = self._open(id) if id else None
         return write_handoff(self.home, folder_named(self.home, project), session, format)
 
     def hook(

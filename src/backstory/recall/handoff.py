@@ -86,7 +86,7 @@ def _fitted(items: list[str], room: int) -> tuple[list[str], list[str]]:
     for at, item in enumerate(items):
         room -= len("\n- ")
         if len(item) > room:
-            if room < max(_SHORTEST_ITEM, len(item) // 2):
+            if room < max(_SHORTEST_ITEM, min(len(item) * 2 // 3, _QUOTE_CHARS + 30)):
                 return items[:at], items[at:]
             text, mark, message = item.rpartition(" (#")
             cut = one_line(text, room - len(mark + message)) + mark + message if mark else one_line(item, room)
@@ -183,7 +183,7 @@ def _users_words(outline: Outline, decisions: list[Decision]) -> list[str]:
     standing = [episode for episode in reversed(outline.episodes) if episode.outcome != "reverted"]
     claims += [claim for episode in standing for claim in reversed(episode.constraints)]
     claims += [claim for episode in standing[:2] for claim in reversed(episode.corrections[-2:])]
-    claims += [Claim(decision.text, decision.message) for decision in own if decision.kind != "rule"]
+    claims += [_with_answer(decision) for decision in own if decision.kind != "rule"]
     told_elsewhere = {episode.undone.message for episode in outline.episodes if episode.undone}
     goals = " ".join(_goals(outline))
     said: list[Claim] = []
@@ -192,6 +192,12 @@ def _users_words(outline: Outline, decisions: list[Decision]) -> list[str]:
         if not (repeats or claim.message in told_elsewhere or claim.text[:60] in goals):
             said.append(claim)
     return [claim.cited(_QUOTE_CHARS) for claim in said[:8]]
+
+
+def _with_answer(decision: Decision) -> Claim:
+    """A decision with the question or proposal cut short, so that the user's answer to it is not."""
+    asked, mark, answer = decision.text.partition(" The user: ")
+    return Claim(one_line(asked, _QUOTE_CHARS // 2) + mark + answer if mark else asked, decision.message)
 
 
 def _origin(home: Home, session: Session) -> list[str]:

@@ -189,7 +189,7 @@ def _corrects(request: Request) -> bool:
     if request.kind == "chore" or request.is_question or request.is_pasted or request.is_command:
         return False
     is_dealt_with = cues.COMPLAINS.search(request.text[:200]) or cues.GO_AHEAD.match(request.text)
-    return states_a_wish(request.text) and not is_dealt_with
+    return len(request.topic) > 1 and states_a_wish(request.text) and not is_dealt_with
 
 
 def _results(turns: list[Turn]) -> tuple[Claim | None, list[Claim]]:

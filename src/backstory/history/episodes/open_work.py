@@ -79,7 +79,8 @@ def only_waits(reply: Claim) -> bool:
 
 def _cut_short(turn: Turn) -> Iterator[Claim]:
     request = turn.request
-    if not is_cut_short(turn):
+    is_called_off = turn.is_interrupted and not turn.edits and (request.is_question or request.is_command)
+    if is_called_off or not is_cut_short(turn):
         return
     how = "Interrupted" if turn.is_interrupted else "Stopped"
     if said := turn.remark or turn.report:

@@ -89,8 +89,8 @@ class _Candidate(Struct):
         opens_account = passage.is_opening and not passage.is_listed and self.prose.kind in ("commit", "pull_request")
         if opens_account and not _SAYS_WHAT.match(passage.text):
             return True
-        if passage.is_listed and self.prose.kind == "reply":  # such a list is as often of what the agent will look at
-            return False
+        if passage.is_listed and self.prose.kind == "reply" and not _TROUBLE.search(passage.text):
+            return False  # such a list is as often of what the agent is going to look at
         return _MOTIVE_HEADING.search(passage.heading) is not None
 
 
