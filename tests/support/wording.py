@@ -71,6 +71,19 @@ def messages():
     return found
 
 
+def untranslated():
+    """The places where a finding or a progress report is given a sentence that never meets a catalogue."""
+    places = []
+    for name, module in MODULES.items():
+        for call in ast.walk(module):
+            function = getattr(getattr(call, "func", None), "id", "")
+            if function in ("Finding", "Suggestion", "progress"):
+                texts = call.args[:1] if function == "progress" else call.args[2:]
+                if any(isinstance(text, ast.Constant | ast.JoinedStr) and " " in ast.unparse(text) for text in texts):
+                    places.append(f"{name}:{call.lineno}")
+    return places
+
+
 def finished_sentences():
     """The places where a text is put together before it is translated, so that no catalogue can have it."""
     return [

@@ -11,7 +11,7 @@ from babel.messages.pofile import read_po
 from jinja2 import nodes
 from support.cards import add
 from support.logs import ClaudeLog
-from support.wording import TEMPLATES, finished_sentences, messages
+from support.wording import TEMPLATES, finished_sentences, messages, untranslated
 
 from backstory.agents.base.records import Role
 from backstory.cards.model import Status
@@ -46,7 +46,7 @@ def blanks(forms):
 
 
 def test_no_sentence_is_finished_before_it_is_translated():
-    assert finished_sentences() == []
+    assert finished_sentences() + untranslated() == []
 
 
 def test_every_message_has_its_chinese_and_every_translation_is_used():

@@ -71,7 +71,7 @@ def sync(
         if wait_seconds is not None and time.monotonic() - began >= wait_seconds:
             note = index_state(home).note or tr("Another process is indexing, so the newest sessions may be missing.")
             return Synced(0, time.monotonic() - began, IndexState("building", note))
-        progress("Waiting for another process's indexing", *index_progress(home))
+        progress(tr("Waiting for another process's indexing"), *index_progress(home))
     state = index_state(home)
     notes = [state.note, _describe_unreadable(changes or find_changes(home, db))]
     if is_lost(home, "history"):

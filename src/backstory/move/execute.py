@@ -57,7 +57,7 @@ def indexing_paused(home: Home, progress: Progress = silent) -> Iterator[None]:
             if won:
                 yield
                 return
-        progress("Waiting for another process's indexing", 0, 1)
+        progress(tr("Waiting for another process's indexing"), 0, 1)
 
 
 def _step_out_of(folder: str) -> None:

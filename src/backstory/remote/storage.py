@@ -12,7 +12,7 @@ from urllib.parse import unquote, urlsplit
 from backstory.core.errors import BackstoryError
 from backstory.core.redaction import MASK, redact
 from backstory.core.text import one_line
-from backstory.core.translation import tr, tr_later
+from backstory.core.translation import Translatable, cleaned, tr, tr_later
 from backstory.remote.settings import RemoteSettings
 
 if TYPE_CHECKING:
@@ -123,7 +123,7 @@ def _folder(url: str) -> Path:
         url = url2pathname(path if host in ("", "localhost") else f"//{host}{path}")  # a Windows share
     folder = Path(url).expanduser()
     if not folder.is_absolute():
-        raise _bad_url(f"{url!r} is neither an absolute path nor a bucket's address.")
+        raise _bad_url(tr_later("{url!r} is neither an absolute path nor a bucket's address.", url=url))
     return folder
 
 
@@ -150,12 +150,14 @@ def _bucket_store(url: str, settings: RemoteSettings) -> "S3Store":
             location, endpoint = unquote(address.path), f"{address.scheme}://{address.netloc}"
         server = urlsplit(endpoint or "https://")
     except ValueError:  # its text may quote a password
-        raise _bad_url("The address cannot be read.") from None
+        raise _bad_url(tr_later("The address cannot be read.")) from None
     bucket, _, prefix = location.strip("/").partition("/")
     if any(_CREDENTIALS.search(each or "") for each in (url, endpoint)):
-        raise _bad_url("The address holds credentials; they go in remote.access_key_id and remote.secret_access_key.")
+        raise _bad_url(
+            tr_later("The address holds credentials; they go in remote.access_key_id and remote.secret_access_key.")
+        )
     if server.scheme not in ("http", "https") or not bucket:
-        raise _bad_url(f"{endpoint or url!r} is not the address of a bucket.")
+        raise _bad_url(tr_later("{url!r} is not the address of a bucket.", url=endpoint or url))
     require_encryption(server.geturl(), tr_later("the keys"))
     options: dict[str, Any] = {"endpoint": endpoint, "aws_endpoint_url_s3": endpoint, "region": settings.region}
     options["disable_bulk_delete"] = True  # objects go one at a time, and not every provider has the bulk call
@@ -185,6 +187,6 @@ def _keys(settings: RemoteSettings) -> dict[str, str | None] | None:
     return keys if name and secret else None
 
 
-def _bad_url(message: str) -> BackstoryError:
+def _bad_url(message: Translatable) -> BackstoryError:
     remedy = "remote.url takes a folder, s3://BUCKET/PREFIX or https://HOST/BUCKET/PREFIX."
-    return BackstoryError("bad_remote", redact(message), remedy)
+    return BackstoryError("bad_remote", cleaned(message, redact), remedy)

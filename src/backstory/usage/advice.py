@@ -106,7 +106,7 @@ def _week_on_week(home: Home, filters: SessionFilter) -> Iterator[Suggestion]:
 def _unpriced(charges: list[Charge]) -> Iterator[Suggestion]:
     if tokens := unpriced_tokens(charges):
         message = tr(
-            "{n} token have no price and are left out. Add prices under [costs] in the settings.",
+            "{n} token has no price and is left out. Add prices under [costs] in the settings.",
             "{n} tokens have no price and are left out. Add prices under [costs] in the settings.",
             n=tokens,
         )

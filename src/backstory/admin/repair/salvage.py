@@ -16,6 +16,7 @@ from backstory.core.database import Database, column, format_of, open_store, row
 from backstory.core.errors import BackstoryError
 from backstory.core.integrity import is_torn, ordinary_tables
 from backstory.core.progress import Progress
+from backstory.core.translation import tr
 
 _DERIVED = "-- Derived"  # opens a schema file whose tables are all made again when they are found empty
 _CREATED = re.compile(r"CREATE (?:VIRTUAL )?TABLE (\w+)")
@@ -76,7 +77,8 @@ def salvage(source: Path, target: Path, schema: tuple[Path, ...], page_size: int
             damaged = broken.intersection(tables)
             with transaction(db):
                 for number, table in enumerate(filter(shapes.__contains__, tables)):
-                    progress(f"Reading the damaged {target.name.partition('.')[0]}.db", number, len(tables))
+                    task = tr("Reading the damaged {store}.db", store=target.name.partition(".")[0])
+                    progress(task, number, len(tables))
                     if not _copy_rows(db, shapes[table], pages.cells(trees[table])):
                         damaged.add(table)
                 damaged -= _empty_derived(db, schema, damaged) | {"sqlite_sequence"}
