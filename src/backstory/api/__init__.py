@@ -1,7 +1,7 @@
 """The Python API. The command line, the MCP server and the web app all ask it, so their answers cannot differ.
 
-Laziness lives here and nowhere below: a group is imported when it is first used, and a method of `Backstory` itself
-imports the package that does its work. A command therefore loads only what it needs.
+A group is imported when it is first used, and a method of `Backstory` itself imports the package that does its work.
+A command therefore loads only what it needs.
 """
 
 from typing import TYPE_CHECKING, Self

@@ -88,11 +88,9 @@ class LearnMethods(Methods):
 
         `for_agent` refuses a hidden session, and keeps to the daily budget.
         """
-        from backstory.history.sessions import find_session, visible_session
         from backstory.learn.summaries import summarise_session
 
-        self._catch_up()
-        session = visible_session(self.home, session_id) if for_agent else find_session(self.home, session_id)
+        session = self._find(session_id, include_hidden=not for_agent)
         return summarise_session(
             self.home, session, title=title, again=again, budgeted=for_agent, progress=self._progress
         )

@@ -80,8 +80,7 @@ def _goals_of(home: Home, session: Session, allowance: Allowance) -> list[Goal]:
     if not episodes:
         return [Goal(session, None)]
     worked = [episode for episode in episodes if episode.files or episode.open or episode.outcome == "failed"]
-    named = [episode for episode in episodes if not is_routine(episode.goal)]
-    chosen = worked[-_GOALS_A_SESSION:] or named[-1:]
+    chosen = worked[-_GOALS_A_SESSION:] or [episode for episode in episodes if not is_routine(episode.goal)][-1:]
     return [Goal(session, episode) for episode in reversed(chosen)]
 
 
