@@ -265,9 +265,12 @@ def print_table(headings, rows):
 def print_ours(ours, sizes):
     """The last column is the largest history's figure over that of the one before it."""
     columns = list(ours.values())
-    before, last = columns[-2:] if len(columns) > 1 else columns * 2
-    names = [name for name in last if all(name in column for column in columns)]
-    rows = [[name, *(figure(each[name]) for each in columns), f"{last[name] / before[name]:.1f}x"] for name in names]
+    rows = []
+    for name in columns[-1]:
+        if all(name in column for column in columns):
+            figures = [column[name] for column in columns]
+            growth = f"{figures[-1] / figures[-2]:.1f}x" if len(figures) > 1 else ""
+            rows.append([name, *map(figure, figures), growth])
     print_table(["Milliseconds", *sizes.values(), "Growth"], rows)
 
 
@@ -276,10 +279,11 @@ def print_peer(peer, theirs, ours, sizes):
     largest = list(theirs.values())[-1]
 
     def beside(home, name):
-        if name not in theirs.get(home, largest) or name not in ours[home]:
+        their_figures = theirs.get(home, largest)
+        if name not in their_figures or name not in ours[home]:
             return ""
-        ratio = f"({theirs.get(home, largest)[name] / ours[home][name]:.1f}x)"
-        return f"{figure(theirs[home][name])} {ratio}" if home in theirs else f"not timed {ratio}"
+        shown = figure(their_figures[name]) if home in theirs else "not timed"
+        return f"{shown} ({their_figures[name] / ours[home][name]:.1f}x)"
 
     rows = [[name, *(beside(home, name) for home in ours)] for name in largest]
     print_table([f"{peer}, and its figure over ours", *sizes.values()], rows)

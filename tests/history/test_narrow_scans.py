@@ -94,7 +94,9 @@ def test_showing_a_session_finishes_an_interrupted_index(backstory, home):
 
 
 @either_agent
-def test_a_hook_reads_new_logs_and_its_project_s_but_leaves_other_projects(backstory, home, Log):
+def test_a_hook_reads_new_logs_and_its_project_s_but_leaves_other_projects(backstory, home, monkeypatch, Log):
+    for limit in ("_CATCH_UP_SECONDS", "_READING_SECONDS"):
+        monkeypatch.setattr(f"backstory.recall.hook.{limit}", 60)
     ours, other = Log(home, home / "shop").prompt("Add a cart page"), Log(home, "/srv/blog").prompt("Add a feed")
     backstory.index()
     ours.reply("Added.").prompt("Build the invoice page").edit("invoice.py", "a", "b").reply("Built.")
