@@ -95,6 +95,11 @@ def test_a_mounted_drive_is_that_drive(path):
     assert absolute(path, "/srv/shop") == path
 
 
+def test_a_project_of_another_system_is_found_by_its_path(backstory, home):
+    log = ClaudeLog(home, "/home/me/shop").prompt("Round the totals").reply("Rounded.")
+    assert [session.id for session in backstory.sessions(project="/home/me/shop").sessions] == [log.id]
+
+
 @needs_wsl_paths
 def test_logs_across_wsl_are_offered_and_then_belong_to_the_project(backstory, home, monkeypatch):
     monkeypatch.setattr("backstory.core.paths.WSL_DRIVES", str(home / "mnt"))
