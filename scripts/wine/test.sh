@@ -15,7 +15,7 @@ core=$(($(nproc) - 1))
 
 # The mount manager is left out, since each stat would ask it for a serial number.
 left_out=mountmgr.sys,winedevice.exe,winedbg.exe,winemenubuilder.exe,mscoree,mshtml
-microsofts=ucrtbase,msvcp140,msvcp140_1,vcruntime140,vcruntime140_1
+microsofts=ucrtbase,msvcp140,msvcp140_1,vcruntime140,vcruntime140_1,vcomp140
 
 # Python cannot use a redirected Unix file as a standard stream, so it is given a pipe.
 windows() {

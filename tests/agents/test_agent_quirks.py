@@ -22,10 +22,10 @@ def family(sessions):
 
 
 def test_doctor_names_the_absent_agents_in_one_line(home, cli, write_settings):
-    chat_databases.hermes(home, PARENT)
+    folder = chat_databases.hermes(home, PARENT).parent.relative_to(home).as_posix()
     write_settings('[sources]\ndisabled = ["zed"]')
     shown = cli.text("doctor").splitlines()
-    assert [line.split()[0] for line in shown if "~/.hermes" in line.replace("\\", "/")] == ["Hermes"]
+    assert [line.split()[0] for line in shown if f"~/{folder}" in line.replace("\\", "/")] == ["Hermes"]
     (absent,) = (line for line in shown if "Warp" in line)
     assert absent.startswith("No logs found: Aider, ")
     assert "Hermes" not in absent

@@ -244,14 +244,13 @@ def test_amp_counts_messages_or_the_ledger(home, sessions):
 
 
 def test_goose_prefers_its_database_and_reads_times_as_utc(home, sessions, said):
-    folder = home / ".local/share/goose/sessions"
     about = {"working_dir": "/srv/a", "input_tokens": 9, "accumulated_input_tokens": 50, "accumulated_output_tokens": 3}
     hidden = {"role": "user", "content": [text("Summary")], "metadata": {"userVisible": False}}
     lines = [about | {"updated_at": "2026-05-01 10:00:00"}, {"role": "user", "content": [text("Old")]}, hidden]
     script = conversation()
+    folder = FORMATS["goose"].write(home, script).parent
     for name in ("legacy", script.id):
         save(folder / f"{name}.jsonl", lines)
-    FORMATS["goose"].write(home, script)
     assert (said("legacy"), tokens(sessions()["legacy"])) == ([("user", "Old")], (50, 3, 0, 0))
     assert sessions()["legacy"]["ended"].startswith("2026-05-01T10:00:00")
     assert sessions()[script.id]["user_messages"] == 4  # with the prompt that only the older file has

@@ -1,8 +1,10 @@
 """The same conversation, in every agent's format, comes out the same."""
 
+from pathlib import Path
+
 import pytest
 from support.agent_logs import FORMATS
-from support.agent_logs.script import CACHED, INPUT, OUTPUT, conversation
+from support.agent_logs.script import CACHED, INPUT, OUTPUT, conversation, native
 
 from backstory.agents.registry import all_agents
 
@@ -78,11 +80,11 @@ def test_an_agent_can_be_switched_off(home, cli, write_settings):
         ("cline-sdk", "CLINE_DATA_DIR", ".cline/data"),
         ("cline-sdk", "CLINE_SESSION_DATA_DIR", ".cline/data/sessions"),
         ("copilot", "COPILOT_HOME", ".copilot"),
-        ("crush", "CRUSH_GLOBAL_DATA", ".local/share/crush"),
+        ("crush", "CRUSH_GLOBAL_DATA", native(Path(), ".local/share", "AppData/Local") / "crush"),
         ("cursor-cli", "CURSOR_CONFIG_DIR", ".cursor"),
         ("continue", "CONTINUE_GLOBAL_DIR", ".continue"),
         ("grok", "GROK_HOME", ".grok"),
-        ("hermes", "HERMES_HOME", ".hermes"),
+        ("hermes", "HERMES_HOME", native(Path(), ".hermes", "AppData/Local/hermes")),
         ("junie", "JUNIE_HOME", ".junie"),
         ("openclaw", "OPENCLAW_STATE_DIR", ".openclaw"),
         ("openhands", "OPENHANDS_PERSISTENCE_DIR", ".openhands"),

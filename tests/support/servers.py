@@ -5,7 +5,7 @@ import os
 import shutil
 import socket
 import subprocess
-import sysconfig
+import sys
 import time
 from contextlib import ExitStack
 from importlib.util import find_spec
@@ -107,5 +107,5 @@ class SeaweedFS(Server):
 class MilvusLite(Server):
     def __init__(self, folder):
         (port,) = free_ports(1)
-        program = shutil.which("milvus-lite", path=sysconfig.get_path("scripts"))
-        super().__init__(folder, [program, "server", "--host", "127.0.0.1", "--port", port, "--data-dir", "data"], port)
+        options = ["--host", "127.0.0.1", "--port", port, "--data-dir", "data"]
+        super().__init__(folder, [sys.executable, "-m", "milvus_lite", "server", *options], port)

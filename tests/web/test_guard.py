@@ -50,6 +50,10 @@ def test_only_the_signed_in_app_itself_reads_or_writes(cli, start_app):
     assert "Zebra" in allowed.text and allowed.headers["cache-control"] == "no-store"
     policy = allowed.headers["content-security-policy"]
     assert "default-src 'none'" in policy and "frame-ancestors 'none'" in policy and "unsafe" not in policy
+
+
+def test_it_listens_only_on_this_machine(start_app):
+    app = start_app()
     listening = [one.laddr.ip for one in psutil.Process(app.process.pid).net_connections() if one.status == "LISTEN"]
     assert listening == ["127.0.0.1"]
 
