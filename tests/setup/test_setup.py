@@ -248,7 +248,7 @@ def test_an_earlier_wiring_is_noticed_completed_and_removed(cli, home, upgraded)
     [
         ([r"C:\bin\backstory.exe"], "C:/bin/backstory.exe hook codex"),
         ([r"C:\Users\A B\backstory.exe"], 'C:/"Users/A B/backstory.exe" hook codex'),
-        ([r"C:\Program Files\python.exe", "-m", "backstory"], 'C:/"Program Files/python.exe" -m backstory hook codex'),
+        ([r"C:\My Programs\python.exe", "-m", "backstory"], 'C:/"My Programs/python.exe" -m backstory hook codex'),
         ([r"D:\$a b\backstory.exe"], "D:/'$a b/backstory.exe' hook codex"),
     ],
 )

@@ -132,7 +132,8 @@ def test_every_call_keeps_within_the_full_servers_limits(cli, origin, index, end
     monkeypatch.setattr(collection, "PAGE_ROWS", 7)
     long = "def 函数" + "名" * 400 + "():\n" + f"    x = '{'汉字 ' * 48}'\n" * 79
     wide = "".join(function(f"step{n}", f"Step {n}.") for n in range(300))  # more vectors than one field holds
-    origin.commit({f"many/{n}.py": function(f"f{n}", "One.") for n in range(20)} | {'odd "名".py': long + wide})
+    odd = "odd '名'.py" if sys.platform == "win32" else 'odd "名".py'
+    origin.commit({f"many/{n}.py": function(f"f{n}", "One.") for n in range(20)} | {odd: long + wide})
     index()
     state, files, _ = stored(origin)
     assert len(files) == 24
@@ -149,7 +150,7 @@ def test_ssh_and_https_are_one_repository_and_no_token_is_kept(cli, origin, milv
     secret = "s3cr3tvalue"
     https, ssh = f"https://bot:{secret}@git.invalid/Acme/shop.git", "git@git.invalid:acme/shop"
     absent = f"https://bot:{secret}@git.invalid/acme/absent.git"
-    rule = f'[url "{origin.path.as_uri()}"]\ninsteadOf = https://git.invalid/Acme/shop.git\n'
+    rule = f'[url "file://{origin.path.as_posix()}"]\ninsteadOf = https://git.invalid/Acme/shop.git\n'
     (home / ".gitconfig").write_text(rule + '[protocol "https"]\nallow = never\n')  # so that no host is ever asked
     said = cli.text("team", "index", https, "--branch", "main") + cli.error("team", "index", absent, "-b", "main")
     assert "Its branches: main" in (wrong := cli.error("team", "index", https, "--branch", "mian"))
