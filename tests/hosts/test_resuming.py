@@ -1,11 +1,13 @@
 """A conversation goes on in each real agent: the model is sent what was said and done, and no secret."""
 
 import json
+import re
 import subprocess
 from pathlib import Path
 
 import pytest
 from support.api_rules import check_copy, conversation
+from support.logs import ClaudeLog
 
 HOME, PROJECT = Path("/home/dev"), "/srv/demo/shop-api"
 SECRET = "ghp_" + "aB3dE6gH9jK2mN5pQ8sT1vW4yZ7cF0iL3oR6"
@@ -121,6 +123,16 @@ def test_two_other_agents_sessions_go_on(box, host, product, target):
         assert shown["session"]["parent"] == session
         assert [message["text"] for message in shown["messages"]] == [f"What now, in {copy['id']}?", "Next, discounts."]
         assert [hit["id"] for hit in product("search", earlier[-1].split()[-1])["hits"]] == [session]
+
+
+def test_opencode_sorts_the_turns_that_it_is_given_newest_first(box, host, product):
+    host("opencode")
+    log = ClaudeLog(HOME, PROJECT)
+    for number in range(3):
+        log.prompt(f"Ask step-{2 * number}.").reply(f"Answer step-{2 * number + 1}.")
+    copy = product("resume", "--in", "opencode")
+    exported = json.loads(box.run(["opencode", "export", copy["id"]], quiet=True).stdout)
+    assert re.findall(r"step-(\d)", json.dumps(exported["messages"])) == list("012345")
 
 
 def test_codex_takes_a_copy_that_names_no_provider(box, host, product):
