@@ -235,6 +235,15 @@ def test_a_commit_that_failed_is_open(backstory, home):
     ]
 
 
+def test_a_word_in_answer_begins_no_work_and_a_complaint_leaves_the_outcome_unknown(backstory, home):
+    log = ClaudeLog(home).prompt("Add order exports").reply("Should they be kept on the server, or local?")
+    work(log, "local", "export.py", "Orders export to your disk.")
+    assert told(backstory, log) == [("Add order exports", "done")]
+    log.prompt("no, I don't see the file").reply("The browser blocks the download.")
+    assert told(backstory, log) == [("Add order exports", "unknown")]
+    assert "After that: The browser blocks the download." in backstory.handoff(log.id).text
+
+
 def test_get_session_outlines_a_long_session(home):
     log = ClaudeLog(home)
     for number in range(30):

@@ -35,6 +35,7 @@ def left_open(backstory, log):
     [
         "I haven't implemented refunds for gift cards.",
         "The webhook is not wired up yet.",
+        "`refund` is not wired to `gateway`.",
         "Retries work, but I didn’t test them against the real gateway.",
         "I couldn't run the browser tests, since Chrome is missing here.",
         "This has not been verified on Windows.",
@@ -153,3 +154,15 @@ def test_work_that_went_on_to_its_end_after_a_compaction_is_not_pending(backstor
     assert left_open(backstory, log)[1:] == ["Pending when compacted: Convert the credit notes"]
     log.reply("Everything uses the service.")
     assert (backstory.handoff(log.id).goal, left_open(backstory, log)) == ("Move billing to the tax service", [])
+
+
+def test_follow_ups_and_the_briefing_drop_what_a_later_session_did(backstory, home):
+    def told():
+        listed = [each.snippet for each in backstory.session.follow_ups().follow_ups]
+        return listed, "Open:" in backstory.context(project=first.cwd, include_environment=False).text
+
+    first = work(ClaudeLog(home), "Add order exports", "export.py", "I left the spreadsheet format for later.")
+    second = work(ClaudeLog(home, start=first.now), "Make the footer smaller", "footer.css", "Halved.")
+    assert told() == (["I left the spreadsheet format for later."], True)
+    work(ClaudeLog(home, start=second.now), "Add the spreadsheet format", "export.py", "It writes workbooks.")
+    assert told() == ([], False)

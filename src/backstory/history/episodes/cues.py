@@ -296,6 +296,9 @@ UNFINISHED_HEADING = _any(
     rf"|剩[余下]的?(?:工作|问题|任务)?|已知(?:问题|未解).{{0,8}}){_ASIDE}",
 )
 
+LOOKS_AHEAD = _any(r"\bnext\b|\bready\b|下一步|接下")  # any later work overtakes such a step
+REFERS_BACK = _any(r"(?:this|that|it|these|those|they|both)\b|这")
+
 # Wording that has one of those cues, and yet leaves nothing open
 NOTHING_LEFT = _any(
     r"\b(?:no|nothing|none|zero|without)\b(?:\W+\w+){0,3}\W+"

@@ -6,17 +6,11 @@ from operator import attrgetter
 from backstory.core.text import one_line
 from backstory.core.times import HOUR
 from backstory.history.episodes import cues
-from backstory.history.episodes.open_work import failing_checks, is_cut_short, only_waits, open_work
-from backstory.history.episodes.records import Check, Claim, Episode, Outcome
-from backstory.history.episodes.requests import (
-    GOAL_CHARS,
-    QUOTE_CHARS,
-    Request,
-    constraints_in,
-    names_something,
-    states_a_wish,
-)
-from backstory.history.episodes.reverts import does_work, mark_reverts
+from backstory.history.episodes.open_work import failing_checks, is_cut_short, open_work
+from backstory.history.episodes.outcomes import outcome_of, results_of
+from backstory.history.episodes.records import Check, Claim, Episode
+from backstory.history.episodes.requests import GOAL_CHARS, QUOTE_CHARS, Request, constraints_in, states_a_wish
+from backstory.history.episodes.reverts import mark_reverts
 from backstory.history.episodes.turns import Turn
 from backstory.history.episodes.wording import gist, share_in, topic_words
 
@@ -97,17 +91,16 @@ def _subject(turn: Turn) -> set[str]:
 
 
 def _episode(turns: list[Turn], failing: list[Check]) -> Episode:
-    """Tell one piece of work. The `failing` checks are those that still failed when the session ended."""
     request = _main_request(turns)
     standing = [turn for turn in turns if not turn.is_reverted]
     commits = {commit.subject: commit for turn in standing for commit in turn.commits}  # an amended one counts once
-    result, other_results = _results(turns)
+    result, other_results = results_of(turns)
     goes_on = cues.GOES_ON.fullmatch(request.text) is not None  # the work was named somewhere else
     episode = Episode(
         first=turns[0].request.message,
         last=turns[-1].last,
         goal="" if goes_on else request.goal,
-        outcome=_outcome(turns, failing),
+        outcome=outcome_of(turns, failing),
         ended=turns[-1].ended,
         request=Claim(request.text, request.message) if request.text and not goes_on else None,
         corrections=_corrections(turns, request),
@@ -121,8 +114,7 @@ def _episode(turns: list[Turn], failing: list[Check]) -> Episode:
         pull_requests=[opened for turn in turns for opened in turn.pull_requests],
     )
     written = [opened.title for opened in episode.pull_requests] + sorted(commits, key=_tidies)
-    is_overtaken = any(turn.request is request and turn.is_interrupted for turn in turns) and not request.is_plan
-    if any(written) and (is_overtaken or not _says_it_best(request, episode)):
+    if any(written) and not _says_it_best(request, turns, episode):
         episode.goal = next(filter(None, written))
         if request.is_template:
             episode.request = None
@@ -135,9 +127,13 @@ def _tidies(subject: str) -> bool:
     return cues.TIDIES.search(subject) is not None
 
 
-def _says_it_best(request: Request, episode: Episode) -> bool:
+def _says_it_best(request: Request, turns: list[Turn], episode: Episode) -> bool:
     """Whether a request names the work better than a pull request or a commit. The first of many is only a step."""
-    if request.is_clear and (request.is_instruction or request.is_plan):
+    if request.is_plan and request.is_clear:
+        return True
+    if any(turn.request is request and turn.is_interrupted for turn in turns):  # the user may have changed course
+        return False
+    if request.is_clear and request.is_instruction:
         return True
     is_stepwise = len(episode.commits) > 2 and not episode.pull_requests
     return is_stepwise and request.kind == "work" and request.names_subject and not request.is_question
@@ -177,9 +173,8 @@ def _constraints(turns: list[Turn]) -> list[Claim]:
     if not any(turn.edits or turn.plan for turn in turns):  # they were about an answer, or quoted from elsewhere
         return []
     requests = [turn.request for turn in turns if not turn.is_reverted]
-    said = [
-        Claim(each.text, each.message) for each in requests if not (each.is_plan or each.is_pasted or each.is_template)
-    ]
+    typed = [each for each in requests if not (each.is_plan or each.is_pasted or each.is_template)]
+    said = [Claim(each.text, each.message) for each in typed]
     said += [claim for turn in turns for claim in (*turn.feedback, *turn.answers)]
     found = [Claim(one_line(text, QUOTE_CHARS), each.message) for each in said for text in constraints_in(each.text)]
     return sorted(found, key=attrgetter("message"))
@@ -190,67 +185,3 @@ def _corrects(request: Request) -> bool:
         return False
     is_dealt_with = cues.COMPLAINS.search(request.text[:200]) or cues.GO_AHEAD.match(request.text)
     return len(request.topic) > 1 and states_a_wish(request.text) and not is_dealt_with
-
-
-def _results(turns: list[Turn]) -> tuple[Claim | None, list[Claim]]:
-    """The agent's account of the main step, and those of the others that still stand. With no change, its answers."""
-    working = [turn for turn in turns if does_work(turn)]
-    accounts = _accounts([turn for turn in working if not turn.is_reverted])
-    if not accounts and not any(turn.is_reverted for turn in working):
-        accounts = _accounts([turn for turn in turns if not _is_formality(turn)]) or _accounts(turns)
-    if not accounts:
-        return None, []
-    # Of two steps of like size, the later one stands.
-    steps = [accounts[0], *((turn, account) for turn, account in accounts[1:] if not turn.request.only_polishes)]
-    most_edits = max(turn.edits for turn, _ in steps)
-    main = next(account for turn, account in reversed(steps) if 2 * turn.edits >= most_edits)
-    if working and _is_unmended(turns[-1]):
-        accounts += _accounts(turns[-1:])
-    return main, list(dict.fromkeys(account for _, account in accounts if account is not main))
-
-
-def _is_unmended(turn: Turn) -> bool:
-    """Whether the user said that the work does not work, and the agent only answered."""
-    is_complaint = turn.request.kind == "reaction" and cues.COMPLAINS.search(turn.request.text[:200]) is not None
-    return is_complaint and not (turn.edits or turn.is_shipped or any(check.passed for check in turn.checks))
-
-
-def _is_formality(turn: Turn) -> bool:
-    """Whether it is a chore that only handed work in, or needed no work. An "ok" may set the real work going."""
-    return turn.request.kind == "chore" and (turn.is_shipped or not turn.has_calls)
-
-
-def _accounts(turns: list[Turn]) -> list[tuple[Turn, Claim]]:
-    return [(turn, account) for turn in turns if (account := _account(turn, is_last=turn is turns[-1]))]
-
-
-def _account(turn: Turn, *, is_last: bool) -> Claim | None:
-    """What the agent reported or, if the last turn has no report, said last in mid-work."""
-    said = turn.remark if is_last else None
-    if turn.report and not only_waits(turn.report):
-        said = turn.report
-    if said is None or said.text.endswith((":", "：")) or cues.NARRATES.match(said.text):
-        return None
-    told = gist(said.text, QUOTE_CHARS)
-    return Claim(told, said.message) if names_something(told) else None
-
-
-def _asks(turn: Turn) -> bool:
-    return turn.request.is_question or turn.request.is_command
-
-
-def _outcome(turns: list[Turn], failing: list[Check]) -> Outcome:
-    working = [turn for turn in turns if does_work(turn)]
-    if working and all(turn.is_reverted for turn in working):
-        return "reverted"
-    steps = [turn for turn in turns if turn.files or not (turn.request.kind == "chore" or (working and _asks(turn)))]
-    last = (steps or turns)[-1]
-    is_shipped_since = any(turn.is_shipped for turn in turns if turn.last >= last.last)
-    if is_cut_short(last) and not is_shipped_since and (last is turns[-1] or not turns[-1].is_finished):
-        return "interrupted"
-    fails = any(check in failing for turn in turns for check in turn.checks)
-    if (working and fails) or (last.report and cues.GAVE_UP.search(last.report.text[:400])):
-        return "failed"
-    if ((last.plan and not last.is_plan_begun) or (working and _is_unmended(last))) and not is_shipped_since:
-        return "unknown"
-    return "done" if last.report or is_shipped_since else "unknown"

@@ -10,15 +10,14 @@ from backstory.history.episodes import cues
 from backstory.history.episodes.requests import is_routine, topic_size
 from backstory.history.episodes.wording import is_listed, joined, prose_lines, sentences, unmarked
 
+# Each kind is closed by something else: see `open_work.py`.
 Kind = Literal["put_off", "unfinished", "next_step", "unproven", "left_to_user", "to_try"]
 
 _CHARS = 300
 _STANDS_ALONE = 2  # words of a subject; a sentence with fewer needs the one before it
-_QUOTATION = lazy_pattern(r"`[^`]*\s[^`]*`|\"[^\"]*\"|“[^”]*”|「[^」]*」")
+_QUOTATION = lazy_pattern(r"`[^`]*`|\"[^\"]*\"|“[^”]*”|「[^」]*」")
 _CLAUSE_ENDS = lazy_pattern(r"(?:[—;，；]| -|, (?:but|so)) *$")
 _COLON = lazy_pattern(r"\s*[:：]\s*")
-_REFERS_BACK = lazy_pattern(r"(?i)(?:this|that|it|these|those|they|both)\b|[这這]")
-_NEXT = lazy_pattern(r"(?i)\bnext\b|\bready\b|下一步|接下")
 
 
 class LooseEnd(NamedTuple):
@@ -58,7 +57,7 @@ def _kind_of_heading(label: str) -> Kind | None:
     if cues.PUT_OFF_HEADING.fullmatch(label):
         return "put_off"
     if cues.UNFINISHED_HEADING.fullmatch(label):
-        return "next_step" if _NEXT.search(label) else "unfinished"
+        return "next_step" if cues.LOOKS_AHEAD.search(label) else "unfinished"
     return None
 
 
@@ -68,7 +67,7 @@ def _under_heading(heading: str, below: list[str]) -> list[str]:
         return []
     if listed := list(takewhile(is_listed, below)):
         return listed
-    is_about_use = _NEXT.search(heading) and below and cues.EXPLAINS_USE.match(below[0])
+    is_about_use = cues.LOOKS_AHEAD.search(heading) and below and cues.EXPLAINS_USE.match(below[0])
     return [] if is_about_use else [line for line in below[:1] if not line.startswith("#")]
 
 
@@ -91,7 +90,7 @@ def _in_line(line: str, below: list[str]) -> Iterator[LooseEnd]:
         if sentence.endswith((":", "：")):
             listed = [unmarked(item) for item in takewhile(is_listed, below)]
             parts = [sentence, _shared_evenly(listed)] if listed else [sentence]
-        elif at and (_REFERS_BACK.match(sentence) or topic_size(sentence) < _STANDS_ALONE):
+        elif at and (cues.REFERS_BACK.match(sentence) or topic_size(sentence) < _STANDS_ALONE):
             parts = [one_line(said[at - 1], 150), sentence]
         else:
             parts = [sentence]
@@ -118,5 +117,5 @@ def _kind_of_sentence(sentence: str) -> Kind | None:
     if cues.UNPROVEN.search(own):
         return "unproven"
     if found := cues.UNFINISHED.search(own):
-        return "next_step" if _NEXT.search(found[0]) else "unfinished"
+        return "next_step" if cues.LOOKS_AHEAD.search(found[0]) else "unfinished"
     return None

@@ -111,12 +111,8 @@ def _plan(text: str, message: int) -> Request | None:
     """The goal and purpose of a plan, which is known by a heading on one of its first lines. The text is masked."""
     lines = prose_lines(text)
     heading = next((line for line in lines[:2] if line.startswith("# ")), "")
-    if (
-        len(lines) < 3
-        or not heading
-        or cues.PURPOSE.match(heading)
-        or cues.HEADING_OF_ANY_PLAN.fullmatch(unmarked(heading))
-    ):
+    is_section = cues.PURPOSE.match(heading) or cues.HEADING_OF_ANY_PLAN.fullmatch(unmarked(heading))
+    if len(lines) < 3 or not heading or is_section:
         return None
     goal = one_line(cues.PLAN_LABEL.sub("", unmarked(heading)), GOAL_CHARS)
     body = lines[lines.index(heading) + 1 :]
@@ -183,7 +179,7 @@ def _main_clause(sentence: str) -> str:
     """As many of a long sentence's first clauses as a title has room for, if they name the subject."""
     if _width(sentence) <= GOAL_CHARS or cues.OPENS_WITH_CONDITION.match(sentence):
         return sentence
-    starts = [sentence[: found.start()] for found in cues.AFTERTHOUGHT.finditer(sentence)]
+    starts = [sentence[: found.start()] for found in cues.AFTERTHOUGHT.finditer(sentence[: 2 * GOAL_CHARS])]
     fitting = [start for start in starts if _width(start) <= GOAL_CHARS and topic_size(start) >= 3]
     return fitting[-1] if fitting else sentence
 

@@ -10,6 +10,7 @@ from backstory.core.times import ago
 from backstory.history.decisions.project import UserDecisions
 from backstory.history.decisions.records import Decision
 from backstory.history.derived import Allowance
+from backstory.history.episodes.follow_ups import still_open
 from backstory.history.episodes.outline import what_shipped
 from backstory.history.episodes.records import Episode
 from backstory.history.episodes.requests import is_routine
@@ -57,6 +58,9 @@ def choose_latest(home: Home, filters: SessionFilter, sort_by: Order, seconds: f
     goals = [goal for session in sessions for goal in _goals_of(home, session, for_goals)]
     for goal in goals:
         goal.is_carried_on = _is_carried_on(goal, goals)
+        if goal.episode:
+            others = (other.episode for other in goals if other.episode and other.session is not goal.session)
+            goal.episode.open = still_open(goal.episode, others)
     said = UserDecisions(home, filters, for_rules)
     return Latest(
         goals=goals or [Goal(session, None) for session in sessions[:1]],
