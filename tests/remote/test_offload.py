@@ -234,7 +234,7 @@ def test_the_daemon_offloads_only_when_told_to(laptop, cold):
     assert job.run(Turn(Home(), threading.Event())) == ""
     laptop.environment["BACKSTORY_REMOTE_OFFLOAD"] = "true"
     laptop.enter()
-    assert job.run(Turn(Home(), threading.Event())) == "offloaded 1 session"
+    assert str(job.run(Turn(Home(), threading.Event()))) == "offloaded 1 session"
 
 
 def test_decisions_survive_offload_and_a_dismissal_is_synced(laptop, desktop):

@@ -274,7 +274,7 @@ def test_the_daemon_pushes_and_pulls(laptop, desktop):
     said = []
     for machine in (laptop, desktop, desktop):
         machine.enter()
-        said.append(job.run(Turn(Home(), threading.Event())))
+        said.append(str(job.run(Turn(Home(), threading.Event()))))
     assert said == ["pushed 1 bundle", "pulled 1 change", ""]
     assert list(desktop.sessions()) == [log.id]
 
