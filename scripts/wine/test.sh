@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
-# Runs the tests on Windows Python, with Windows wheels and a Windows build of git, under Wine. Arguments go to pytest.
+# Runs the tests on Windows Python, with Windows wheels and a Windows build of git, under Wine.
+# Usage: test.sh [--no-git] [PYTEST ARGUMENTS]. Building git takes some minutes, which tests that need none can save.
 # It needs Debian 12 on x86-64, root, uv and micromamba. What it installs is kept for the next run.
 set -euo pipefail
 checkout=$(cd "$(dirname "$0")/../.." && pwd)
@@ -40,9 +41,9 @@ install_python() {
     rm "$python/DLLs/_wmi.pyd"     # it crashes Wine 8, and Python does without it
 }
 
-# From Debian's source. The ready-made git of MSYS2 speaks in POSIX paths, which Git for Windows does not.
+# From Debian's source. The ready-made programs of MSYS2 cannot start others under Wine 8.
 build_git() (
-    mkdir -p "$scratch"/git/{sources,lists/partial} "$kept/git/bin"
+    mkdir -p "$scratch"/git/{sources,lists/partial}
     cd "$scratch/git"
     sed 's/^Types: deb$/Types: deb-src/' /etc/apt/sources.list.d/debian.sources >sources/debian.sources
     local apt=(apt-get -qq -o "Dir::Etc::SourceParts=$PWD/sources" -o "Dir::State::Lists=$PWD/lists" -o "Dir::Cache=$PWD")
@@ -83,14 +84,19 @@ install_backstory() {
     python3 -m zipfile --extract "$scratch"/wheel/*.whl "$packages"
     rm -rf "$drive_c/backstory"
     mkdir "$drive_c/backstory"
-    git ls-files -z --cached --others --exclude-standard | tar -c --null --ignore-failed-read -T - | tar -x -C "$drive_c/backstory"
+    git ls-files -z --cached --others --exclude-standard | tar -c --null --ignore-failed-read -T - |
+        tar -x -C "$drive_c/backstory"
 }
 
 cd "$checkout"
-mkdir -p "$kept" "$scratch/temp"
+mkdir -p "$kept/git/bin" "$scratch/temp"
 install_wine
 [ -e "$python/python.exe" ] || install_python
-[ -e "$kept/git/bin/git.exe" ] || build_git
+if [ "${1:-}" = --no-git ]; then
+    shift
+elif [ ! -e "$kept/git/bin/git.exe" ]; then
+    build_git
+fi
 [ -e "$drive_c/windows/system32/bcryptprimitives.dll" ] || make_prefix
 ln -sfn "$scratch" "$kept/prefix/dosdevices/t:"
 install_backstory

@@ -7,6 +7,7 @@ IS_WINE = sys.platform == "win32" and hasattr(ctypes.windll.ntdll, "wine_get_ver
 
 # Each gap, and parts of the ids of the tests that meet it.
 GAPS = {
+    "runs out of descriptors, as it keeps one for each stat of a locked file": ["test_ten_servers_start_on_one"],
     "runs a git that was built without HTTP": ["test_a_password_reaches_the_git_server"],
     "cannot list a process's sockets": ["test_it_listens_only_on_this_machine"],
     "gives the caller's CPU time as another process's": ["test_a_file_that_would_exhaust_the_parser"],
