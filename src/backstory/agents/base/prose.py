@@ -27,7 +27,7 @@ ProseKind = Literal[
     "summary",  # of the conversation so far, written when it was compacted
 ]
 
-_HANDED_PLAN = "Implement the following plan:"  # a session that starts afresh from an approved plan
+_HANDED_PLAN = ("Implement the following plan:", "PLEASE IMPLEMENT THIS PLAN:")  # what a button sends on approval
 _AFTER_HANDED_PLAN = re.compile(r"\n+If you need specific details from before exiting plan mode")
 _PLAN_FEEDBACK = "User feedback on this plan:"
 _PLAN_IN_REPLY = re.compile(r"<proposed_plan>(.*?)(?:</proposed_plan>|\Z)", re.DOTALL)
@@ -56,10 +56,13 @@ _SUMMARY_CLOSING = re.compile(r"(?<!\n)\n+(?:If you need specific details from|P
 _NOT_SUMMARY = ("<", "!", "/", "[", "{", "Stop hook", "Message Type", "API Error")
 _SHORTEST_SUMMARY = 500  # other notes that open with plain words are errors and notices
 
+_PULL_REQUEST_TOOL = "create_pull_request"  # of GitHub's MCP server, after a prefix that differs by agent
 _PUBLISHES = re.compile(r"\bcommit\b|\b[pm]r (?:create|edit)\b")
 _COMMIT_OPTION = re.compile(r"-[a-z]*m|--message")
 _PULL_REQUEST_OPTION = re.compile(r"-[tbd]|--(?:title|body|description)")
 _LONG_TEXT = re.compile(r"\$\(cat <<[^\n]*\n(.*)\n\s*\w+\s*\)", re.DOTALL)
+_TITLE_ARGUMENT = re.compile(r"^title: (.+)", re.MULTILINE)
+_BODY_ARGUMENT = re.compile(r"^body: (.*?)(?=^[a-z_]+: \S+$|^title: |\Z)", re.DOTALL | re.MULTILINE)
 TRAILER = re.compile(r"(?m)^(?:[A-Z][a-z]+(?:-[A-Za-z]+)+: .*|[^\w\n]*Generated with .*)$")
 
 
@@ -116,7 +119,7 @@ def _in_prompt(entry: Entry, prompter: Speaker) -> Iterator[Prose]:
     if not entry.text.startswith(_HANDED_PLAN):
         yield _piece(entry, prompter, "prompt", entry.text)
         return
-    plan, _, feedback = entry.text.removeprefix(_HANDED_PLAN).partition(_PLAN_FEEDBACK)
+    plan, _, feedback = entry.text.partition(":")[2].partition(_PLAN_FEEDBACK)
     yield _piece(entry, "agent", "plan", _AFTER_HANDED_PLAN.split(plan)[0])
     yield _piece(entry, prompter, "feedback", feedback)
 
@@ -147,6 +150,14 @@ def _in_call(entry: Entry, call: Call, tools: ToolNames) -> Iterator[Prose]:
             yield replace(_piece(entry, "user", "answer", answer), question=question.strip(), option=option)
     elif _may_publish(call.command):
         yield from _in_command(entry, call.command)
+    elif call.name.endswith(_PULL_REQUEST_TOOL) and (title := _TITLE_ARGUMENT.search(entry.text)):
+        body = _BODY_ARGUMENT.search(entry.text)
+        yield _piece(entry, "agent", "pull_request", f"{title[1]}\n\n{TRAILER.sub('', body[1]) if body else ''}")
+
+
+def opens_pull_request(call: Call) -> bool:
+    """Whether a call's pull request is a new one, rather than one that it edits."""
+    return " create" in call.command or call.name.endswith(_PULL_REQUEST_TOOL)
 
 
 def _may_publish(command: str) -> bool:

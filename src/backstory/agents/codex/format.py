@@ -69,6 +69,8 @@ class Payload(Struct, gc=False):
     internal_chat_message_metadata_passthrough: Labels | None = None
     # event_msg and token_usage_record
     item: Item | None = None
+    changes: Any = None
+    success: bool | None = None
     info: TokenCount | None = None
     usage: Tokens | None = None
     response_id: str | None = None

@@ -12,7 +12,7 @@ from backstory.agents.base.reading import BAD_RECORD, Reading
 from backstory.agents.base.transcript import Transcript
 from backstory.agents.base.values import arguments, decode, inside_tag, milliseconds, text_at, text_of
 from backstory.agents.codex import calls
-from backstory.agents.codex.format import Payload, Record, Tokens
+from backstory.agents.codex.format import Item, Payload, Record, Tokens
 
 _INJECTED = (
     "# AGENTS.md instructions",
@@ -33,7 +33,7 @@ _NOTES = (
     "<goal_context>",
     "<codex_internal_context",
 )
-_IDE_CONTEXT = ("# Context from my IDE", "# Files mentioned by the user")
+_IDE_CONTEXT = ("# Context from my IDE", "# Files mentioned by the user", "## Code review guidelines:")
 _IDE_REQUEST = "## My request for Codex:"
 _CALLS = ("function_call", "custom_tool_call", "local_shell_call", "web_search_call", "tool_search_call")
 _IGNORED_RECORDS = ("compacted", "world_state", "inter_agent_communication_metadata")
@@ -60,6 +60,7 @@ class State(Struct):
     polls: dict[str, calls.Poll] = {}  # those not yet answered, by the id of the call
     tier: str = ""
     web_searches: int = 0  # since the last count of tokens
+    reviews_approvals: bool = False  # then each prompt is a copy of the parent's transcript, and each reply a verdict
 
 
 def read(reading: Reading) -> None:
@@ -139,6 +140,8 @@ class _Reader:
             head.parent, head.relation = parent or meta.forked_from_id or "", "child"
         elif meta.forked_from_id:
             head.parent, head.relation = meta.forked_from_id, "fork"
+        if text_at(meta.source, "subagent", "other") == "guardian":
+            state.reviews_approvals, head.title = True, "Automatic review of approvals"
         state.copy_ends_at, state.opened = meta.subagent_history_start_ordinal, time
         state.copying = state.copy_ends_at is not None or bool(meta.forked_from_id and not meta.history_base)
 
@@ -160,6 +163,9 @@ class _Reader:
                 self._spend(transcript, response, event.info.last_token_usage or _increase(before, total), time)
         elif event.type == "item_completed" and event.item:
             calls.record_item(transcript, event.item)
+        elif event.type == "patch_apply_end" and event.changes and not transcript.awaiting(event.call_id or ""):
+            status = "completed" if event.success else "failed"
+            calls.record_item(transcript, Item("FileChange", changes=event.changes, status=status))
         elif event.type == "thread_settings_applied" and event.thread_settings:
             state.tier = event.thread_settings.service_tier or ""
         elif event.type == "thread_name_updated":
@@ -185,7 +191,10 @@ class _Reader:
 
     def _item(self, transcript: Transcript, item: Payload, time: int) -> None:
         kind = item.type or ""
-        if kind == "message":
+        if kind == "message" and self.state.reviews_approvals:
+            if item.role == "assistant":
+                transcript.note(text_of(item.content), time)
+        elif kind == "message":
             if item.role == "assistant":
                 transcript.reply(text_of(item.content), time)
             elif item.role == "user":
@@ -234,9 +243,15 @@ def _user_message(transcript: Transcript, item: Payload, time: int) -> None:
         elif text.startswith("<environment_context>"):
             transcript.head.cwd = transcript.head.cwd or inside_tag(text, "cwd") or ""
         elif kind == "user.text" or (kind in (None, "unknown") and not text.startswith(_INJECTED)):
-            request = text.partition(_IDE_REQUEST)[2] if text.startswith(_IDE_CONTEXT) else ""
-            typed.append(request or text)
+            typed.append(_request_in(text) or text)
     transcript.prompt("\n".join(typed), time)
+
+
+def _request_in(text: str) -> str | None:
+    """The request, if Codex has wrapped it in text of its own."""
+    if text.startswith("<codex_delegation>"):
+        return inside_tag(text, "input")
+    return text.partition(_IDE_REQUEST)[2] if text.startswith(_IDE_CONTEXT) else None
 
 
 def _starts_turn(record: Record, payload: Payload) -> bool:
