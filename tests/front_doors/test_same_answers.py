@@ -16,7 +16,7 @@ from support.logs import ClaudeLog
 from support.mcp_client import McpClient
 from support.models import eventually
 from support.web_app import App
-from support.workbench import furnish
+from support.workbench import ago, furnish
 
 from backstory import Backstory
 
@@ -25,6 +25,8 @@ from backstory import Backstory
 def doors(home, cli, backstory):
     """The servers start outside the project, so each door has to find it by its name."""
     made = furnish(home)
+    for days in (1, 4):  # which other sessions there are depends on the day of the week
+        ClaudeLog(home, made.shop, start=ago(days=days)).prompt("Are coupons rounded? 中文笔记").reply("They are.")
     backstory.index()
     backstory.code.index(project=made.shop)
     with ExitStack() as running:

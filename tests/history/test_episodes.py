@@ -1,5 +1,6 @@
 """Episodes, and the titles, outlines and handoffs that are told from them."""
 
+import json
 import random
 from contextlib import closing
 from itertools import pairwise
@@ -298,3 +299,32 @@ def test_any_wording_gives_episodes_that_cover_the_session(backstory, home):
 def test_a_table_keeps_its_small_numbers_but_not_its_row_numbers():
     table = "| # | Case | Before | After |\n|---|---|---|---|\n| 1 | Slow gateway | 2 charges | 1 |"
     assert prose_lines(table) == ["- Slow gateway, 2 charges, 1"]
+
+
+@pytest.mark.parametrize("go_ahead", [f"PLEASE IMPLEMENT THIS PLAN:\n{PLAN}", "Implement the proposed plan."])
+def test_a_plan_its_revision_and_its_work_are_one_episode(backstory, cli, home, go_ahead):
+    proposed = f"<proposed_plan>\n{PLAN}\n2. Yen is not supported yet.\n</proposed_plan>"
+    log = CodexLog(home).prompt("Orders are slow when the bank is").reply(proposed)
+    log.prompt("Perform an adversarial review and present it anew").reply(proposed)
+    (planned,) = backstory.outline(log.id).episodes
+    assert (planned.result, [item.text for item in planned.open]) == (
+        None,
+        ["Planned, not begun: Cache exchange rates"],
+    )
+
+    work(log, go_ahead, "rates.py", "**Summary**\n\nRates are kept for an hour.\n\n**Why**\n\nThe bank is slow.")
+    log.prompt("Approve and merge this pull request with the rebase method").run("gh pr merge").reply("Merged.")
+
+    (done,) = cli.json("show", log.id, "--outline")["episodes"]
+    assert (done["goal"], done["outcome"]) == ("Cache exchange rates", "done")
+    assert done["result"]["text"] == "Rates are kept for an hour. The bank is slow."
+
+
+def test_a_pull_request_that_a_tool_opens(cli, home):
+    log = work(CodexLog(home), "Cache the exchange rates", "rates.py", "They are cached.")
+    given = {"head": "rates", "title": "Cache rates", "body": "Because the bank throttles us.", "draft": True}
+    opened = json.dumps({"url": "https://example.com/shop/pull/7", "api": "https://example.com/shop/pull/7"})
+    log._tool("function_call", {"name": "github_create_pull_request", "arguments": json.dumps(given)}, opened)
+
+    (pull,) = cli.json("show", log.id, "--outline")["episodes"][0]["pull_requests"]
+    assert (pull["url"], pull["title"]) == ("https://example.com/shop/pull/7", "Cache rates")

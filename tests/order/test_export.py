@@ -50,7 +50,7 @@ def tags(html):
 @pytest.fixture
 def log(home):
     made = ClaudeLog(home).prompt(f"Use {SECRET} to fix 登录").run(f"curl -H {SECRET}", f"ghp_\x1b[1m{SECRET[4:]}")
-    return made.edit("a.py", f"keep\nold {SECRET}", "keep\nnew").reply("It is **fixed**.")
+    return made.edit("a.py", f"keep\nold {SECRET}", "keep\nnew").reply("The login is **fixed**.")
 
 
 @pytest.mark.parametrize(("format", "suffix"), [("markdown", ".md"), ("json", ".json"), ("html", ".html")])
@@ -66,7 +66,7 @@ def test_exports_are_whole_masked_and_private(backstory, cli, log, format, suffi
 
 def test_each_format_shows_the_conversation(cli, log):
     messages = json.loads(cli.text("export", log.id, "-f", "json", "--no-tools", "-o", "-"))["messages"]
-    assert [(m["role"], m["text"]) for m in messages][1:] == [("assistant", "It is **fixed**.")]
+    assert [(m["role"], m["text"]) for m in messages][1:] == [("assistant", "The login is **fixed**.")]
     html = cli.text("export", log.id, "-f", "html", "-o", "-")
     assert "<strong>fixed</strong>" in html and " keep\n<del>-old [REDACTED]</del>\n<ins>+new</ins>" in html
 
@@ -116,7 +116,7 @@ def test_handoff(cli, home, log):
     for expected in ("# Handoff: Add retries", "$0.50", "- net.py", "no reply", "Now the backoff", log.id[:8]):
         assert expected in brief["text"]
     plain = cli.text("handoff", log.id, "--format", "plain")
-    assert "It is fixed." in plain and "\n#" not in plain and "retries" not in plain
+    assert "The login is fixed." in plain and "\n#" not in plain and "retries" not in plain
 
 
 @needs_links

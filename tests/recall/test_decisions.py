@@ -61,6 +61,8 @@ def test_what_the_user_lays_down(cli, log, kind, said):
     [
         "don't commit yet",
         "Don't push.",
+        "Find out how the bundler treats text files. Do not assume any details.",
+        "Add a status page that does not expose the database password.",
         "I told you that those two lines belonged to the export section.",
         "先做导出和导入两个阶段就好",
         "Review the parser. Do not modify any files.",
@@ -136,6 +138,24 @@ def test_feedback_on_a_plan_and_answers_to_questions(cli, log):
         ("decided", "Where should finished exports be stored? The user: “Object storage”"),
         ("rejected", "Shard the invoice table by year The user: “That's overkill.”"),
     ]
+
+
+def test_a_picked_option_falls_when_the_user_then_forbids_it(cli, log):
+    question = "How should callers choose the currency of an export?"
+    offered = [{"label": "New setting", "description": "Add `export-currency`, which defaults to euros."}]
+    answer = f'User has answered your questions: "{question}"="New setting". You can now go on.'
+    log.tool("AskUserQuestion", {"questions": [{"question": question, "options": offered}]}, answer).reply("Planned.")
+    log.prompt("Do not add a progress bar to the export").reply("Understood.")
+    assert len(listed(cli)) == 2
+
+    log.prompt("do not add export-currency as a setting since it has only one valid value").reply("Understood.")
+    assert [text[:21] for _, text in listed(cli)] == ["do not add export-cur", "Do not add a progress"]
+
+
+def test_trouble_with_running_a_check_is_no_rejection(cli, log):
+    log.prompt("Why is the export denied?")
+    log.reply("I tried to run the export policy test, but the package manager wanted a terminal, so it never started.")
+    assert listed(cli) == []
 
 
 def test_the_agent_s_conclusions_count_unless_their_work_was_undone(cli, log):

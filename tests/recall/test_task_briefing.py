@@ -157,3 +157,14 @@ def test_a_message_that_made_two_decisions_is_not_told_a_third_time(backstory, h
     said = "Let's go with the email address to find duplicate customers. From now on, never use floats for money."
     ClaudeLog(home, shop.root).prompt("Merge the duplicate customers").reply("How?").prompt(said).reply("Done.")
     assert brief(backstory, "find duplicate customers").partition("## Work")[0].count("email address") == 1
+
+
+def test_a_subagent_gives_its_findings_and_not_its_brief(backstory, home, shop):
+    log = tidy(ClaudeLog(home, shop.root)).prompt("Why do webhook retries stop?").reply("A helper looked into it.")
+    helper = ClaudeLog(home, shop.root, parent=log.id)
+    helper.prompt(
+        "Look into webhook retries. Do not edit anything, because the user only wants webhook retries explained."
+    )
+    helper.reply("Webhook retries cannot go beyond five, because the provider bans the sender after that.")
+    text = brief(backstory, "raise the number of webhook retries")
+    assert "provider bans" in text and "Do not edit" not in text and "Look into" not in text

@@ -65,6 +65,7 @@ FOR_NOW = _any(
 NOT_NOW = _any(
     r"\b(?:don't|do not|never) (?:\w+ (?:or|and) )?(?:change|modify|edit|touch|write|implement|fix|make|do|run|apply)"
     r" (?:anything|(?:any )?(?:code |file )?(?:files?|code|changes?|edits?))\b(?! (?:in|under|outside|inside)\b)",
+    r"\b(?:don't|do not) (?:assume|guess|speculate|make (?:any )?assumptions)\b",
     r"\b(?:don't|do not) (?:commit|push|merge|start|stop|ask)(?: (?:or|and) \w+)?(?: anything)?\W*$",
     r"不要(?:修?改|[动動]|[写寫])(?:任何)?(?:代[码碼]|程式|文件|[档檔]案)|不要(?:提交|推送)\W*$",
 )
@@ -93,6 +94,10 @@ REPLACES = _any(
     r"改用|改成|[换換]成|不再|[还還]是用|以[后後]|而不是",
 )
 WHAT_IS_REPLACED = _any(r"(?:instead of|rather than|, not|no longer|而不是|不再|不要|[别別]) ?([^,.;，。；]+)")
+WHAT_IS_FORBIDDEN = _any(
+    rf"{_OPENING}(?:don't|do not|let's not) \w+ (.+?)(?= (?:as|because|since|if|unless|in|to|for|on)\b|[,;]|\.?$)",
+    rf"{_CHINESE_CLAUSE}(?:不要|[别別])(?:加|用|做)([^，。；]+)",
+)
 NEGATES = _any(r"\b(?:never|not|don't|avoid|stop|no)\b|不|[别別]|禁")
 OBJECTS = _any(
     r"\b(?:i|we) (?:really |just )?(?:don't|do not) (?:really )?(?:like|trust|want (?:that|this|it|the))\b",
@@ -164,7 +169,8 @@ ABANDONS = _any(
     r"[试試][过過].*但|不[采採]用|(?:[还還]原|回[滚滾退]|[弃棄]用).*因[为為]",
 )
 LIMITS = _any(
-    r"\b(?:(?:doesn't|does not|(?:they|\w+s) do not) (?:support|allow|expose|permit)|only (?:supports|allows))\b",
+    r"(?<!that )\b(?:doesn't|does not|(?:they|\w+s) do not) (?:support|allow|expose|permit)\b",
+    r"(?<!that )\bonly (?:supports|allows)\b",
     r"\b(?:hard (?:limit|cap)|(?:limit|maximum|cap) (?:of|is)|allows at most|holds at most) (?:about )?~?\d",
     r"\b(?:rejects|cuts|kills|times out|breaks)\b.{0,50}\b(?:over|above|beyond|more than|larger than) ~?\d",
     r"\b(?:cannot|can't) (?!happen|be tested)\b.*\b(?:because|since)\b|\bsilently (?:ignores|truncates)\b",
@@ -199,4 +205,5 @@ UNSURE = _any(
 HOUSEKEEPING = _any(
     r"\b(?:untracked|uncommitted|unstaged|staged|committed|pushed|stash\w*|working tree|worktree|sandbox|your|you)\b",
     r"\b(?:lint\w*|no-verify|rebase\w*|finding|review\w*|this (?:pr|branch|commit|session|turn)|i (?:can't|cannot))\b",
+    r"\bi tried to (?:run|start|open|fetch|push|install)\b",
 )

@@ -31,10 +31,21 @@ def standing_among(newest_first: list[Decision], is_wanted: Callable[[Decision],
             for word in _subject(other.text):
                 by_word[word].append(len(later))
             later.append((other, _subject(other.text)))
+        if decision.option and any(_takes_back_pick(other, decision) for other, _ in later):
+            continue
         subject = _subject(decision.text)
         shared = Counter(chain.from_iterable(by_word[word] for word in subject))
         if not any(_overrides(*later[place], decision, count / len(subject), count) for place, count in shared.items()):
             yield decision
+
+
+def _takes_back_pick(later: Decision, picked: Decision) -> bool:
+    """Whether the user went on to forbid what the option that they had picked was going to do."""
+    if later.session != picked.session or later.speaker != "user" or cues.NEGATES.search(picked.option):
+        return False
+    forbidden = cues.WHAT_IS_FORBIDDEN.search(later.text)
+    words = subject_of(forbidden[1] or forbidden[2]) if forbidden else set()
+    return len(words) > 1 and words <= _subject(picked.option)
 
 
 def _overrides(later: Decision, subject: set[str], earlier: Decision, share: float, shared: int) -> bool:

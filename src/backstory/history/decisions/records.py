@@ -7,7 +7,7 @@ from msgspec import Struct
 from backstory.core.text import one_line, short_id
 
 # Raise it when the same session would be read differently. Stored decisions are then worked out again.
-VERSION = 3
+VERSION = 4
 
 Kind = Literal[
     "rule",  # what the user wants from now on, in their own words

@@ -3,7 +3,7 @@
 import re
 
 from backstory.agents.base.conventions import never_ran
-from backstory.agents.base.prose import Prose
+from backstory.agents.base.prose import Prose, opens_pull_request
 from backstory.agents.base.records import Call
 from backstory.core import shell
 from backstory.core.text import one_line
@@ -18,7 +18,7 @@ _COULD_NOT_START = re.compile(r"(?i)command not found|missing script|no such fil
 _COMMITTED = re.compile(r"(?m)^\[[^\]\n]{1,200} ([0-9a-f]{7,40})\] (.+)")
 _REFUSED_COMMIT = re.compile(r"(?m)^.*(?:failed to write commit|pre-commit (?:script|hook) failed|Aborting commit).*")
 _REFUSED_PUSH = re.compile(r"(?m)^.*(?:failed to push|ssh: connect to|Could not read from remote|unable to access).*")
-_PULL_REQUEST = re.compile(r"https://\S+/(?:pull|merge_requests)/\d+")
+_PULL_REQUEST = re.compile(r"https://[^\s\"]+/(?:pull|merge_requests)/\d+")
 _SHIPS = re.compile(r"\bgit\b[^|;&\n]{0,1000}\b(?:commit|push)\b|\b(?:pr|mr) create\b")
 
 
@@ -62,7 +62,7 @@ def refusal_in(call: Call, message: int) -> Claim | None:
 
 
 def pull_requests_in(call: Call, prose: list[Prose]) -> list[PullRequest]:
-    stated = [piece for piece in prose if piece.kind == "pull_request" and " create" in call.command]
+    stated = [piece for piece in prose if piece.kind == "pull_request" and opens_pull_request(call)]
     addresses = _PULL_REQUEST.findall(call.output)[-len(stated) :] if stated else []
     return [
         PullRequest(_line(address), _line(piece.text.partition("\n")[0]), piece.message)

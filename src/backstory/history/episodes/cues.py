@@ -34,12 +34,12 @@ else everything exactly exit fine first get go going good got great hello hey hi
 lgtm like ll look looks lot makes make maybe more need needs next nice no nope not now off ok okay one option out over
 perfect please pls plz proceed quit re really right same see sense sounds start stuff sure take thank thanks thing
 things think thx too try up use ve want way well works yea yeah yep yes yet yup carry pick left retry ones still"""
-_ROUTINE = """finalize verify add address amend apply auto branch branches build change changes check checkout checks
-ci clean cleanup code comment comments commit commits committed conflict conflicts create current diff draft execute
-feedback fix fixes fmt force format formatting git gh implement implementation issue issues latest lint linter linting
-main master meaningful merge merged message new open origin plan pr prs pull push pushed quick rebase remote repo
-request rerun resolve review run separate ship simplify split squash stage staged state status step steps task tasks
-test tests typecheck update work"""
+_ROUTINE = """finalize verify add address amend apply approve auto branch branches build change changes check checkout
+checks ci clean cleanup code comment comments commit commits committed conflict conflicts create current diff draft
+execute feedback fix fixes fmt force format formatting git gh implement implementation issue issues latest lint linter
+linting main mainline master meaningful merge merged message new open origin plan proposed pr prs pull push pushed quick
+rebase remote repo request rerun resolve review run separate ship simplify split squash stage staged state status step
+steps task tasks test tests typecheck update work"""
 NO_TOPIC = frozenset([*STOP_WORDS, *_FILLER.split(), *_ROUTINE.split()])
 NO_TOPIC_IN_CHINESE = _any(
     "继续|可以|没问题|谢+|同意|确认|开始|执行|提交|推送|合并|分支|格式化|测试|代码|程式码|修改|改动|变更|修[复正]|检查",
@@ -101,6 +101,7 @@ INSTRUCTS = _any(
 OPENS_WITH_CHORE = _any(
     r"(?:git|gh) |(?:commit|push|pull|rebase|amend|squash)\b(?! (?:hook|notif|request|message))",
     r"(?:create|open|make|raise|do) (?:a|the) (?:new |draft )?(?:pr|pull request|commit)\b",
+    r"(?:approve and )?merge (?:it|th\w+ (?:pr|pull request|branch))\b",
     r"(?:fix|resolve) (?:the )?(?:merge )?conflicts?\b|merge (?:in )?(?:main|master)\b",
     r"提交(?:一下|代|并|到)|推送到",
 )

@@ -52,6 +52,8 @@ def _begins_work(turn: Turn, before: list[Turn]) -> bool:
         return False
     if all(earlier.request.kind == "chore" for earlier in before) and not changed:
         return False
+    if _takes_up_plan(turn, previous):
+        return False
     if request.is_plan or (previous.ended and turn.started - previous.ended > _LONG_PAUSE and request.kind == "work"):
         return True
     if previous.is_interrupted or is_cut_short(previous):  # the user stepped in
@@ -69,6 +71,16 @@ def _begins_work(turn: Turn, before: list[Turn]) -> bool:
     if is_same_files and request.is_clear and request.is_instruction:
         return previous.is_shipped or not is_same_subject
     return not is_same_files
+
+
+def _takes_up_plan(turn: Turn, previous: Turn) -> bool:
+    """Whether it revises, or starts on, the plan with which the turn before ended."""
+    plan, request = previous.plan, turn.request
+    if not plan or previous.is_plan_begun:
+        return False
+    if restated := request if request.is_plan else turn.plan:
+        return restated.goal == plan.goal
+    return bool(turn.files) and not request.is_clear
 
 
 def _answers(request: Request, previous: Turn) -> bool:

@@ -131,7 +131,8 @@ def _stated(turns: list[Turn]) -> list[Claim]:
     for at, turn in reversed(list(enumerate(turns))):
         later, items = turns[at + 1 :], []
         # What an agent says in discussion is only a part of its proposal, unless that is where the session ends.
-        if turn.report and not turn.is_reverted and (turn.edits or turn.commits or turn.restores or _are_chores(later)):
+        is_settled = turn.edits or turn.commits or turn.restores or _are_chores(later)
+        if turn.report and is_settled and not (turn.is_reverted or turn.reports_plan):
             standing = [end for end in loose_ends(turn.report.text) if _still_holds(end, turn, later)]
             items += [Claim(end.text, turn.report.message) for end in standing]
         if not (turn.request.is_plan or turn.request.is_question or turn.request.is_pasted):

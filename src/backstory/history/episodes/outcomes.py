@@ -43,6 +43,8 @@ def _accounts(turns: list[Turn]) -> list[tuple[Turn, Claim]]:
 
 def _account(turn: Turn, *, is_last: bool) -> Claim | None:
     """What the agent reported or, if the last turn has no report, said last in mid-work."""
+    if turn.reports_plan:
+        return None
     said = turn.remark if is_last else None
     if turn.report and not only_waits(turn.report):
         said = turn.report

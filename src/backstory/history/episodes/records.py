@@ -8,7 +8,7 @@ from msgspec import Struct
 from backstory.core.text import one_line
 
 # Raise it when the same session would be told differently. Stored episodes are then worked out again.
-VERSION = 3
+VERSION = 4
 
 # How an item of `Episode.open` begins when it is a plan.
 UNBEGUN_PLAN = "Planned, not begun: "

@@ -51,6 +51,11 @@ class Turn(Struct, kw_only=True):
     undone: Claim | None = None  # the later prompt that had its work, or some of it, taken back
     is_reverted: bool = False  # all of it was
 
+    @property
+    def reports_plan(self) -> bool:
+        """Whether its report is a plan, which tells what should be and not what is."""
+        return self.plan is not None and self.report is not None and self.plan.message == self.report.message
+
 
 def read_turns(entries: Iterable[Entry], tools: ToolNames, in_project: InProject) -> tuple[list[Turn], list[Claim]]:
     """The turns, and the steps that the agent's to-do list still holds at the end."""
@@ -135,13 +140,13 @@ def _add_call(turn: Turn, call: Call, message: int, prose: list[Prose], in_proje
         if path := in_project(edit.moved_to or edit.path):
             turn.files[path] += 1
             turn.is_plan_begun, turn.is_shipped = True, False
+    turn.pull_requests += pull_requests_in(call, prose)
     if call.command:
         if check := check_run_by(call, message):
             turn.checks.append(check)
         if commits := commits_in(call, prose):
             turn.commits += commits
             turn.is_plan_begun = True
-        turn.pull_requests += pull_requests_in(call, prose)
         if call.ok is not False and ships(call):
             turn.is_shipped, turn.not_shipped = True, None
         turn.not_shipped = refusal_in(call, message) or turn.not_shipped

@@ -15,6 +15,7 @@ _READ_CHARS = 20_000  # far more than is ever quoted, so a secret that this cuts
 
 _CODE_BLOCK = lazy_pattern(r"```.*?(?:```|\Z)", re.DOTALL)
 _BEFORE_CODE = lazy_pattern(r"[:：](?=\s*```)")  # without the code, the colon would lead to the next sentence
+_BOLD_HEADING = lazy_pattern(r"(?m)^\*\*((?:[A-Za-z]+ ){0,2}[A-Za-z]+)\*\* *$")
 _LINK = lazy_pattern(r"!?\[([^\]\n]{1,200})\]\([^)\n]{1,400}\)")
 _MARKUP = lazy_pattern(
     r"(?i)\*\*|\[image(?: ?#?\d+|:[^\]\n]*)?\]|</?(?:image|proposed_plan)\b[^>\n]*>|\\$|^::[\w-]+\{.*"
@@ -68,7 +69,7 @@ def joined(parts: list[str], limit: int) -> str:
 
 def gist(reply: str, limit: int) -> str:
     """A reply's conclusion, or else what it says first, without headings, stock phrases and offers."""
-    lines = prose_lines(_BEFORE_CODE.sub(" […].", reply))
+    lines = prose_lines(_BOLD_HEADING.sub(r"# \1", _BEFORE_CODE.sub(" […].", reply)))
     start = next((at for at, line in enumerate(lines[:-1]) if cues.CONCLUSION.fullmatch(line)), 0)
     body = [line for line in lines[start:] if not line.startswith("#")] or lines
     said = [sentence for line in body for sentence in sentences(line)][:40]

@@ -104,7 +104,8 @@ def choose_for_task(home: Home, task: str, filters: SessionFilter) -> Choice:
 def _work(session: Session, episodes: list[Episode], passages: list[Weighed], evidence: Evidence) -> Iterator[Work]:
     for episode in episodes:
         topics = [each.topic for each in passages if _lies_in(episode, each)]
-        if topics and not is_routine(episode.goal):
+        only_helped = session.relation == "child" and not episode.files
+        if topics and not (only_helped or is_routine(episode.goal)):
             yield Work(session, episode, max(topics) + evidence.share_of_vocabulary(episode.goal))
 
 

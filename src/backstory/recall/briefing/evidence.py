@@ -132,7 +132,7 @@ def _weigh(
         in_session = list(found)
         strength = _SESSION * strengths.get(session, 0) / strongest
         for match, nearby in zip(in_session, _faded([match.score / best for match in in_session]), strict=True):
-            if not match.passage.is_narration:
+            if not (match.passage.is_narration or _is_brief(match.passage)):
                 weighed.append(Weighed(match, _OWN * match.score / best + _NEARBY * nearby + strength, 0))
     shared = {text: sum(vocabulary[word] for word in held & vocabulary.keys()) for text, held in words.items()}
     most_shared = max(shared.values(), default=0) or 1
@@ -143,6 +143,11 @@ def _weigh(
     for each in kept:
         each.worth = each.topic + decisiveness(each.match.passage.text) + _authority(each.match.passage)
     return sorted(kept, key=attrgetter("worth"), reverse=True)
+
+
+def _is_brief(passage: Passage) -> bool:
+    """Whether it is from the task that an agent gave a subagent, which only retells the parent's conversation."""
+    return passage.prose.kind == "prompt" and passage.prose.speaker == "agent"
 
 
 def _authority(passage: Passage) -> float:

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from backstory.core.text import estimate_tokens, one_line
 from backstory.core.times import ago
+from backstory.history.episodes.records import Episode
 from backstory.history.episodes.wording import share_in, topic_words
 from backstory.history.sessions import Session
 from backstory.recall.briefing.parts import Budget
@@ -23,13 +24,8 @@ _WORK_SHARE = 0.1  # of the room, kept from the facts
 _FILES_NAMED = 4
 _OPEN_NAMED = 2
 _WRITING_SECONDS = 60  # a session's last edit may reach the disk after its last message
-OUTCOMES = {
-    "done": "Done",
-    "failed": "Failed",
-    "reverted": "Reverted",
-    "interrupted": "Unfinished",
-    "unknown": "Asked",
-}
+_MODIFIED = " (modified since)"
+_OUTCOMES = {"done": "Done", "failed": "Failed", "reverted": "Reverted", "interrupted": "Unfinished"}
 
 
 def add_choice(budget: Budget, choice: Choice, folder: str) -> list[str]:
@@ -85,7 +81,7 @@ def _add_work(budget: Budget, work: list[Work], facts: list[Fact], folder: str) 
 
 def _told_work(work: Work, facts: list[Fact], folder: str, in_full: bool) -> str:
     session, episode = work.session, work.episode
-    lines = [f"- [{session.short_id} #{episode.first}] {OUTCOMES[episode.outcome]}: {episode.goal}"]
+    lines = [f"- [{session.short_id} #{episode.first}] {told_outcome(episode)}: {episode.goal}"]
     is_standing = episode.outcome != "reverted"
     if episode.undone and _is_new(episode.undone.text, facts):
         lines.append(f"The user took work back (#{episode.undone.message}): {one_line(episode.undone.text, 200)}")
@@ -98,14 +94,25 @@ def _told_work(work: Work, facts: list[Fact], folder: str, in_full: bool) -> str
     return "\n  ".join(lines)
 
 
+def told_outcome(episode: Episode) -> str:
+    if episode.outcome != "unknown":
+        return _OUTCOMES[episode.outcome]
+    if episode.files:
+        return "Worked on"
+    return "Only planned" if episode.is_planned else "Asked"
+
+
 def _is_new(text: str, facts: list[Fact]) -> bool:
     words = topic_words(text)
     return all(share_in(words, topic_words(fact.text)) < 0.9 for fact in facts)
 
 
 def told_files(session: Session, files: list[str], folder: str, count: int) -> str:
-    named = [one_line(path, 120) + _since(os.path.join(folder, path), session) for path in files[:count]]
+    remarks = {one_line(path, 120): _since(os.path.join(folder, path), session) for path in files[:count]}
     more = f" and {len(files) - count} more" if len(files) > count else ""
+    if len(remarks) > 1 and set(remarks.values()) == {_MODIFIED}:
+        return f"Changed: {', '.join(remarks)} (each modified since){more}"
+    named = [path + remark for path, remark in remarks.items()]
     return f"Changed: {', '.join(named)}{more}"
 
 
@@ -115,4 +122,4 @@ def _since(path: str, session: Session) -> str:
         is_newer = os.path.getmtime(path) > session.ended.timestamp() + _WRITING_SECONDS
     except OSError:
         return " (gone since)"
-    return " (modified since)" if is_newer else ""
+    return _MODIFIED if is_newer else ""

@@ -19,7 +19,7 @@ from backstory.history.filters import SessionFilter
 from backstory.history.quality import work_score
 from backstory.history.sessions import Session, list_sessions
 from backstory.history.store import reader
-from backstory.recall.briefing.for_task import OUTCOMES, told_files
+from backstory.recall.briefing.for_task import told_files, told_outcome
 from backstory.recall.briefing.parts import Budget
 
 Order = Literal["recency", "score"]
@@ -166,7 +166,7 @@ def _told_work(goals: list[Goal], details: list[list[str]]) -> str:
 
 def _standing(episode: Episode) -> str:
     if episode.outcome != "done":
-        return "Worked on" if episode.outcome == "unknown" and episode.files else OUTCOMES[episode.outcome]
+        return told_outcome(episode)
     if episode.undone:
         return "Partly taken back"
     if episode.pull_requests:

@@ -24,7 +24,8 @@ _NARRATION = re.compile(
 # How the work itself goes. Its causes and troubles are not those of the code.
 _ABOUT_THE_WORK = re.compile(
     r"(?i)\bI(?:[’']ll| will|[’']m| am| need| did)?(?: not| to| also| now| just)* (?:re-?)?(?:inspect|check|read|look"
-    r"|run|verif|wait|search|review|trac|one more)|\b(?:unrelated|pre-existing)\b.{0,40}\b(?:test|failure|error)s?\b"
+    r"|r[au]n|scan|verif|wait|search|review|trac|one more)|^not done:"
+    r"|\b(?:unrelated|pre-existing)\b.{0,40}\b(?:test|failure|error)s?\b"
     r"|\b(?:patch|edit|replace_all)\W* (?:did ?n.t|failed)|\b\d+(?:/\d+)? (?:tests? )?pass(?:ing|ed)?\b"
     r"|--no-verify|false positive|\bpre-existing (?:\w+ )?(?:issue|problem)|既有[问問][题題]"
 )
