@@ -3,9 +3,11 @@
 import json
 import os
 import shutil
+import sqlite3
 import subprocess
 import sys
 import time
+from contextlib import closing
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
@@ -330,8 +332,11 @@ def test_an_import_outlives_a_kill(cli, home, shop, origin, install, tmp_path):
     assert len(written({"id": copy, "source": "opencode", "cwd": str(shop)})) == 4
 
 
-@pytest.mark.skipif(sys.platform == "win32", reason="a launcher there ends with its child")
-def test_an_import_that_is_killed_too_has_the_latest_turn(home, shop, origin, install, tmp_path, cli):
+@pytest.fixture
+def half_copy(home, origin, install, tmp_path):
+    """What is left in OpenCode when `resume` and its import are both killed."""
+    if sys.platform == "win32":
+        pytest.skip("a launcher there ends with its child")
     origin.prompt("Now the last step.").reply("It is under way.")
     install("opencode", pause_after=3)
     command = [sys.executable, "-m", "backstory", "resume", "--in", "opencode"]
@@ -340,9 +345,31 @@ def test_an_import_that_is_killed_too_has_the_latest_turn(home, shop, origin, in
         importers = psutil.Process(process.pid).children(recursive=True)
         for victim in (process, *importers):
             victim.kill()
-    (copy,) = ids(cli.json("sessions", "--all", "--source", "opencode"))
-    entries = written({"id": copy, "source": "opencode", "cwd": str(shop)})
-    assert "It is under way." in str(entries[-1])
+    install("opencode")
+    [(session,)] = in_opencode(home, "SELECT id FROM session")
+    return session
+
+
+def in_opencode(home, sql, *values):
+    with closing(sqlite3.connect(home / ".local/share/opencode/opencode.db", isolation_level=None)) as db:
+        return db.execute(sql, values).fetchall()
+
+
+def test_a_half_copy_has_the_latest_turn_and_is_replaced_by_a_rerun(half_copy, home, origin, cli):
+    assert "It is under way." in str(in_opencode(home, "SELECT data FROM part ORDER BY id")[-1])
+    assert ids(cli.json("sessions", "--all")) == [origin.id]
+    copies = [cli.json("resume", "--in", "opencode") for _ in range(2)]
+    assert sorted(in_opencode(home, "SELECT id FROM session")) == sorted((copy["id"],) for copy in copies)
+    assert len(written(copies[0])) == 6
+
+
+def test_a_half_copy_that_the_user_went_on_with_is_kept(half_copy, home, cli):
+    later = int(time.time() + 1) * 1000
+    sql = "INSERT INTO message VALUES ('msg_z', ?, ?, ?, ?)"
+    in_opencode(home, sql, half_copy, later, later, '{"role": "user"}')
+    cli.json("resume", "--in", "opencode")
+    assert half_copy in ids(cli.json("sessions", "--all"))
+    assert (half_copy,) in in_opencode(home, "SELECT id FROM session")
 
 
 def wait_for(path: Path):

@@ -2,7 +2,9 @@
 
 import json
 import re
+import sqlite3
 import subprocess
+from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -133,6 +135,18 @@ def test_opencode_sorts_the_turns_that_it_is_given_newest_first(box, host, produ
     copy = product("resume", "--in", "opencode")
     exported = json.loads(box.run(["opencode", "export", copy["id"]], quiet=True).stdout)
     assert re.findall(r"step-(\d)", json.dumps(exported["messages"])) == list("012345")
+
+
+def test_opencode_loses_the_half_of_an_import_when_it_is_run_again(box, host, product):
+    host("opencode")
+    ClaudeLog(HOME, PROJECT).prompt("Ask step-0.").reply("Answer step-1.").prompt("Ask step-2.").reply("Done.")
+    whole, half = (product("resume", "--in", "opencode")["id"] for _ in range(2))
+    with closing(sqlite3.connect(HOME / ".local/share/opencode/opencode.db", isolation_level=None)) as db:
+        [(last,)] = db.execute("SELECT id FROM part WHERE session_id = ? ORDER BY rowid DESC LIMIT 1", (half,))
+        db.execute("DELETE FROM part WHERE id = ?", (last,))
+    again = product("resume", "--in", "opencode")["id"]
+    listed = own_list(box, "opencode")
+    assert whole in listed and again in listed and half not in listed
 
 
 def test_codex_takes_a_copy_that_names_no_provider(box, host, product):

@@ -50,6 +50,10 @@ class OpenCode(Agent):
             for log in logs_below(os.path.join(storage, "session"), storage, ".json", 1, ("message", "part", "share")):
                 yield log.along_with(os.path.join(storage, "message", os.path.basename(log.path)[:-5]))
 
+    def databases(self, machine: Machine) -> list[str]:
+        logs = (log for root in self.roots(machine) for log in self.logs(str(root), machine))
+        return [log.path for log in logs if log.path.endswith(".db")]
+
     def resume(self, session_id: str, log_path: str) -> list[str]:
         return ["opencode", "--session", session_id]
 

@@ -1,16 +1,19 @@
 """A new session for OpenCode, through `opencode import`. Its database is never written by us."""
 
-import secrets
 import tempfile
 from collections.abc import Iterator
 from contextlib import suppress
-from itertools import count
 from pathlib import Path
 
+import apsw
 import msgspec
 
 from backstory.agents.base.carrying.writing import FOR_ANY_MODEL, Copy, NotSafe, Written, output_of
+from backstory.agents.base.sqlite import read_only
 from backstory.agents.base.values import Json, decode, dig, json_file, objects, text_at
+from backstory.agents.opencode import AGENT
+from backstory.agents.opencode.copies import is_half_copy, message_ids, session_id
+from backstory.core.database import rows
 
 PROGRAM = "opencode"
 VERSIONS = (1, 19), (2, 0)
@@ -21,7 +24,7 @@ _NO_TOKENS = {"input": 0, "output": 0, "reasoning": 0, "cache": {"read": 0, "wri
 
 
 def write(copy: Copy) -> Written:
-    session = _id("ses", ~(copy.time << 12))  # the newest sorts first
+    session = session_id(copy.time)
     info = {
         "id": session,
         "slug": "carried-over",
@@ -41,6 +44,9 @@ def write(copy: Copy) -> Written:
             with suppress(NotSafe):  # it imports row by row
                 output_of(PROGRAM, "session", "delete", session, folder=copy.folder)
             raise
+    with suppress(NotSafe, OSError, apsw.Error):  # the new session is whole in any case
+        for earlier in _half_copies(copy):
+            output_of(PROGRAM, "session", "delete", earlier, folder=copy.folder)
     return Written(session)
 
 
@@ -49,10 +55,9 @@ def start(prompt: str) -> list[str]:
 
 
 def _messages(copy: Copy, session: str, model: Json) -> Iterator[Json]:
-    order = count(copy.time << 12)
     prompt = ""
-    for role, text in copy.messages():
-        message = _id("msg", next(order))
+    for number, (role, text) in enumerate(copy.messages()):
+        message, part_id = message_ids(copy.time, number)
         info: Json = {"id": message, "sessionID": session, "role": role, "agent": _AGENT}
         if role == "user":
             info |= {"time": {"created": copy.time}, "model": model}
@@ -61,7 +66,7 @@ def _messages(copy: Copy, session: str, model: Json) -> Iterator[Json]:
             info |= {"time": {"created": copy.time, "completed": copy.time}, **model, "parentID": prompt}
             info |= {"mode": _AGENT, "path": {"cwd": copy.folder, "root": copy.folder}}
             info |= {"cost": 0, "tokens": _NO_TOKENS, "finish": "stop"}
-        part = {"id": _id("prt", next(order)), "sessionID": session, "messageID": message, "type": "text", "text": text}
+        part = {"id": part_id, "sessionID": session, "messageID": message, "type": "text", "text": text}
         yield {"info": info, "parts": [part]}
 
 
@@ -73,9 +78,14 @@ def _most_needed_first(messages: list[Json]) -> list[Json]:
     return [messages[0], *reversed(messages[1:])]
 
 
-def _id(prefix: str, order: int) -> str:
-    """Ids sort by their first twelve digits: the time and a counter."""
-    return f"{prefix}_{order % (1 << 48):012x}{secrets.token_hex(7)}"
+def _half_copies(copy: Copy) -> list[str]:
+    """The sessions that killed imports of the same conversation have left."""
+    sql = "SELECT id, title, time_created FROM session WHERE title = ? AND time_created <= ?"
+    found = []
+    for path in AGENT.databases(copy.machine):
+        with read_only(path) as db:
+            found += [session[0] for session in rows(db, sql, copy.title, copy.time) if is_half_copy(db, *session)]
+    return found
 
 
 def _model(copy: Copy) -> Json:

@@ -90,13 +90,12 @@ def clean_up(run: Run) -> None:
 
 def _leftovers(run: Run) -> list[tuple[str, str]]:
     """The id and folder of each session that a run left. It may have ended before it named its fork."""
-    machine, found = Machine.here(), []
-    for log in (log for root in AGENT.roots(machine) for log in AGENT.logs(str(root), machine)):
-        if log.path.endswith(".db"):
-            with read_only(log.path) as db:
-                sql = "SELECT id, directory, title, time_created FROM session WHERE time_created >= ?"
-                recent = rows(db, sql, run.record.started) if columns(db, "session") else []
-                found += [(session[0], session[1]) for session in recent if _is_ours(run, db, *session)]
+    sql = "SELECT id, directory, title, time_created FROM session WHERE time_created >= ?"
+    found = []
+    for path in AGENT.databases(Machine.here()):
+        with read_only(path) as db:
+            recent = rows(db, sql, run.record.started) if columns(db, "session") else []
+            found += [(session[0], session[1]) for session in recent if _is_ours(run, db, *session)]
     return found
 
 

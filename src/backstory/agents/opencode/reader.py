@@ -11,6 +11,7 @@ from backstory.agents.base.reading import Reading
 from backstory.agents.base.sqlite import Detail, columns, fingerprints, named_rows, read_only
 from backstory.agents.base.transcript import Transcript
 from backstory.agents.base.values import Json, decode, milliseconds, number, objects, text_of
+from backstory.agents.opencode.copies import is_half_copy
 from backstory.agents.opencode.messages import add_message, describe_session
 from backstory.core.database import Database, rows
 
@@ -35,7 +36,11 @@ def read(reading: Reading) -> None:
         tables = [detail.table for detail in _DETAILS if columns(db, detail.table)]
         for session_id in reading.changed(lambda: fingerprints(reading, db, marks, _DETAILS)):
             with reading.record():
-                transcript, session = reading.transcript(session_id), sessions[session_id]
+                session = sessions[session_id]
+                title, created = text_of(session.get("title")), number(session.get("time_created"))
+                if "part" in tables and is_half_copy(db, session_id, title, created):
+                    continue  # or `resume` would offer it; the next copy replaces it
+                transcript = reading.transcript(session_id)
                 describe_session(transcript, session)
                 version = text_of(session.get("version"))
                 if "session_message" in tables:
