@@ -1,16 +1,31 @@
 """A repository's Entire checkpoints."""
 
 import json
+import os
+import random
 import shutil
+import subprocess
+from functools import reduce
+from operator import getitem
+from pathlib import Path
 
 import pytest
 from support.agent_logs import FORMATS
 from support.agent_logs.script import conversation
 from support.logs import ClaudeLog
 from support.projects import git, repository
+from support.spoiling import JUNK, places
 
 BRANCH = "entire/checkpoints/v1"
 TOTAL = "def total(a, b):\n    return a * b\n"
+AGENTS = {
+    "codex": "Codex",
+    "gemini-cli": "Gemini CLI",
+    "copilot": "Copilot CLI",
+    "cursor-transcript": "Cursor",
+    "droid": "Factory AI Droid",
+    "pi": "Pi",
+}
 TEAMMATE = "Teammate <teammate@example.com>"
 
 
@@ -192,17 +207,7 @@ def test_checkpoints_that_cannot_be_read_are_named(team, cli):
     assert all(cause in reasons for cause in ("metadata.json", "Jotter", "no messages"))
 
 
-@pytest.mark.parametrize(
-    ("form", "agent"),
-    [
-        ("codex", "Codex"),
-        ("gemini-cli", "Gemini CLI"),
-        ("copilot", "Copilot CLI"),
-        ("cursor-transcript", "Cursor"),
-        ("droid", "Factory AI Droid"),
-        ("pi", "Pi"),
-    ],
-)
+@pytest.mark.parametrize(("form", "agent"), AGENTS.items())
 def test_each_agents_log_goes_through_its_reader(form, agent, team, cli):
     log = FORMATS[form].write(team.elsewhere, conversation(cwd=FORMATS[form].cwd))
     team.checkpoint("session-1", log.read_bytes(), agent=agent)
@@ -228,3 +233,66 @@ def test_a_handoff_says_that_the_session_is_a_teammates(team, cli):
     team.checkpoint(log.id, log.path.read_bytes())
     cli.text("import", ".")
     assert f"Written by: {sessions(cli)[log.id]['author']}, not by this user" in cli.text("handoff", log.id)
+
+
+SEEDS = int(os.environ.get("PYTEST_CHECKPOINT_SEEDS", "2"))
+ODD_TEXT = ["..", "../..", "/", "C:", "\\\\", "~", "a\nb", "\ud800", "é" * 5000, "/a/" * 3000, "con", "a."]
+ODD_FILES = [b"", b"\xff\xfe", b"null", b'{"messages": 1}', b'{"messages": []}', b'{"a":' + b"[" * 100_000]
+ODD_NAMES = ["metadata.json/x", "full.jsonl/x", "full.jsonl.001", "full.jsonl.٣", "٣/full.jsonl", "a b/full.jsonl"]
+ODD_PEOPLE = [b"Te\xe9m <t@example.com>", b"<>", b"\x1b[2J\r\t <t@example.com>"]
+
+
+def spoilt(chance, content):
+    """A JSON or JSON Lines file that is cut short, replaced, or has junk for one value wherever that stands."""
+    if chance.random() < 0.25:
+        return chance.choice([content[: chance.randrange(len(content))], chance.choice(ODD_FILES)])
+    try:
+        records = [json.loads(content)]
+    except ValueError:
+        records = [json.loads(line) for line in content.splitlines()]
+    ways, junk = [way for way in places(records) if way], chance.choice([*JUNK, *ODD_TEXT])
+    key = chance.choice(ways)[-1]
+    for *above, last in reversed([way for way in ways if way[-1] == key]):
+        reduce(getitem, above, records)[last] = junk
+    return "\n".join(map(json.dumps, records)).encode()
+
+
+def commit_of(name, files, author=b"Teammate <t@example.com>"):
+    """A checkpoint as `git fast-import` reads it, which takes what no file system would."""
+    subject = f"Checkpoint: {name}".encode()
+    lines = [f"commit refs/heads/{BRANCH}".encode(), b"committer %b 1767225600 +0000" % author]
+    lines += [b"data %d" % len(subject), subject]
+    for path, content in files.items():
+        lines += [f"M 644 inline {name[:2]}/{name[2:]}/0/{path}".encode(), b"data %d" % len(content), content]
+    return b"\n".join([*lines, b""])
+
+
+@pytest.mark.parametrize("seed", range(SEEDS))
+def test_damaged_checkpoints_cost_only_themselves(seed, team, cli):
+    def files(session, agent, log):
+        metadata = {"session_id": session, "agent": agent, "branch": "main", "files_touched": ["price.py"]}
+        return {"metadata.json": json.dumps(metadata).encode(), "full.jsonl": log}
+
+    chance, sound = random.Random(seed), team.session()
+    agents = {"claude-code": "Claude Code", **AGENTS}
+    logs = {form: FORMATS[form].write(team.elsewhere, conversation(cwd=FORMATS[form].cwd)) for form in agents}
+    commits = [commit_of("ab0000000000", files(sound.id, "Claude Code", sound.path.read_bytes()))]
+    commits += [commit_of(f"ef{n:010x}", {"metadata.json": odd, "full.jsonl": odd}) for n, odd in enumerate(ODD_FILES)]
+    for number in range(60):
+        form = chance.choice(list(agents))
+        damaged = files(f"session-{number}", agents[form], logs[form].read_bytes())
+        victim = chance.choice(["metadata.json", "full.jsonl", "full.jsonl"])
+        damaged[victim] = spoilt(chance, damaged[victim])
+        if chance.random() < 0.15:
+            damaged[chance.choice(ODD_NAMES)] = chance.choice(ODD_FILES)
+        commits.append(commit_of(f"cd{number:010x}", damaged, chance.choice(ODD_PEOPLE)))
+    subprocess.run(["git", "fast-import", "--quiet"], cwd=team.clone, input=b"".join(commits), check=True)
+
+    report = cli.json("import", ".")
+    assert report["added"] > 1 and report["skipped"]
+    assert "invoices need a price" in cli.text("show", sound.id)
+    for session in sessions(cli).values():
+        assert not session["own"] and Path(session["cwd"]).is_relative_to(team.clone)
+        assert ".." not in Path(session["cwd"]).parts and "\x1b" not in (session["author"] or "")
+    assert cli.json("costs")["total"]["output_tokens"] == 0
+    assert cli.json("import", ".")["added"] == 0

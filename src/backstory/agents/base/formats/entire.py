@@ -132,7 +132,7 @@ def _fill_in(repository: str, checkpoints: list[Checkpoint]) -> None:
     sizes = {blob: int(size) for blob, size in re.findall(r"(?m)^(\w+) blob (\d+)$", listed)}
     names = [f"{checkpoint.commit}:{checkpoint.folder}metadata.json" for checkpoint in checkpoints]
     for checkpoint, content in zip(checkpoints, _contents(repository, names), strict=True):
-        with suppress(ValueError, KeyError):
+        with suppress(ValueError, KeyError, RecursionError):
             checkpoint.metadata = msgspec.json.decode(content, type=Metadata)
             checkpoint.size = sum(sizes[blob] for blob in checkpoint.blobs.values())
 
