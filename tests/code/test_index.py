@@ -42,6 +42,20 @@ def test_what_is_left_out_is_counted(tree, write_settings):
     assert left_out == dict.fromkeys(["too large", "binary", "minified", "generated", "other kind of file"], 1)
 
 
+@pytest.mark.parametrize("folder", ["", "app/"])
+@pytest.mark.parametrize("content", [b"out/\rprivate/\r", "private/\r\n".encode("utf-16"), b"# caf\xe9\nprivate/\n"])
+def test_an_ignore_file_that_cannot_be_read_exposes_nothing(tree, cli, folder, content):
+    tree.write({"app/a.py": CODE, "app/private/a.py": CODE, f"{folder}.contextignore": content})
+    assert "LF or CRLF" in cli.error("code", "search", "wanted", "--project", tree.root)
+    tree.write({f"{folder}.contextignore": "\ufeffprivate/\r\nout/\r\n".encode()})
+    assert tree.paths("wanted") == ["app/a.py"]
+
+
+def test_a_lone_cr_ends_no_line_of_gitignore_as_in_git(tree):
+    tree.write({"a.py": CODE, "b.py": CODE, ".gitignore": b"a.py\rb.py\r"})
+    assert sorted(tree.paths("wanted")) == ["a.py", "b.py"]
+
+
 @pytest.mark.skipif(sys.platform == "win32", reason="needs links and pipes")
 def test_a_bad_file_costs_only_itself(tree, tmp_path):
     tree.write(

@@ -1,6 +1,7 @@
 """The one file walker: which files of a working tree are indexed."""
 
 import os
+import re
 import stat
 from collections import Counter
 from collections.abc import Iterator
@@ -24,6 +25,7 @@ SPECIAL = "link or special file"
 _INSTALLED = ("node_modules", "site-packages", "__pycache__")
 _WANTED_HIDDEN = Path(__file__).with_name("hidden.ignore")
 _LONGEST_EXTENSION = 12
+_NOT_PLAIN_LINES = re.compile(r"\r[^\r\n]|[\0\ufffd]")  # lines that end in CR alone, UTF-16, or another encoding
 
 
 class Walk(Struct):
@@ -70,7 +72,23 @@ def walk(home: Home, root: Path) -> Walk:
             raise BackstoryError(
                 "too_many_files", "{root} has over {limit:,} text files.", remedy, root=root, limit=limit
             )
+    for folder in found.folders:
+        _check_ignore_file(os.path.join(folder, IGNORE_FILE))
     return found
+
+
+def _check_ignore_file(path: str) -> None:
+    """Refuse a file whose lines would match nothing, since what it lists may be private.
+
+    Git reads no such `.gitignore` either, so there the files are the repository's own, and are indexed.
+    """
+    if os.path.isfile(path) and _NOT_PLAIN_LINES.search(Path(path).read_bytes().decode(errors="replace")):
+        raise BackstoryError(
+            "bad_ignore_file",
+            "{path} cannot be read, so no code is indexed.",
+            "Save it as UTF-8, with LF or CRLF line ends.",
+            path=path,
+        )
 
 
 def source_files(home: Home, folder: str | Path) -> list[str]:
