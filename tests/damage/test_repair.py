@@ -262,6 +262,22 @@ def test_an_archive_that_is_set_back_never_shortens_a_copy(home, cli):
     assert present() == before
 
 
+def test_a_restored_archive_keeps_later_sessions_but_not_forgotten_ones(home, cli):
+    write_session(home, "early")
+    cli.text("index")
+    early = cli.json("backup", "--history")["backups"][1]["path"]
+    logs = [write_session(home, name) for name in ("late", "secret")]
+    cli.text("index")
+    for log in logs:
+        log.path.unlink()
+    cli.text("index")
+    cli.text("forget", "secret", "--yes")
+    before = present()
+    assert "Brought back 1 later session" in cli.text("restore", early, "--yes")
+    assert present() == before and sorted(before["messages"]) == ["early", "late"]
+    assert cli.json("doctor")["ok"]
+
+
 def test_a_damaged_audit_is_repaired(cli):
     cli.text("audit")
     wipe("audit", "name = 'call'")

@@ -67,6 +67,7 @@ class Restored(Struct):
     store: Store
     source: str
     set_aside: str | None  # what was replaced
+    from_copies: int = 0  # sessions that the backup lacked, and second copies held
 
 
 def find_backup(home: Home, name: str | os.PathLike[str] | None) -> Backup:
@@ -148,13 +149,22 @@ def restore(home: Home, source: Path, progress: Progress = silent) -> Restored:
                 set_aside = _copy(home, store, backup_folder(home), SET_ASIDE, progress)
             finish_copy(copying, tr("Restoring"), progress)
         live.pragma("journal_mode", "wal")
+        from_copies = _add_second_copies(home, progress) if store == "history" else 0
     clear_loss(home, store)
     if forgotten:  # a backup that was kept elsewhere has not heard of these
         from backstory.history.forget import record_forgotten  # loads the indexer, which no daily backup needs
 
         record_forgotten(home, forgotten)
         finish_forgetting(home)
-    return Restored(store, str(source), str(set_aside) if set_aside else None)
+    return Restored(store, str(source), str(set_aside) if set_aside else None, from_copies)
+
+
+def _add_second_copies(home: Home, progress: Progress) -> int:
+    """Give a restored archive the sessions whose logs went after its backup, and return how many those were."""
+    from backstory.history.copies import add_copy_files, survey_copies  # no daily backup needs the indexer
+
+    with closing(history.open_history(home)) as db:
+        return add_copy_files(home, db, survey_copies(home, db).unmatched, progress)
 
 
 def _identify(home: Home, source: Path) -> Store:

@@ -20,7 +20,15 @@ from backstory.core.integrity import is_torn
 from backstory.core.progress import Progress
 from backstory.core.translation import tr
 from backstory.history.chunks import unpack
-from backstory.history.portable import Folder, Identity, Importer, PortableSession, export_session, session_states
+from backstory.history.portable import (
+    Folder,
+    Identity,
+    Importer,
+    PortableSession,
+    export_session,
+    session_state,
+    session_states,
+)
 from backstory.history.store import read_meta, write_meta
 
 _ONLY_HERE = "(log IS NULL OR merged) AND entries > 0 AND NOT offloaded"
@@ -90,6 +98,25 @@ def store_copy(home: Home, db: Database, copy: Copy) -> None:
     importer = Importer(home, db)
     importer.store(copy.session, copy.folder)
     importer.flush()
+
+
+def add_copy_files(home: Home, db: Database, paths: list[Path], progress: Progress) -> int:
+    """Store the copies in these files, and return how many the archive took. It needs the archive's lock."""
+    taken = 0
+    for number, path in enumerate(paths):
+        progress(tr("Reading second copies"), number, len(paths))
+        if copy := read_copy(path):
+            taken += add_copy(home, db, copy)
+    return taken
+
+
+def add_copy(home: Home, db: Database, copy: Copy) -> bool:
+    """Store a copy in a transaction of its own. Returns whether the archive now has its session."""
+    with transaction(db):
+        store_copy(home, db, copy)
+        # If turns of it were forgotten while the folder was out of reach, its file must follow suit.
+        db.execute("INSERT OR IGNORE INTO copy_due (agent, id) VALUES (?, ?)", copy.session.identity)
+    return bool(session_state(db, copy.session.identity))
 
 
 def _write(path: Path, copy: Copy) -> None:

@@ -14,7 +14,7 @@ from backstory.core.progress import Progress
 from backstory.core.text import plural
 from backstory.core.translation import tr
 from backstory.history.chunks import POSITION_BITS, Blobs, chunk_keys, digest_of, stored_blobs, unpack
-from backstory.history.copies import Copy, read_copy, store_copy, survey_copies, take_copy
+from backstory.history.copies import Copy, add_copy, add_copy_files, store_copy, survey_copies, take_copy
 from backstory.history.exclusions import folder_rules
 from backstory.history.ingest.ledger import folder_key
 from backstory.history.ingest.run import bring_up_to_date, discard_indexes
@@ -112,10 +112,7 @@ class Mender:
     def add_copies(self) -> None:
         """Store each second copy that has more than the archive, and set the damaged ones aside."""
         survey = survey_copies(self._home, self._db)
-        for number, path in enumerate(survey.unmatched):
-            self._progress(tr("Reading second copies"), number, len(survey.unmatched))
-            if copy := read_copy(path):
-                self._add(copy)
+        self.from_copies += add_copy_files(self._home, self._db, survey.unmatched, self._progress)
         known = {copy_name(*identity) for identity in (*self._broken, *rows(self._db, "SELECT agent, id FROM session"))}
         for path in survey.damaged:
             if path.name not in known:
@@ -135,7 +132,7 @@ class Mender:
         broken = self._still_broken()
         for key, agent, session_id in rows(backup, "SELECT key, agent, id FROM session WHERE NOT offloaded"):
             if (agent, session_id) in broken or not session_state(self._db, (agent, session_id)):
-                self._add(take_copy(backup, key))
+                self.from_copies += add_copy(self._home, self._db, take_copy(backup, key))
 
     def finish(self) -> list[LostSession]:
         """Put back the remains of each session that nothing has made whole, and say what is lost."""
@@ -209,14 +206,6 @@ class Mender:
         writer.remove(session)
         writer.flush()
         self._db.execute("DELETE FROM chunk_text WHERE key BETWEEN ? AND ?", chunk_keys(session))
-
-    def _add(self, copy: Copy) -> None:
-        with transaction(self._db):
-            store_copy(self._home, self._db, copy)
-            # If turns of it were forgotten while the folder was out of reach, its file must follow suit.
-            self._db.execute("INSERT OR IGNORE INTO copy_due (agent, id) VALUES (?, ?)", copy.session.identity)
-        if session_state(self._db, copy.session.identity):
-            self.from_copies += 1
 
 
 def _numbers(chunks: Iterable[Blobs]) -> list[int]:

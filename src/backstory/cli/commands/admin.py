@@ -243,6 +243,8 @@ def restore(file: str | None, yes: bool) -> None:
 
 def _print_restore(done: Restored) -> None:
     say(f"Restored {done.store}.db from {Path(done.source).name}.")
+    if done.from_copies:
+        say(f"Brought back {plural(done.from_copies, 'later session')} from second copies.")
     if done.set_aside:
         say(f"What it replaced is in {done.set_aside}.")
 
