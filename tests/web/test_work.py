@@ -1,8 +1,10 @@
 """Today, a project's story, and finding one's way in lists and reports, in Chromium."""
 
 import re
+from contextlib import closing
 from datetime import UTC, date, datetime, time, timedelta
 
+import apsw
 import pytest
 from playwright.sync_api import expect
 from support.browsing import press, serious_findings, visit
@@ -152,3 +154,21 @@ def test_every_agent_has_a_mark_of_its_own():
     marks = [shown_agent(source).letters for source in source_labels()]
     assert len(set(marks)) == len(marks) and {len(letters) for letters in marks} == {2}
     assert shown_agent("no-longer-installed").label == "no-longer-installed"
+
+
+def test_a_damaged_session_is_left_out_with_a_note(home, cli, tmp_path, open_app):
+    sound = ClaudeLog(home, "/srv/shop", start=datetime.now(UTC)).prompt("Add pagination to the order history")
+    sound.reply("It takes a cursor now. TODO: give refunds one as a follow-up.")
+    damaged = ClaudeLog(home, "/srv/shop", start=datetime.now(UTC)).prompt("Cache the order totals").reply("Cached.")
+    cli.text("index")
+    with closing(apsw.Connection(str(tmp_path / "backstory/history.db"))) as db:
+        sql = "UPDATE chunk_text SET talk = x'00' WHERE key >> 16 = (SELECT key FROM session WHERE id = ?)"
+        db.execute(sql, (damaged.id,))
+    page = open_app()
+    for path in ("/projects/story", "/"):
+        visit(page, path)
+        expect(page.locator(".notice.warn")).to_contain_text([f"Session {damaged.id[:8]} is damaged"])
+        expect(page.locator(".notice.warn")).to_have_count(1)
+        expect(page.locator(".goal a")).to_have_text(["Add pagination to the order history"])
+    expect(page.locator(".panel", has_text="Open work")).to_contain_text("give refunds one")
+    expect(page.locator(".state")).to_have_text("waiting for you")

@@ -70,7 +70,7 @@ class SessionMethods(Methods):
 
     def live(self, **filters: Unpack[Filters]) -> Live:
         """List the sessions that are going on now."""
-        return live_sessions(self.home, self._select(filters))
+        return live_sessions(self.home, self._select(filters), self._warn)
 
     def suggestions(self, *, limit: int = 20, **filters: Unpack[Filters]) -> Suggestions:
         """List the sessions that another agent seems to have dispatched. A limit of 0 is none."""
@@ -80,7 +80,7 @@ class SessionMethods(Methods):
         """List the last three days' sessions that put something off."""
         from backstory.history.episodes.follow_ups import follow_ups
 
-        return follow_ups(self.home, self._select(filters))
+        return follow_ups(self.home, self._select(filters), self._warn)
 
     def hygiene(self, **filters: Unpack[Filters]) -> Hygiene:
         """Find empty sessions, orphans and pending suggestions."""

@@ -99,7 +99,8 @@ class UsageMethods(Methods):
         """List the pieces of work in the latest `limit` sessions, newest first."""
         from backstory.history.episodes.story import story_of
 
-        return story_of(self.home, self._select(filters), limit=limit, offset=offset, progress=self._progress)
+        chosen = self._select(filters)
+        return story_of(self.home, chosen, limit=limit, offset=offset, progress=self._progress, warn=self._warn)
 
     def source_counts(self) -> list[SourceCount]:
         """Count each agent's sessions and messages."""

@@ -7,6 +7,7 @@ from backstory.core.database import rows, snapshot
 from backstory.core.home import Home
 from backstory.core.times import HOUR, MINUTE, now
 from backstory.history.chunks import entry_at
+from backstory.history.damage import Warn, skipping_damage, unheard
 from backstory.history.family import IS_CHILD, PARENT_KEY
 from backstory.history.filters import SessionFilter
 from backstory.history.sessions import Session, sessions_by_key
@@ -28,21 +29,23 @@ class Live(Struct):
     note: str = "Live means that its log took a message in the last 10 minutes."
 
 
-def live_sessions(home: Home, chosen: SessionFilter) -> Live:
+def live_sessions(home: Home, chosen: SessionFilter, warn: Warn = unheard) -> Live:
     """A session is live while one of its children is."""
     db, moment = reader(home), now()
     where, values = chosen.where(home)
-    sql = f"""SELECT key, coalesce(iif({IS_CHILD}, {PARENT_KEY}, NULL), key), entries FROM session
+    sql = f"""SELECT key, id, coalesce(iif({IS_CHILD}, {PARENT_KEY}, NULL), key), entries FROM session
               WHERE ended BETWEEN ? AND ? AND log NOT NULL AND NOT minor AND {where} ORDER BY ended DESC"""
     found: dict[int, LiveSession] = {}
     with snapshot(db):
         active = rows(db, sql, moment - LIVE_SPAN, moment + _CLOCK_SKEW, *values)
-        sessions = sessions_by_key(home, [top for _, top, _ in active])
-        for key, top, entries in active:
-            live, last = found.setdefault(top, LiveSession(sessions[top], False, 0)), entry_at(db, key, entries)
-            is_working = last is not None and _is_agents_turn(last)
-            live.working |= is_working
-            live.live_children += key != top and is_working
+        sessions = sessions_by_key(home, [top for _, _, top, _ in active])
+        for key, session_id, top, entries in active:
+            with skipping_damage(session_id, warn):
+                last = entry_at(db, key, entries)
+                is_working = last is not None and _is_agents_turn(last)
+                live = found.setdefault(top, LiveSession(sessions[top], False, 0))
+                live.working |= is_working
+                live.live_children += key != top and is_working
     return Live(len(found), list(found.values()))
 
 

@@ -43,6 +43,7 @@ class Visit:
         self.shared: Shared = request.app.state.shared
         self.index = IndexState("ready")
         self.warnings: list[str] = []
+        self._index_notes: set[str] = set()
         self.api = Backstory(
             self.shared.home, progress=self.progress, warn=self.warnings.append, on_index=self._keep_index
         )
@@ -51,6 +52,11 @@ class Visit:
         """The page says if any of the answers on it may be incomplete."""
         if state.state != "ready":
             self.index = state
+        self._index_notes.add(state.note)
+
+    def notes(self) -> list[str]:
+        """What the answers on this page have warned of, once each. The index's state has a place of its own."""
+        return [warning for warning in dict.fromkeys(self.warnings) if warning not in self._index_notes]
 
     def progress(self, task: str, done: int, total: int) -> None:
         self.shared.working[id(self)] = task, done, total

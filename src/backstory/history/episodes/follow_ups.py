@@ -7,6 +7,7 @@ from msgspec import Struct
 
 from backstory.core.home import Home
 from backstory.core.times import HOUR, now
+from backstory.history.damage import Warn, skipping_damage, unheard
 from backstory.history.episodes.records import HANDED_PLAN, Claim, Episode
 from backstory.history.episodes.store import episodes_of
 from backstory.history.episodes.wording import share_in, topic_words
@@ -29,14 +30,16 @@ class FollowUps(Struct):
     follow_ups: list[FollowUp]
 
 
-def follow_ups(home: Home, filters: SessionFilter) -> FollowUps:
+def follow_ups(home: Home, filters: SessionFilter, warn: Warn = unheard) -> FollowUps:
     """Top-level sessions not marked handled whose work of the last 72 hours left something open, newest first."""
     found, since = [], now() - _RECENT
     where, values = filters.where(home)
     where += f" AND {TOP_LEVEL} AND ended >= ? AND mark.handled IS NOT 1 ORDER BY ended DESC"
     later: dict[str | None, list[Episode]] = defaultdict(list)
     for session in select_sessions(home, where, *values, since):
-        recent = [episode for episode in episodes_of(home, session) if not episode.ended or episode.ended >= since]
+        recent: list[Episode] = []
+        with skipping_damage(session.id, warn):
+            recent = [episode for episode in episodes_of(home, session) if not episode.ended or episode.ended >= since]
         items = [item for episode in reversed(recent) for item in still_open(episode, later[session.project])]
         items = [item for item in items if not item.text.startswith(HANDED_PLAN)]
         later[session.project] += recent
