@@ -33,6 +33,11 @@ def filter_options(function: Callable[..., None]) -> Callable[..., None]:
     return run
 
 
+def print_heading(session: Session) -> None:
+    click.echo(styled(session.title, bold=True))
+    click.echo(styled(f"{session.id} · {session.facts()}", dim=True))
+
+
 def print_sessions(sessions: list[Session], *, nested: bool = False) -> None:
     """A line for each session. If `nested`, each child follows its parent and is shown as a branch of it."""
     rows = [(s.short_id, ago(s.ended), s.source, one_line(s.project or "-", 24)) for s in sessions]

@@ -39,7 +39,7 @@ def _copy_status(status: os.stat_result, path: Path, keep_times: bool) -> None:
 
 
 def save_text(path: Path, text: str) -> None:
-    """Line ends are written as given. A symbolic link, as dotfile managers make, stays one."""
+    """Write a file whole or not at all, with its line ends as given. A symbolic link stays one."""
     path = path.resolve()
     path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
     with replacing(path) as file:

@@ -5,13 +5,13 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from backstory.core.backups import note_if_lost
+from backstory.core.backups import note_if_lost, store_path
 from backstory.core.database import BUSY_SECONDS, Database, open_store, schema_of
 from backstory.core.home import Home
 
 
 def memory_path(home: Home) -> Path:
-    return home.data / "memory.db"
+    return store_path(home, "memory")
 
 
 def open_memory(home: Home) -> Database:

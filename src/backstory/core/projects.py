@@ -85,9 +85,8 @@ def _read(path: Path) -> str:
 def remote_key(url: str) -> str:
     """`host/owner/name`, the same for SSH and HTTPS and free of credentials; empty for a local path."""
     url = url.strip()
-    found = re.fullmatch(r"\w[\w+]*://(?:[^/]*@)?([^/:]+)(?::\d+)?/(.+)", url) or re.fullmatch(
-        r"(?:[^@/]+@)?([^/:\\]{2,}):(?!//)(.+)", url
-    )
+    with_scheme = re.fullmatch(r"\w[\w+]*://(?:[^/]*@)?([^/:]+)(?::\d+)?/(.+)", url)
+    found = with_scheme or re.fullmatch(r"(?:[^@/]+@)?([^/:\\]{2,}):(?!//)(.+)", url)  # or `git@host:path`
     return f"{found[1]}/{found[2].strip('/').removesuffix('.git')}".lower() if found else ""
 
 

@@ -1,7 +1,4 @@
-"""What the daemon is doing and what it has spent.
-
-It lies below the front doors, so that each can show it.
-"""
+"""What the daemon is doing and what it has spent."""
 
 from datetime import datetime
 from pathlib import Path

@@ -11,7 +11,6 @@ from backstory.agents.base.agent import Machine
 from backstory.agents.base.formats.entire import checkpoint_tips, sessions_since
 from backstory.agents.base.memory_files import INDEX, memory_folder
 from backstory.agents.base.values import decode
-from backstory.agents.registry import chat_services
 from backstory.core.errors import BackstoryError
 from backstory.core.home import Home
 from backstory.core.paths import is_within, relative, tidy_path
@@ -31,7 +30,7 @@ from backstory.importing.cards import (
 from backstory.importing.export_files import export_files, is_export_file, is_zip
 from backstory.importing.memories import agents_memory_files
 from backstory.importing.report import ImportJob, ImportReport
-from backstory.importing.sessions import import_export, import_repository
+from backstory.importing.sessions import import_export, import_repository, known_services
 from backstory.importing.stores import TOOLS, installed_stores, store_in
 
 _OPENING_BYTES = 1 << 20
@@ -156,12 +155,11 @@ def _is_mostly_notes(folder: Path) -> bool:
 
 
 def _unknown(path: Path) -> BackstoryError:
-    services = f" {tr('or')} ".join(service.label for service in chat_services())
     tools = ", ".join(tool.label for tool in TOOLS)
     remedy = tr_later(
         "Give a data export of {services}; the store of one of {tools}; an agent's memory files; a "
         "repository with Entire checkpoints; or a vault or JSON Lines of cards.",
-        services=services,
+        services=known_services(),
         tools=tools,
     )
     return BackstoryError("unknown_import", "{path} is nothing that can be imported.", remedy, path=path)

@@ -52,6 +52,11 @@ def import_repository(job: ImportJob, repository: Project) -> ImportReport:
     return report
 
 
+def known_services() -> str:
+    """The chat services whose exports can be read, as a choice in words."""
+    return f" {tr('or')} ".join(service.label for service in chat_services())
+
+
 def stop_following(home: Home, path: Path) -> str:
     """Read no more of a repository's checkpoints. Returns its checkout."""
     checkout = checkout_of(identify(path)) or str(path)
@@ -83,10 +88,9 @@ def _check(path: Path, parts: list[Part], progress: Progress) -> list[str]:
         if not labels and number == _ITEMS_TRIED:
             break
     if not labels:
-        services = f" {tr('or')} ".join(service.label for service in chat_services())
         is_empty = parts and not count
         message = "{path} holds no conversations." if is_empty else "{path} is not a data export of {services}."
-        raise BackstoryError("unknown_import", message, "Nothing was imported.", path=path, services=services)
+        raise BackstoryError("unknown_import", message, "Nothing was imported.", path=path, services=known_services())
     return list(labels)
 
 

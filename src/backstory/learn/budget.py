@@ -7,7 +7,7 @@ from msgspec import Struct
 from msgspec.structs import astuple
 
 from backstory.agents.base.asking.forks import Answer, Tokens
-from backstory.core.database import rows, value
+from backstory.core.database import row, rows, value
 from backstory.core.home import Home
 from backstory.core.memory import open_memory
 from backstory.core.prices.rates import PICODOLLARS
@@ -76,7 +76,7 @@ def close_entry(home: Home, number: int, answer: Answer | None, error: str = "")
     """Record what a run really used, or else estimate it."""
     with closing(open_memory(home)) as db:
         sql = "SELECT model, input FROM model_run WHERE number = ?"
-        model, input_estimate = next(iter(rows(db, sql, number)), ("", 0))
+        model, input_estimate = row(db, sql, number) or ("", 0)
         if answer:
             tokens = answer.tokens or Tokens(input_estimate, estimate_tokens(answer.text))
             model = answer.model or model

@@ -93,11 +93,12 @@ def git_state(folder: str, force: bool) -> str:
     if not working_tree(Path(folder)):
         return tr("not a repository")
     try:
-        changes = run_git(folder, "status", "--porcelain", "-uno", "--", ".", seconds=_GIT_SECONDS)
-        state = tr("uncommitted changes") if changes else tr("clean")
+        if not run_git(folder, "status", "--porcelain", "-uno", "--", ".", seconds=_GIT_SECONDS):
+            return tr("clean")
+        state = tr("uncommitted changes")
     except BackstoryError as error:
         state = tr("unreadable ({cause})", cause=error.message)
-    if state != tr("clean") and not force:
+    if not force:
         raise BackstoryError(
             "git_not_clean",
             "Git's status in {folder}: {state}.",

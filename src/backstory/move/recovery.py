@@ -79,7 +79,8 @@ def check_moves(home: Home) -> Iterator[Finding]:
 
 def _diagnosis(home: Home, move: Move, is_unsettled: bool) -> Diagnosis:
     old, new = _presence(move.old), _presence(move.new)
-    found = Diagnosis(move, old, new, [*filter(os.path.lexists, _temporary_files(home, move))], _advice(move, old, new))
+    leftovers = [path for path in _temporary_files(home, move) if os.path.lexists(path)]
+    found = Diagnosis(move, old, new, leftovers, _advice(move, old, new))
     if move.state.startswith("fs_") and is_held(journal.lock_path(home)):
         found.advice = "It is still running."
     elif is_unsettled:

@@ -1,4 +1,4 @@
-"""What takes turns, and what runs side by side."""
+"""The locks that make syncing take turns, and the threads in which transfers run side by side."""
 
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator

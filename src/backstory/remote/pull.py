@@ -146,7 +146,7 @@ def _lacking(listing: Listing, held: Held | None) -> tuple[str, ...]:
 
 
 def _store(home: Home, vault: Vault, db: Database, batch: list[_Fetched]) -> set[Identity]:
-    """Returns the sessions that changed."""
+    """Merge a batch of fetched versions into the archive, and return the sessions that changed."""
     with writing_history(home, db):
         importer = Importer(home, db)
         done = [(fetched.listing, _import(vault, db, importer, fetched)) for fetched in batch]

@@ -12,7 +12,7 @@ from urllib.parse import unquote, urlsplit
 from backstory.core.errors import BackstoryError
 from backstory.core.redaction import MASK, redact
 from backstory.core.text import one_line
-from backstory.core.translation import Translatable, cleaned, tr, tr_later
+from backstory.core.translation import Translatable, cleaned, tr_later
 from backstory.remote.settings import RemoteSettings
 
 if TYPE_CHECKING:
@@ -22,7 +22,6 @@ if TYPE_CHECKING:
 _RETRIES: "RetryConfig" = {"max_retries": 4, "retry_timeout": timedelta(seconds=20)}
 # A query, or what stands before `@`. A secret key often holds slashes, so that no parser takes it for a password.
 _CREDENTIALS = re.compile(r"(?<=://)(?:[^/]*|[^/:\[]*:(?!\d+/).*)@|\?.*")
-_NOTHING_LOST = "Nothing was lost; run the command again when it is back."
 
 
 class Storage:
@@ -82,29 +81,27 @@ class Storage:
         try:
             yield
         except (exceptions.BaseError, OSError) as error:
-            # The lines after the first are a Rust backtrace.
-            reason = str(error).partition("\n\nDebug source")[0]
-            for secret in self._secrets:  # S3 quotes the request that it refuses
-                reason = reason.replace(secret, MASK)
-            reason = one_line(redact(reason), 400)
-            if "NoSuchBucket" in str(error):
-                code, message = "no_bucket", tr_later("The bucket of {name} does not exist.", name=self.name)
-                remedy = "Create it first."
-            elif isinstance(error, exceptions.PermissionDeniedError | exceptions.UnauthenticatedError) or re.search(
-                r"\b(401 Unauthorized|403 Forbidden)", reason
-            ):
-                code, message = (
-                    "remote_denied",
-                    tr_later("{name} refused access ({reason}).", name=self.name, reason=reason),
-                )
-                remedy = "Check the keys."
-            else:
-                code, message = (
-                    "remote_unreachable",
-                    tr_later("Could not use {name} ({reason}).", name=self.name, reason=reason),
-                )
-                remedy = tr(_NOTHING_LOST)
-            raise BackstoryError(code, message, remedy) from None
+            is_denied = isinstance(error, exceptions.PermissionDeniedError | exceptions.UnauthenticatedError)
+            raise self._failure(str(error), is_denied=is_denied) from None
+
+    def _failure(self, text: str, *, is_denied: bool) -> BackstoryError:
+        """One of obstore's errors as ours, without the keys."""
+        if "NoSuchBucket" in text:
+            return BackstoryError(
+                "no_bucket", "The bucket of {name} does not exist.", "Create it first.", name=self.name
+            )
+        reason = text.partition("\n\nDebug source")[0]  # the rest is a Rust backtrace
+        for secret in self._secrets:  # S3 quotes the request that it refuses
+            reason = reason.replace(secret, MASK)
+        reason = one_line(redact(reason), 400)
+        if is_denied or re.search(r"\b(401 Unauthorized|403 Forbidden)", reason):
+            return BackstoryError(
+                "remote_denied", "{name} refused access ({reason}).", "Check the keys.", name=self.name, reason=reason
+            )
+        remedy = "Nothing was lost; run the command again when it is back."
+        return BackstoryError(
+            "remote_unreachable", "Could not use {name} ({reason}).", remedy, name=self.name, reason=reason
+        )
 
 
 def backend(url: str) -> str:

@@ -181,16 +181,12 @@ def _copy_rows(db: Database, shape: _Shape, cells: Iterable[Cell | None]) -> boo
         if cell is None or len(cell.record) > len(names) or any(map(is_torn, cell.record)):
             is_whole = False
             continue
-        count = len(cell.record)
+        columns, marks = ", ".join(names[: len(cell.record)]), ", ".join("?" * len(cell.record))
         try:
-            db.execute(f"INSERT INTO {shape.table} ({', '.join(names[:count])}) VALUES ({_marks(count)})", cell.record)
+            db.execute(f"INSERT INTO {shape.table} ({columns}) VALUES ({marks})", cell.record)
         except (apsw.ConstraintError, apsw.MismatchError):
             is_whole = False
     return is_whole
-
-
-def _marks(count: int) -> str:
-    return ", ".join("?" * count)
 
 
 def _empty_derived(db: Database, schema: tuple[Path, ...], damaged: set[str]) -> set[str]:

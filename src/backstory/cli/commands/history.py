@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Literal
 
 import click
 
-from backstory.cli.history import filter_options, print_sessions
+from backstory.cli.history import filter_options, print_heading, print_sessions
 from backstory.cli.options import api, command, limit_option, yes_option
 from backstory.cli.output import confirm, present, say, say_how_many, styled, wants_json, warn
 from backstory.core.embedding import MODES, Mode
@@ -25,7 +25,6 @@ if TYPE_CHECKING:
         Outline,
         Page,
         Results,
-        Session,
         SessionList,
         Synced,
     )
@@ -160,18 +159,13 @@ def show(
     present(found, lambda found: _print_show(found, full, at))
 
 
-def _print_heading(session: Session) -> None:
-    click.echo(styled(session.title, bold=True))
-    click.echo(styled(f"{session.id} · {session.facts()}", dim=True))
-
-
 def _print_outline(found: Outline) -> None:
-    _print_heading(found.session)
+    print_heading(found.session)
     say(f"\n{found.describe()}")
 
 
 def _print_show(found: Page, full: bool, at: int | None) -> None:
-    _print_heading(found.session)
+    print_heading(found.session)
     for message in found.messages:
         time = styled(f"  {message.time:%H:%M}", dim=True) if message.time else ""
         click.echo(f"\n{styled(message.label(), _COLOURS.get(message.role), bold=True)}{time}")

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from backstory.cli.history import filter_options, print_sessions
+from backstory.cli.history import filter_options, print_heading, print_sessions
 from backstory.cli.options import api, command, group, limit_option
 from backstory.cli.output import present, say, say_how_many, styled, warn
 from backstory.core.paths import typed_path
@@ -146,7 +146,7 @@ def _named(found: Session) -> str:
 
 def _print_details(details: Details) -> None:
     found = details.session
-    click.echo(f"{styled(found.title, bold=True)}\n{styled(f'{found.id} · {found.facts()}', dim=True)}")
+    print_heading(found)
     cost = found.describe_cost() or "none is recorded"
     facts = [f"Cost: {cost}", f"Quality: {found.quality}", f"Score: {details.score}"]
     if details.outcomes:

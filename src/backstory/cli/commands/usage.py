@@ -65,13 +65,9 @@ def _print_costs(found: Costs) -> None:
     if not found.rows:
         say("No usage is recorded for that.")
         return
-    is_session = found.by == "session"
     print_chart(
         (found.by.title(), "Sessions", "Input", "Output", "Cache read", "Cache write", "Cost"),
-        [
-            _spend_cells(f"{short_id(row.key)}  {row.label[:50]}" if is_session else row.label, row.spend)
-            for row in found.rows
-        ],
+        [_spend_cells(_row_label(found.by, row.key, row.label), row.spend) for row in found.rows],
         [row.spend.cost_usd or 0 for row in found.rows],
         _spend_cells("Total", found.total),
         spare=("Sessions", "Cache write", "Cache read"),
@@ -82,6 +78,10 @@ def _print_costs(found: Costs) -> None:
         say("\n" + "\n".join(lines))
     if found.price_unknown.tokens:
         warn(f"Add prices under [costs.prices] in {tidy_path(str(api().home.settings.path))}.")
+
+
+def _row_label(by: str, key: str, label: str) -> str:
+    return f"{short_id(key)}  {label[:50]}" if by == "session" else label
 
 
 def _spend_cells(label: str, spend: Spend) -> tuple[str | int, ...]:
@@ -131,10 +131,9 @@ def _print_tools(found: ToolUse) -> None:
     if not found.rows:
         say("No tool calls are recorded for that.")
         return
-    is_session = found.by == "session"
     print_chart(
         (found.by.title(), "Calls", "Failed"),
-        [(f"{short_id(r.key)}  {r.label[:50]}" if is_session else r.label, r.calls, r.failed) for r in found.rows],
+        [(_row_label(found.by, row.key, row.label), row.calls, row.failed) for row in found.rows],
         [row.calls for row in found.rows],
         ("Total", found.calls, found.failed),
     )
@@ -264,7 +263,7 @@ def _print_repos(found: Repositories) -> None:
 def _repository_cells(repository: Repository) -> tuple[str | int, ...]:
     git = repository.git
     if git.error:
-        return repository.root, repository.sessions, *"?????"
+        return repository.root, repository.sessions, "?", "?", "?", "?", "?"
     counts = (git.changed, git.untracked, "-" if git.unpushed is None else git.unpushed)
     last = ago(git.last_commit.time) if git.last_commit else "none"
     return repository.root, repository.sessions, one_line(git.branch or "(detached)", 24), *counts, last

@@ -7,6 +7,7 @@ from msgspec.structs import replace
 from tree_sitter import Node
 
 from backstory.code.languages import c
+from backstory.code.languages.language import by_method
 from backstory.code.syntax.expressions import Reader, child, inner, literal, name, result, typed
 from backstory.code.syntax.facts import ELEMENT, ENTRIES, MODULE, POSITION, TYPED, Expression
 
@@ -92,6 +93,6 @@ LANGUAGE = replace(
     overloads=True,
     converts_implicitly=True,
     wrappers=frozenset({"unique_ptr", "shared_ptr", "weak_ptr", "optional", "reference_wrapper"}),
-    library_results={method: gives for gives, methods in _RESULTS.items() for method in methods.split()},
+    library_results=by_method(_RESULTS),
     implicit_calls=r"main$|~|operator\b",
 )

@@ -2,7 +2,7 @@
 
 from tree_sitter import Node
 
-from backstory.code.languages.language import Language
+from backstory.code.languages.language import Language, by_method
 from backstory.code.syntax.expressions import (
     Reader,
     child,
@@ -87,7 +87,7 @@ LANGUAGE = Language(
     overloads=True,
     labels_arguments=True,
     wrappers=frozenset({"Task", "ValueTask", "Nullable", "Lazy", "IOptions"}),
-    library_results={method: gives for gives, methods in _RESULTS.items() for method in methods.split()},
+    library_results=by_method(_RESULTS),
     element_callbacks=frozenset(_ELEMENT_CALLBACKS.split()),
     exported=r"\b(public|protected)\b",
     implicit_calls=r"(Main|Dispose)$",

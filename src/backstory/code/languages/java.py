@@ -2,7 +2,7 @@
 
 from tree_sitter import Node
 
-from backstory.code.languages.language import Language
+from backstory.code.languages.language import Language, by_method
 from backstory.code.syntax.expressions import Reader, inner, literal, member, name, number, operation, result, typed
 from backstory.code.syntax.facts import ELEMENT, TYPED, Expression
 
@@ -73,7 +73,7 @@ LANGUAGE = Language(
     calls_skip_variables=True,
     overloads=True,
     exact_argument_counts=True,
-    library_results={method: gives for gives, methods in _RESULTS.items() for method in methods.split()},
+    library_results=by_method(_RESULTS),
     element_callbacks=frozenset(
         {"forEach", "map", "flatMap", "filter", "anyMatch", "allMatch", "removeIf", "ifPresent"}
     ),

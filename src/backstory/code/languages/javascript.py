@@ -9,7 +9,7 @@ from tree_sitter import Node
 
 from backstory.code.languages.language import Language
 from backstory.code.languages.layout import Layout, join, upwards
-from backstory.code.syntax.expressions import Reader, child, inner, literal, member, name, result, typed
+from backstory.code.syntax.expressions import Reader, child, fallback, inner, literal, member, name, result, typed
 from backstory.code.syntax.facts import ELEMENT, MODULE, Expression
 
 _EXTENSIONS = (".ts", ".tsx", ".js", ".jsx", ".mts", ".mjs", ".cts", ".cjs", ".d.ts", ".vue")
@@ -67,12 +67,6 @@ def _call(node: Node, reader: Reader) -> Expression:
     return result(node, reader)
 
 
-def _fallback(node: Node, reader: Reader) -> Expression:
-    """`a ?? b` and `a || b` are taken for `a`."""
-    operator = child(node, "operator")
-    return reader.read(child(node, "left")) if operator and operator.type in ("??", "||") else ()
-
-
 def _cast(node: Node, reader: Reader) -> Expression:
     rule = typed(1) if node.named_child_count > 1 else inner(0)  # `as const` has no type
     return rule(node, reader)
@@ -93,7 +87,7 @@ LANGUAGE = Language(
         **dict.fromkeys(("await_expression", "parenthesized_expression", "non_null_expression"), inner(0)),
         "satisfies_expression": inner(0),
         "as_expression": _cast,
-        "binary_expression": _fallback,
+        "binary_expression": fallback("??", "||"),
         "ternary_expression": inner("consequence"),
         "assignment_expression": inner("right"),
         **dict.fromkeys(("string", "template_string"), literal("string")),

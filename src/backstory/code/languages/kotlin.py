@@ -4,8 +4,20 @@ import re
 
 from tree_sitter import Node
 
-from backstory.code.languages.language import Language
-from backstory.code.syntax.expressions import Reader, child, fixed, inner, literal, member, name, number, result, typed
+from backstory.code.languages.language import Language, by_method
+from backstory.code.syntax.expressions import (
+    Reader,
+    child,
+    fallback,
+    fixed,
+    inner,
+    literal,
+    member,
+    name,
+    number,
+    result,
+    typed,
+)
 from backstory.code.syntax.facts import ELEMENT, LAST, PASSED, Expression
 
 _ONE_LINE_BODY = re.compile(rb"\b(?:class|interface|object)\b[^\n{]*\{[^\n]*[^\s{;,] \}")
@@ -65,11 +77,6 @@ def _call(node: Node, reader: Reader) -> Expression:
     return result(called, reader)
 
 
-def _elvis(node: Node, reader: Reader) -> Expression:
-    operator = child(node, "operator")
-    return reader.read(child(node, "left")) if operator and operator.type == "?:" else ()
-
-
 def _passed_to(closure: Node, parameter: Node) -> Expression:
     """What a trailing lambda's first parameter receives."""
     holder = closure.parent
@@ -97,7 +104,7 @@ LANGUAGE = Language(
         "super_expression": fixed("super"),
         "navigation_expression": member(0, -1),
         "call_expression": _call,
-        "binary_expression": _elvis,
+        "binary_expression": fallback("?:"),
         "property_delegate": inner(0),
         "index_expression": inner(0, ELEMENT),
         **dict.fromkeys(("parenthesized_expression", "unary_expression", "user_type"), inner(0)),
@@ -120,7 +127,7 @@ LANGUAGE = Language(
     extensions=True,
     overloads=True,
     labels_arguments=True,
-    library_results={method: gives for gives, methods in _RESULTS.items() for method in methods.split()},
+    library_results=by_method(_RESULTS),
     element_callbacks=frozenset(_ELEMENT_CALLBACKS.split()),
     receiver_callbacks=frozenset({"let", "also", "use", "takeIf", "takeUnless"}),
     exported=r"^(?!.*\b(private|internal)\b)",

@@ -24,6 +24,11 @@ def _definition_path(node: Node, text: str, kind: str) -> Expression:
     return split_path(re.sub(r"(?<!operator)<.*>", "", text))
 
 
+def by_method(results: Mapping[str, str]) -> dict[str, str]:
+    """A language's `library_results`, from each result with the methods that give it, between spaces."""
+    return {method: gives for gives, methods in results.items() for method in methods.split()}
+
+
 class Language(Struct, frozen=True, kw_only=True):
     name: str
     family: str = ""  # languages of one family call each other; by default the name

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from tree_sitter import Node
 
-from backstory.code.languages.language import Language
+from backstory.code.languages.language import Language, by_method
 from backstory.code.syntax.expressions import Reader, child, inner, literal, member, name, result, split_path
 from backstory.code.syntax.facts import ELEMENT, MODULE, RECORDS, TYPED, Expression
 
@@ -91,6 +91,6 @@ LANGUAGE = Language(
     super_constructs=False,
     dynamic=True,
     names_tell_types=True,
-    library_results={method: gives for gives, methods in _RESULTS.items() for method in methods.split()},
+    library_results=by_method(_RESULTS),
     implicit_calls=r"__",
 )

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from tree_sitter import Node
 
-from backstory.code.languages.language import Language
+from backstory.code.languages.language import Language, by_method
 from backstory.code.syntax.expressions import Reader, child, inner, literal, member, name, result
 from backstory.code.syntax.facts import ELEMENT, PASSED, RECORDS, TYPED, Expression
 from backstory.code.syntax.typenames import singular
@@ -99,7 +99,7 @@ LANGUAGE = Language(
     calls_without_brackets=True,
     dynamic=True,
     names_tell_types=True,
-    library_results={method: gives for gives, methods in _RESULTS.items() for method in methods.split()},
+    library_results=by_method(_RESULTS),
     element_callbacks=frozenset(_ELEMENT_CALLBACKS.split()),
     receiver_callbacks=frozenset({"tap", "then"}),
     exported=r"^def|^class|^module",

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from tree_sitter import Node
 
-from backstory.code.languages.language import Language
+from backstory.code.languages.language import Language, by_method
 from backstory.code.languages.layout import Layout, join, upwards
 from backstory.code.syntax.expressions import Reader, child, inner, literal, member, name, result, typed
 from backstory.code.syntax.facts import (
@@ -33,6 +33,23 @@ _CALL_MACRO = re.compile(
 )
 _VECTOR_MACRO = re.compile(rb"vec!(?<![\w:]vec!)(?=\[)")
 _TOP_LEVEL_MACRO = re.compile(rb"(?m)^([\w:]+)_(?=\()")
+_MACRO_MARK = re.compile(rb"!\s*[(\[{]")
+_CALLEE_BYTES = 20
+_WRAPPING = frozenset({"Arc::new", "Rc::new", "Box::new", "Box::pin", "Pin::new", "Arc::clone", "Rc::clone"})
+_GIVING_THEIR_TYPE = frozenset({"parse", "collect", "from_str", "from_slice", "downcast_ref", "downcast_mut"})
+_RESULTS = {
+    UNWRAP: "unwrap expect unwrap_or unwrap_or_else unwrap_or_default lock read write borrow borrow_mut",
+    ENTRIES: "iter iter_mut into_iter par_iter drain",
+    VALUES: "values values_mut into_values get get_mut first last last_mut next peek pop pop_front find nth max_by_key",
+    PAIRS: "enumerate",
+    "": "clone cloned copied to_owned to_vec as_ref as_mut as_deref as_slice take ok ok_or ok_or_else map_err context "
+    "with_context filter rev skip skip_while take_while peekable chain or or_else default from",
+    "String": "to_string",
+}
+_ELEMENT_CALLBACKS = (
+    "map and_then filter filter_map flat_map for_each try_for_each find find_map any all position retain inspect "
+    "is_some_and is_none_or is_ok_and take_while skip_while sort_by sort_by_key max_by_key min_by_key partition"
+)
 
 
 def _open_macros(source: bytes) -> bytes:
@@ -175,24 +192,6 @@ def _fields(pattern: Node, parts: list[Node], value: Expression, reader: Reader)
         yield part, (*value, step) if value else ()
 
 
-_MACRO_MARK = re.compile(rb"!\s*[(\[{]")
-_CALLEE_BYTES = 20
-_WRAPPING = frozenset({"Arc::new", "Rc::new", "Box::new", "Box::pin", "Pin::new", "Arc::clone", "Rc::clone"})
-_GIVING_THEIR_TYPE = frozenset({"parse", "collect", "from_str", "from_slice", "downcast_ref", "downcast_mut"})
-_RESULTS = {
-    UNWRAP: "unwrap expect unwrap_or unwrap_or_else unwrap_or_default lock read write borrow borrow_mut",
-    ENTRIES: "iter iter_mut into_iter par_iter drain",
-    VALUES: "values values_mut into_values get get_mut first last last_mut next peek pop pop_front find nth max_by_key",
-    PAIRS: "enumerate",
-    "": "clone cloned copied to_owned to_vec as_ref as_mut as_deref as_slice take ok ok_or ok_or_else map_err context "
-    "with_context filter rev skip skip_while take_while peekable chain or or_else default from",
-    "String": "to_string",
-}
-_ELEMENT_CALLBACKS = (
-    "map and_then filter filter_map flat_map for_each try_for_each find find_map any all position retain inspect "
-    "is_some_and is_none_or is_ok_and take_while skip_while sort_by sort_by_key max_by_key min_by_key partition"
-)
-
 LANGUAGE = Language(
     name="rust",
     grammar="tree_sitter_rust",
@@ -229,7 +228,7 @@ LANGUAGE = Language(
     open_classes=True,
     extensions=True,
     wrappers=frozenset({"Box", "Rc", "Arc", "Pin", "Cow", "Ref", "RefMut", "MutexGuard", "ManuallyDrop"}),
-    library_results={method: gives for gives, methods in _RESULTS.items() for method in methods.split()},
+    library_results=by_method(_RESULTS),
     element_callbacks=frozenset(_ELEMENT_CALLBACKS.split()),
     exported=r"^pub (?!\()|\bextern\b",
 )

@@ -23,6 +23,7 @@ from backstory.code.resolve.values import (
     Use,
     Value,
     Values,
+    definitions_in,
     instance_of,
     library_instance,
     merged,
@@ -96,8 +97,7 @@ class Calls:
         callee = self._member_callee(unit, call) if _names_a_member(call) else self._plain_callee(unit, call)
         dispatching = tuple(value for value in callee.receivers if value.kind is Kind.INSTANCE and value.target)
         if call.form != "call":
-            named = [each.target for each in callee.values if each.kind is Kind.DEFINITION and each.target]
-            used = [each for each in named if can_be_used(call, each)]
+            used = [each for each in definitions_in(callee.values) if can_be_used(call, each)]
             has_overloads = unit.language.overloads and len(set(map(overloads.shape, used))) > 1
             return Reach(tuple(used), dispatching if used else (), has_overloads, callee.is_open)
         if call.route and call.callee[-1] == "new":  # an action of Rails, which makes no instance
@@ -178,8 +178,7 @@ class Calls:
             bases = targets_of(self._classes.bases(target)) if language.super_constructs else []
             return self._classes.constructors(bases[0]) if bases else []
         if value.kind is Kind.INSTANCE and call.callee[-1] not in language.self_names:
-            operators = self._classes.member(target, "__call__" if language.dynamic else "apply", Use.CALL) or ()
-            return [each.target for each in operators if each.kind is Kind.DEFINITION and each.target]
+            return definitions_in(self._classes.member(target, "__call__" if language.dynamic else "apply", Use.CALL))
         if target.symbol.kind == "object":
             applied = self._classes.member(target, "apply", Use.CALL)
             if applied:

@@ -64,6 +64,11 @@ def targets_of(values: Values | None) -> list[Definition]:
     return [value.target for value in values or () if value.target]
 
 
+def definitions_in(values: Values | None) -> list[Definition]:
+    """The functions and classes that are among the values themselves, and not as instances."""
+    return [value.target for value in values or () if value.kind is Kind.DEFINITION and value.target]
+
+
 def merged(found: Iterable[Values]) -> Values:
     """All these values, each once and in order."""
     return tuple(dict.fromkeys(value for values in found for value in values))

@@ -108,6 +108,16 @@ def inner(which: Child, *steps: str) -> Rule:
     return read
 
 
+def fallback(*operators: str) -> Rule:
+    """The left side of an operator such as `??`, whose right side only stands in for it."""
+
+    def read(node: Node, reader: Reader) -> Expression:
+        operator = child(node, "operator")
+        return reader.read(child(node, "left")) if operator and operator.type in operators else ()
+
+    return read
+
+
 def typed(which: Child) -> Rule:
     """An instance of the type that a child spells, as in a cast."""
 

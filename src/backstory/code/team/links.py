@@ -171,7 +171,11 @@ class Links:
         """Link a working tree to a branch, in place of any other. This does not wait for a first local index."""
         link = Link(self._home, folder, branch)
         if repository(self._home, folder).is_indexed:
-            link.view()
+            try:
+                link.view()
+            except BaseException:
+                link.milvus.close()
+                raise
         else:
             link.warm_up()
         self.remove(folder)
