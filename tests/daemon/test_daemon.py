@@ -140,6 +140,17 @@ def test_a_service_gets_folders_but_no_keys(backstory, home, agents, monkeypatch
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="neither systemd nor launchd")
+def test_settings_that_a_service_or_an_agent_would_lack_are_named(cli, monkeypatch):
+    assert cli.run("daemon", "install", "--dry-run").stderr == ""
+    monkeypatch.setenv("BACKSTORY_REMOTE_PASSPHRASE", "correct horse")
+    monkeypatch.setenv("BACKSTORY_HISTORY_EXCLUDE", "clients")
+    planned = cli.run("daemon", "install", "--dry-run")
+    assert "without BACKSTORY_HISTORY_EXCLUDE, BACKSTORY_REMOTE_PASSPHRASE." in planned.stderr
+    assert "horse" not in planned.output
+    assert "without BACKSTORY_HISTORY_EXCLUDE." in cli.run("setup", "--yes").stderr
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="neither systemd nor launchd")
 def test_a_service_finds_every_agent_where_the_shell_does(backstory, home, monkeypatch):
     class Asked(dict):
         def get(self, name, default=None):

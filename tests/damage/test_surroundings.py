@@ -216,3 +216,19 @@ def test_a_read_only_home_is_read_with_its_write_ahead_log(home, tmp_path):
     put_back(tmp_path / "copied")
     with read_only(data_folder()):
         assert "walrus" in run_confined("sessions").stdout
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="it has no such modes")
+@pytest.mark.parametrize(
+    ("key", "mode", "is_named"), [("passphrase", 0o644, True), ("passphrase", 0o600, False), ("machine", 0o644, False)]
+)
+def test_doctor_names_a_secret_that_others_can_read(backstory, cli, write_settings, key, mode, is_named):
+    write_settings(f'[remote]\n{key} = "correct horse"')
+    backstory.home.settings.path.chmod(mode)
+    assert ("chmod 600" in cli.text("doctor")) == is_named
+
+
+@pytest.mark.parametrize("section", ["daemon", "cards"])
+def test_a_section_that_nothing_reads_is_refused(cli, write_settings, section):
+    write_settings(f"[{section}]\nenabled = true")
+    assert "not a known section" in cli.error("sessions")

@@ -29,6 +29,7 @@ from backstory.history.sync import IndexState, index_state
 from backstory.move.recovery import check_moves
 
 _TROUBLES_NAMED = 3
+_SECRET_SETTINGS = (("remote", "passphrase"), ("remote", "secret_access_key"), ("team", "token"))
 
 
 class Health(Struct):
@@ -89,6 +90,10 @@ def _check_folder(home: Home) -> Iterator[Finding]:
             tr("Other users can write to it."),
             tr("Run: chmod 700 {data}", data=home.data),
         )
+    has_secret = any(home.settings.is_set(section, key) for section, key in _SECRET_SETTINGS)
+    if sys.platform != "win32" and has_secret and home.settings.path.stat().st_mode & (stat.S_IRGRP | stat.S_IROTH):
+        remedy = tr("Run: chmod 600 {path}", path=home.settings.path)
+        yield Finding("warning", tr("Settings"), tr("The file holds a secret, and other users can read it."), remedy)
     for path in damaged_files(home):
         message = tr("{path} is a damaged store that was set aside.", path=tidy_path(str(path)))
         yield Finding("info", tr("Data folder"), message, tr("Delete it when you miss nothing."))

@@ -10,7 +10,7 @@ from backstory.core.backups import BackupSettings
 from backstory.core.errors import BackstoryError
 from backstory.core.home import Home
 from backstory.core.prices.tariffs import CostSettings
-from backstory.core.settings import Section
+from backstory.core.settings import Section, variable_for
 from backstory.core.translation import Translatable, tr_later
 from backstory.history.exclusions import HistorySettings
 from backstory.learn.settings import LearnSettings
@@ -71,5 +71,5 @@ def _save(home: Home, section: type[Section], key: str, value: object) -> None:
 
 
 def _overriding(name: str) -> str:
-    variable = f"BACKSTORY_{name.replace('.', '_')}".upper()
+    variable = variable_for(*name.split("."))
     return variable if variable in os.environ else ""

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from backstory.api.base import Methods
+from backstory.core.settings import variables_set
 
 if TYPE_CHECKING:
     from backstory.admin.backups import Backups, Restored
@@ -44,6 +45,7 @@ class AdminMethods(Methods):
 
         done = Setup(set_up(self.home, agents, remove=remove, dry_run=dry_run), str(backups_folder(self.home)))
         if not (dry_run or remove):
+            self._warn_of_variables(variables_set(["history", "sources"]))  # or an agent reads what they keep out
             done.model, done.distil = settle_offers(self.home, model, distil, ask, self._warn)
             self._catch_up()  # the hook never builds the first index
             done.importable = find_importable(self.home)

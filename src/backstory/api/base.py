@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, TypeVar
 
 from backstory.core.home import Home
 from backstory.core.progress import Progress, silent
+from backstory.core.translation import tr
 
 if TYPE_CHECKING:
     from backstory.history.filters import Filters, SessionFilter, Whose
@@ -84,6 +85,17 @@ class Methods:
 
         for sentence in idle_globs(self.home, reader(self.home)):
             self._warn(sentence)
+
+    def _warn_of_variables(self, variables: list[str]) -> None:
+        """Say that these settings will not reach a process that the system or an agent starts."""
+        if variables:
+            self._warn(
+                tr(
+                    "Backstory will be started without {variables}. To keep those settings, put them in {path}.",
+                    variables=", ".join(variables),
+                    path=self.home.settings.path,
+                )
+            )
 
     def _find(self, session_id: str, *, include_hidden: bool = True) -> Session:
         """The session with this id, once history has caught up."""

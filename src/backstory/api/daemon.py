@@ -1,6 +1,7 @@
 """The optional background process."""
 
 from backstory.api.base import Methods
+from backstory.core.settings import variables_set
 from backstory.daemon.control import Stopping, start_daemon, stop_daemon
 from backstory.daemon.service import Service, install_service
 from backstory.daemon.status import DaemonStatus, JobRuns, daemon_status
@@ -38,4 +39,6 @@ class DaemonMethods(Methods):
 
     def install(self, *, ui: bool = False, remove: bool = False, dry_run: bool = False) -> Service:
         """Start the daemon now and at each login, with systemd or launchd; or remove that service."""
+        if not remove:
+            self._warn_of_variables(variables_set())
         return install_service(self.home, ui=ui, remove=remove, dry_run=dry_run)

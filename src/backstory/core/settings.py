@@ -11,7 +11,7 @@ Each feature declares its own section beside its code:
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from functools import lru_cache
 from pathlib import Path
@@ -23,21 +23,7 @@ from backstory.core.errors import BackstoryError
 from backstory.core.translation import Translatable, tr_later
 
 SECTIONS = frozenset(
-    {
-        "history",
-        "sources",
-        "costs",
-        "embedding",
-        "cards",
-        "backup",
-        "code",
-        "learn",
-        "daemon",
-        "web",
-        "team",
-        "remote",
-        "hook",
-    }
+    {"backup", "code", "costs", "embedding", "history", "hook", "learn", "remote", "sources", "team", "web"}
 )
 
 
@@ -100,7 +86,7 @@ class Settings:
         values = dict(self._tables().get(section.section, {}))
         origin = str(self.path)
         for key in section.__struct_fields__:
-            variable = f"BACKSTORY_{section.section}_{key}".upper()
+            variable = variable_for(section.section, key)
             if variable in os.environ:
                 values[key] = _from_environment(variable, os.environ[variable], getattr(section(), key))
                 origin += f" and {variable}"
@@ -121,6 +107,17 @@ class Settings:
             return {}
         except UnicodeDecodeError:
             raise BackstoryError("bad_settings", "{path} is not UTF-8.", "Save it as UTF-8.", path=self.path) from None
+
+
+def variable_for(section: str, key: str) -> str:
+    """The environment variable that overrides a key."""
+    return f"BACKSTORY_{section}_{key}".upper()
+
+
+def variables_set(sections: Iterable[str] = SECTIONS) -> list[str]:
+    """The variables of these sections that this process has, and one with a bare environment would lack."""
+    prefixes = tuple(variable_for(section, "") for section in sections)
+    return sorted(name for name in os.environ if name.startswith(prefixes))
 
 
 def _accepts(section: type[Section], values: dict[str, Any]) -> bool:
