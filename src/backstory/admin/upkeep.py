@@ -101,7 +101,7 @@ def _embed_code(home: Home, folder: Path, progress: Progress) -> int | None:
     try:
         return embed_repository(home, folder, progress)
     except BackstoryError as error:
-        if error.code not in ("not_a_project", "too_many_files"):
+        if error.code not in ("not_a_project", "too_many_files", "bad_ignore_file"):
             raise
     return None
 
