@@ -51,6 +51,11 @@ def unformatted(text: str) -> str:
     return " ".join(blocks)
 
 
+def is_markdown(snippet: str) -> bool:
+    """Whether it has a heading or bold words. Backticks and single stars are as common in code."""
+    return bool(re.search(r"(?:^|[\s…])#{2,6} \w|(?<![\w*/(])\*\*\w[^*]*\*\*(?![A-Za-z0-9/])", snippet))
+
+
 def without_markdown(snippet: str) -> str:
     """A snippet less its Markdown. It is one line and may be cut anywhere, so no parser could read it."""
     snippet = re.sub(r"^[-*>] ", "", snippet)

@@ -64,14 +64,13 @@ def as_json(answer: object, status: int = 200) -> Response:
 
 
 def _answer(handler: Handler, visit: Visit) -> Response:
-    began = time.perf_counter()
     problem: Text = ""
     try:
         answer = handler(visit)
         return as_json(answer) if isinstance(answer, Done) else answer
     except EXPECTED_ERRORS as failure:
         error = explain(failure)
-        problem = cleaned(error.texts[0], redact)
+        problem = "" if error.code == "index_building" else cleaned(error.texts[0], redact)
         return _failure(visit, error, _STATUSES.get(error.code, 404 if error.code.startswith("unknown_") else 400))
     except Exception as failure:
         logging.getLogger(__name__).exception("The web app failed.")
@@ -80,7 +79,7 @@ def _answer(handler: Handler, visit: Visit) -> Response:
     finally:
         visit.shared.working.pop(id(visit), None)
         route = f"{visit.request.method} {visit.request.scope['route'].path_format}"
-        visit.shared.served.append(Served(local(now()), route, (time.perf_counter() - began) * 1000, problem))
+        visit.shared.served.append(Served(local(now()), route, (time.perf_counter() - visit.began) * 1000, problem))
 
 
 def _failure(visit: Visit, error: BackstoryError, status: int) -> Response:

@@ -8,7 +8,7 @@ from backstory.core.redaction import redact
 from backstory.core.text import one_line, printable, short_id
 from backstory.core.times import local
 from backstory.core.translation import tr
-from backstory.web import addresses, language, markup, messages
+from backstory.web import addresses, language, markup, messages, retelling
 from backstory.web.agents import shown_agent
 
 
@@ -60,6 +60,9 @@ def environment() -> Environment:
         gist=messages.gist,
         sections=messages.sections,
         plain=markup.without_markdown,
+        headline=lambda title: language.shown_name(markup.without_markdown(title) or title),
+        open_item=retelling.open_item,
+        exchange=retelling.exchange,
         markdown=markup.markdown,
         sentence=markup.sentence,
         code=markup.code,
@@ -73,6 +76,7 @@ def environment() -> Environment:
 
 def _short_name(name: str, limit: int) -> str:
     """A symbol's name that is too long loses its class first, and then its own middle."""
+    name = language.shown_name(name) if name.startswith("(") else name
     if len(name) <= limit:
         return name
     own = name.rpartition(".")[2]

@@ -1,6 +1,7 @@
 """One request: its arguments, checked, and the means to answer it."""
 
 import os
+import time
 from collections import deque
 from collections.abc import Sequence
 from datetime import datetime
@@ -19,6 +20,9 @@ from backstory.web.addresses import address
 from backstory.web.templating import environment
 
 Word = TypeVar("Word", bound=str)
+Work = tuple[str, int, int]  # as a `Progress` is told
+
+_UNNOTICED_SECONDS = 1  # a progress bar for less would only make the page jump
 
 
 class Served(Struct):
@@ -33,7 +37,12 @@ class Shared(Struct):
 
     home: Home
     served: deque[Served] = field(default_factory=lambda: deque(maxlen=2000))
-    working: dict[int, tuple[str, int, int]] = {}  # the progress of requests that are under way
+    working: dict[int, tuple[float, Work]] = {}  # of each request that is under way, when it began and its progress
+
+    def slow_work(self) -> Work | None:
+        """The progress of a request that has kept its reader waiting."""
+        begun_by = time.perf_counter() - _UNNOTICED_SECONDS
+        return next((work for began, work in self.working.copy().values() if began < begun_by), None)
 
 
 class Visit:
@@ -42,6 +51,7 @@ class Visit:
         self.path: str = request.scope["path"]  # without the prefix
         self.shared: Shared = request.app.state.shared
         self.index = IndexState("ready")
+        self.began = time.perf_counter()
         self.warnings: list[str] = []
         self._index_notes: set[str] = set()
         self.api = Backstory(
@@ -59,7 +69,7 @@ class Visit:
         return [warning for warning in dict.fromkeys(self.warnings) if warning not in self._index_notes]
 
     def progress(self, task: str, done: int, total: int) -> None:
-        self.shared.working[id(self)] = task, done, total
+        self.shared.working[id(self)] = self.began, (task, done, total)
 
     def text(self, name: str) -> str:
         return str(self.request.path_params.get(name) or self.given.get(name, "")).strip()

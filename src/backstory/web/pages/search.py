@@ -10,7 +10,7 @@ from backstory import Results, SessionHit
 from backstory.core.embedding import Mode
 from backstory.core.matching import Haystack, Span
 from backstory.core.query import parse_query
-from backstory.web.markup import marked, without_markdown
+from backstory.web.markup import is_markdown, marked, without_markdown
 from backstory.web.routing import page
 from backstory.web.visit import Visit
 
@@ -54,9 +54,9 @@ def palette(visit: Visit) -> Response:
 
 
 def _snippet(hit: SessionHit, query: str) -> Markup:
-    """The hit's snippet with its matches marked. In a tool's output, what looks like Markdown is code."""
-    if hit.is_output:
-        return marked(hit.snippet, hit.highlights)
+    """The hit's snippet with its matches marked. A tool's output is code, unless it is clearly a report."""
+    if hit.is_output and not is_markdown(hit.snippet):
+        return Markup("<samp>{}</samp>").format(marked(hit.snippet, hit.highlights))
     text = without_markdown(hit.snippet)
     return marked(text, matches(text, query) if hit.highlights else [])
 

@@ -29,6 +29,7 @@ def today(visit: Visit) -> Response:
         is_cut=recent.sessions > _MOST_SESSIONS,
         earlier=[] if recent.episodes else visit.api.story(limit=_LATEST_SESSIONS).episodes,
         live=live.sessions,
+        working={one.session.key for one in live.sessions if one.working},
         follow_ups=visit.api.session.follow_ups().follow_ups,
         sources=visit.api.source_counts(),
         stamp=_stamp(figures, live),
@@ -45,7 +46,7 @@ def _stamp(today: Today, live: Live) -> str:
 def changed_repositories(visit: Visit) -> Response:
     """The list is loaded apart from the page, since it waits for git."""
     found = visit.api.repos(since="30d").repositories
-    changed = [one for one in found if one.git.changed or one.git.untracked or one.git.unpushed]
+    changed = [one for one in found if one.git.changed or one.git.untracked or one.git.unpushed or one.git.error]
     return visit.render("parts/changed.html", repositories=changed)
 
 
@@ -56,7 +57,7 @@ def pulse(visit: Visit) -> Response:
     cost = money(today.cost_usd, today.unpriced_tokens)
     figures = f"{tr('{n} session', '{n} sessions', n=today.sessions)} · {cost}"
     logs = visit.api.index_progress()
-    work = (tr("Indexing"), *logs) if logs else next(iter(visit.shared.working.copy().values()), None)
+    work = (tr("Indexing"), *logs) if logs else visit.shared.slow_work()
     progress = None
     if work:
         task, done, total = work
