@@ -168,5 +168,5 @@ def test_bad_addresses_are_explained_and_no_key_is_shown(home, cli, start_app, w
     for path in ("/health", "/health/jobs", "/health/settings", "/part/checks", "/part/activity?until=0001-01-02"):
         answer = app.request(path)
         assert answer.status == 200 and "quokka" not in answer.text
-    assert app.request(f"/part/find?id={log.id}&q=github_token").text == "[[2,1]]"
+    assert app.request(f"/part/find?id={log.id}&q=github_token").text == '{"counts":[[2,1]],"next":0}'
     assert app.request(f"/part/find?id={log.id}&q={TOKEN[:12]}").text == "[]"
