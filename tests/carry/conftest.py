@@ -1,9 +1,9 @@
 import json
-import os
 import sys
 from pathlib import Path
 
 import pytest
+from support.servers import write_launcher
 
 VERSIONS = {
     "claude": "2.1.358 (Claude Code)",
@@ -33,11 +33,7 @@ def install(programs):
     def install(name, **settings):
         (programs / f"{name}.json").write_text(json.dumps({"version": VERSIONS[name], **settings}))
         words = f'"{sys.executable}" "{Path(__file__).with_name("stand_in.py")}" "{programs / name}.json"'
-        if os.name == "nt":
-            (programs / f"{name}.cmd").write_text(f"@{words} %*\n")
-        else:
-            (programs / name).write_text(f'#!/bin/sh\nexec {words} "$@"\n')
-            (programs / name).chmod(0o755)
+        write_launcher(programs, name, words)
 
     return install
 

@@ -1,13 +1,13 @@
 """Model servers as they really behave: busy, with a query in their address, or with a small window."""
 
 import json
-import threading
 import time
 from email.utils import formatdate
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from http.server import BaseHTTPRequestHandler
 
 import pytest
 from support.models import fixing, lesson
+from support.servers import serving
 
 from backstory import BackstoryError
 
@@ -46,14 +46,12 @@ class Handler(BaseHTTPRequestHandler):
 
 @pytest.fixture
 def server(monkeypatch):
-    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as running:
-        running.requests, running.busy, running.url = [], [], f"http://127.0.0.1:{running.server_port}"
+    with serving(Handler) as running:
+        running.requests, running.busy = [], []
         running.is_ollama, running.window, running.refuses = False, 1 << 20, False
         monkeypatch.setenv("BACKSTORY_LEARN_URL", f"{running.url}/v1")
         monkeypatch.setenv("BACKSTORY_LEARN_MODEL", "small")
-        threading.Thread(target=running.serve_forever, args=(0.01,), daemon=True).start()
         yield running
-        running.shutdown()
 
 
 @pytest.fixture

@@ -2,10 +2,11 @@
 
 import json
 import re
-import threading
 import zlib
 from contextlib import contextmanager
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from http.server import BaseHTTPRequestHandler
+
+from support.servers import serving
 
 SYNONYMS = {"automobile": "car", "汽车": "car", "physician": "doctor", "feline": "cat"}
 
@@ -36,12 +37,8 @@ class Handler(BaseHTTPRequestHandler):
 @contextmanager
 def embedding_endpoint(monkeypatch):
     """Configures Backstory to use it. `texts` is all it was sent; `failures` are the next answers' statuses."""
-    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+    with serving(Handler) as server:
         server.texts, server.failures, server.width, server.longest = [], [], 512, 10_000
-        monkeypatch.setenv("BACKSTORY_EMBEDDING_URL", f"http://127.0.0.1:{server.server_port}/v1")
+        monkeypatch.setenv("BACKSTORY_EMBEDDING_URL", f"{server.url}/v1")
         monkeypatch.setenv("BACKSTORY_EMBEDDING_MODEL", "synonyms")
-        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
-        try:
-            yield server
-        finally:
-            server.shutdown()
+        yield server

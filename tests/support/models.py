@@ -2,16 +2,16 @@
 
 import json
 import sys
-import threading
 import time
 from contextlib import contextmanager, suppress
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from http.server import BaseHTTPRequestHandler
 from pathlib import Path
 
 import psutil
 import pytest
 
 from support.logs import ClaudeLog
+from support.servers import serving, write_launcher
 
 ERROR = "AssertionError: total is wrong"
 FIX = {"kind": "fix", "text": "total() must multiply by the quantity.", "quote": ERROR, "command": "pytest tests"}
@@ -42,11 +42,7 @@ class StandIns:
         program = Path(__file__).with_name("stand_in_agent.py")
         for name in ("claude", "codex", "gemini", "opencode"):
             command = f'"{sys.executable}" -S "{program}" "{folder}" {name}'
-            if sys.platform == "win32":
-                (folder / f"{name}.cmd").write_text(f"@{command} %*")
-            else:
-                (folder / name).write_text(f'#!/bin/sh\nexec {command} "$@"\n')
-                (folder / name).chmod(0o755)
+            write_launcher(folder, name, command)
         self.answers(lesson())
 
     def answers(self, content="", **script):
@@ -94,12 +90,8 @@ class Handler(BaseHTTPRequestHandler):
 @contextmanager
 def chat_endpoint(monkeypatch):
     """Configures Backstory to use it. `answer` is its reply, or a function of the prompt."""
-    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+    with serving(Handler) as server:
         server.requests, server.answer, server.takes_schema = [], lesson(), True
-        monkeypatch.setenv("BACKSTORY_LEARN_URL", f"http://127.0.0.1:{server.server_port}/v1")
+        monkeypatch.setenv("BACKSTORY_LEARN_URL", f"{server.url}/v1")
         monkeypatch.setenv("BACKSTORY_LEARN_MODEL", "scripted")
-        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
-        try:
-            yield server
-        finally:
-            server.shutdown()
+        yield server

@@ -1,4 +1,4 @@
-"""Real servers for the optional extras, on loopback."""
+"""Servers on loopback, real ones for the optional extras among them, and stand-ins for other programs."""
 
 import json
 import os
@@ -6,8 +6,10 @@ import shutil
 import socket
 import subprocess
 import sys
+import threading
 import time
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
+from http.server import ThreadingHTTPServer
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -24,6 +26,27 @@ def needs(is_there, what):
 
 def needs_extra(extra, *modules):
     needs(all(map(find_spec, modules)), f"the `{extra}` extra")
+
+
+@contextmanager
+def serving(handler):
+    """An HTTP server for the length of the block. `url` is its address."""
+    with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
+        server.url = f"http://127.0.0.1:{server.server_port}"
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        try:
+            yield server
+        finally:
+            server.shutdown()
+
+
+def write_launcher(folder, name, command):
+    """Put a program in the folder that runs this command line with its own arguments after it."""
+    if sys.platform == "win32":
+        (folder / f"{name}.cmd").write_text(f"@{command} %*\n")
+    else:
+        (folder / name).write_text(f'#!/bin/sh\nexec {command} "$@"\n')
+        (folder / name).chmod(0o755)
 
 
 def free_ports(count):

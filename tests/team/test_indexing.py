@@ -4,16 +4,15 @@ import os
 import re
 import subprocess
 import sys
-import threading
 import urllib.error
 import urllib.request
 from contextlib import closing
-from http.server import BaseHTTPRequestHandler, HTTPServer
+from http.server import BaseHTTPRequestHandler
 
 import pytest
 from support.cards import TOKEN
 from support.origins import Origin
-from support.servers import wait_until
+from support.servers import serving, wait_until
 
 from backstory.code.team import collection, indexing
 from backstory.code.team.git import repository_key
@@ -181,10 +180,8 @@ def test_a_password_reaches_the_git_server_but_no_command_line(cli, home, milvus
             self.end_headers()
 
     monkeypatch.setattr(subprocess, "Popen", lambda words, **more: commands.append(words) or start(words, **more))
-    with HTTPServer(("127.0.0.1", 0), Handler) as server:
-        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+    with serving(Handler) as server:
         cli.error("team", "index", f"http://{given}@127.0.0.1:{server.server_port}/shop.git", "-b", "main")
-        server.shutdown()
     assert f"Basic {base64.b64encode(expected).decode()}" in sent
     assert commands
     assert "s3cr3t" not in str(commands)
