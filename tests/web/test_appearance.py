@@ -4,7 +4,7 @@ import re
 from datetime import UTC, datetime
 
 from playwright.sync_api import expect
-from support.browsing import serious_findings, visit
+from support.browsing import press, serious_findings, visit
 from support.cards import add
 from support.logs import ClaudeLog
 from support.workbench import ago, repository
@@ -41,6 +41,18 @@ def test_a_narrow_window_puts_first_what_a_wide_one_has_at_the_side(bench, open_
     expect(page.locator(".calendar a").last).to_be_in_viewport()
     visit(page, "/sessions")
     expect(page.locator(".session .agent i").first).to_be_in_viewport()
+
+
+def test_a_long_dialog_fits_a_low_window_and_a_short_menu_says_why(bench, open_app, monkeypatch):
+    monkeypatch.setenv("PATH", "")
+    page = open_app(viewport={"width": 390, "height": 500})
+    visit(page, f"/sessions/{bench.session.id}")
+    page.locator("#continue summary").click()
+    expect(page.locator("#continue")).to_contain_text("No other agent")
+    page.locator("#more summary").click()
+    press(page, "Relate to another session")
+    page.locator("#relatable li").first.wait_for()
+    expect(page.locator("#relate")).to_be_in_viewport(ratio=1)
 
 
 def test_names_and_paths_keep_their_ends_and_source_is_not_clipped(home, open_app):

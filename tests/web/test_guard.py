@@ -169,4 +169,4 @@ def test_bad_addresses_are_explained_and_no_key_is_shown(home, cli, start_app, w
         answer = app.request(path)
         assert answer.status == 200 and "quokka" not in answer.text
     assert app.request(f"/part/find?id={log.id}&q=github_token").text == '{"counts":[[2,1]],"next":0}'
-    assert app.request(f"/part/find?id={log.id}&q={TOKEN[:12]}").text == "[]"
+    assert app.request(f"/part/find?id={log.id}&q={TOKEN[:12]}").text == '{"counts":[],"next":0}'
