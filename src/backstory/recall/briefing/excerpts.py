@@ -19,7 +19,8 @@ _ANNOUNCEMENT = lazy_pattern(
     r"(?i)(?:^|[,;:] | [—-] )(?:(?:and|but|so|now|next|first|then),? )*"
     r"(?:let me|let['’]s|(?:do you |would you )?(?:want|like) me to|if you(?: want|['’]d like| like)"
     r"|i(?:['’]ll|['’]m| will| am| need to) (?:now |also |first |just )?"
-    r"(?:check|look|read|(?:re)?run|inspect|search|verif|trac|investigat|examin|explor|confirm|see))"
+    r"(?:check|look|read|(?:re)?run|inspect|search|verif|trac|investigat|examin|explor|confirm|see"
+    r"|fetch|drill|dig|scan|gather|quer|compar|review|answer))"
     r"|^(?:now )?i (?:now )?have (?:a|the|all|enough|everything)\b.{0,30}$"
     r"|(?:^|[，；])(?:[现現]在|接下[来來]|接[着著])?(?:[让讓]我|我先|我[来來]|需要我|要我)"
 )
@@ -77,6 +78,9 @@ def label_of(passage: Passage, episodes: list[Episode]) -> str:
     if prose.declined:
         return f"{label}, not started here"  # an approved plan is declined too, when it goes on in a new session
     for episode in episodes:
+        is_within = episode.first <= prose.message <= episode.last
+        if is_within and prose.kind == "plan" and episode.is_planned and not episode.files:
+            return f"{label}, not started here"
         if episode.undone and episode.first <= prose.message < episode.undone.message:
             extent = "later undone" if episode.outcome == "reverted" else "partly undone later"
             return f"{label}, {extent}"
