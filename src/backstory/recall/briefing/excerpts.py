@@ -4,6 +4,7 @@ from backstory.core.patterns import lazy_pattern
 from backstory.core.text import one_line
 from backstory.history.decisions.wording import what_was_asked
 from backstory.history.episodes.records import Episode
+from backstory.history.episodes.requests import is_routine
 from backstory.history.episodes.wording import joined, masked, prose_lines, sentences, topic_words
 from backstory.history.passage_ranking import Match
 from backstory.history.passages import Passage
@@ -24,6 +25,7 @@ _ANNOUNCEMENT = lazy_pattern(
     r"|^(?:now )?i (?:now )?have (?:a|the|all|enough|everything)\b.{0,30}$"
     r"|(?:^|[，；])(?:[现現]在|接下[来來]|接[着著])?(?:[让讓]我|我先|我[来來]|需要我|要我)"
 )
+_INTENTION = lazy_pattern(r"I(?:['’]ll| will|['’]m (?:now |also )?\w+ing)\b(?!.*\b(?:because|instead of|rather than)\b)")
 _SOURCES = {
     "plan": "Plan",
     "commit": "Commit",
@@ -40,8 +42,12 @@ def excerpt(match: Match, evidence: Evidence, told: str) -> str:
         answer = f"{prose.text}: {prose.option}" if prose.option else prose.text
         return one_line(f"{what_was_asked(masked(prose.question))} → {masked(answer)}", FACT_CHARS)
     said = [sentence for line in prose_lines(passage.masked()) for sentence in sentences(line) if sentence not in told]
+    if passage.is_interim:
+        said = [sentence for sentence in said if not _INTENTION.match(sentence)]
     if prose.speaker == "agent":
         said = _findings(said, match, evidence)
+    elif prose.kind == "prompt" and is_routine(passage.text):
+        return ""
     text = joined(said, FACT_CHARS)
     return text if len(topic_words(text)) >= min(_FEWEST_WORDS, len(topic_words(prose.text[:FACT_CHARS]))) else ""
 
