@@ -25,7 +25,9 @@ _ANNOUNCEMENT = lazy_pattern(
     r"|^(?:now )?i (?:now )?have (?:a|the|all|enough|everything)\b.{0,30}$"
     r"|(?:^|[，；])(?:[现現]在|接下[来來]|接[着著])?(?:[让讓]我|我先|我[来來]|需要我|要我)"
 )
-_INTENTION = lazy_pattern(r"I(?:['’]ll| will|['’]m (?:now |also )?\w+ing)\b(?!.*\b(?:because|instead of|rather than)\b)")
+_INTENTION = lazy_pattern(
+    r"I(?:['’]ll| will|['’]m (?:now |also )?\w+ing)\b(?!.*\b(?:because|instead of|rather than)\b)"
+)
 _SOURCES = {
     "plan": "Plan",
     "commit": "Commit",
