@@ -100,3 +100,11 @@ def test_a_request_is_taken_out_of_its_wrapping(cli, home, wrapped):
     CodexLog(home).prompt(wrapped.format("Review the coupon rules")).reply("They hold.")
 
     assert cli.json("sessions")["sessions"][0]["first_user_text"] == "Review the coupon rules"
+
+
+def test_a_stored_copy_of_a_transcript_ranks_below_its_original(cli, home):
+    work = CodexLog(home).prompt("Round cart totals to cents").reply("They are now rounded once, at the end.")
+    copy = "The following is the Codex agent history:\n" + "[1] user: Round cart totals to cents. Why only once?\n" * 3
+    CodexLog(home, parent_thread_id=work.id).prompt(copy).reply('{"outcome":"allow"}')
+
+    assert cli.json("search", "why are cart totals rounded only once")["hits"][0]["id"] == work.id

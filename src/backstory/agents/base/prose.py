@@ -29,6 +29,7 @@ ProseKind = Literal[
 
 _HANDED_PLAN = ("Implement the following plan:", "PLEASE IMPLEMENT THIS PLAN:")  # what a button sends on approval
 _AFTER_HANDED_PLAN = re.compile(r"\n+If you need specific details from before exiting plan mode")
+_COPIED_TRANSCRIPT = "The following is the Codex agent history"  # for a reviewer of approvals; format 1 stored it
 _PLAN_FEEDBACK = "User feedback on this plan:"
 _PLAN_IN_REPLY = re.compile(r"<proposed_plan>(.*?)(?:</proposed_plan>|\Z)", re.DOTALL)
 _PLAN_ARGUMENT = re.compile(r"^plan: (.*?)(?=^(?:planFilePath|allowedPrompts|todos): |\Z)", re.DOTALL | re.MULTILINE)
@@ -116,6 +117,8 @@ def _piece(entry: Entry, speaker: Speaker, kind: ProseKind, text: str) -> Prose:
 
 
 def _in_prompt(entry: Entry, prompter: Speaker) -> Iterator[Prose]:
+    if entry.text.startswith(_COPIED_TRANSCRIPT):
+        return
     if not entry.text.startswith(_HANDED_PLAN):
         yield _piece(entry, prompter, "prompt", entry.text)
         return
