@@ -24,7 +24,7 @@ from backstory.core.paths import absolute
 CODE_MODE_TOOL = "exec"  # its input is JavaScript that calls the real tools
 _SCRIPT_COMPLETED = "Script completed"
 
-_JS_STRING = r'"(?:[^"\\]|\\.)*+"'
+_JS_STRING = r'"(?>(?:[^"\\]|\\.)*)"'
 _SCRIPT_COMMAND = re.compile(
     rf'tools\.exec_command\(\{{\s*"?cmd"?:\s*({_JS_STRING})(?:,\s*"?workdir"?:\s*({_JS_STRING}))?'
 )
