@@ -132,6 +132,17 @@ def test_an_unrelated_task_gets_a_line(backstory, home, shop, task):
     ]
 
 
+def test_talk_of_the_same_part_is_only_a_guess_when_the_subject_was_never_named(backstory, home, shop):
+    log = ClaudeLog(home, shop.root)
+    for number in range(100):
+        log.prompt(f"Look at ticket {number}").reply(f"Ticket {number} is closed.")
+    log.prompt("Make the invoice table sortable").edit("table.js", "a", "b")
+    log.reply("The invoice table now sorts by date, because the totals are only known later.")
+    assert "Nothing closely related" not in brief(backstory, "sort the invoice table by totals")
+    new_subject = "add a persistent dark colour theme toggle to the invoice table"
+    assert "Nothing closely related" in brief(backstory, new_subject)
+
+
 def test_a_forgotten_session_is_no_longer_quoted(backstory, home, shop):
     log = ClaudeLog(home, shop.root).prompt("Round the invoice totals once").reply("Totals are rounded once.")
     assert "invoice totals" in brief(backstory, "round invoice totals")
