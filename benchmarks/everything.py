@@ -275,18 +275,13 @@ def print_ours(ours, sizes):
 
 
 def print_peer(peer, theirs, ours, sizes):
-    """Where the peer was not timed, ours is set beside its figure on the largest history that it was timed on."""
-    largest = list(theirs.values())[-1]
-
     def beside(home, name):
-        their_figures = theirs.get(home, largest)
-        if name not in their_figures or name not in ours[home]:
+        if name not in theirs[home] or name not in ours[home]:
             return ""
-        shown = figure(their_figures[name]) if home in theirs else "not timed"
-        return f"{shown} ({their_figures[name] / ours[home][name]:.1f}x)"
+        return f"{figure(theirs[home][name])} ({theirs[home][name] / ours[home][name]:.1f}x)"
 
-    rows = [[name, *(beside(home, name) for home in ours)] for name in largest]
-    print_table([f"{peer}, and its figure over ours", *sizes.values()], rows)
+    rows = [[name, *(beside(home, name) for home in theirs)] for name in list(theirs.values())[-1]]
+    print_table([f"{peer}, and its figure over ours", *(sizes[home] for home in theirs)], rows)
 
 
 def main():
