@@ -215,6 +215,7 @@ PUT_OFF = _any(
     r"\b(?:deferred|postponed) (?:to|until|for)\b",
     r"\b(?:left|leave|leaving|saved?|kept)\b[^.]{0,60}\bfor (?:later|another|a (?:later|future|separate))\b",
     r"\b(?:left|leaving)\b[^.]{0,50}\b(?:un(?:addressed|fixed|resolved|implemented)|as (?:an? )?(?:todo|stub)s?)\b",
+    r"\b(?:deliberately|intentionally|purposely) left (?:open|undone)\b",
     r"\b(?:I|we)(?:'ll| will)\b[^.]{0,80}\b(?:later|next time|tomorrow)\b",
     r"\bin a (?:later|future) (?:pr|session|change|pass|iteration|phase)\b",
     r"\b(?:worth|needs?|should be) (?:an? )?(?:\w+ ){0,2}(?:separately|later|separate (?:look|fix|pr|issue|ticket))\b",
@@ -238,6 +239,7 @@ UNFINISHED = _any(
     rf"\b(?:remaining|outstanding|open) {_NOUN}(?: (?:is|are)\b|:$)|\b{_NOUN} (?:still )?remains?(?=[.:,]|$)",
     rf"\bleft to do\b|\bwhat(?: remains|(?:'s| is) left)\b|\b{_NOUN} (?:left )?to (?:address|fix|resolve)\b",
     r"\bnext (?:\w+ )?steps? (?:is|are|would be|will be)\b|^TODO:",
+    r"\b(?:phase|step|part|stage|task) [\w.]+ (?:is |comes )?next\b",
     r"\b(?:is|are|am|I'm|we're) (?:still |currently )?blocked (?:on|by|until)\b",
     r"\bonly partial(?:ly)? (?:done|fixed|implemented|addressed)\b",
     r"\bready (?:for|to) (?:be )?(?:implement|execut|plan)|\bplan (?:is )?parked\b",
@@ -261,6 +263,7 @@ LEFT_TO_USER = _any(
     r"\byou(?:'ll| will| still| also)+ (?:need|have) to\b",
     r"\byou (?:need to|must) (?!know|see|understand|be\b)",
     r"\b(?:needs?|has|have|must)(?: to)? be (?:\w+ )?(?:manually|by hand|by you)\b",
+    r"\bneeds your (?:go-ahead|approval|sign-off|decision)\b|^(?:once|after) you\b[^,]{0,60}, I(?:'ll| will)\b",
     r"(?:需要|麻烦|请)你.{0,6}(?:手动|亲自|自[己行]|验|测|跑|执行|设|重启)|[需请]要?(?:手动|自行)",
 )
 # The agent cannot tell whether its change works, and asks the user to find out. Any answer ends that.
@@ -289,6 +292,7 @@ PUT_OFF_HEADING = _any(
 UNFINISHED_HEADING = _any(
     rf"\W*{_KIND}(?:next (?:steps?|up)|up next|to-?dos?"
     rf"|(?:remaining|outstanding|open|pending|unresolved)(?: \w+)??(?: {_NOUN})?"
+    r"|(?:remaining|left|to-?do) for you"
     r"|(?:what(?:'s| is| was) )?not (?:yet )?(?:done|implemented|addressed|fixed|tested|verified|run)(?: yet)?"
     r"|(?:still|left) to do|what(?:'s| is) (?:left|next|missing)|what remains|known (?:issues?|gaps?)|blockers?|blocked"
     r"|what I (?:did not|didn't|could not|couldn't) do|what you (?:\w+ )?need to do|actions? (?:needed|required)"
