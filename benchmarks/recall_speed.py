@@ -63,7 +63,8 @@ def prepare(logs: Path, source: Path, home: Path, tree: Path) -> None:
             log.tool("Read", {"file_path": f"{tree}/{symbol.path}"}, text).reply("The empty case needs a guard.")
             lines = text.split("\n")[symbol.start - 1 : symbol.end]
             log.edit(symbol.path, lines[0], "\n".join(lines))
-        log.run("pytest", "passed").reply("Done. The documentation is not yet updated.")
+            log.run("pytest", "passed")  # after each edit, since the hook does not guess among many
+        log.reply("Done. The documentation is not yet updated.")
     for symbol in chance.sample(symbols, 20):
         card = ["--title", task(symbol), "--body", error(symbol, 1), "--about", f"{symbol.path}:{symbol.name}"]
         subprocess.run([BACKSTORY, "cards", "add", "--force", *card], cwd=tree, check=True, capture_output=True)
