@@ -62,7 +62,8 @@ class Trial:
                     file.write(piece)
                 time.sleep(0.05)
             self.counts["lines"] += 1
-            self.largest_wal = max(self.largest_wal, *(size_of(wal) for wal in self.data.rglob("*-wal")), 0)
+            with suppress(FileNotFoundError):  # logs, and a repair's folder, come and go
+                self.largest_wal = max([self.largest_wal, *(wal.stat().st_size for wal in self.data.rglob("*-wal"))])
 
     def be_an_agent(self, chance):
         while self.is_running():
@@ -218,13 +219,6 @@ class Trial:
             f"no call failed {Counter(self.errors).most_common(8)}": not self.errors,
             f"the largest write-ahead log had {self.largest_wal / 1e6:.0f} MB": self.largest_wal < 100e6,
         }
-
-
-def size_of(path):
-    try:
-        return path.stat().st_size
-    except FileNotFoundError:
-        return 0
 
 
 def main():

@@ -168,6 +168,17 @@ def test_commits_in_the_write_ahead_log_of_a_damaged_store_are_saved(home, tmp_p
     assert present() == before
 
 
+def test_a_repair_beside_a_server_leaves_no_second_store_in_the_log(home):
+    before = furnish(home)
+    wipe("history", "name = 'chunk_text' AND pagetype = 'leaf'")
+    store = store_file("history")
+    with closing(apsw.Connection(str(store))) as server:
+        server.pragma("user_version")  # its first read opens the log
+        assert repaired()
+        assert store.with_name("history.db-wal").stat().st_size < store.stat().st_size / 2
+    assert present() == before
+
+
 KILLED_REPAIR = """
 import os, sys
 from backstory import Backstory

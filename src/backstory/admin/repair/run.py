@@ -233,13 +233,15 @@ def _rebuilding(home: Home, store: str, page_size: int, progress: Progress) -> I
 
 def _overwrite(live: Path, new: Path, stamp: str | None, progress: Progress) -> None:
     """Replace a store's pages in one transaction, so that running servers see the result."""
-    with closing(connect(live)) as db, closing(connect(new)) as source, db.backup("main", source, "main") as copying:
-        copying.step(1)  # takes the write lock
-        if stamp not in (None, store_stamp(live)):
-            raise BackstoryError(
-                "busy", "{name} was written to during the repair.", "Run the command again.", name=live.name
-            )
-        finish_copy(copying, tr("Writing {name}", name=live.name), progress)
+    with closing(connect(live)) as db, closing(connect(new)) as source:
+        with db.backup("main", source, "main") as copying:
+            copying.step(1)  # takes the write lock
+            if stamp not in (None, store_stamp(live)):
+                raise BackstoryError(
+                    "busy", "{name} was written to during the repair.", "Run the command again.", name=live.name
+                )
+            finish_copy(copying, tr("Writing {name}", name=live.name), progress)
+        db.pragma("wal_checkpoint", "truncate")  # beside a running server, the log would stay as large as the store
 
 
 def _replace(live: Path, new: Path, page_size: int) -> None:
