@@ -3,7 +3,7 @@
 import shutil
 import subprocess
 import sys
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
 
 import apsw
@@ -176,6 +176,26 @@ def test_a_repair_beside_a_server_leaves_no_second_store_in_the_log(home):
         server.pragma("user_version")  # its first read opens the log
         assert repaired()
         assert store.with_name("history.db-wal").stat().st_size < store.stat().st_size / 2
+    assert present() == before
+
+
+def test_a_write_during_a_repair_does_not_tear_the_copy_that_it_works_from(home, monkeypatch):
+    before = furnish(home)
+    copy_bytes = shutil.copyfileobj
+    with closing(apsw.Connection(str(store_file("history")))) as server:
+        server.execute("UPDATE chunk_text SET talk = x'00' WHERE key = (SELECT min(key) FROM chunk_text)")
+
+        def copy_beside_a_writer(source, target):
+            target.write(source.read(PAGE_BYTES["history"]))
+            with suppress(apsw.BusyError):
+                server.execute("REPLACE INTO meta VALUES ('padding', zeroblob(1000000))")
+                server.pragma("wal_checkpoint", "truncate")
+            copy_bytes(source, target)
+
+        monkeypatch.setattr(shutil, "copyfileobj", copy_beside_a_writer)
+        [repair] = repaired()
+    with closing(apsw.Connection(repair.set_aside)) as set_aside:
+        assert set_aside.pragma("integrity_check") == "ok"
     assert present() == before
 
 

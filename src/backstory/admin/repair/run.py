@@ -3,7 +3,7 @@
 import os
 import shutil
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
 from msgspec import Struct
@@ -214,9 +214,7 @@ def _rebuilding(home: Home, store: str, page_size: int, progress: Progress) -> I
     live = store_path(home, store)
     with _workshop(home) as folder:
         stamp, damaged, new = store_stamp(live), folder / "damaged.db", folder / live.name
-        suffixes = [suffix for suffix in ("-wal", "") if os.path.exists(f"{live}{suffix}")]
-        for suffix in suffixes:
-            shutil.copy(f"{live}{suffix}", f"{damaged}{suffix}")
+        suffixes = _copy_as_it_is(live, damaged)
         set_aside = new_name(store, home.data, "damaged")
         salvaged = salvage(damaged, new, schema_of(store), page_size, progress)
         yield Repair(live.name, str(set_aside)), new, salvaged
@@ -229,6 +227,23 @@ def _rebuilding(home: Home, store: str, page_size: int, progress: Progress) -> I
             _overwrite(live, new, stamp if store == "memory" else None, progress)
         except DAMAGE:
             _replace(live, new, page_size)
+
+
+def _copy_as_it_is(live: Path, copy: Path) -> list[str]:
+    """Copy a store with its write-ahead log, and return the suffixes of the files made."""
+    log = Path(f"{live}-wal")
+    # The file is closed last, since closing it releases the connection's locks.
+    with live.open("rb") as file, closing(connect(live)) as db:
+        # Vectors and episodes are written without the archive's lock, and would leave the two files out of step.
+        with suppress(*DAMAGE):  # nothing writes to a file that SQLite will not open
+            db.execute("BEGIN IMMEDIATE")
+        copy.touch(mode=0o600)
+        with copy.open("wb") as target:
+            shutil.copyfileobj(file, target)
+        if log.exists() and log.stat().st_size:
+            shutil.copy(log, f"{copy}-wal")
+            return ["-wal", ""]
+    return [""]
 
 
 def _overwrite(live: Path, new: Path, stamp: str | None, progress: Progress) -> None:
