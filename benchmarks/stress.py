@@ -201,15 +201,14 @@ class Trial:
     def verdicts(self):
         time.sleep(3)
         left = [p for p in psutil.process_iter(["environ"]) if str(self.data) in (p.info["environ"] or {}).values()]
-        stores = [apsw.Connection(str(path)) for path in self.data.rglob("*.db")]
+        stores = list(self.data.rglob("*.db"))
+        unsound = [str(path.relative_to(self.data)) for path in stores if not is_sound(path)]
         saved = run([BACKSTORY, "cards", "list", "--limit", "0", "--json"], self.env, cwd=self.project).output
         dismissed = self.command("decisions", "--dismissed", "--limit", "0", "--json")
         sessions = self.command("sessions", "--all", "--limit", "0", "--json")
         return {
             "no process is left": not left,
-            f"{len(stores)} stores pass their integrity check": all(
-                db.pragma("integrity_check") == "ok" for db in stores
-            ),
+            f"{len(stores)} stores pass their integrity check {unsound}": not unsound,
             "totals equal a clean build's": self.totals(self.data) == self.totals(self.data.with_name("clean")),
             f"all {len(self.cards)} acknowledged cards are there": all(word in saved for word in self.cards),
             f"all {len(self.dismissed)} dismissals hold": all(name in dismissed for name in self.dismissed),
@@ -219,6 +218,12 @@ class Trial:
             f"no call failed {Counter(self.errors).most_common(8)}": not self.errors,
             f"the largest write-ahead log had {self.largest_wal / 1e6:.0f} MB": self.largest_wal < 100e6,
         }
+
+
+def is_sound(path):
+    with closing(apsw.Connection(str(path))) as db, suppress(apsw.CorruptError):
+        return db.pragma("integrity_check") == "ok"
+    return False
 
 
 def main():
