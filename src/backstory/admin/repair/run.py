@@ -214,14 +214,15 @@ def _rebuilding(home: Home, store: str, page_size: int, progress: Progress) -> I
     live = store_path(home, store)
     with _workshop(home) as folder:
         stamp, damaged, new = store_stamp(live), folder / "damaged.db", folder / live.name
-        suffixes = _copy_as_it_is(live, damaged)
+        _copy_as_it_is(live, damaged)
         set_aside = new_name(store, home.data, "damaged")
         salvaged = salvage(damaged, new, schema_of(store), page_size, progress)
         yield Repair(live.name, str(set_aside)), new, salvaged
-        for suffix in suffixes:
-            with open(f"{damaged}{suffix}", "rb+") as file:
-                os.fsync(file.fileno())
-            os.replace(f"{damaged}{suffix}", f"{set_aside}{suffix}")
+        for suffix in ("-wal", ""):
+            if os.path.exists(f"{damaged}{suffix}"):
+                with open(f"{damaged}{suffix}", "rb+") as file:
+                    os.fsync(file.fileno())
+                os.replace(f"{damaged}{suffix}", f"{set_aside}{suffix}")
         try:
             # The archive's lock keeps sessions from being written. The other stores have none, so their files tell.
             _overwrite(live, new, stamp if store == "memory" else None, progress)
@@ -229,8 +230,8 @@ def _rebuilding(home: Home, store: str, page_size: int, progress: Progress) -> I
             _replace(live, new, page_size)
 
 
-def _copy_as_it_is(live: Path, copy: Path) -> list[str]:
-    """Copy a store with its write-ahead log, and return the suffixes of the files made."""
+def _copy_as_it_is(live: Path, copy: Path) -> None:
+    """Copy a store and its write-ahead log byte for byte, while nothing can write to them."""
     log = Path(f"{live}-wal")
     # The file is closed last, since closing it releases the connection's locks.
     with live.open("rb") as file, closing(connect(live)) as db:
@@ -242,8 +243,6 @@ def _copy_as_it_is(live: Path, copy: Path) -> list[str]:
             shutil.copyfileobj(file, target)
         if log.exists() and log.stat().st_size:
             shutil.copy(log, f"{copy}-wal")
-            return ["-wal", ""]
-    return [""]
 
 
 def _overwrite(live: Path, new: Path, stamp: str | None, progress: Progress) -> None:
